@@ -1,0 +1,39 @@
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Python,
+    C,
+    Cpp,
+    Rust,
+    Cython,
+}
+
+impl Language {
+    /// A `.h` file counts as C here; only a build can tell that it is compiled as C++.
+    pub fn of_file(path: &str) -> Option<Self> {
+        Some(match path.rsplit_once('.')?.1 {
+            "py" => Self::Python,
+            "c" | "h" => Self::C,
+            "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "ipp" | "tpp" | "inl" => Self::Cpp,
+            "rs" => Self::Rust,
+            "pyx" | "pxi" | "pxd" => Self::Cython,
+            _ => return None,
+        })
+    }
+
+    pub fn is_native(self) -> bool {
+        self != Self::Python
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Python => "Python",
+            Self::C => "C",
+            Self::Cpp => "C++",
+            Self::Rust => "Rust",
+            Self::Cython => "Cython",
+        }
+    }
+}

@@ -1,0 +1,75 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Edit, Function, Judgement, Language, LeftOut, Verdict};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Family {
+    /// A function's whole body is replaced.
+    Extreme,
+    Classic,
+    /// Small mutants too noisy to be on by default.
+    Noisy,
+}
+
+impl Family {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Extreme => "extreme",
+            Self::Classic => "classic",
+            Self::Noisy => "noisy",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Tag {
+    /// Code that only frees memory: the test that it lacks is a leak test.
+    CleanUp,
+    /// A body that raises whatever the tests assert (`NULL` for a `PyObject *`), so it decides no class.
+    AlwaysRaises,
+    /// A function whose name appears nowhere else in the project's source.
+    Unreferenced,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mutant {
+    pub id: String,
+    pub file: String,
+    pub line: usize,
+    pub language: Language,
+    pub function: Option<String>,
+    pub function_id: Option<String>,
+    pub family: Family,
+    pub operator: String,
+    /// One short line for people: "`<` → `<=`", or "body → `return 0`".
+    pub description: String,
+    pub edits: Vec<Edit>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<Tag>,
+    #[serde(flatten)]
+    pub judgement: Option<Judgement>,
+}
+
+impl Mutant {
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.judgement.as_ref().map(|judgement| judgement.verdict)
+    }
+}
+
+/// What some source files hold.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Inventory {
+    pub functions: Vec<Function>,
+    pub mutants: Vec<Mutant>,
+    pub left_out: Vec<LeftOut>,
+}
+
+impl Inventory {
+    pub fn extend(&mut self, other: Self) {
+        self.functions.extend(other.functions);
+        self.mutants.extend(other.mutants);
+        self.left_out.extend(other.left_out);
+    }
+}

@@ -1,0 +1,88 @@
+use std::collections::{BTreeMap, HashMap};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Function, Mutant};
+
+/// The version of a run's JSON.
+pub const SCHEMA: u32 = 1;
+
+/// A file that is not mutated, and why.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub file: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TestStatus {
+    Passed,
+    Skipped,
+    /// It fails with no mutant, and is left out.
+    Failing,
+    /// It fails by chance, and kills nothing.
+    Flaky,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    pub id: String,
+    pub status: TestStatus,
+    pub seconds: f64,
+}
+
+/// How the suite was run; `audit` runs it the same way.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Invocation {
+    pub python: String,
+    pub pytest_args: Vec<String>,
+    pub test_command: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub schema: u32,
+    /// False while a run goes on, after an interrupted one, and for a listing.
+    pub complete: bool,
+    pub invocation: Invocation,
+    pub mutants: Vec<Mutant>,
+    pub functions: Vec<Function>,
+    pub tests: Vec<Test>,
+    pub left_out: Vec<LeftOut>,
+    /// Things worth knowing about the whole run, as sentences.
+    pub notes: Vec<String>,
+    /// The BLAKE3 hash of each mutated file: edits only fit the bytes that they were made for.
+    pub sources: BTreeMap<String, String>,
+}
+
+impl Run {
+    pub fn classify_functions(&mut self) {
+        let by_function = group_by_function(&self.mutants);
+        for function in &mut self.functions {
+            function.classify(by_function.get(function.id.as_str()).map_or(&[], Vec::as_slice));
+        }
+    }
+
+    pub fn mutants_by_function(&self) -> HashMap<&str, Vec<&Mutant>> {
+        group_by_function(&self.mutants)
+    }
+
+    pub fn hash_source(bytes: &[u8]) -> String {
+        blake3::hash(bytes).to_hex().to_string()
+    }
+
+    pub fn was_made_from(&self, file: &str, bytes: &[u8]) -> bool {
+        self.sources.get(file) == Some(&Self::hash_source(bytes))
+    }
+}
+
+fn group_by_function(mutants: &[Mutant]) -> HashMap<&str, Vec<&Mutant>> {
+    let mut groups: HashMap<&str, Vec<&Mutant>> = HashMap::new();
+    for mutant in mutants {
+        if let Some(function) = &mutant.function_id {
+            groups.entry(function).or_default().push(mutant);
+        }
+    }
+    groups
+}

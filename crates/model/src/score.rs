@@ -1,0 +1,36 @@
+use serde::Serialize;
+
+use crate::{Mutant, Verdict};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Score {
+    pub killed: usize,
+    pub flaky: usize,
+    /// Every mutant that counts for or against.
+    pub counted: usize,
+}
+
+impl Score {
+    pub fn of<'a>(mutants: impl IntoIterator<Item = &'a Mutant>) -> Self {
+        let mut score = Self::default();
+        for verdict in mutants.into_iter().filter_map(Mutant::verdict) {
+            score.killed += usize::from(verdict == Verdict::Killed);
+            score.flaky += usize::from(verdict == Verdict::Flaky);
+            score.counted += usize::from(verdict == Verdict::Killed || verdict.counts_against());
+        }
+        score
+    }
+
+    pub fn percent(self) -> Option<f64> {
+        self.share(self.killed)
+    }
+
+    /// The score if failures by chance were taken for kills.
+    pub fn percent_with_luck(self) -> Option<f64> {
+        self.share(self.killed + self.flaky)
+    }
+
+    fn share(self, part: usize) -> Option<f64> {
+        (self.counted > 0).then(|| 100.0 * part as f64 / self.counted as f64)
+    }
+}

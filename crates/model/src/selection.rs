@@ -1,0 +1,20 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+/// Which mutants are wanted. Names have been checked against the catalogue.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    pub operators: BTreeSet<String>,
+    pub disabled_filters: BTreeSet<String>,
+}
+
+impl Selection {
+    pub fn has(&self, operator: &str) -> bool {
+        self.operators.contains(operator)
+    }
+
+    pub fn filters(&self, filter: &str) -> bool {
+        !self.disabled_filters.contains(filter)
+    }
+}

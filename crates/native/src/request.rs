@@ -1,0 +1,67 @@
+//! What the engine asks of a build, and what it gets back.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use model::{Inventory, Selection};
+use serde::{Deserialize, Serialize};
+
+/// Names the file that an instrumented library maps, shared and writable, when it is loaded. Without
+/// the variable, every mutant is off and nothing is recorded.
+pub const SWITCH_VARIABLE: &str = "MUTASCOPE_SWITCH";
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// The user's project, which is only read.
+    pub root: PathBuf,
+    /// A folder that belongs to this crate, and is kept between runs.
+    pub state: PathBuf,
+    /// The user's interpreter, whose environment is only read.
+    pub python: PathBuf,
+    /// Every file and link that a copy of the project needs, relative to `root`.
+    pub files: Vec<String>,
+    /// The native source files to mutate.
+    pub targets: Vec<String>,
+    pub selection: Selection,
+    /// A shell command that builds in place, instead of the project's build back end.
+    pub command: Option<String>,
+    pub jobs: usize,
+}
+
+/// What a build made. It stays valid until the next build of the same kind.
+#[derive(Clone, Debug, Default)]
+pub struct Artifacts {
+    /// The unpacked wheel, laid out as in site-packages.
+    pub wheel: Option<PathBuf>,
+    /// What an in-place build made: each file's path in the project, and where it now is.
+    pub in_place: Vec<(String, PathBuf)>,
+}
+
+/// Offsets into the switch file, which starts as zeros.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Switch {
+    /// The mutant is on while this byte holds `value`.
+    pub state: u32,
+    pub value: u8,
+    /// The library makes this byte non-zero whenever it runs the mutant's code.
+    pub hit: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Placement {
+    Switch(Switch),
+    /// No switch can go there, so the mutant needs a plain build of its own.
+    Rebuild,
+}
+
+#[derive(Debug, Default)]
+pub struct Build {
+    /// Mutants that the build itself decides (`unviable`, `not-built`) already have their verdict.
+    pub inventory: Inventory,
+    /// By mutant id, for each mutant that has no verdict yet.
+    pub placements: HashMap<String, Placement>,
+    /// By function id, the byte of the switch file that is set when the function is entered.
+    pub entries: HashMap<String, u32>,
+    pub switch_bytes: usize,
+    pub artifacts: Artifacts,
+}

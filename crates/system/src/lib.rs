@@ -1,0 +1,17 @@
+//! Everything that is particular to an operating system. `posix` is all that other platforms must
+//! replace; `linux` holds what only makes Linux tighter or quicker, and `portable` its stand-ins.
+
+pub mod interrupt;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+mod platform;
+mod posix;
+mod process;
+pub mod tree;
+
+pub use platform::{FolderWatch, usage};
+pub use posix::{
+    Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, channel, kill_group, make_executable, shell, supervise,
+    symlink,
+};
+pub use process::{Finished, Process, Usage, run};

@@ -1,0 +1,86 @@
+use std::fs::File;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use model::{Context, Result};
+
+use crate::{SUPERVISE_ARGUMENT, interrupt, posix};
+
+/// What a process and its descendants use.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub cpu_seconds: f64,
+    pub resident_bytes: u64,
+    /// Whether any thread is running, or would be if it were given a core.
+    pub busy: bool,
+}
+
+/// A command under a supervisor. Nothing that it starts outlives this value, or this process.
+pub struct Process(Child);
+
+impl Process {
+    /// Takes the program, arguments, folder and changes to the environment from `command`, and appends
+    /// both output streams to `log`.
+    pub fn spawn(command: &Command, stdin: Stdio, log: &Path) -> Result<Self> {
+        let log =
+            File::options().create(true).append(true).open(log).cannot(format!("write {}", log.display()))?;
+        let mut supervisor = Command::new(std::env::current_exe().cannot("find the mutascope program")?);
+        supervisor.arg(SUPERVISE_ARGUMENT).arg(std::process::id().to_string());
+        supervisor.arg(command.get_program()).args(command.get_args());
+        for (name, value) in command.get_envs() {
+            match value {
+                Some(value) => supervisor.env(name, value),
+                None => supervisor.env_remove(name),
+            };
+        }
+        if let Some(folder) = command.get_current_dir() {
+            supervisor.current_dir(folder);
+        }
+        supervisor.stdin(stdin).stdout(log.try_clone().cannot("share a log file")?).stderr(log);
+        supervisor.spawn().map(Self).cannot(format!("start {}", command.get_program().display()))
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    /// The exit status, or `None` once `give_up` says so; it is asked every few milliseconds.
+    pub fn wait(&mut self, mut give_up: impl FnMut() -> bool) -> Result<Option<i32>> {
+        let mut pause = Duration::from_millis(1);
+        loop {
+            interrupt::check()?;
+            if let Some(status) = self.0.try_wait().cannot("wait for a process")? {
+                return Ok(Some(posix::exit_code(status)));
+            }
+            if give_up() {
+                return Ok(None);
+            }
+            std::thread::sleep(pause);
+            pause = (pause * 2).min(Duration::from_millis(10));
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if matches!(self.0.try_wait(), Ok(None)) {
+            posix::ask_to_stop(self.id());
+            let _ = self.0.wait();
+        }
+    }
+}
+
+pub struct Finished {
+    pub status: i32,
+    /// Standard output and standard error, interleaved.
+    pub output: String,
+}
+
+/// Runs a command to its end under a supervisor. `log` is replaced, and keeps the output.
+pub fn run(command: &Command, log: &Path) -> Result<Finished> {
+    File::create(log).cannot(format!("write {}", log.display()))?;
+    let status = Process::spawn(command, Stdio::null(), log)?.wait(|| false)?.unwrap_or(-1);
+    let output = std::fs::read(log).cannot(format!("read {}", log.display()))?;
+    Ok(Finished { status, output: String::from_utf8_lossy(&output).into_owned() })
+}
