@@ -1,5 +1,21 @@
 //! One build that holds every native mutant, and plain builds to check it against.
 
+mod backend;
+mod builder;
+pub mod environment;
+mod failure;
+mod fingerprint;
+mod listing;
 mod request;
+pub mod stage;
+mod stored;
+pub mod switch;
+mod times;
+mod toolchain;
+mod wrapper;
 
-pub use request::{Artifacts, Build, Placement, Request, SWITCH_VARIABLE, Switch};
+pub use backend::needs_build;
+pub use builder::{build, plain_build};
+pub use listing::list;
+pub use request::{Artifacts, Build, Placement, Request, SWITCH_FILE, SWITCH_VARIABLE, Switch};
+pub use wrapper::intercept;

@@ -6,9 +6,11 @@ use std::path::PathBuf;
 use model::{Inventory, Selection};
 use serde::{Deserialize, Serialize};
 
-/// Names the file that an instrumented library maps, shared and writable, when it is loaded. Without
-/// the variable, every mutant is off and nothing is recorded.
+/// Names the file that an instrumented library maps, shared and writable, when it is loaded. With no
+/// such file, every mutant is off and nothing is recorded.
 pub const SWITCH_VARIABLE: &str = "MUTASCOPE_SWITCH";
+/// In a process without that variable, a library maps the nearest file of this name in the folders above it.
+pub const SWITCH_FILE: &str = "mutascope.switch";
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -29,7 +31,7 @@ pub struct Request {
 }
 
 /// What a build made. It stays valid until the next build of the same kind.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Artifacts {
     /// The unpacked wheel, laid out as in site-packages.
     pub wheel: Option<PathBuf>,
@@ -54,7 +56,7 @@ pub enum Placement {
     Rebuild,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Build {
     /// Mutants that the build itself decides (`unviable`, `not-built`) already have their verdict.
     pub inventory: Inventory,

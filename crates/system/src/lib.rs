@@ -11,7 +11,7 @@ pub mod tree;
 
 pub use platform::{FolderWatch, usage};
 pub use posix::{
-    Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, channel, kill_group, make_executable, shell, supervise,
-    symlink,
+    Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, SYMBOL_PREFIX, channel, kill_group, make_executable, shell,
+    supervise, symlink,
 };
 pub use process::{Finished, Process, Usage, run};

@@ -26,6 +26,9 @@ pub const SUPERVISE_ARGUMENT: &str = "__supervise";
 /// Apple's frameworks abort in a process that was forked after they were loaded.
 pub const FORK_IS_SAFE: bool = !cfg!(target_os = "macos");
 
+/// What the linker's name for a C function starts with.
+pub const SYMBOL_PREFIX: &str = if cfg!(target_os = "macos") { "_" } else { "" };
+
 pub type Channel = UnixStream;
 
 /// A two-way link: our end, and the end to give a child as its standard input.

@@ -1,0 +1,7 @@
+//! The ways in which a project builds itself.
+
+mod choice;
+mod in_place;
+mod wheel;
+
+pub use choice::{Backend, needs_build};

@@ -1,0 +1,84 @@
+//! The steps of a build, guarded or plain.
+
+use std::fs::{self, File};
+
+use model::{Context, Error, Result};
+
+use crate::backend::Backend;
+use crate::environment::Environment;
+use crate::stage::{Kind, Stage};
+use crate::switch::Slots;
+use crate::toolchain::{self, Toolchain};
+use crate::{Artifacts, Build, Request, failure, fingerprint, listing, stored};
+
+/// Builds the project once, with every mutant of the targets behind a switch.
+pub fn build(request: &Request) -> Result<Build> {
+    let (request, _lock) = claim(request)?;
+    let environment = Environment::open(&request)?;
+    let record = request.state.join("guarded/build.json");
+    let fingerprint = fingerprint::of(&request, &environment);
+    if let Some((_, build)) = stored::load::<(String, Build)>(&record).filter(|kept| kept.0 == fingerprint) {
+        return Ok(build);
+    }
+    system::tree::remove(&record).cannot("forget the last build")?;
+    let mut toolchains = toolchain::all();
+    let (stage, artifacts) = loop {
+        match attempt(&request, Kind::Guarded, &environment, &mut toolchains)? {
+            (stage, Ok(artifacts)) => break (stage, artifacts),
+            (_, Err(output)) => {
+                let dropped = toolchains.iter_mut().map(|toolchain| toolchain.drop_guards(&output));
+                if dropped.filter(|&dropped| dropped).count() == 0 {
+                    return Err(Error::CannotJudge(format!(
+                        "the project's build failed:\n{}\nAll of its output is in {}. Fix the build, or set \
+                         `build-command` in [tool.mutascope] to a command that builds in place.",
+                        failure::excerpt(&output, &request),
+                        request.state.join("guarded.log").display()
+                    )));
+                }
+            }
+        }
+    };
+    let mut build = Build { artifacts, ..Build::default() };
+    for toolchain in &mut toolchains {
+        toolchain.finish(&stage, &mut build)?;
+    }
+    listing::tag_unreferenced(&request.root, &request.files, &mut build.inventory);
+    build.switch_bytes = Slots::open(&request.state)?.bytes();
+    stored::save(&record, &(fingerprint, &build))?;
+    Ok(build)
+}
+
+/// Builds with no guards, optionally with one file's bytes replaced. The inner error is the compiler's words.
+pub fn plain_build(
+    request: &Request,
+    replaced: Option<(&str, &[u8])>,
+) -> Result<std::result::Result<Artifacts, String>> {
+    let (request, _lock) = claim(request)?;
+    let environment = Environment::open(&request)?;
+    let (_, outcome) = attempt(&request, Kind::Plain(replaced), &environment, &mut toolchain::all())?;
+    Ok(outcome.map_err(|output| failure::excerpt(&output, &request)))
+}
+
+/// Builds share one copy, so they take turns. Compilers report real paths, so the state's is made real.
+fn claim(request: &Request) -> Result<(Request, File)> {
+    let state = fs::create_dir_all(&request.state).and_then(|()| request.state.canonicalize());
+    let state = state.cannot(format!("create {}", request.state.display()))?;
+    let lock = stored::lock(&state.join("build.lock"))?;
+    Ok((Request { state, ..request.clone() }, lock))
+}
+
+fn attempt<'a>(
+    request: &'a Request,
+    kind: Kind<'a>,
+    environment: &'a Environment,
+    toolchains: &mut [Box<dyn Toolchain>],
+) -> Result<(Stage<'a>, std::result::Result<Artifacts, String>)> {
+    let backend = Backend::of(request)?;
+    environment.require(backend.requirements())?;
+    let mut stage = Stage::new(request, kind, environment)?;
+    for toolchain in toolchains {
+        toolchain.prepare(&mut stage)?;
+    }
+    let outcome = backend.run(&stage)?;
+    Ok((stage, outcome))
+}

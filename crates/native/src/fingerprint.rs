@@ -1,0 +1,32 @@
+//! A hash of all that a guarded build depends on: while it holds, the last build is used as it is.
+
+use std::fs;
+use std::path::Path;
+
+use crate::Request;
+use crate::environment::Environment;
+
+/// Variables that differ from one shell or command to the next, and that no build reads.
+const PASSING: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID"];
+
+pub fn of(request: &Request, environment: &Environment) -> String {
+    let Request { root, state, python, files, targets, selection, command, jobs: _ } = request;
+    let mut variables: Vec<_> =
+        std::env::vars_os().filter(|(name, _)| !PASSING.iter().any(|passing| name == passing)).collect();
+    variables.sort();
+    let program = std::env::current_exe().ok();
+    let installed: Vec<_> =
+        program.iter().chain(&environment.interpreter.site_packages).map(modified).collect();
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(
+        format!("{:?}", (state, python, files, targets, selection, command, variables, installed)).as_bytes(),
+    );
+    for file in files {
+        hasher.update(blake3::hash(&fs::read(root.join(file)).unwrap_or_default()).as_bytes());
+    }
+    hasher.finalize().to_hex().to_string()
+}
+
+fn modified(path: impl AsRef<Path>) -> Option<std::time::SystemTime> {
+    fs::metadata(path).ok()?.modified().ok()
+}
