@@ -1,5 +1,7 @@
 //! From source text to functions and mutants: a module for each language, a file for each operator.
 
+pub mod catalog;
+pub mod python;
 mod source;
 
 pub use source::{MAX_FILE_BYTES, MAX_NESTING, Source};

@@ -1,0 +1,258 @@
+//! One walk over a module: operators propose mutants, filters hide some, and the rest get their probes.
+
+use std::collections::HashMap;
+
+use model::{Class, Function, IdMint, Language, Mutant, Selection};
+use ruff_python_ast::token::Tokens;
+use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal, walk_node};
+use ruff_python_ast::{AnyNodeRef, PySourceType, StmtFunctionDef};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::bodies::{self, Shape};
+use super::module::Body;
+use super::node::{Node, Proposal, abridge};
+use super::operators::{OPERATORS, Operator};
+use super::probes::{probe_point, shows_its_text};
+use super::return_type::Aliases;
+use super::{FILTERS, Module, Probes, RETURN_KINDS, Site, Unit, pragmas};
+use crate::{MAX_NESTING, Source};
+
+/// An error is the reason for leaving the file out.
+pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> {
+    let parsed = ruff_python_parser::parse_unchecked_source(&source.text, PySourceType::Python);
+    let mut depth = Depth::default();
+    walk_node(&mut depth, parsed.syntax().into());
+    if depth.too_deep {
+        // Dropping a tree takes as much stack as walking it.
+        std::mem::forget(parsed);
+        return Err(format!("its code is nested more than {MAX_NESTING} levels deep; split the expression"));
+    }
+    if let Some(error) = parsed.errors().first() {
+        return Err(format!(
+            "it does not parse: line {}: {}",
+            source.line(error.location.start().into()),
+            error.error
+        ));
+    }
+    let mut walk = Walk {
+        source: &source,
+        tokens: parsed.tokens(),
+        operators: OPERATORS.iter().filter(|it| selection.has(it.name)).collect(),
+        selection,
+        aliases: Aliases::of(parsed.suite()),
+        unmutated_lines: pragmas::unmutated_lines(&source, parsed.tokens()),
+        mint: IdMint::new(&source.file),
+        path: Vec::new(),
+        hidden_from: None,
+        scopes: Vec::new(),
+        unit_indices: HashMap::new(),
+        found: Found::default(),
+    };
+    walk_node(&mut walk, parsed.syntax().into());
+    let Found { functions, units, probes, small_mutants, bodies } = walk.found;
+    Ok(Module { source, functions, units, probes, small_mutants, bodies })
+}
+
+#[derive(Default)]
+struct Depth {
+    now: usize,
+    too_deep: bool,
+}
+
+impl<'a> SourceOrderVisitor<'a> for Depth {
+    fn enter_node(&mut self, _: AnyNodeRef<'a>) -> TraversalSignal {
+        self.now += 1;
+        self.too_deep |= self.now > MAX_NESTING;
+        if self.too_deep { TraversalSignal::Skip } else { TraversalSignal::Traverse }
+    }
+
+    fn leave_node(&mut self, _: AnyNodeRef<'a>) {
+        self.now -= 1;
+    }
+}
+
+#[derive(Default)]
+struct Found {
+    functions: Vec<(Function, Option<u32>)>,
+    units: Vec<Unit>,
+    probes: Probes,
+    small_mutants: Vec<(Mutant, Site)>,
+    bodies: Vec<Body>,
+}
+
+/// A class or a function that the walk is inside.
+struct Scope {
+    name: String,
+    function: Option<usize>,
+    returned: Option<u32>,
+}
+
+struct Walk<'a> {
+    source: &'a Source,
+    tokens: &'a Tokens,
+    selection: &'a Selection,
+    operators: Vec<&'static Operator>,
+    aliases: Aliases<'a>,
+    unmutated_lines: Vec<bool>,
+    mint: IdMint,
+    /// From the module to the current node.
+    path: Vec<AnyNodeRef<'a>>,
+    /// The length of the path at the node that a filter hides.
+    hidden_from: Option<usize>,
+    scopes: Vec<Scope>,
+    unit_indices: HashMap<TextRange, usize>,
+    found: Found,
+}
+
+impl<'a> SourceOrderVisitor<'a> for Walk<'a> {
+    fn enter_node(&mut self, this: AnyNodeRef<'a>) -> TraversalSignal {
+        let mut path = std::mem::take(&mut self.path);
+        path.push(this);
+        let node =
+            Node { this, ancestors: &path[..path.len() - 1], text: &self.source.text, tokens: self.tokens };
+        if self.hidden_from.is_none()
+            && FILTERS.iter().any(|it| (it.hides)(&node) && self.selection.filters(it.name))
+        {
+            self.hidden_from = Some(path.len());
+        }
+        match this {
+            AnyNodeRef::StmtFunctionDef(function) => self.enter_function(function, &path),
+            AnyNodeRef::StmtClassDef(class) => {
+                self.scopes.push(Scope { name: self.qualified(&class.name), function: None, returned: None });
+            }
+            AnyNodeRef::StmtReturn(statement) => {
+                if let Some(first) = self.scopes.last().and_then(|scope| scope.returned) {
+                    self.found.probes.returned(statement.range, statement.value.as_deref(), first);
+                }
+            }
+            _ => {}
+        }
+        for index in 0..if self.hidden_from.is_none() { self.operators.len() } else { 0 } {
+            let operator = self.operators[index];
+            (operator.propose)(&node).into_iter().for_each(|proposal| self.place(operator, proposal, &path));
+        }
+        self.path = path;
+        TraversalSignal::Traverse
+    }
+
+    fn leave_node(&mut self, this: AnyNodeRef<'a>) {
+        self.hidden_from.take_if(|depth| *depth == self.path.len());
+        self.path.pop();
+        if this.is_stmt_function_def() || this.is_stmt_class_def() {
+            self.scopes.pop();
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn qualified(&self, name: &str) -> String {
+        self.scopes.last().map_or(name.into(), |outer| format!("{}.{name}", outer.name))
+    }
+
+    fn line(&self, ranged: impl Ranged) -> usize {
+        self.source.line(ranged.start().into())
+    }
+
+    /// The unit around the end of `path`, and its place in the path.
+    fn unit(&mut self, path: &[AnyNodeRef]) -> (usize, usize) {
+        let (place, units) = (Unit::locate(path), &mut self.found.units);
+        let index = self.unit_indices.entry(path[place].range()).or_insert_with(|| {
+            units.push(Unit::new(&path[..=place], self.source));
+            units.len() - 1
+        });
+        (*index, place)
+    }
+
+    fn enter_function(&mut self, definition: &StmtFunctionDef, path: &[AnyNodeRef]) {
+        let name = self.qualified(&definition.name);
+        let mut scope = Scope { name: name.clone(), function: None, returned: None };
+        if self.hidden_from.is_some() {
+            return self.scopes.push(scope);
+        }
+        let lines = (self.line(&definition.name), self.source.line(definition.end().into()));
+        let mut function =
+            Function::new(self.mint.mint(&["def", &name]), &self.source.file, Language::Python, name, lines);
+        let index = self.found.functions.len();
+        let body = bodies::after_docstring(definition);
+        let entered = body.first().map(|first| self.found.probes.before(first.into(), self.source));
+        if bodies::is_trivial(body) {
+            function.class = Some(Class::Trivial);
+        } else if self.unmutated_lines[lines.0] || body.iter().all(|it| self.unmutated_lines[self.line(it)]) {
+            function.unclass("`# pragma: no mutate` covers it");
+        } else if let Some(entered) = entered.filter(|_| self.selection.has("body")) {
+            let shape = Shape::of(definition, &self.aliases);
+            if shape.needs_watching() {
+                let first = self.found.probes.allot(RETURN_KINDS.len() as u32);
+                self.found.probes.fell_through(body, first, self.source);
+                scope.returned = Some(first);
+            }
+            let range = body[0].start().into()..body[body.len() - 1].end().into();
+            let unit = self.unit(path).0;
+            self.found.bodies.push(Body {
+                function: index,
+                range,
+                shape,
+                returned: scope.returned,
+                entered,
+                unit,
+            });
+        }
+        scope.function = Some(index);
+        self.scopes.push(scope);
+        self.found.functions.push((function, entered));
+    }
+
+    fn place(&mut self, operator: &Operator, proposal: Proposal, path: &[AnyNodeRef]) {
+        let Proposal { edits, before, after, infection } = proposal;
+        let start = edits.iter().find(|edit| edit.text != "(").map_or(0, |edit| edit.start);
+        let line = self.source.line(start);
+        let function =
+            self.scopes.iter().rev().find_map(|scope| scope.function).map(|it| &self.found.functions[it].0);
+        let (function, function_id) = function.map(|it| (it.name.clone(), it.id.clone())).unzip();
+        let scope = self.scopes.last().map_or("", |scope| &scope.name);
+        let context = abridge(self.source.line_text(line));
+        let id = self.mint.mint(&[
+            function_id.as_deref().unwrap_or(scope),
+            operator.name,
+            &context,
+            &before,
+            &after,
+        ]);
+        if self.unmutated_lines[line] {
+            return;
+        }
+        let (unit, place) = self.unit(path);
+        // A probe ahead of a docstring would make it a mere string.
+        let point = probe_point(path)
+            .filter(|it| !it.as_stmt_expr().is_some_and(|it| it.value.is_string_literal_expr()));
+        let in_body =
+            path[place].is_stmt_function_def() && path.get(place + 1).is_some_and(|it| it.is_statement());
+        let infection = infection.filter(|_| !path.iter().any(shows_its_text));
+        let mutant = Mutant {
+            id,
+            file: self.source.file.clone(),
+            line,
+            language: Language::Python,
+            function,
+            function_id,
+            family: operator.family,
+            operator: operator.name.into(),
+            description: if after.is_empty() {
+                format!("`{before}` removed")
+            } else {
+                format!("`{before}` → `{after}`")
+            },
+            edits: edits.iter().map(|edit| self.source.on_disk(edit)).collect(),
+            tags: Vec::new(),
+            judgement: None,
+        };
+        let site = Site {
+            reached: point.map(|point| self.found.probes.before(point, self.source)),
+            infected: infection.map(|infection| self.found.probes.infection(&infection, self.tokens)),
+            unit,
+            swappable: in_body && point.is_some(),
+            edits,
+        };
+        self.found.small_mutants.push((mutant, site));
+    }
+}

@@ -1,0 +1,19 @@
+//! Python: its functions and mutants, and the probes that tell which tests reach them.
+
+mod analysis;
+mod bodies;
+mod filters;
+mod module;
+mod node;
+pub(crate) mod operators;
+mod pragmas;
+mod probes;
+mod return_type;
+mod unit;
+
+pub use analysis::analyse;
+pub(crate) use filters::FILTERS;
+pub use module::{Module, Site};
+pub use probes::{Probes, Watch};
+pub use return_type::RETURN_KINDS;
+pub use unit::Unit;

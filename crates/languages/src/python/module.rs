@@ -1,0 +1,85 @@
+//! What the analysis of one Python file found.
+
+use std::ops::Range;
+
+use model::{Edit, Family, Function, IdMint, Language, Mutant};
+
+use super::bodies::Shape;
+use super::{Probes, RETURN_KINDS, Unit};
+use crate::Source;
+
+/// Where a mutant is, in terms that the engine can act on.
+#[derive(Clone, Debug)]
+pub struct Site {
+    /// The slot that is set when its code runs. A docstring has none: it is there once the module loads.
+    pub reached: Option<u32>,
+    /// The slot that is set when it would have changed a value, where that can be told.
+    pub infected: Option<u32>,
+    /// An index into [`Module::units`].
+    pub unit: usize,
+    /// Whether it is in the body of a function, so that new code for that function is all it needs.
+    pub swappable: bool,
+    /// The mutant's edits, with offsets into the decoded text.
+    pub edits: Vec<Edit>,
+}
+
+/// A body that is replaced once its function's return type is known.
+#[derive(Clone, Debug)]
+pub(super) struct Body {
+    pub function: usize,
+    pub range: Range<usize>,
+    pub shape: Shape,
+    /// The first of the slots, one for each of [`RETURN_KINDS`], that record what it returned.
+    pub returned: Option<u32>,
+    pub entered: u32,
+    pub unit: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub source: Source,
+    /// Each with the slot that is set when it is entered.
+    pub functions: Vec<(Function, Option<u32>)>,
+    pub units: Vec<Unit>,
+    pub probes: Probes,
+    pub(super) small_mutants: Vec<(Mutant, Site)>,
+    pub(super) bodies: Vec<Body>,
+}
+
+impl Module {
+    /// Every mutant, in the order of the file. `was_set` tells which slots the trace saw set.
+    pub fn mutants(&self, was_set: impl Fn(u32) -> bool) -> Vec<(Mutant, Site)> {
+        let mut mint = IdMint::new(&self.source.file);
+        let mut mutants = Vec::new();
+        for body in &self.bodies {
+            let function = &self.functions[body.function].0;
+            let kinds = 0..RETURN_KINDS.len() as u32;
+            let seen = kinds.filter(|kind| body.returned.is_some_and(|first| was_set(first + kind)));
+            for text in body.shape.bodies(seen.fold(0, |all, kind| all | 1 << kind)) {
+                let edit = Edit::replace(body.range.clone(), &text);
+                let mutant = Mutant {
+                    id: mint.mint(&[&function.id, "body", &text]),
+                    file: function.file.clone(),
+                    line: self.source.line(body.range.start),
+                    language: Language::Python,
+                    function: Some(function.name.clone()),
+                    function_id: Some(function.id.clone()),
+                    family: Family::Extreme,
+                    operator: "body".into(),
+                    description: format!("body → `{text}`"),
+                    edits: vec![self.source.on_disk(&edit)],
+                    tags: Vec::new(),
+                    judgement: None,
+                };
+                let reached = Some(body.entered);
+                mutants.push((
+                    mutant,
+                    Site { reached, infected: None, unit: body.unit, swappable: true, edits: vec![edit] },
+                ));
+            }
+        }
+        mutants.extend(self.small_mutants.iter().cloned());
+        mutants.sort_by_key(|(mutant, _)| mutant.line);
+        mutants
+    }
+}

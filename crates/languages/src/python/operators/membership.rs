@@ -1,0 +1,11 @@
+//! `in` ↔ `not in`.
+
+use crate::python::node::{Node, Proposal};
+
+pub(super) fn propose<'a>(node: &Node<'a>) -> Vec<Proposal<'a>> {
+    node.swap_comparisons(|operator| match operator {
+        "in" => Some("not in"),
+        "not in" => Some("in"),
+        _ => None,
+    })
+}
