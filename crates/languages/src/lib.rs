@@ -1,7 +1,10 @@
 //! From source text to functions and mutants: a module for each language, a file for each operator.
 
 pub mod catalog;
+pub mod cython;
 pub mod python;
+pub mod rust;
 mod source;
+pub mod woven;
 
 pub use source::{MAX_FILE_BYTES, MAX_NESTING, Source};

@@ -71,6 +71,13 @@ impl Source {
         Ok(Self { file: file.to_owned(), bytes, text, codec, line_starts, disk_line_starts })
     }
 
+    /// Text that is on no disk, whatever coding line it has.
+    pub(crate) fn of_text(file: &str, text: String) -> Self {
+        let starts = line_starts(text.as_bytes());
+        let (file, bytes) = (file.to_owned(), text.clone().into_bytes());
+        Self { file, bytes, text, codec: Codec::Utf8, line_starts: starts.clone(), disk_line_starts: starts }
+    }
+
     pub fn encode(&self, text: &str) -> Vec<u8> {
         match self.codec {
             Codec::Utf8 => text.as_bytes().to_vec(),

@@ -49,6 +49,9 @@ pub struct Function {
     pub reached_by: Vec<String>,
     #[serde(default)]
     pub reached_by_count: usize,
+    /// Whether it can run without its name being written, as a trait's method can.
+    #[serde(skip)]
+    pub is_implicit: bool,
 }
 
 impl Function {
@@ -67,6 +70,7 @@ impl Function {
             tags: Vec::new(),
             reached_by: Vec::new(),
             reached_by_count: 0,
+            is_implicit: false,
         }
     }
 

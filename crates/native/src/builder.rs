@@ -75,10 +75,22 @@ fn attempt<'a>(
 ) -> Result<(Stage<'a>, std::result::Result<Artifacts, String>)> {
     let backend = Backend::of(request)?;
     environment.require(backend.requirements())?;
-    let mut stage = Stage::new(request, kind, environment)?;
-    for toolchain in toolchains {
-        toolchain.prepare(&mut stage)?;
+    loop {
+        let mut stage = Stage::new(request, kind, environment)?;
+        for toolchain in toolchains.iter_mut() {
+            toolchain.prepare(&mut stage)?;
+        }
+        let failure = toolchains.iter_mut().find_map(|toolchain| toolchain.generate(&stage).transpose());
+        let outcome = match failure {
+            Some(output) => Err(output?),
+            None => backend.run(&stage)?,
+        };
+        let mut again = false;
+        for toolchain in toolchains.iter_mut() {
+            again |= toolchain.review(&stage, outcome.as_ref().err().map(String::as_str))?;
+        }
+        if !again {
+            return Ok((stage, outcome));
+        }
     }
-    let outcome = backend.run(&stage)?;
-    Ok((stage, outcome))
 }

@@ -2,16 +2,19 @@
 
 mod backend;
 mod builder;
+mod cython;
 pub mod environment;
 mod failure;
 mod fingerprint;
 mod listing;
 mod request;
+mod rust;
 pub mod stage;
 mod stored;
 pub mod switch;
 mod times;
 mod toolchain;
+mod woven;
 mod wrapper;
 
 pub use backend::needs_build;

@@ -4,11 +4,17 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use languages::Source;
+use languages::cython::CythonFile;
+use languages::rust::RustFile;
 use model::{Inventory, Language, Selection, Tag};
 
+use crate::woven;
+
 /// The functions and mutants of the targets. A build may know more: types, and what it leaves out.
-pub fn list(root: &Path, files: &[String], _targets: &[String], _selection: &Selection) -> Inventory {
+pub fn list(root: &Path, files: &[String], targets: &[String], selection: &Selection) -> Inventory {
     let mut inventory = Inventory::default();
+    inventory.extend(woven::list::<RustFile>(root, files, targets, selection));
+    inventory.extend(woven::list::<CythonFile>(root, files, targets, selection));
     tag_unreferenced(root, files, &mut inventory);
     inventory
 }
@@ -34,7 +40,7 @@ pub fn tag_unreferenced(root: &Path, files: &[String], inventory: &mut Inventory
         }
     }
     for function in &mut inventory.functions {
-        if mentions.get(&own_name(&function.name)) == Some(&1) {
+        if !function.is_implicit && mentions.get(&own_name(&function.name)) == Some(&1) {
             function.tags.push(Tag::Unreferenced);
         }
     }

@@ -9,6 +9,16 @@ pub trait Toolchain {
     /// Called before each attempt, on a fresh copy that has the static build requirements.
     fn prepare(&mut self, stage: &mut Stage) -> Result<()>;
 
+    /// Makes sources that the back end needs and does not make. `Some` is the output of a failure.
+    fn generate(&mut self, _stage: &Stage) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Called after each attempt, with its output if it failed. `true` asks for another attempt.
+    fn review(&mut self, _stage: &Stage, _failure: Option<&str>) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Called with the output of a guarded attempt that failed. `true` asks for another attempt.
     fn drop_guards(&mut self, _output: &str) -> bool {
         false
@@ -19,5 +29,5 @@ pub trait Toolchain {
 }
 
 pub fn all() -> Vec<Box<dyn Toolchain>> {
-    vec![]
+    vec![Box::new(crate::rust::Rust::default()), Box::new(crate::cython::Cython::default())]
 }

@@ -1,0 +1,15 @@
+//! Rust: functions, their mutants, and the guards that switch those at run time.
+
+mod attributes;
+mod bodies;
+mod extent;
+mod file;
+mod index;
+mod operators;
+mod shape;
+mod syntax;
+mod values;
+mod walk;
+
+pub use file::RustFile;
+pub use index::Index;

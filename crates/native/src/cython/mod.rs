@@ -1,0 +1,9 @@
+//! Cython's part in a build: guarded sources, C that is always made from them, and a cache of that C.
+
+mod cache;
+mod generated;
+mod toolchain;
+mod wrapper;
+
+pub use toolchain::Cython;
+pub use wrapper::intercept;

@@ -1,0 +1,202 @@
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use languages::Source;
+use languages::cython::{CythonFile, Index};
+use languages::woven::{Complaint, Draft, Owner, Weave};
+use model::{Context, Language, Result, Selection};
+use regex::Regex;
+
+use super::cache::{Cache, hash_settings};
+use super::generated;
+use super::wrapper::{PROGRAM, SETTINGS_VARIABLE, Settings};
+use crate::stage::Stage;
+use crate::toolchain::Toolchain;
+use crate::woven::{Guarded, Weavable};
+use crate::{Build, stored, switch};
+
+/// Warnings and hints start with a word and a colon, which no path here has.
+static CYTHON_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^([^:\n]+\.p(?:yx|xi|xd)):(\d+):\d+: (.+)$").expect("the pattern is valid")
+});
+static C_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"([\w-]+)(?:\.pyx)?\.(?:c|cpp|cxx|cc):\d+:\d+: error: ").expect("the pattern is valid")
+});
+
+impl Weavable for CythonFile {
+    const LANGUAGE: Language = Language::Cython;
+    type Index = Index;
+
+    fn index(sources: &[Source]) -> Index {
+        Index::new(sources)
+    }
+
+    fn analyse(source: Source, index: &Index, selection: &Selection) -> std::result::Result<Self, String> {
+        Self::analyse(source, index, selection)
+    }
+
+    fn draft(&self) -> &Draft {
+        &self.draft
+    }
+
+    fn draft_mut(&mut self) -> &mut Draft {
+        &mut self.draft
+    }
+
+    /// The names differ from C's own, which the same translation unit gets if it includes a mutated header.
+    fn weave(&self, base: u32) -> Weave {
+        let runtime = switch::c_runtime().replace("mutascope_", "mutascope_pyx_");
+        let once = format!("#ifndef MUTASCOPE_PYX\n#define MUTASCOPE_PYX\n{runtime}#endif");
+        self.weave(base, (&once, "mutascope_pyx_site"))
+    }
+}
+
+#[derive(Default)]
+pub struct Cython {
+    guarded: Option<Guarded<CythonFile>>,
+    cache: Option<Cache>,
+    modules: Vec<String>,
+    /// Each generated file that the project comes with, and its `.pyx`.
+    shipped: Vec<(String, String)>,
+    /// Those of them that the project's build does not make again.
+    ours: BTreeSet<String>,
+}
+
+impl Cython {
+    fn record(stage: &Stage) -> std::path::PathBuf {
+        stage.request.state.join("cython-made-here.json")
+    }
+}
+
+impl Toolchain for Cython {
+    fn prepare(&mut self, stage: &mut Stage) -> Result<()> {
+        let request = stage.request;
+        let modules: Vec<&String> = request.files.iter().filter(|file| file.ends_with(".pyx")).collect();
+        if modules.is_empty() && stage.targets(&[Language::Cython]).is_empty() {
+            return Ok(());
+        }
+        if self.cache.is_none() {
+            let settings = hash_settings(stage);
+            let kept = stored::load::<(String, BTreeSet<String>)>(&Self::record(stage));
+            self.ours = kept.filter(|kept| kept.0 == settings).map(|kept| kept.1).unwrap_or_default();
+            let shipped =
+                request.files.iter().filter(|file| generated::is_generated(&request.root.join(file)));
+            let with_source = |file: &String| {
+                Some((file.clone(), generated::source_of(Path::new(file), &modules)?.clone()))
+            };
+            self.shipped = shipped.filter_map(with_source).collect();
+            self.modules = modules.iter().copied().cloned().collect();
+            self.guarded = stage.is_guarded().then(|| Guarded::open(stage, &settings)).transpose()?;
+        }
+        if let Some(guarded) = &self.guarded {
+            guarded.write(stage, "")?;
+        }
+        for (file, _) in &self.shipped {
+            system::tree::remove(&stage.copy.join(file)).cannot(format!("remove the copy of {file}"))?;
+        }
+        let cache = self.cache.insert(Cache::open(stage)?);
+        for module in modules {
+            cache.restore(module, &stage.copy.join(module))?;
+        }
+        if let Ok(cython) = which::which_in(PROGRAM, stage.variable("PATH"), &stage.copy) {
+            let folder = stage.empty_folder("cython/wrapper")?;
+            let link = |program| system::symlink(program, folder.join(PROGRAM));
+            std::env::current_exe().and_then(link).cannot("set up the Cython wrapper")?;
+            let settings = serde_json::to_string(&Settings { cython, cache: cache.clone() });
+            stage.set_variable(SETTINGS_VARIABLE, settings.cannot("set up the Cython wrapper")?);
+            stage.prepend_path(&folder)?;
+        }
+        Ok(())
+    }
+
+    fn generate(&mut self, stage: &Stage) -> Result<Option<String>> {
+        for (file, module) in &self.shipped {
+            if self.ours.contains(file) && !stage.copy.join(file).exists() {
+                stage.environment.require(&["cython"])?;
+                let shipped = stage.request.root.join(file);
+                let finished =
+                    stage.run(generated::command(&stage.environment.python, module, file, &shipped))?;
+                if finished.status != 0 {
+                    return Ok(Some(finished.output));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn review(&mut self, stage: &Stage, failure: Option<&str>) -> Result<bool> {
+        let Some(cache) = &self.cache else { return Ok(false) };
+        let made: Vec<_> = generated::below(&stage.copy).collect();
+        let modules: Vec<&String> = self.modules.iter().collect();
+        for path in &made {
+            if let Some(module) =
+                generated::source_of(path.strip_prefix(&stage.copy).unwrap_or(path), &modules)
+            {
+                cache.keep(module, &stage.copy.join(module), path)?;
+            }
+        }
+        let known = self.ours.len();
+        for (file, _) in &self.shipped {
+            let file_path = Path::new(file);
+            let name = file_path.file_name().unwrap_or_default().to_string_lossy();
+            let is_made = made.iter().any(|path| path.file_prefix() == file_path.file_prefix());
+            // A build can also do without an extension whose source is missing.
+            let is_missed = failure.is_none_or(|output| {
+                !CYTHON_ERROR.is_match(output) && (output.contains(&*name) || output.contains("Cython"))
+            });
+            if !is_made && is_missed {
+                self.ours.insert(file.clone());
+            }
+        }
+        if failure.is_none() {
+            stored::save(&Self::record(stage), &(hash_settings(stage), &self.ours))?;
+        }
+        Ok(self.ours.len() > known)
+    }
+
+    fn drop_guards(&mut self, output: &str) -> bool {
+        let is_module = |stem: &str| {
+            self.modules.iter().any(|module| Path::new(module).file_stem() == Some(stem.as_ref()))
+        };
+        let is_ours =
+            CYTHON_ERROR.is_match(output) || C_ERROR.captures_iter(output).any(|error| is_module(&error[1]));
+        let guarded = self.guarded.as_mut().filter(|_| is_ours);
+        guarded
+            .is_some_and(|guarded| guarded.drop_guards(|unit, weave| complaints(output, unit.path(), weave)))
+    }
+
+    fn finish(&mut self, stage: &Stage, build: &mut Build) -> Result<()> {
+        let Some(guarded) = &self.guarded else { return Ok(()) };
+        let made: Vec<String> = generated::below(&stage.copy).map(|path| generated::text(&path)).collect();
+        let lines = made.iter().flat_map(|text| text.lines());
+        let defined: HashSet<&str> = lines.filter_map(|line| line.strip_prefix("#define ")).collect();
+        // A build that keeps its C out of the copy leaves the question to the tests.
+        guarded.finish(build, |marker| made.is_empty() || defined.contains(marker), |_| false)
+    }
+}
+
+fn complaints(output: &str, file: &str, weave: &Weave) -> Vec<Complaint> {
+    let line_starts: Vec<usize> =
+        std::iter::once(0).chain(weave.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+    let names_file = |path: &str| {
+        let path = Path::new(path.trim_start().trim_start_matches("../").trim_start_matches("./"));
+        path.ends_with(file) || Path::new(file).ends_with(path)
+    };
+    let errors = CYTHON_ERROR.captures_iter(output).filter(|error| names_file(&error[1]));
+    let place = |error: regex::Captures| {
+        let start = *line_starts.get(error[2].parse::<usize>().ok()?.checked_sub(1)?)?;
+        Some((start..start + 1, error[3].trim_end().to_owned()))
+    };
+    let errors: Vec<_> = errors.filter_map(place).collect();
+    // What the original draws as well is the guard's fault, not the mutant's.
+    let is_original = |span| !matches!(weave.owners(span).next(), Some(Owner::Copy(_)));
+    let drawn_by_original: HashSet<&String> =
+        errors.iter().filter(|it| is_original(&it.0)).map(|it| &it.1).collect();
+    let complaint = |(span, message): &(std::ops::Range<usize>, String)| Complaint {
+        spans: vec![span.clone()],
+        intrinsic: !drawn_by_original.contains(message),
+        message: message.clone(),
+    };
+    errors.iter().map(complaint).collect()
+}
