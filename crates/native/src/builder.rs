@@ -21,6 +21,7 @@ pub fn build(request: &Request) -> Result<Build> {
         return Ok(build);
     }
     system::tree::remove(&record).cannot("forget the last build")?;
+    Slots::open(&request.state)?.tidy()?;
     let mut toolchains = toolchain::all();
     let (stage, artifacts) = loop {
         match attempt(&request, Kind::Guarded, &environment, &mut toolchains)? {

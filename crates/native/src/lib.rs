@@ -2,6 +2,7 @@
 
 mod backend;
 mod builder;
+mod c;
 mod cython;
 pub mod environment;
 mod failure;

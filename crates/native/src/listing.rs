@@ -12,7 +12,7 @@ use crate::woven;
 
 /// The functions and mutants of the targets. A build may know more: types, and what it leaves out.
 pub fn list(root: &Path, files: &[String], targets: &[String], selection: &Selection) -> Inventory {
-    let mut inventory = Inventory::default();
+    let mut inventory = crate::c::list(root, files, targets, selection);
     inventory.extend(woven::list::<RustFile>(root, files, targets, selection));
     inventory.extend(woven::list::<CythonFile>(root, files, targets, selection));
     tag_unreferenced(root, files, &mut inventory);

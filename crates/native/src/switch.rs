@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use model::Result;
 use serde::{Deserialize, Serialize};
@@ -18,11 +19,21 @@ pub fn c_runtime() -> String {
         .replace("SWITCH_FILE", SWITCH_FILE)
 }
 
-#[derive(Default, Serialize, Deserialize)]
+/// Edits leave keys behind that nothing asks for again, so the ledger starts afresh once it has this many.
+const MOST_KEYS: usize = 200_000;
+
+#[derive(Serialize, Deserialize)]
 struct Ledger {
+    started: SystemTime,
     /// The offset and the length for each key.
     ranges: HashMap<String, (u32, u32)>,
     end: u32,
+}
+
+impl Default for Ledger {
+    fn default() -> Self {
+        Self { started: SystemTime::now(), ranges: HashMap::new(), end: 0 }
+    }
 }
 
 /// Hands out bytes of the switch file. A key keeps its bytes from run to run, so an edit to one file
@@ -38,6 +49,18 @@ impl Slots {
         let _lock = stored::lock(&state.join("slots.lock"))?;
         let path = state.join("slots.json");
         Ok(Self { ledger: stored::load(&path).unwrap_or_default(), path, _lock })
+    }
+
+    /// Called before a build. Guards made under another epoch may have other bytes.
+    pub fn tidy(mut self) -> Result<()> {
+        if self.ledger.ranges.len() > MOST_KEYS {
+            self.ledger = Ledger::default();
+        }
+        self.save()
+    }
+
+    pub fn epoch(&self) -> String {
+        format!("{:?}", self.ledger.started)
     }
 
     /// The offset of `length` bytes that belong to `key` alone.

@@ -29,5 +29,9 @@ pub trait Toolchain {
 }
 
 pub fn all() -> Vec<Box<dyn Toolchain>> {
-    vec![Box::new(crate::rust::Rust::default()), Box::new(crate::cython::Cython::default())]
+    vec![
+        Box::new(crate::c::CFamily),
+        Box::new(crate::rust::Rust::default()),
+        Box::new(crate::cython::Cython::default()),
+    ]
 }

@@ -1,0 +1,133 @@
+//! `body`: the bodies that take the place of a function's own, by its return type.
+
+use super::types::Shape;
+
+/// What is known of a function when its bodies are chosen.
+pub struct Signature<'a> {
+    pub shape: Shape,
+    /// The return type, as it can be written in the body.
+    pub spelled: &'a str,
+    /// Values of that type which are in reach: `*this`, and parameters.
+    pub at_hand: Vec<String>,
+    pub cpp: bool,
+    pub has_none: bool,
+}
+
+/// Stands for the function's own body, in one that needs it only for its type.
+pub const ORIGINAL: &str = "…";
+pub const ALWAYS_RAISES: &str = "return NULL;";
+
+/// Tiers of bodies, best first. Each is tried only if no body of those before it compiles.
+pub fn tiers(signature: &Signature) -> Vec<Vec<String>> {
+    let Signature { shape, spelled, at_hand, cpp, has_none } = signature;
+    let returning = |values: Vec<String>| values.iter().map(|value| format!("return {value};")).collect();
+    let mut tiers: Vec<Vec<String>> = match shape {
+        Shape::Void => return vec![vec![String::new()]],
+        Shape::ObjectPointer if *has_none => {
+            return vec![vec![ALWAYS_RAISES.into(), "Py_RETURN_NONE;".into()]];
+        }
+        Shape::Deduced | Shape::Reference(_, _) if spelled.contains("auto") => return guesses(shape),
+        Shape::Reference(inner, inner_type) => {
+            let holder = |value: &String| {
+                let start = if value == "{}" { "{}".into() } else { format!(" = {value}") };
+                let given = if spelled.ends_with("&&") {
+                    format!("static_cast<{spelled}>(mutant)")
+                } else {
+                    "mutant".into()
+                };
+                format!("static {inner_type} mutant{start}; return {given};")
+            };
+            // A method that returns its own object is emptied by returning it, not by making another.
+            let own =
+                at_hand.iter().filter(|value| *value == "*this").map(|_| returning(vec!["*this".into()]));
+            own.chain([values(inner, inner_type, true).iter().map(holder).collect()]).collect()
+        }
+        _ => vec![returning(values(shape, spelled, *cpp))],
+    };
+    if *cpp && !matches!(shape, Shape::Reference(..)) {
+        let arguments = ["", "0", "{}, {}", "{}, {}, {}", "{}"];
+        tiers.extend(arguments.map(|arguments| returning(vec![format!("{spelled}({arguments})")])));
+    }
+    tiers.extend(at_hand.iter().filter(|_| *cpp).map(|value| returning(vec![value.clone()])));
+    if !cpp {
+        tiers.push(returning(vec![format!("({spelled}){{0}}")]));
+    }
+    let mut seen = Vec::new();
+    tiers.retain(|tier| {
+        let is_new = !seen.contains(tier);
+        seen.push(tier.clone());
+        is_new
+    });
+    tiers
+}
+
+fn values(shape: &Shape, spelled: &str, cpp: bool) -> Vec<String> {
+    let these = |values: &[&str]| values.iter().map(|&value| value.to_owned()).collect();
+    match shape {
+        Shape::Bool => these(&["false", "true"]),
+        Shape::Enum if cpp => (0..2).map(|value| format!("static_cast<{spelled}>({value})")).collect(),
+        Shape::Integer | Shape::Enum => these(&["0", "1"]),
+        Shape::Float => these(&["0.0", "1.0"]),
+        Shape::Char => these(&["'\\0'", "'A'"]),
+        Shape::Text => these(&["\"\"", "\"A\""]),
+        Shape::BoundText => ["", "A"].map(|text| format!("{spelled}(\"{text}\")")).into(),
+        Shape::Bound(namespace) => vec![format!("{namespace}::none()")],
+        Shape::Pointer | Shape::ObjectPointer => these(&["NULL"]),
+        Shape::Optional(inner, inner_type) => {
+            let some = values(inner, inner_type, cpp).into_iter();
+            let some = some.map(|value| if value == "{}" { format!("{inner_type}()") } else { value });
+            std::iter::once("{}".into()).chain(some).collect()
+        }
+        _ if cpp => these(&["{}"]),
+        _ => vec![format!("({spelled}){{0}}")],
+    }
+}
+
+/// A guess stands beside the function's own `return`, so it compiles only if it has the very same type.
+fn guesses(shape: &Shape) -> Vec<Vec<String>> {
+    let original = format!("auto original = [&] {{ {ORIGINAL} }};");
+    if *shape != Shape::Deduced {
+        return vec![vec![format!("{original} static decltype(original()) mutant{{}}; return (mutant);")]];
+    }
+    let pairs = [
+        ["false", "true"],
+        ["0", "1"],
+        ["0U", "1U"],
+        ["0L", "1L"],
+        ["0UL", "1UL"],
+        ["0LL", "1LL"],
+        ["0.0", "1.0"],
+        ["0.0f", "1.0f"],
+        ["'\\0'", "'A'"],
+        ["\"\"", "\"A\""],
+        ["std::string()", "std::string(\"A\")"],
+    ];
+    let constants = pairs.into_iter().map(|pair| pair.map(|value| format!("return {value};")).into());
+    constants.chain([vec![format!("{original} return decltype(original())();")]]).collect()
+}
+
+/// Whether a body's tokens are nothing, or only return a literal. `(void)unused;` counts as nothing.
+pub fn is_trivial(mut body: &[&str]) -> bool {
+    use super::lexer::{is_name, is_number, is_quoted};
+    loop {
+        body = match body {
+            [";", rest @ ..] => rest,
+            ["(", "void", ")", name, ";", rest @ ..] | ["(", "void", ")", "(", name, ")", ";", rest @ ..]
+                if is_name(name) =>
+            {
+                rest
+            }
+            [] | ["Py_RETURN_NONE" | "Py_RETURN_TRUE" | "Py_RETURN_FALSE", ";"] => return true,
+            ["return", value @ .., ";"] => {
+                let value: Vec<&str> =
+                    value.iter().copied().filter(|text| !matches!(*text, "(" | ")")).collect();
+                return match value[..] {
+                    ["{", "}"] | ["true" | "false" | "NULL" | "nullptr"] => true,
+                    [number] | ["-" | "+", number] if is_number(number) => true,
+                    _ => value.iter().all(|text| is_quoted(text)),
+                };
+            }
+            _ => return false,
+        };
+    }
+}

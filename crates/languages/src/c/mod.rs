@@ -1,0 +1,21 @@
+//! C and C++. Files are parsed after the preprocessor, where macros hide nothing, and each token is traced
+//! back to the place in the user's file that spells it. With no build, the file is parsed as it stands.
+
+mod bodies;
+mod classic;
+mod clean_up;
+mod findings;
+mod functions;
+mod lexer;
+mod literals;
+mod macros;
+mod preprocessed;
+mod syntax;
+mod types;
+mod unbuilt;
+mod walk;
+mod written;
+
+pub use findings::{Change, Findings, Form, Routine, Word, joined};
+pub use preprocessed::{Preprocessed, included_files};
+pub use unbuilt::Headers;

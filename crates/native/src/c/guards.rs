@@ -1,0 +1,276 @@
+//! The guards of one translation unit, and its text with any choice of them in place. A line marker
+//! names each guard's own code, so that the compiler's errors say which guard they are about.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::Path;
+
+use languages::Source;
+use languages::c::{Change, Findings, Form, Preprocessed, Word};
+use model::{Edit, Result, Selection};
+
+use super::report::{Fate, Report};
+use crate::switch::{self, Slots};
+
+const MARKER: &str = "mutascope-guard-";
+/// Only `mutascope_same<T, T>` is complete, so only its size can be asked.
+const SAME_TYPE: &str =
+    "template <class, class> struct mutascope_same; template <class T> struct mutascope_same<T, T> {};\n";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    On,
+    /// A body that is tried only if better ones fail.
+    Held,
+    /// Its guard does not compile, or can't be written.
+    Off,
+    Unviable(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subject {
+    /// The guard that notes the entry to a routine, and chooses its body.
+    Entry(usize),
+    Change(usize),
+}
+
+pub struct Guard {
+    file: usize,
+    pub subject: Subject,
+    /// The guard at the entry of the function whose body this replaces.
+    pub entry: Option<usize>,
+    slot: u32,
+    pub state: State,
+}
+
+pub struct Guards<'a> {
+    text: String,
+    preprocessed: &'a Preprocessed<'a>,
+    files: Vec<(&'a str, Findings)>,
+    refusals: Vec<Report>,
+    pub all: Vec<Guard>,
+}
+
+impl<'a> Guards<'a> {
+    /// `targets` gives the file for each name in the line markers that stands for one of `sources`.
+    pub fn new(
+        text: &str,
+        preprocessed: &'a Preprocessed<'a>,
+        sources: &'a [Source],
+        targets: &BTreeMap<String, String>,
+        selection: &Selection,
+        state: &Path,
+    ) -> Result<Self> {
+        let mut guards = Self {
+            text: text.to_owned(),
+            preprocessed,
+            files: Vec::new(),
+            refusals: Vec::new(),
+            all: Vec::new(),
+        };
+        for definition in &preprocessed.definitions {
+            guards.text.replace_range(definition.clone(), &" ".repeat(definition.len()));
+        }
+        for source in sources {
+            match preprocessed.analyse(source, |name| targets.get(name) == Some(&source.file), selection) {
+                Ok(findings) => guards.files.push((&source.file, findings)),
+                Err(reason) => guards.refusals.push(Report {
+                    file: source.file.clone(),
+                    refusal: Some(reason),
+                    ..Report::default()
+                }),
+            }
+        }
+        let mut slots = Slots::open(state)?;
+        for (file, (name, findings)) in guards.files.iter().enumerate() {
+            let mut entries = HashMap::new();
+            for (index, routine) in findings.routines.iter().enumerate() {
+                entries.insert(routine.body.clone(), guards.all.len());
+                let slot = slots.allot(&format!("{name} {:?}", routine.key), 2);
+                let state = if routine.switchable { State::On } else { State::Off };
+                guards.all.push(Guard { file, subject: Subject::Entry(index), entry: None, slot, state });
+            }
+            for (index, change) in findings.changes.iter().enumerate() {
+                let slot = slots.allot(&format!("{name} {}", change.key()), 2);
+                let state = match change.form {
+                    Form::Body { tier: 1.., deduced: false, .. } => State::Held,
+                    _ if change.switchable => State::On,
+                    _ => State::Off,
+                };
+                let entry =
+                    entries.get(&change.words).copied().filter(|_| matches!(change.form, Form::Body { .. }));
+                guards.all.push(Guard { file, subject: Subject::Change(index), entry, slot, state });
+            }
+        }
+        slots.save()?;
+        Ok(guards)
+    }
+
+    pub fn change(&self, guard: usize) -> Option<&Change> {
+        let Guard { file, subject, .. } = self.all[guard];
+        match subject {
+            Subject::Change(index) => Some(&self.files[file].1.changes[index]),
+            Subject::Entry(_) => None,
+        }
+    }
+
+    fn words(&self, guard: usize) -> &[Word] {
+        let findings = &self.files[self.all[guard].file].1;
+        &findings.words[match self.all[guard].subject {
+            Subject::Entry(index) => findings.routines[index].body.clone(),
+            Subject::Change(index) => findings.changes[index].words.clone(),
+        }]
+    }
+
+    /// The file, as errors name it, and the lines of the code that a guard stands around.
+    pub fn lines(&self, guard: usize) -> (String, Range<usize>) {
+        let words = self.words(guard);
+        (
+            unescape(self.preprocessed.file_of(&words[0]).as_bytes()),
+            words[0].line..words[words.len() - 1].line + 1,
+        )
+    }
+
+    /// The guard whose own code an error's file stands for.
+    pub fn named(file: &str) -> Option<usize> {
+        file.strip_prefix(MARKER)?.parse().ok()
+    }
+
+    /// `code` under a guard's marker, after which lines are counted again as they were at `word`.
+    fn marked(&self, code: &[(usize, String)], word: &Word) -> String {
+        let marked: String =
+            code.iter().map(|(guard, code)| format!("\n# 1 \"{MARKER}{guard}\"\n{code}")).collect();
+        format!("{marked}\n# {} \"{}\"\n", word.line, self.preprocessed.file_of(word))
+    }
+
+    pub fn text_with(&self, on: &BTreeSet<usize>) -> String {
+        let mut bodies: HashMap<usize, Vec<usize>> = HashMap::new();
+        for &guard in on {
+            self.all[guard].entry.inspect(|&entry| bodies.entry(entry).or_default().push(guard));
+        }
+        let mut insertions = Vec::new();
+        for &guard in on.iter().filter(|&&guard| self.all[guard].entry.is_none()) {
+            let words = self.words(guard);
+            let (first, last) = (&words[0], &words[words.len() - 1]);
+            let (inside, [before, after]) = match self.change(guard) {
+                Some(change) => {
+                    (first.start..last.start + last.text.len(), self.around_expression(guard, change))
+                }
+                None => (
+                    first.start + 1..last.start,
+                    self.around_body(guard, bodies.get(&guard).map_or(&[], Vec::as_slice)),
+                ),
+            };
+            // Where several meet, those that end come first, and the longer stands outside the shorter.
+            let length = inside.len() as isize + 1 + isize::from(self.change(guard).is_none());
+            insertions.push(((inside.start, 1, -length), self.marked(&before, first)));
+            insertions.push(((inside.end, 0, length), self.marked(&after, last)));
+        }
+        insertions.sort_by_key(|(order, _)| *order);
+        let edits: Vec<Edit> =
+            insertions.into_iter().map(|((at, ..), text)| Edit::insert(at, text)).collect();
+        let same_type = if self.preprocessed.defines("__cplusplus") { SAME_TYPE } else { "" };
+        format!("# 1 \"mutascope-switch\"\n{}{same_type}{}", switch::c_runtime(), self.spliced(&edits))
+    }
+
+    /// The text with mutants that don't overlap written in as plain edits.
+    pub fn text_with_bare(&self, bare: &BTreeSet<usize>) -> String {
+        let edits = bare.iter().filter_map(|&guard| {
+            let words = self.words(guard);
+            let (first, last) = (&words[0], &words[words.len() - 1]);
+            let code = format!("( {} )", self.change(guard)?.code);
+            Some(Edit::replace(
+                first.start..last.start + last.text.len(),
+                self.marked(&[(guard, code)], last),
+            ))
+        });
+        self.spliced(&edits.collect::<Vec<_>>())
+    }
+
+    fn spliced(&self, edits: &[Edit]) -> String {
+        String::from_utf8(model::splice(self.text.as_bytes(), edits, |text| text.into()))
+            .expect("edits lie between tokens")
+    }
+
+    fn site(&self, guard: usize) -> String {
+        format!("mutascope_site({})", self.all[guard].slot)
+    }
+
+    fn around_expression(&self, guard: usize, change: &Change) -> [Vec<(usize, String)>; 2] {
+        let mut condition = self.site(guard);
+        if change.form == (Form::Expression { keeps_type: true }) {
+            // `?:` would quietly convert the original to the mutant's type.
+            let (mutant, original) = (&change.code, languages::c::joined(self.words(guard)));
+            condition += &if self.preprocessed.defines("__cplusplus") {
+                format!(" && sizeof(mutascope_same<__decltype(({mutant})), __decltype(({original}))>)")
+            } else {
+                format!(
+                    " && sizeof(char[__builtin_types_compatible_p(__typeof__({mutant}), __typeof__({original})) ? 1 : -1])"
+                )
+            };
+        }
+        [vec![(guard, format!("({condition} ? ({}) : (", change.code))], vec![(guard, "))".into())]]
+    }
+
+    /// The original comes first, so that it is the one from which a return type is deduced.
+    fn around_body(&self, entry: usize, bodies: &[usize]) -> [Vec<(usize, String)>; 2] {
+        let Some((&last, others)) = bodies.split_last() else {
+            return [vec![(entry, format!("{};", self.site(entry)))], Vec::new()];
+        };
+        let choice: String = bodies.iter().map(|&body| format!("{} ? {body} : ", self.site(body))).collect();
+        let before =
+            format!("int mutascope_body = ({}, {choice}-1); if (mutascope_body < 0) {{", self.site(entry));
+        let code = |body: usize| self.change(body).map_or("", |change| &change.code);
+        let mut after = vec![(entry, "}".to_owned())];
+        after.extend(
+            others
+                .iter()
+                .map(|&body| (body, format!("else if (mutascope_body == {body}) {{ {} }}", code(body)))),
+        );
+        after.push((last, format!("else {{ {} }}", code(last))));
+        [vec![(entry, before)], after]
+    }
+
+    pub fn reports(self) -> Vec<Report> {
+        let start = |(name, findings): &(&str, Findings)| Report {
+            file: (*name).to_owned(),
+            cpp: findings.cpp,
+            built: findings.built.clone(),
+            ..Report::default()
+        };
+        let mut reports: Vec<Report> = self.files.iter().map(start).collect();
+        for Guard { file, subject, slot, state, .. } in self.all {
+            let (findings, report) = (&self.files[file].1, &mut reports[file]);
+            let fate = match state {
+                State::Held => continue,
+                State::On => Fate::Switched(slot),
+                State::Off => Fate::Rebuild,
+                State::Unviable(reason) => Fate::Unviable(reason),
+            };
+            match subject {
+                Subject::Entry(index) => report
+                    .routines
+                    .push((findings.routines[index].clone(), (fate != Fate::Rebuild).then_some(slot + 1))),
+                Subject::Change(index) => report.changes.push((findings.changes[index].clone(), fate)),
+            }
+        }
+        reports.into_iter().chain(self.refusals).collect()
+    }
+}
+
+/// The path for a name in a line marker, where a backslash comes before itself, a quote, or octal digits.
+pub fn unescape(mut name: &[u8]) -> String {
+    let mut bytes = Vec::new();
+    loop {
+        let (byte, rest) = match name {
+            [] => return String::from_utf8_lossy(&bytes).into_owned(),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', rest @ ..] => {
+                ((a & 7) << 6 | (b & 7) << 3 | c & 7, rest)
+            }
+            [b'\\', b't', rest @ ..] => (b'\t', rest),
+            [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (*byte, rest),
+        };
+        bytes.push(byte);
+        name = rest;
+    }
+}

@@ -1,0 +1,17 @@
+//! C and C++. Scripts named as the compilers come first on the build's PATH and run mutascope, which
+//! preprocesses each file, adds the guards, compiles the result, and reports what it found.
+
+mod cache;
+mod command;
+mod compile;
+mod diagnostics;
+mod guards;
+mod merge;
+mod plan;
+mod report;
+mod settle;
+mod shims;
+
+pub use compile::{COMPILE_ARGUMENT, compile};
+pub use merge::list;
+pub use shims::CFamily;
