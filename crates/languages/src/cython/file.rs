@@ -11,8 +11,8 @@ use super::returns::Locals;
 use super::role::Role;
 use super::shape::Types;
 use super::view::View;
-use crate::Source;
 use crate::woven::{Draft, Home, Spelling};
+use crate::{Source, python};
 
 /// Python's other operators make edits that C types rarely allow.
 const OPERATORS: [&str; 11] = [
@@ -50,6 +50,7 @@ struct Walk<'w> {
     /// In the order of the file.
     found: VecDeque<Found>,
     wants_bodies: bool,
+    view: &'w python::Module,
 }
 
 impl CythonFile {
@@ -85,6 +86,7 @@ impl CythonFile {
             texts: (&source.text, view),
             found: found.into(),
             wants_bodies: selection.has("body"),
+            view: &module,
         };
         let types = Types { index, file: &source.file };
         let around =
@@ -130,12 +132,19 @@ impl<'w> Walk<'w> {
                 let span = signature.name.start..statement.end();
                 let home = self.file.draft.add_routine(name.clone(), "", span, home.condition);
                 let locals = Locals::of(statement, &signature, around.types, self.texts);
+                let is_spared = |at| self.view.unmutated_lines[self.view.source.line(at)];
+                let is_spared = is_spared(signature.name.start)
+                    || statement.body().iter().all(|it| is_spared(it.span().start));
                 let bodies = bodies::propose(
                     &mut self.file.draft,
                     home,
                     (statement, &signature, &locals),
-                    self.wants_bodies,
+                    self.wants_bodies && !is_spared,
                 );
+                let function = &mut self.file.draft.routines.last_mut().expect("it was just added").function;
+                if is_spared && function.class.is_none() {
+                    function.unclass("`# pragma: no mutate` covers it");
+                }
                 self.file
                     .entries
                     .insert(statement.span().start, (self.file.draft.routines.len() - 1, bodies));

@@ -53,14 +53,14 @@ impl View {
             Some(_) if statement.tokens.len() > 2 => self.header(
                 statement,
                 match statement.keyword() {
-                    "elif" | "ELIF" => "elif 0",
+                    "elif" | "ELIF" => "elif _",
                     "except" => "except",
-                    "for" | "while" => "while 0",
-                    _ => "if 0",
+                    "for" | "while" => "while _",
+                    _ => "if _",
                 },
             ),
             Some(_) => {}
-            None => self.put(statement.span(), "0"),
+            None => self.put(statement.span(), "_"),
         }
     }
 
@@ -79,14 +79,14 @@ impl View {
     fn statement(&mut self, statement: &Statement) {
         let tokens = &statement.tokens;
         match statement.role {
-            Role::Inert => return self.put(tokens[0].start..statement.end(), "0"),
+            Role::Inert => return self.put(tokens[0].start..statement.end(), "_"),
             Role::Function => self.function(statement),
-            Role::Class | Role::Declarations | Role::Enum => self.header(statement, "if 0"),
+            Role::Class | Role::Declarations | Role::Enum => self.header(statement, "if _"),
             Role::Declaration | Role::Constant => self.declaration(statement),
             // Directives tell the compiler how to work, and are no part of what the code means.
-            Role::Decorator if statement.has("cython") => self.put(statement.span(), "0"),
+            Role::Decorator if statement.has("cython") => self.put(statement.span(), "_"),
             Role::Binding if statement.keyword() == "with" && statement.has("cython") => {
-                self.header(statement, "if 0")
+                self.header(statement, "if _")
             }
             Role::Decorator => self.put(span(&tokens[..1]), "~"),
             Role::BuildCondition => self.put(span(&tokens[..1]), &statement.keyword().to_lowercase()),

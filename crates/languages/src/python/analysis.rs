@@ -49,8 +49,8 @@ pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> 
         found: Found::default(),
     };
     walk_node(&mut walk, parsed.syntax().into());
-    let Found { functions, units, probes, small_mutants, bodies } = walk.found;
-    Ok(Module { source, functions, units, probes, small_mutants, bodies })
+    let Walk { found: Found { functions, units, probes, small_mutants, bodies }, unmutated_lines, .. } = walk;
+    Ok(Module { source, functions, units, probes, small_mutants, bodies, unmutated_lines })
 }
 
 #[derive(Default)]

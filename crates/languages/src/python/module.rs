@@ -44,6 +44,8 @@ pub struct Module {
     pub probes: Probes,
     pub(super) small_mutants: Vec<(Mutant, Site)>,
     pub(super) bodies: Vec<Body>,
+    /// For each line, from 1, whether a pragma covers it.
+    pub(crate) unmutated_lines: Vec<bool>,
 }
 
 impl Module {

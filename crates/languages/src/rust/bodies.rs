@@ -61,7 +61,9 @@ impl Bodies<'_> {
             values.iter_mut().for_each(|spellings| {
                 let first = spellings[0].clone();
                 spellings.retain(|value| {
-                    *value == first || !value.trim_start_matches("Ok(").starts_with("Default")
+                    *value == first
+                        || !(value.trim_start_matches("Ok(").starts_with("Default")
+                            || value.trim_end_matches(')').ends_with("::new("))
                 });
             });
         }

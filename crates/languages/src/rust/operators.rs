@@ -23,6 +23,8 @@ pub fn propose(file: &str, text: Text, node: Node, parent: Node) -> Option<Propo
         Some((swap, Proposal { operator: swap.operator, at: text.range(token).start, spelling }))
     };
     match node.kind() {
+        // The grammar reads `0..*end` as a product.
+        "binary_expression" if text.field(node, "left").ends_with("..") => None,
         "binary_expression" => {
             let (swap, proposal) = swap(node.child_by_field_name("operator")?)?;
             let groupings = groupings(text, node, parent, swap.to)?;

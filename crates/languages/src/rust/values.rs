@@ -41,11 +41,13 @@ pub enum Dialect {
     BoundSuffix,
     /// For structs whose fields are private or have no constants.
     Defaults,
+    /// For those that have no `Default` either.
+    Constructors,
 }
 
 impl Dialect {
-    pub const ALL: [Self; 5] =
-        [Self::Plain, Self::Qualified, Self::WithGil, Self::BoundSuffix, Self::Defaults];
+    pub const ALL: [Self; 6] =
+        [Self::Plain, Self::Qualified, Self::WithGil, Self::BoundSuffix, Self::Defaults, Self::Constructors];
 }
 
 pub struct Values<'a> {
@@ -79,8 +81,8 @@ impl<'a> Values<'a> {
                 (_, false) if target.name() == "str" => own(&["\"\"", "\"A\""]),
                 (_, false) if target.name() == "Path" => self.texts("std::path::Path::new(", ")"),
                 (_, false) if target.name() == "CStr" => self.texts("c", ""),
-                (_, false) => self.wrap("&*Box::leak(Box::new(", target, "))"),
-                (_, true) => self.wrap("Box::leak(Box::new(", target, "))"),
+                (_, false) => self.leaked("&*", target),
+                (_, true) => self.leaked("", target),
             },
             Shape::Pointer { mutable: false, .. } => own(&["std::ptr::null()"]),
             Shape::Pointer { target, .. } if target.name() == "PyObject" => {
@@ -107,6 +109,11 @@ impl<'a> Values<'a> {
         self.of(shape).iter().map(|value| format!("{before}{value}{after}")).collect()
     }
 
+    fn leaked(&self, reborrow: &str, target: &Shape) -> Vec<String> {
+        let new = self.constructor("Box", "Box");
+        self.wrap(&format!("{reborrow}{}{new}", new.replace("new(", "leak(")), target, "))")
+    }
+
     fn texts(&self, before: &str, after: &str) -> Vec<String> {
         vec![format!("{before}\"\"{after}"), format!("{before}\"A\"{after}")]
     }
@@ -128,8 +135,12 @@ impl<'a> Values<'a> {
     fn named(&self, path: &str, name: &str, arguments: &[Shape]) -> Vec<String> {
         let unit = Shape::Tuple(Vec::new());
         let first = arguments.first().unwrap_or(&unit);
-        let is_foreign =
-            matches!(path.split("::").next(), Some("" | "std" | "core" | "alloc" | "pyo3" | "fmt" | "io"));
+        let root = path.split_once("::").map(|(root, _)| root);
+        // An associated type, such as `V::Value`, is whatever its bounds allow.
+        if root.is_some_and(|root| root.starts_with(|first: char| first.is_uppercase() || first == '<')) {
+            return own(&[DEFAULT]);
+        }
+        let is_foreign = matches!(root, Some("" | "std" | "core" | "alloc" | "pyo3" | "fmt" | "io"));
         let definition = self.index.definition(name, self.file).filter(|_| !is_foreign);
         // `Result` is an alias in some modules and not in others, and its first argument is the same in both.
         if let Some(definition) = definition.filter(|_| name != "Result" || arguments.is_empty()) {
@@ -237,6 +248,7 @@ impl<'a> Values<'a> {
             Form::Alias(shape) => self.of(&shape.substitute(&bindings)),
             Form::Struct { derives_default: true, .. } => own(&[DEFAULT]),
             Form::Struct { .. } if self.dialect == Dialect::Defaults => own(&[DEFAULT]),
+            Form::Struct { .. } if self.dialect == Dialect::Constructors => vec![format!("{path}::new()")],
             Form::Struct { fields, .. } => self.construct(&path, fields, &bindings).into_iter().collect(),
             Form::Enum(variants) => {
                 let (unit, other): (Vec<_>, Vec<_>) =

@@ -16,7 +16,7 @@ use super::syntax::{Text, field_parts, is_field, parse, parts};
 use crate::MAX_NESTING;
 use crate::woven::{Home, only_releases};
 
-/// The macros whose arguments are ordinary expressions, and are never turned into text.
+/// The macros whose arguments are ordinary expressions.
 const EXPRESSION_MACROS: [&str; 12] = [
     "vec",
     "format",
@@ -39,6 +39,8 @@ struct Scope<'a> {
     owner: Option<&'a Owner>,
     /// Whether the compiler works the code out itself, or no guard may go there for another reason.
     is_fixed: bool,
+    /// The range of a macro call that turns this code into text, so that a guard must copy the whole call.
+    quoted_by: Option<(usize, usize)>,
     depth: usize,
 }
 
@@ -142,7 +144,12 @@ impl Walk<'_> {
         if !self.selection.has(proposal.operator) || node.has_error() || parent.has_error() {
             return;
         }
-        let extent = extent(text, path).filter(|_| !scope.is_fixed);
+        let is_block = |extent: Node| matches!(extent.kind(), "match_expression" | "if_expression");
+        let extent = match scope.quoted_by {
+            _ if scope.is_fixed => None,
+            Some((start, end)) => Some((start..end, true)),
+            None => extent(text, path).map(|extent| (text.range(extent), is_block(extent))),
+        };
         let place = (text.range(node), proposal.at);
         let candidate = self.file.draft.add_classic(
             scope.home,
@@ -151,9 +158,8 @@ impl Walk<'_> {
             proposal.spelling,
             extent.is_some(),
         );
-        if let Some(extent) = extent {
-            let is_block = matches!(extent.kind(), "match_expression" | "if_expression");
-            self.file.add_to_site(text.range(extent), is_block, candidate);
+        if let Some((extent, is_block)) = extent {
+            self.file.add_to_site(extent, is_block, candidate);
         }
     }
 
@@ -170,12 +176,14 @@ impl Walk<'_> {
         let Some(list) = tree.root_node().named_child(0).and_then(|first| first.named_child(0)) else {
             return;
         };
+        let call = text.range(node);
         let text = Text { text: &statement, offset: text.range(tokens).start };
         let arguments = Attributes::of_parts(text, list);
         // With no message of its own, `assert!` quotes its condition, and would quote a guard.
-        let is_fixed = scope.is_fixed || (name == "assert" && arguments.len() == 1);
+        let quotes = name == "assert" && arguments.len() == 1;
+        let quoted_by = scope.quoted_by.or(quotes.then_some((call.start, call.end)));
         for (argument, attributes) in arguments {
-            self.visit(text, &mut vec![list, argument], &attributes, Scope { is_fixed, ..scope });
+            self.visit(text, &mut vec![list, argument], &attributes, Scope { quoted_by, ..scope });
         }
     }
 }

@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 
 use super::diagnostic::Failure;
 use super::wrapper::{Compiled, Folders, PROGRAM, RUNTIME, SETTINGS_VARIABLE, Settings};
+use crate::backend::Backend;
 use crate::stage::Stage;
 use crate::toolchain::Toolchain;
 use crate::woven::{Guarded, Weavable, hash_files};
@@ -80,7 +81,14 @@ impl Toolchain for Rust {
         stage.set_variable("RUSTC_WRAPPER", wrapper);
         let target = target_folder(stage)?;
         stage.set_variable("CARGO_BUILD_BUILD_DIR", &target);
-        stage.set_variable("CARGO_TARGET_DIR", target);
+        match Backend::of(request)? {
+            Backend::Wheel(_) => stage.set_variable("CARGO_TARGET_DIR", target),
+            // A command looks for cargo's products where cargo puts them, which must not be outside the copy.
+            Backend::InPlace(_) if stage.variable("CARGO_TARGET_DIR").is_some() => {
+                stage.set_variable("CARGO_TARGET_DIR", stage.copy.join("target"));
+            }
+            Backend::InPlace(_) => {}
+        }
         copy_lock_files(stage, &request.state.join("cargo-locks"), &stage.copy)
     }
 
