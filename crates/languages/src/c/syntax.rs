@@ -97,6 +97,8 @@ fn simplify<'a>(texts: &[&'a str], index: usize, types: &Types, cpp: bool) -> (u
         [name, ..] if HIDDEN.contains(&name) => (1, ""),
         [name, "(", ..] if HIDDEN_WITH_ARGUMENTS.contains(&name) => (group(1), ""),
         ["[", "[", ..] => (group(0), ""),
+        ["(", ")", ..] if before == "operator" => (2, "()"),
+        ["[", "]", "(", ..] if matches!(before, "operator" | "new" | "delete") => (2, "[]"),
         ["decltype", "(", "auto", ")", ..] => (4, "auto"),
         [name, "(", ..] if UNEVALUATED.contains(&name) || OPAQUE.contains(&name) => {
             (group(1), if name.contains("typeof") { "int" } else { "opaque" })

@@ -139,7 +139,8 @@ impl<'a> Walk<'a> {
         let mut more = cursor.goto_first_child();
         while more {
             let (child, field) = (cursor.node(), cursor.field_name().unwrap_or_default());
-            let timing = timing.max(self.timing_of_field(node, field));
+            let is_run = timing == Timing::CompileTime && place.routine.is_none() && self.is_run(node, field);
+            let timing = if is_run { Timing::RunTime } else { timing.max(self.timing_of_field(node, field)) };
             let is_condition = self.is_condition(node, field, place);
             self.visit(child, Place { parent: Some(node), timing, is_condition, ..place });
             more = cursor.goto_next_sibling();
@@ -182,10 +183,27 @@ impl<'a> Walk<'a> {
             "template_argument_list"
             | "enumerator"
             | "subscript_designator"
-            | "subscript_range_designator"
-            | "parameter_list" => Timing::CompileTime,
+            | "subscript_range_designator" => Timing::CompileTime,
             _ => Timing::RunTime,
         }
+    }
+
+    /// Outside functions, C++ still runs default values, and initialisers that call something.
+    fn is_run(&self, node: Node, field: &str) -> bool {
+        let calls = |declarator: Node| {
+            declarator.child_by_field_name("value").is_some_and(|value| value.kind() == "call_expression")
+        };
+        let has = |wanted: &[&str]| self.texts_of(node).iter().any(|text| wanted.contains(text));
+        self.input.cpp
+            && match (node.kind(), field) {
+                ("optional_parameter_declaration", "default_value") => true,
+                ("field_declaration", "default_value") => !has(&["static", "("]),
+                ("declaration", "declarator") => {
+                    node.children_by_field_name("declarator", &mut node.walk()).all(calls)
+                        && !has(&["constexpr", "constinit"])
+                }
+                _ => false,
+            }
     }
 
     fn timing_of_field(&self, node: Node, field: &str) -> Timing {
@@ -210,6 +228,13 @@ impl<'a> Walk<'a> {
         match node.kind() {
             "parenthesized_expression" | "condition_clause" => place.is_condition,
             "return_statement" => place.returns_bool,
+            "declaration" => {
+                node.child_by_field_name("type").is_some_and(|kind| self.texts_of(kind) == ["bool"])
+            }
+            "init_declarator" => {
+                place.is_condition
+                    && node.child_by_field_name("declarator").is_some_and(|name| name.kind() == "identifier")
+            }
             "binary_expression" | "unary_expression" => node
                 .child_by_field_name("operator")
                 .is_some_and(|operator| matches!(operator.kind(), "&&" | "||" | "!" | "and" | "or" | "not")),

@@ -13,9 +13,12 @@ use super::report::{Fate, Report};
 use crate::switch::{self, Slots};
 
 const MARKER: &str = "mutascope-guard-";
-/// Only `mutascope_same<T, T>` is complete, so only its size can be asked.
-const SAME_TYPE: &str =
-    "template <class, class> struct mutascope_same; template <class T> struct mutascope_same<T, T> {};\n";
+/// Complete, so that its size can be asked, only where the first type is the second or refers to one.
+const SAME_TYPE: &str = "template <class, class> struct mutascope_same;
+template <class T> struct mutascope_same<T, T> {};
+template <class T> struct mutascope_same<T &, T> {};
+template <class T> struct mutascope_same<const T &, T> {};
+";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum State {

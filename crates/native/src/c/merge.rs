@@ -81,7 +81,15 @@ fn unbuilt(
 ) -> Result<Report, String> {
     let findings = headers.analyse(source, cpp, selection)?;
     let is_left = |token: usize| !built.iter().any(|report| report.has_built(token));
-    let routines = findings.routines.into_iter().filter(|routine| is_left(routine.key.0));
+    let parsed = || built.iter().flat_map(|report| &report.routines).map(|(routine, _)| routine);
+    let keys: BTreeSet<&RoutineKey> = parsed().map(|routine| &routine.key).collect();
+    // Inside a function, what reads as another is a macro that heads a block.
+    let is_missed = |routine: &Routine| {
+        !keys.contains(&routine.key)
+            && !parsed().any(|outer| (outer.lines.0..=outer.lines.1).contains(&routine.lines.0))
+    };
+    let routines =
+        findings.routines.into_iter().filter(|routine| is_left(routine.key.0) || is_missed(routine));
     // With no compiler to try guesses at a deduced type on, the one that fits any type stands for them.
     let is_guess = |change: &Change| {
         matches!(change.form, Form::Body { deduced: true, .. }) && !change.description.contains("original")
@@ -108,7 +116,9 @@ fn add_file(source: &Source, built: &[&Report], rest: &Report, was_built: bool, 
         let routine = &copies[0].0;
         let id = ids.mint(&["function", &routine.name, &routine.parameters]);
         let mut function = Function::new(id, &source.file, language, routine.name.clone(), routine.lines);
-        if was_built && unbuilt.contains(key) {
+        if unbuilt.contains(key) && built.iter().any(|report| report.has_built(key.0)) {
+            function.unclass("mutascope cannot parse it as the compiler sees it");
+        } else if was_built && unbuilt.contains(key) {
             function.class = Some(Class::NotBuilt);
         } else if copies.iter().all(|(routine, _)| routine.trivial) {
             function.class = Some(Class::Trivial);

@@ -11,6 +11,8 @@ mod plan;
 mod report;
 mod settle;
 mod shims;
+#[cfg(test)]
+mod tests;
 
 pub use compile::{COMPILE_ARGUMENT, compile};
 pub use merge::list;

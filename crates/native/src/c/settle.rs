@@ -67,10 +67,16 @@ fn blame(guards: &Guards, on: &BTreeSet<usize>, errors: &str) -> BTreeMap<usize,
     for error in &errors {
         let at = |(file, line): &(String, usize)| {
             let here = expressions.iter().filter(|(_, (name, lines))| name == file && lines.contains(line));
-            Some(here.map(|(guard, _)| (*guard, error.message.clone())).collect::<Vec<_>>())
-                .filter(|here| !here.is_empty())
+            let mut here: Vec<usize> = here.map(|(guard, _)| *guard).collect();
+            // A number is the likeliest: guarded, it is no longer a constant, nor a null pointer.
+            let is_number =
+                |guard: &usize| guards.change(*guard).is_some_and(|change| change.operator == "number");
+            if here.iter().any(is_number) {
+                here.retain(is_number);
+            }
+            (!here.is_empty()).then(|| here.into_iter().map(|guard| (guard, error.message.clone())))
         };
-        blamed.extend(error.places.iter().find_map(at).unwrap_or_default());
+        blamed.extend(error.places.iter().find_map(at).into_iter().flatten());
     }
     blamed
 }
