@@ -3,7 +3,7 @@
 
 mod bodies;
 mod classic;
-mod clean_up;
+pub(crate) mod clean_up;
 mod findings;
 mod functions;
 mod lexer;

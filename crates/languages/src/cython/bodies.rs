@@ -7,7 +7,8 @@ use super::outline::Statement;
 use super::returns::Locals;
 use super::shape::Shape;
 use super::tokens::{Kind, Token};
-use crate::woven::{Draft, Home, Spelling, only_releases};
+use crate::c::clean_up::only_frees;
+use crate::woven::{Draft, Home, Spelling};
 
 /// Gives the function its class if that needs no test, and its mutants if they are `wanted`.
 pub fn propose(
@@ -23,7 +24,7 @@ pub fn propose(
         return Vec::new();
     }
     let bodies = bodies(function, signature, locals);
-    if bodies == [["pass"]] && only_releases(called_names(function)) {
+    if bodies == [["pass"]] && only_frees(&as_c_words(function)) {
         routine.function.tags.push(Tag::CleanUp);
     }
     let range = body[0].span().start..function.end();
@@ -98,13 +99,14 @@ fn is_trivial(statement: &Statement) -> bool {
     statement.block.is_empty() && unsigned.iter().all(is_literal)
 }
 
-/// `del` counts as a call, since it is how a C++ object is freed.
-fn called_names<'a>(function: &Statement<'a>) -> Vec<&'a str> {
-    let is_keyword =
-        |word| matches!(word, "if" | "elif" | "while" | "not" | "and" | "or" | "in" | "is" | "range");
-    let statements = function.own_statements();
-    let pairs = statements.iter().flat_map(|statement| statement.tokens.windows(2));
-    let calls =
-        pairs.filter(|pair| pair[0].kind == Kind::Name && (pair[1].text == "(" || pair[0].text == "del"));
-    calls.map(|pair| pair[0].text).filter(|&name| !is_keyword(name)).collect()
+/// The body's tokens, with Cython's keywords spelled as C's.
+fn as_c_words<'a>(function: &Statement<'a>) -> Vec<&'a str> {
+    let word = |token: &Token<'a>| match token.text {
+        "del" if function.has("__dealloc__") => "delete",
+        "None" => "NULL",
+        "elif" | "not" | "and" | "or" | "in" | "is" | "range" => "if",
+        word => word,
+    };
+    let statements = function.own_statements().into_iter();
+    statements.flat_map(|statement| statement.tokens.iter().map(word).chain([";"])).collect()
 }

@@ -10,6 +10,8 @@ mod placement;
 mod returns;
 mod role;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod view;
 mod weaver;

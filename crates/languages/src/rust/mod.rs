@@ -8,6 +8,8 @@ mod index;
 mod operators;
 mod shape;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod values;
 mod walk;
 

@@ -14,7 +14,8 @@ use super::operators::propose;
 use super::shape::Shape;
 use super::syntax::{Text, field_parts, is_field, parse, parts};
 use crate::MAX_NESTING;
-use crate::woven::{Home, only_releases};
+use crate::c::clean_up::only_frees;
+use crate::woven::Home;
 
 /// The macros whose arguments are ordinary expressions.
 const EXPRESSION_MACROS: [&str; 12] = [
@@ -126,7 +127,7 @@ impl Walk<'_> {
         let routine = self.file.draft.routines.last_mut().expect("it was just added");
         routine.probed = !is_const;
         routine.function.is_implicit = owner.exports || attributes.may_export() || full_name == "main";
-        if node.child_by_field_name("return_type").is_none() && only_releases(called_names(text, body)) {
+        if node.child_by_field_name("return_type").is_none() && only_frees(&as_c_words(text, body)) {
             routine.function.tags.push(Tag::CleanUp);
         }
         self.file.entries.push(Entry {
@@ -203,12 +204,18 @@ fn owner(text: Text, item: Node, attributes: &Attributes) -> Owner {
     Owner { name, exports: !detail.is_empty() || attributes.may_export(), detail, bindings }
 }
 
-/// The last name of each function, method and macro that is called.
-fn called_names<'a>(text: Text<'a>, node: Node) -> Vec<&'a str> {
-    let callee = match node.kind() {
-        "call_expression" => text.field(node, "function").rsplit([':', '.']).next(),
-        "macro_invocation" => Some(text.field(node, "macro")),
-        _ => None,
-    };
-    callee.into_iter().chain(parts(node).into_iter().flat_map(|part| called_names(text, part))).collect()
+/// The tokens, with Rust's ways to free memory and its harmless words spelled as C's.
+fn as_c_words<'a>(text: Text<'a>, node: Node) -> Vec<&'a str> {
+    let mut cursor = node.walk();
+    match text.of(node) {
+        _ if node.kind().ends_with("_comment") => Vec::new(),
+        // A macro may do anything.
+        _ if node.kind() == "macro_invocation" => vec!["macro", "("],
+        _ if node.child_count() > 0 => {
+            node.children(&mut cursor).flat_map(|child| as_c_words(text, child)).collect()
+        }
+        "drop" | "drop_in_place" | "from_raw" | "from_raw_parts" => vec!["free"],
+        "is_null" | "cast" | "as_ptr" | "Some" => vec!["sizeof"],
+        word => vec![word],
+    }
 }

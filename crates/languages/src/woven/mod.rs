@@ -2,13 +2,15 @@
 //! guard holds the very text of its mutant, so the compiler's errors say which mutants cannot be built.
 
 mod draft;
-mod release;
+
 mod ruling;
 mod swap;
+#[cfg(test)]
+pub(crate) mod testing;
 mod weave;
 
 pub use draft::{Candidate, Draft, Home, Routine, Spelling};
-pub(crate) use release::only_releases;
+
 pub use ruling::{Complaint, Ruling};
 pub use swap::{Grouping, Swap, successor};
 pub use weave::{Owner, Weave};
