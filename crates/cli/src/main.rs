@@ -1,9 +1,51 @@
+//! Flags, settings and wiring.
+
+mod arguments;
+mod commands;
+mod output;
+
+use std::ffi::OsString;
+use std::io::Write;
 use std::process::ExitCode;
 
+use clap::Parser;
+use model::Error;
+
+use crate::arguments::{Arguments, Command};
+
+/// Syntax trees are walked by recursion, as deep as `languages::MAX_NESTING`.
+const STACK_BYTES: usize = 256 << 20;
+
 fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    if arguments.first().is_some_and(|first| first == system::SUPERVISE_ARGUMENT) {
-        std::process::exit(system::supervise(&arguments[1..]));
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|first| first == system::SUPERVISE_ARGUMENT) {
+        std::process::exit(system::supervise(&arguments[2..]));
     }
-    ExitCode::from(2)
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        if let Some(status) = native::intercept(&arguments) {
+            std::process::exit(status);
+        }
+        dispatch(Arguments::parse_from(arguments).command)
+    });
+    let result = thread.ok().and_then(|thread| thread.join().ok());
+    match result.unwrap_or_else(|| Err(Error::Internal("mutascope stopped unexpectedly".into()))) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            error.exit_status().into()
+        }
+    }
+}
+
+/// False if a gate is not met.
+fn dispatch(command: Command) -> model::Result<bool> {
+    system::interrupt::listen()?;
+    let project = engine::Project::around(".".as_ref())?;
+    match command {
+        Command::Run(arguments) => commands::run(&project, arguments),
+        Command::List(arguments) => commands::list(&project, arguments),
+        Command::Show(arguments) => commands::show(&project, &arguments),
+        Command::Audit(arguments) => commands::audit(&project, &arguments),
+    }
 }

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Mutant};
+use crate::{Function, Mutant, Selection};
 
 /// The version of a run's JSON.
 pub const SCHEMA: u32 = 1;
@@ -38,6 +38,9 @@ pub struct Invocation {
     pub python: String,
     pub pytest_args: Vec<String>,
     pub test_command: Option<String>,
+    pub build_command: Option<String>,
+    pub timeout: f64,
+    pub selection: Selection,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +64,19 @@ impl Run {
         let by_function = group_by_function(&self.mutants);
         for function in &mut self.functions {
             function.classify(by_function.get(function.id.as_str()).map_or(&[], Vec::as_slice));
+        }
+    }
+
+    pub fn without_mutants(&self) -> Self {
+        Self {
+            invocation: self.invocation.clone(),
+            mutants: Vec::new(),
+            functions: self.functions.clone(),
+            tests: self.tests.clone(),
+            left_out: self.left_out.clone(),
+            notes: self.notes.clone(),
+            sources: self.sources.clone(),
+            ..*self
         }
     }
 

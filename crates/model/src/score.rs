@@ -1,6 +1,8 @@
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Serialize;
 
-use crate::{Mutant, Verdict};
+use crate::{Language, Mutant, Verdict};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Score {
@@ -19,6 +21,12 @@ impl Score {
             score.counted += usize::from(verdict == Verdict::Killed || verdict.counts_against());
         }
         score
+    }
+
+    pub fn by_language(mutants: &[Mutant]) -> BTreeMap<Language, Self> {
+        let languages: BTreeSet<Language> = mutants.iter().map(|mutant| mutant.language).collect();
+        let score = |language| Self::of(mutants.iter().filter(|mutant| mutant.language == language));
+        languages.into_iter().map(|language| (language, score(language))).collect()
     }
 
     pub fn percent(self) -> Option<f64> {

@@ -9,7 +9,7 @@ mod posix;
 mod process;
 pub mod tree;
 
-pub use platform::{FolderWatch, usage};
+pub use platform::{FolderWatch, children, usage};
 pub use posix::{
     Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, SYMBOL_PREFIX, channel, kill_group, make_executable, shell,
     supervise, symlink,

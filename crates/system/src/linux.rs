@@ -16,7 +16,7 @@ fn threads(process: u32) -> impl Iterator<Item = PathBuf> {
     fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-pub(crate) fn children(process: u32) -> Vec<u32> {
+pub fn children(process: u32) -> Vec<u32> {
     threads(process)
         .filter_map(|thread| fs::read_to_string(thread.join("children")).ok())
         .flat_map(|list| list.split_whitespace().filter_map(|id| id.parse().ok()).collect::<Vec<_>>())

@@ -6,7 +6,7 @@ use crate::Usage;
 
 pub(crate) fn adopt_orphans() {}
 
-pub(crate) fn children(_process: u32) -> Vec<u32> {
+pub fn children(_process: u32) -> Vec<u32> {
     Vec::new()
 }
 

@@ -1,0 +1,46 @@
+use engine::{Finding, Project, Settings};
+use model::{Error, Mutant, Result};
+use report::Progress;
+use store::Store;
+
+use crate::arguments::Audit;
+
+pub fn audit(project: &Project, arguments: &Audit) -> Result<bool> {
+    arguments.output.check()?;
+    let run = Store::last_run(&project.state())?;
+    let run =
+        run.ok_or_else(|| Error::Usage("there is no stored run to audit; run `mutascope run` first".into()))?;
+    let progress = Progress::default();
+    let _lock = project.lock(|| progress.say(super::WAITING))?;
+    let paths = arguments.paths.iter().map(|path| {
+        path.canonicalize().map_err(|error| Error::Usage(format!("cannot audit {}: {error}", path.display())))
+    });
+    let paths = paths.collect::<Result<Vec<_>>>()?;
+    let is_wanted = |mutant: &&Mutant| {
+        (mutant.language.is_native() || !arguments.native)
+            && (paths.is_empty()
+                || paths.iter().any(|path| project.root.join(&mutant.file).starts_with(path)))
+    };
+    let candidates: Vec<&Mutant> = run.mutants.iter().filter(is_wanted).collect();
+    let jobs = Settings { jobs: arguments.jobs.map(usize::from), ..Settings::default() }.job_count();
+    let line = |it: &Finding| {
+        let judged = if it.right { "right" } else { "WRONG" };
+        format!(
+            "{judged}  {}  {}:{}  {}: {}, and by hand it {}",
+            it.id,
+            it.file,
+            it.line,
+            it.description,
+            it.verdict.name(),
+            it.by_hand
+        )
+    };
+    let sample = (arguments.sample.into(), arguments.seed, jobs);
+    let audit =
+        engine::audit(project, &run, &candidates, sample, &mut |finding| progress.say(&line(finding)))?;
+    drop(progress);
+    let wrong: String = audit.mutants.iter().filter(|it| !it.right).map(|it| line(it) + "\n").collect();
+    let text = format!("{wrong}Checked {} verdicts by hand: {} wrong.\n", audit.checked, audit.wrong);
+    arguments.output.give(text.as_bytes(), &audit)?;
+    Ok(audit.wrong == 0)
+}

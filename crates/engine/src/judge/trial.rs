@@ -1,0 +1,54 @@
+//! One run of some tests, with a mutant or without.
+
+use std::sync::Mutex;
+
+use crate::Settings;
+use crate::plan::{Job, Planner, Route, Scope};
+use crate::worker::Failure;
+
+/// What all lanes share.
+pub(crate) struct Bench<'a> {
+    pub planner: &'a Planner<'a>,
+    pub settings: &'a Settings,
+    /// The mutated Python files.
+    pub files: Vec<String>,
+    /// Held while a test runs that would collide with itself in another lane.
+    pub exclusive: Mutex<()>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Patience {
+    /// Enough to suspect a hang.
+    Short,
+    /// Enough to call it one.
+    Long,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Trial<'t> {
+    pub job: Option<&'t Job<'t>>,
+    pub route: Route,
+    pub scope: &'t Scope,
+    /// Tests to pass over where the scope does not list its tests.
+    pub skip: &'t [usize],
+    /// Whether it needs a process in which no test has run.
+    pub clean: bool,
+    pub patience: Patience,
+    /// Asks what the tests other than these leave behind.
+    pub unaffected: Option<&'t [usize]>,
+}
+
+impl<'t> Trial<'t> {
+    pub fn new(job: Option<&'t Job<'t>>, route: Route, scope: &'t Scope) -> Self {
+        Self { job, route, scope, skip: &[], clean: true, patience: Patience::Long, unaffected: None }
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Outcome {
+    /// With the owners of the state that the tests changed, if that was asked.
+    Passed(Vec<String>),
+    Failed(Failure),
+    /// This route can't run it.
+    Unavailable,
+}

@@ -1,0 +1,224 @@
+//! From the trace to a job for each mutant, and to the tests that each job needs. No process runs here.
+
+use std::collections::BTreeSet;
+
+use languages::python::{Module, Site};
+use model::{Judgement, Verdict};
+use native::Switch;
+
+use crate::trace::{Phase, Suite, Visibility};
+
+/// Up to this many tests, or this long for native code, every survivor faces the whole suite in a process
+/// of its own: it costs little, and native state can't be seen.
+const SMALL_SUITE: usize = 30;
+const QUICK_NATIVE_SUITE_SECONDS: f64 = 10.0;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Change<'a> {
+    Python {
+        module: &'a Module,
+        site: &'a Site,
+        base: u32,
+    },
+    Switch(Switch),
+    /// The lane's own build has it.
+    Built,
+}
+
+/// How far a process is from the user's own. Each is slower than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Route {
+    /// A fork of a process that has collected the tests.
+    Warm,
+    /// A fork of a process that has not loaded the mutated code.
+    Cold,
+    /// A new process.
+    Fresh,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    Tests(Vec<usize>),
+    /// Whatever tests these files have with the mutant.
+    Files(BTreeSet<String>),
+    All,
+}
+
+#[derive(Clone)]
+pub(crate) struct Job<'a> {
+    /// An index into the run's mutants.
+    pub mutant: usize,
+    pub file: &'a str,
+    /// Mutants of one function tend to have the same killers.
+    pub function: Option<&'a str>,
+    pub change: Change<'a>,
+    /// The tests that the mutant can affect directly, in order.
+    pub tests: Vec<usize>,
+    pub early: Option<Phase>,
+    pub route: Route,
+    /// The verdict if no test fails.
+    pub if_unnoticed: Judgement,
+}
+
+pub(crate) struct Planner<'a> {
+    pub suite: &'a Suite,
+    pub visibility: &'a Visibility,
+    pub shortcuts: bool,
+    pub import_time: bool,
+    /// The least that any mutant needs.
+    pub first_route: Route,
+    /// Tests that may reach anything, tests that read source, and tests that leave something behind.
+    opaque: Vec<usize>,
+    readers: Vec<usize>,
+    writers: Vec<usize>,
+    is_quick: bool,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(suite: &'a Suite, visibility: &'a Visibility, settings: &crate::Settings) -> Self {
+        let those = |is: fn(&crate::trace::TracedTest) -> bool| {
+            (0..suite.tests.len())
+                .filter(|&test| !suite.is_left_out(test) && is(&suite.tests[test]))
+                .collect()
+        };
+        let first_route = match () {
+            () if !settings.shortcuts || settings.test_command.is_some() || !system::FORK_IS_SAFE => {
+                Route::Fresh
+            }
+            () if suite.is_blind || !suite.can_fork_collected => Route::Cold,
+            () => Route::Warm,
+        };
+        Self {
+            suite,
+            visibility,
+            shortcuts: settings.shortcuts && settings.test_command.is_none(),
+            import_time: settings.import_time,
+            first_route,
+            opaque: those(|test| test.is_opaque),
+            readers: those(|test| !test.report.read.is_empty()),
+            writers: those(|test| !test.report.wrote.is_empty()),
+            is_quick: suite.seconds() <= QUICK_NATIVE_SUITE_SECONDS,
+        }
+    }
+
+    /// A job, or the verdict if the trace is enough to give it.
+    pub fn plan(
+        &self,
+        mutant: usize,
+        file: &'a str,
+        function: Option<&'a str>,
+        change: Change<'a>,
+    ) -> Result<Job<'a>, Judgement> {
+        let suite = self.suite;
+        let (reached, infected) = match change {
+            Change::Python { site, base, .. } => {
+                (site.reached.map(|it| base + it), site.infected.map(|it| base + it))
+            }
+            Change::Switch(switch) => (Some(switch.hit), None),
+            Change::Built => (None, None),
+        };
+        let early = reached.map_or(Some(Phase::Configuring), |slot| suite.set_early[slot as usize]);
+        if early.is_some() && !self.import_time {
+            return Err(Judgement::because(Verdict::Skipped, "its code runs while modules load"));
+        }
+        let is_covered = suite.is_blind || reached.is_none_or(|slot| suite.was_set(slot));
+        let is_inert = !suite.is_blind && infected.is_some_and(|slot| !suite.was_set(slot));
+        let if_unnoticed = match () {
+            () if !is_covered => Judgement::of(Verdict::NotCovered),
+            () if is_inert => Judgement::because(
+                Verdict::Survived,
+                "tests run it, but never with values for which it differs",
+            ),
+            () => Judgement::of(Verdict::Survived),
+        };
+        let readers = self
+            .readers
+            .iter()
+            .copied()
+            .filter(|&test| suite.tests[test].report.read.iter().any(|it| it == file));
+        let readers: Vec<usize> = readers.collect();
+        let setters = infected
+            .filter(|_| self.shortcuts)
+            .or(reached)
+            .into_iter()
+            .flat_map(|slot| suite.setters_of(slot));
+        let tests: BTreeSet<usize> = setters.chain(self.opaque.iter().chain(&readers).copied()).collect();
+        let early = if suite.is_blind { Some(Phase::Configuring) } else { early };
+        let needs_no_run = !is_covered || (is_inert && !self.is_small());
+        if tests.is_empty() && needs_no_run && self.shortcuts {
+            return Err(if_unnoticed);
+        }
+        // Code that reads a file by line number must agree with the code that was loaded from it.
+        let moves_lines = matches!(change, Change::Python { module, site, .. }
+            if site.edits.iter().any(|edit| module.source.line(edit.start) != module.source.line(edit.end)));
+        let is_cold = early.is_some() || (moves_lines && !readers.is_empty());
+        let route = self.first_route.max(if is_cold { Route::Cold } else { Route::Warm });
+        Ok(Job { mutant, file, function, change, tests: Vec::from_iter(tests), early, route, if_unnoticed })
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.suite.tests.len() <= SMALL_SUITE
+    }
+
+    /// Whether nothing less than the whole suite can show that the mutant survives.
+    pub fn needs_whole_suite(&self, job: &Job) -> bool {
+        let is_native = !matches!(job.change, Change::Python { .. });
+        !self.shortcuts || self.is_small() || (is_native && (self.is_quick || job.early.is_some()))
+    }
+
+    /// The tests, with the earlier ones whose leavings they can see, in order.
+    pub fn with_context(&self, tests: &[usize]) -> Vec<usize> {
+        let mut all: BTreeSet<usize> = tests.iter().copied().collect();
+        for &writer in self.writers.iter().rev() {
+            let is_seen = |owner: &String| {
+                let sees = self.visibility.of(owner);
+                all.range(writer + 1..).any(|&test| sees[test])
+            };
+            if self.suite.tests[writer].report.wrote.iter().any(is_seen) {
+                all.insert(writer);
+            }
+        }
+        Vec::from_iter(all)
+    }
+
+    /// The tests that the mutant can affect, directly or through state that an affected test wrote. `tainted`
+    /// has the owners of state that it is known to change, and gains those that the trace adds.
+    pub fn affected(&self, job: &Job, tainted: &mut BTreeSet<String>) -> Vec<usize> {
+        let tests = &self.suite.tests;
+        let mut views: Vec<_> = tainted.iter().map(|owner| self.visibility.of(owner)).collect();
+        let is_native = !matches!(job.change, Change::Python { .. });
+        let neighbours: BTreeSet<&str> =
+            job.tests.iter().filter(|_| is_native).map(|&it| &*tests[it].collected.file).collect();
+        let mut direct = job.tests.iter().copied().peekable();
+        let mut affected = Vec::new();
+        for test in job.tests.first().copied().unwrap_or(tests.len())..tests.len() {
+            let is_direct = direct.next_if_eq(&test).is_some();
+            let is_near =
+                views.iter().any(|sees| sees[test]) || neighbours.contains(&*tests[test].collected.file);
+            if is_direct || (is_near && !self.suite.is_left_out(test)) {
+                affected.push(test);
+                for owner in &tests[test].report.wrote {
+                    views.extend(tainted.insert(owner.clone()).then(|| self.visibility.of(owner)));
+                }
+            }
+        }
+        affected
+    }
+
+    /// The tests that can see the mutated module, whose import may have made anything in it differ.
+    pub fn seeing(&self, job: &Job) -> Vec<usize> {
+        let sees =
+            self.visibility.of(if matches!(job.change, Change::Python { .. }) { job.file } else { "" });
+        let seeing = |test: &usize| {
+            (sees[*test] || job.tests.binary_search(test).is_ok()) && !self.suite.is_left_out(*test)
+        };
+        (0..sees.len()).filter(seeing).collect()
+    }
+
+    pub fn files_of(&self, tests: &[usize]) -> Scope {
+        let file = |test: usize| &self.suite.tests[test].collected.file;
+        let files: BTreeSet<&String> = self.with_context(tests).into_iter().map(file).collect();
+        let is_all = files.is_empty() || (0..self.suite.tests.len()).all(|test| files.contains(file(test)));
+        if is_all { Scope::All } else { Scope::Files(files.into_iter().cloned().collect()) }
+    }
+}

@@ -1,0 +1,11 @@
+//! One run of the suite with no mutant, which shows what each test reaches and what it leaves behind.
+
+mod baseline;
+mod loaded;
+mod record;
+mod suite;
+mod visibility;
+
+pub(crate) use baseline::{Instrumented, establish};
+pub(crate) use suite::{Phase, Suite, TracedTest};
+pub(crate) use visibility::Visibility;

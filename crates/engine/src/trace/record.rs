@@ -1,0 +1,193 @@
+//! One pass over the suite, with or without probes.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use model::Result;
+
+use super::{Phase, Suite, TracedTest};
+use crate::worker::{Collected, Link, Order, Reply, TestReport, Watchdog};
+use crate::workspace::Workspace;
+
+pub(super) enum Pass {
+    /// With the name and the file of each module that was loaded in the end.
+    Finished(Box<Suite>, Vec<(String, String)>),
+    /// The process died in this test.
+    Died(String),
+    /// pytest ended before the tests, with this status and these words.
+    Refused(i32, String),
+}
+
+pub(super) struct Recorder<'w, 'a> {
+    pub workspace: &'w mut Workspace<'a>,
+    pub link: Option<Link>,
+    pub arguments: &'w [String],
+    pub slots: usize,
+}
+
+impl Recorder<'_, '_> {
+    /// Runs the whole suite, or of an earlier pass's tests only those given.
+    pub fn pass(&mut self, only: Option<(&Suite, &[usize])>) -> Result<Pass> {
+        let mut link = match self.link.take().filter(|link| link.depth() > 0) {
+            Some(link) => link,
+            None => Link::start(self.workspace)?,
+        };
+        if system::FORK_IS_SAFE {
+            link.fork()?;
+        }
+        let mut changes = Vec::new();
+        let pass = self.record(&mut link, only, &mut changes);
+        link.unwind(usize::from(system::FORK_IS_SAFE))?;
+        changes.extend(self.workspace.take_changes());
+        self.workspace.restore(&changes)?;
+        self.link = Some(link);
+        pass
+    }
+
+    fn record(
+        &mut self,
+        link: &mut Link,
+        only: Option<(&Suite, &[usize])>,
+        changes: &mut Vec<PathBuf>,
+    ) -> Result<Pass> {
+        let began = Instant::now();
+        let mut suite = Suite {
+            setters: vec![Vec::new(); self.slots],
+            set_early: vec![None; self.slots],
+            ..Suite::default()
+        };
+        let _ = std::fs::write(self.workspace.log(), "");
+        let _ = std::fs::write(self.workspace.progress_file(), [0; 8]);
+        self.workspace.take_hits()?;
+        let at_start: HashSet<String> = modules(link)?.into_iter().map(|(name, _)| name).collect();
+        let arguments = self.workspace.pytest_arguments(self.arguments);
+        let probes = self.workspace.watches_file().exists();
+        match link.ask(&Order::Configure { arguments, probes, explains: true }, None)? {
+            Reply::Configured { forkable } => suite.can_fork_configured = forkable,
+            other => return self.refusal(&other),
+        }
+        self.note_early_hits(&mut suite, Phase::Configuring)?;
+        suite.loaded_configuring = modules(link)?.iter().filter_map(|(_, file)| self.in_copy(file)).collect();
+        let files =
+            only.map(|(earlier, tests)| tests.iter().map(|&it| &*earlier.tests[it].collected.file).collect());
+        match link.ask(&Order::Collect { files, tests: None }, None)? {
+            Reply::Collected { errors, forkable, .. } => {
+                (suite.failing, suite.can_fork_collected) = (errors.into_iter().collect(), forkable)
+            }
+            other => return self.refusal(&other),
+        }
+        self.note_early_hits(&mut suite, Phase::Collecting)?;
+        suite.start_seconds = began.elapsed().as_secs_f64();
+        for (name, file) in modules(link)?.into_iter().filter(|(name, _)| !at_start.contains(name)) {
+            match self.in_copy(&file) {
+                Some(file) => suite.loaded_collecting.push(file),
+                None if Path::new(&file).starts_with(&self.workspace.folder) => {}
+                None => suite.imports.push(name),
+            }
+        }
+        changes.extend(self.workspace.take_changes());
+        let ids =
+            only.map(|(earlier, tests)| tests.iter().map(|&it| &earlier.tests[it].collected.key).collect());
+        let tests = match link.ask(&Order::Describe { only: ids }, None)? {
+            Reply::Tests { tests } => tests,
+            other => return Err(other.unexpected()),
+        };
+        if let Some(died) = self.run_tests(link, &tests, &mut suite, changes)? {
+            return Ok(died);
+        }
+        suite.resident_bytes = system::usage(link.deepest()).unwrap_or_default().resident_bytes;
+        Ok(Pass::Finished(Box::new(suite), modules(link)?))
+    }
+
+    fn run_tests(
+        &mut self,
+        link: &mut Link,
+        tests: &[Collected],
+        suite: &mut Suite,
+        changes: &mut Vec<PathBuf>,
+    ) -> Result<Option<Pass>> {
+        let mut hits: Vec<Vec<u32>> = vec![Vec::new(); tests.len()];
+        let mut fixture_hits: HashMap<usize, Vec<u32>> = HashMap::new();
+        let mut reply = link.ask(&Order::Trace, None)?;
+        loop {
+            let (current, set) = (suite.tests.len(), self.workspace.take_hits()?);
+            match reply {
+                Reply::Fixture { number: Some(number) } => {
+                    fixture_hits.entry(number).or_default().extend(set)
+                }
+                Reply::Fixture { number: None } => hits[current].extend(set),
+                Reply::Test(report) => {
+                    hits[current].extend(set);
+                    for (number, first) in &report.ended_fixtures {
+                        // Every test that ran while a fixture lived may have seen what its code did.
+                        let set = fixture_hits.remove(number).unwrap_or_default();
+                        hits[*first..=current].iter_mut().for_each(|hits| hits.extend(&set));
+                    }
+                    let report = self.with_file_writes(report, changes);
+                    suite.tests.push(TracedTest {
+                        collected: tests[current].clone(),
+                        report,
+                        is_opaque: false,
+                    });
+                }
+                Reply::Done => break,
+                Reply::Ended { .. } => {
+                    let test =
+                        Watchdog::current_test(&self.workspace.progress_file()).and_then(|it| tests.get(it));
+                    return test
+                        .map_or_else(|| self.refusal(&reply), |it| Ok(Pass::Died(it.id.clone())))
+                        .map(Some);
+                }
+                other => return Err(other.unexpected()),
+            }
+            reply = link.ask(&Order::Resume, None)?;
+        }
+        for (test, slots) in (0..).zip(hits) {
+            for slot in slots {
+                let setters = &mut suite.setters[slot as usize];
+                setters.extend((setters.last() != Some(&test)).then_some(test));
+            }
+        }
+        Ok(None)
+    }
+
+    fn with_file_writes(&mut self, mut report: TestReport, changes: &mut Vec<PathBuf>) -> TestReport {
+        let written = self.workspace.take_changes();
+        if self.workspace.could_be_read_later(&written) && !report.wrote.iter().any(String::is_empty) {
+            report.wrote.push(String::new());
+        }
+        changes.extend(written);
+        report
+    }
+
+    fn note_early_hits(&mut self, suite: &mut Suite, phase: Phase) -> Result<()> {
+        for slot in self.workspace.take_hits()? {
+            suite.set_early[slot as usize].get_or_insert(phase);
+        }
+        Ok(())
+    }
+
+    fn in_copy(&self, file: &str) -> Option<String> {
+        let path = Path::new(file);
+        let path = if path.starts_with(self.workspace.folder.join("site")) {
+            path.canonicalize().ok()?
+        } else {
+            path.into()
+        };
+        Some(path.strip_prefix(&self.workspace.copy).ok()?.to_str()?.to_owned())
+    }
+
+    fn refusal(&self, reply: &Reply) -> Result<Pass> {
+        let Reply::Ended { status, .. } = reply else { return Err(reply.unexpected()) };
+        let said = std::fs::read(self.workspace.log()).unwrap_or_default();
+        Ok(Pass::Refused(*status, self.workspace.as_the_user_knows_it(&String::from_utf8_lossy(&said))))
+    }
+}
+
+fn modules(link: &mut Link) -> Result<Vec<(String, String)>> {
+    match link.ask(&Order::Modules, None)? {
+        Reply::Modules { loaded } => Ok(loaded),
+        other => Err(other.unexpected()),
+    }
+}

@@ -1,0 +1,151 @@
+//! One JSON object on a line, each way. Tests are named by their place in the trace.
+
+use model::How;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "do", rename_all = "lowercase")]
+pub(crate) enum Order<'a> {
+    Fork,
+    Prepare {
+        tests: Vec<&'a (String, usize)>,
+        imports: &'a [String],
+        files: &'a [String],
+    },
+    Digest {
+        texts: &'a [String],
+    },
+    Configure {
+        arguments: Vec<String>,
+        probes: bool,
+        explains: bool,
+    },
+    Collect {
+        files: Option<Vec<&'a str>>,
+        tests: Option<&'a [usize]>,
+    },
+    Modules,
+    /// Lists the tests, after dropping all but `only`.
+    Describe {
+        only: Option<Vec<&'a (String, usize)>>,
+    },
+    Warm {
+        files: &'a [String],
+    },
+    Trace,
+    /// Goes on with the trace.
+    Resume,
+    Run {
+        tests: Option<&'a [usize]>,
+        skip: &'a [usize],
+        swap: Option<Swap<'a>>,
+        unaffected: Option<&'a [usize]>,
+    },
+    Check,
+    /// Ends the session and the interpreter as pytest does.
+    Finish,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Swap<'a> {
+    pub file: &'a str,
+    /// The unit with the mutant in it; none if new code for a function would not be enough.
+    pub text: Option<String>,
+    pub first_line: usize,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "is", rename_all = "lowercase")]
+pub(crate) enum Reply {
+    Forked {
+        pid: u32,
+    },
+    Prepared {
+        forkable: bool,
+    },
+    Digests {
+        units: Vec<Digest>,
+    },
+    Configured {
+        forkable: bool,
+    },
+    /// `errors` are the id and the message of each collector that failed.
+    Collected {
+        errors: Vec<(String, String)>,
+        count: usize,
+        forkable: bool,
+    },
+    /// The name and the file of each module.
+    Modules {
+        loaded: Vec<(String, String)>,
+    },
+    Tests {
+        tests: Vec<Collected>,
+    },
+    /// What ran since the last pause was this wide fixture's code, or with no number the test's.
+    Fixture {
+        number: Option<usize>,
+    },
+    Test(TestReport),
+    Done,
+    Ran {
+        failure: Option<Failure>,
+        wrote: Vec<String>,
+        dirty: bool,
+    },
+    Unswappable,
+    Checked {
+        dirty: bool,
+    },
+    Ended {
+        depth: usize,
+        status: i32,
+    },
+    Fault {
+        traceback: String,
+    },
+    /// Not the worker's: the controller killed it for passing a limit.
+    #[serde(skip)]
+    Stopped(How),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Digest {
+    Digest(String),
+    Error(String),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Collected {
+    pub id: String,
+    pub key: (String, usize),
+    pub file: String,
+    /// False for a doctest, whose file may be source.
+    pub is_function: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub(crate) struct TestReport {
+    pub failure: Option<String>,
+    pub skipped: bool,
+    pub seconds: f64,
+    /// The time of the wide fixtures that it was first to need.
+    pub fixture_seconds: f64,
+    /// The files that own the state that it changed; an empty name is the whole process.
+    pub wrote: Vec<String>,
+    /// The Python files that it read as text.
+    pub read: Vec<String>,
+    /// Whether it uses a port or a file that other lanes would use too.
+    pub exclusive: bool,
+    /// Each wide fixture that ended with it: its number, and the test that set it up.
+    pub ended_fixtures: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub(crate) struct Failure {
+    pub how: How,
+    /// None outside any test, and for a test that exists only with the mutant.
+    pub test: Option<usize>,
+    pub id: Option<String>,
+}

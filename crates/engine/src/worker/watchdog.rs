@@ -1,0 +1,58 @@
+use std::path::Path;
+use std::time::Instant;
+
+use model::How;
+
+/// A test may take this many times its usual time, on top of the fixed allowance.
+const SLOWDOWN: f64 = 10.0;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Limits<'a> {
+    pub fixed_seconds: f64,
+    /// The usual time of a test, or with `None` of whatever else the process is doing.
+    pub usual_seconds: &'a dyn Fn(Option<usize>) -> f64,
+    pub resident_bytes: u64,
+}
+
+/// Tells a process that will not end from one that is slow. It counts the time that the process computes or
+/// sleeps, and not the time that it waits for a core, so a loaded machine gives the same answer.
+pub(crate) struct Watchdog<'a> {
+    limits: Limits<'a>,
+    progress_file: &'a Path,
+    /// The worker counts the tests that it starts, and names the current one.
+    progress: Vec<u8>,
+    last_look: Option<(Instant, f64)>,
+    spent: f64,
+}
+
+impl<'a> Watchdog<'a> {
+    pub fn new(limits: Limits<'a>, progress_file: &'a Path) -> Self {
+        Self { limits, progress_file, progress: Vec::new(), last_look: None, spent: 0.0 }
+    }
+
+    pub fn current_test(progress_file: &Path) -> Option<usize> {
+        let progress = std::fs::read(progress_file).ok()?;
+        let index = u32::from_le_bytes(progress.get(4..8)?.try_into().ok()?);
+        (progress[..4] != [0; 4] && index != u32::MAX).then_some(index as usize)
+    }
+
+    /// The limit that the process has passed, if any.
+    pub fn look(&mut self, process: u32) -> Option<How> {
+        let usage = system::usage(process).unwrap_or_default();
+        let progress = std::fs::read(self.progress_file).unwrap_or_default();
+        match self.last_look.replace((Instant::now(), usage.cpu_seconds)) {
+            Some((then, cpu_seconds)) if progress == self.progress => {
+                let (passed, computed) =
+                    (then.elapsed().as_secs_f64(), (usage.cpu_seconds - cpu_seconds).max(0.0));
+                self.spent += if usage.busy { computed } else { passed.min(0.1).max(computed) };
+            }
+            _ => (self.progress, self.spent) = (progress, 0.0),
+        }
+        let usual = (self.limits.usual_seconds)(Self::current_test(self.progress_file));
+        if usage.resident_bytes > self.limits.resident_bytes {
+            Some(How::Memory)
+        } else {
+            (self.spent > self.limits.fixed_seconds + SLOWDOWN * usual).then_some(How::Timeout)
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! A private copy of the project, and an environment in which Python imports that copy.
+
+mod copy;
+mod installed;
+mod layout;
+mod overlay;
+
+pub(crate) use copy::Workspace;
+pub(crate) use layout::{Layout, Origin, is_library};

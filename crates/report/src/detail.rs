@@ -1,0 +1,88 @@
+//! One mutant or one function, in full.
+
+use model::{Class, Function, Mutant, Tag, Verdict};
+
+use crate::Sources;
+use crate::words::{printable, short_id, some_of, verdict_name};
+
+const TESTS_SHOWN: usize = 10;
+
+pub fn mutant_detail(sources: &Sources, mutant: &Mutant) -> String {
+    let place = mutant.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    let mut text = format!(
+        "{}  {}:{}{place}\n{}: {}\n\n",
+        mutant.id, mutant.file, mutant.line, mutant.operator, mutant.description
+    );
+    text += &match sources.read(&mutant.file) {
+        _ if mutant.edits.is_empty() => {
+            "A macro or a template generates this code, so no edit of a file gives it.\n".into()
+        }
+        Ok(source) => {
+            let (before, after) = (&source.text, source.apply(&mutant.edits));
+            let after = languages::Source::decode(&mutant.file, after).map(|it| it.text).unwrap_or_default();
+            similar::TextDiff::from_lines(before, &after).unified_diff().to_string().replace("\r\n", "\n")
+        }
+        Err(stale) => format!("{stale}\n"),
+    };
+    text += &format!("\n{}: {}\n", verdict_name(mutant), why(mutant));
+    if mutant.tags.contains(&Tag::CleanUp) {
+        text += "This code only frees memory: the test that it lacks is a leak test.\n";
+    }
+    let function = sources.run.functions.iter().find(|it| Some(&it.id) == mutant.function_id.as_ref());
+    printable(&(text + &function.map(tests_of).unwrap_or_default()))
+}
+
+fn why(mutant: &Mutant) -> String {
+    let Some(judgement) = &mutant.judgement else { return "no run has judged it yet".into() };
+    if let Some(how) = judgement.how {
+        let by =
+            if judgement.killed_by.is_empty() { "the suite".into() } else { judgement.killed_by.join(", ") };
+        return format!("{by} fails ({})", how.name());
+    }
+    judgement.reason.clone().unwrap_or_else(|| match judgement.verdict {
+        Verdict::NotCovered => "no test, fixture or import runs this code".into(),
+        Verdict::NotBuilt => "this build leaves the code out".into(),
+        _ => "tests run this code, and all of them still pass".into(),
+    })
+}
+
+fn tests_of(function: &Function) -> String {
+    if function.reached_by.is_empty() {
+        return String::new();
+    }
+    format!(
+        "Tests that run {}: {}\n",
+        function.name,
+        some_of(&function.reached_by, TESTS_SHOWN, function.reached_by_count)
+    )
+}
+
+pub fn function_detail(sources: &Sources, function: &Function) -> String {
+    let mut text = format!("{}  {}:{}  {}\n\n", function.id, function.file, function.line, function.name);
+    text += &sources.excerpt(function, usize::MAX);
+    let meaning = match function.class {
+        Some(Class::PseudoTested) => "tests run it, and pass whatever replaces its body",
+        Some(Class::PartiallyTested) => "tests notice some replacements of its body, but not all",
+        Some(Class::Tested) => "tests notice each replacement of its body",
+        Some(Class::NotCovered) => "it never runs",
+        Some(Class::Trivial) => "its body is already empty, or only returns a literal",
+        Some(Class::NotBuilt) => "this build leaves it out",
+        Some(Class::Unclassed) | None => "no run has judged it yet",
+    };
+    text += &format!(
+        "\n{}: {}\n",
+        function.class.map_or("unjudged", Class::name),
+        function.reason.as_deref().unwrap_or(meaning)
+    );
+    text += &tests_of(function);
+    for mutant in sources.run.mutants.iter().filter(|it| it.function_id.as_ref() == Some(&function.id)) {
+        text += &format!(
+            "  {}  line {}  {:<11}  {}\n",
+            short_id(&mutant.id),
+            mutant.line,
+            verdict_name(mutant),
+            mutant.description
+        );
+    }
+    printable(&text)
+}

@@ -1,0 +1,34 @@
+use std::path::Path;
+
+use languages::Source;
+use model::{Error, Function, Result, Run};
+
+/// The project's files, as long as they are still the ones that a run was made from.
+pub struct Sources<'a> {
+    pub root: &'a Path,
+    pub run: &'a Run,
+}
+
+impl Sources<'_> {
+    pub fn read(&self, file: &str) -> Result<Source> {
+        Source::read(self.root, file)
+            .ok()
+            .filter(|source| self.run.was_made_from(file, &source.bytes))
+            .ok_or_else(|| {
+                Error::Usage(format!("{file} has changed since the stored run; run `mutascope run` again"))
+            })
+    }
+
+    /// At most `most` of a function's lines, numbered; nothing if its file has changed.
+    pub(crate) fn excerpt(&self, function: &Function, most: usize) -> String {
+        let Ok(source) = self.read(&function.file) else { return String::new() };
+        let last = function.end_line.min(function.line.saturating_add(most - 1));
+        let mut text: String = (function.line..=last)
+            .map(|line| format!("  {line:>5} | {}\n", source.line_text(line)))
+            .collect();
+        if last < function.end_line {
+            text += "        | …\n";
+        }
+        text
+    }
+}

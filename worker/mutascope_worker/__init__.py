@@ -1,0 +1,1 @@
+"""What mutascope runs inside the user's interpreter. It needs only pytest, and decides nothing."""

@@ -1,0 +1,3 @@
+from .stages import start
+
+start()

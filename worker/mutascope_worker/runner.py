@@ -1,0 +1,100 @@
+"""Runs collected tests, any number of times, and says how the first one failed."""
+
+import doctest
+import mmap
+import struct
+from collections.abc import Callable, Generator, Sequence
+from typing import Any
+
+import pytest
+
+from .boot import lane
+from .suite import portable_id
+
+#: In the progress file, for a test that the trace did not have.
+UNKNOWN_TEST = 0xFFFFFFFF
+CHECK_FAILED = (AssertionError, pytest.fail.Exception, doctest.DocTestFailure)
+
+
+def how_it_failed(error: BaseException) -> str:
+    error = next(iter(getattr(error, "__dict__", {}).get("failures") or ()), error)
+    if isinstance(error, MemoryError):
+        return "memory"
+    return "assertion" if isinstance(error, CHECK_FAILED) else "exception"
+
+
+class Runner:
+    def __init__(self, explains: bool) -> None:
+        self.explains = explains
+        self.how: str | None = None
+        self.failure: dict[str, Any] | None = None
+        self.ran_to_the_end = False
+        self.started = 0
+        with open(lane["progress"], "r+b") as file:
+            self.progress = mmap.mmap(file.fileno(), 0)
+
+    def never_render_failures(self) -> None:
+        """Rendering one traceback costs more than running fifty tests."""
+
+        def one_line(_node: object, caught: Any, *_more: object, **_options: object) -> str:
+            return str(caught.exconly())[:300] if self.explains else "failed"
+
+        from _pytest.doctest import DoctestItem
+        from _pytest.nodes import Node
+
+        for kind in (pytest.Function, DoctestItem):
+            kind.repr_failure = one_line  # type: ignore[method-assign, assignment]
+        Node._repr_failure_py = one_line  # type: ignore[method-assign, assignment]
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        self.how = how_it_failed(call.excinfo.value) if call.excinfo else None
+        yield
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.ran_to_the_end |= report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
+        if report.failed and self.failure is None:
+            self.failure = {"how": self.how or "assertion", "message": str(report.longrepr)[:300]}
+
+    def announce(self, index: int | None) -> None:
+        """The controller reads this when the process hangs or dies."""
+        self.started += 1
+        struct.pack_into("<II", self.progress, 0, self.started, UNKNOWN_TEST if index is None else index)
+
+    def run_one(self, item: Any, following: pytest.Item | None) -> None:
+        # pytest empties a doctest's names after it, and keeps the instance of a test's class.
+        own_names = [item.dtest.globs] if hasattr(item, "dtest") else []
+        if type(item.parent) is pytest.Class and hasattr(getattr(item, "instance", None), "__dict__"):
+            own_names.append(vars(item.instance))
+        saved = [dict(names) for names in own_names]
+        self.failure, self.ran_to_the_end = None, False
+        try:
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+        except BaseException as error:
+            self.failure = {"how": how_it_failed(error), "message": type(error).__name__}
+        for names, before in zip(own_names, saved, strict=True):
+            names.clear()
+            names.update(before)
+        item._report_sections.clear()
+        item.session.shouldfail = item.session.shouldstop = False
+
+    def run(
+        self, tests: Sequence[tuple[int | None, pytest.Item]], before_each: Callable[[int | None], None]
+    ) -> dict[str, Any] | None:
+        for position, (index, item) in enumerate(tests, 1):
+            before_each(index)
+            self.announce(index)
+            self.run_one(item, tests[position][1] if position < len(tests) else None)
+            if self.failure:
+                tear_down(item.session)
+                return {**self.failure, "test": index, "id": portable_id(item.nodeid)}
+        return None
+
+
+def tear_down(session: pytest.Session) -> None:
+    """Ends the fixtures that were kept for the next test. The verdict is in already, whatever they raise."""
+    while session._setupstate.stack:
+        try:
+            session._setupstate.teardown_exact(None)
+        except BaseException:
+            continue

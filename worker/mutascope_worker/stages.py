@@ -1,0 +1,191 @@
+"""A worker's three stages: started, configured and collected. It can be forked at each of them."""
+
+import gc
+import importlib
+import os
+import sys
+import warnings
+from collections.abc import Generator
+from contextlib import suppress
+from typing import Any
+
+import pytest
+
+from . import probes, suite, units
+from .boot import lane
+from .collection import Collection, parameters_by_file
+from .fixtures import WideFixtures
+from .runner import Runner
+from .server import Server, has_other_threads, open_descriptors
+from .state import Snapshot, project_modules
+from .swap import Swapper, Unswappable
+from .tracer import Tracer
+
+
+def start() -> None:
+    server, collection = Server(), Collection()
+    units.cache_modules_under(lane["copy"])
+
+    def prepare(tests: list[tuple[str, int]], imports: list[str], files: list[str]) -> None:
+        collection.know([(base, place) for base, place in tests])
+        preload(imports, files)
+        gc.freeze()
+        server.send("prepared", forkable=not has_other_threads() and not project_modules())
+
+    def digest(texts: list[str]) -> None:
+        server.send("digests", units=[units.digest(text) for text in texts])
+
+    gc.freeze()
+    server.send("forked", pid=os.getpid())
+    order = server.serve({"prepare": prepare, "digest": digest})
+    if order["probes"]:
+        probes.install()
+    if not order["explains"]:
+        nothing = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nothing, 1)
+        os.dup2(nothing, 2)
+    server.notice_seeding()
+    runner = Runner(order["explains"])
+    sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *order["arguments"]]
+    plugins = [suite, collection, runner, Stages(server, collection, runner)]
+    sys.exit(pytest.main([*order["arguments"], "--assert=plain"], plugins))
+
+
+def preload(imports: list[str], files: list[str]) -> None:
+    """Does once what every process that imports the project would otherwise do again."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for name in imports:
+            with suppress(Exception, SystemExit):
+                importlib.import_module(name)
+    for file in files:
+        path = os.path.join(lane["copy"], file)
+        with suppress(OSError, SyntaxError, ValueError), open(path, "rb") as source:
+            units.compile_module(source.read(), path)
+
+
+class Stages:
+    def __init__(self, server: Server, collection: Collection, runner: Runner) -> None:
+        self.server, self.collection, self.runner = server, collection, runner
+        self.descriptors: set[int] = set()
+        self.tests: list[tuple[int | None, pytest.Item]] = []
+        self.by_index: dict[int | None, pytest.Item] = {}
+        self.swapper: Swapper | None = None
+        self.snapshot: Snapshot | None = None
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
+        """One process, no stop at the first failure, and the same order and examples every time."""
+        options = vars(config.option)
+        options.update(maxfail=0, usepdb=False, continue_on_collection_errors=True)
+        if "numprocesses" in options:
+            options.update(numprocesses=0, dist="no", tx=[], looponfail=False)
+        for name, unset, seed in (("randomly_seed", "default", 1), ("hypothesis_seed", None, "1")):
+            if options.get(name, seed) == unset:
+                options[name] = seed
+        yield
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:
+        self.descriptors = open_descriptors()
+        self.server.after_fork = lambda: empty_captured_output(session.config)
+        self.server.send("configured", forkable=not has_other_threads())
+        order = self.server.serve({})
+        self.collection.limit(order["files"], order["tests"])
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.session = session
+        self.runner.never_render_failures()
+        self.tests = self.collection.indexed(session.items)
+        self.by_index = dict(self.tests)
+        forkable = not has_other_threads() and open_descriptors() <= self.descriptors
+        self.server.send("collected", errors=self.collection.errors, count=len(self.tests), forkable=forkable)
+        commands = ("describe", "warm", "trace", "run", "check")
+        self.server.serve({name: getattr(self, name) for name in commands})
+        return True
+
+    def describe(self, only: list[tuple[str, int]] | None) -> None:
+        if only is not None:
+            keys = set(map(tuple, only))
+            self.tests = [test for test in self.tests if self.collection.key(test[1]) in keys]
+        self.server.send("tests", tests=[self.collection.describe(item) for _, item in self.tests])
+
+    def take_snapshot(self) -> Snapshot:
+        snapshot = Snapshot(parameters_by_file(self.session.items), lambda: self.server.random_is_seeded)
+        self.session.config.pluginmanager.register(WideFixtures(snapshot))
+        return snapshot
+
+    def warm(self, files: list[str]) -> None:
+        self.swapper = Swapper(files, {file for file, _ in project_modules().values()})
+        self.snapshot = self.take_snapshot()
+        gc.freeze()
+        self.server.send("done")
+
+    def trace(self) -> None:
+        tracer = Tracer(self.server, self.runner, self.take_snapshot())
+        self.session.config.pluginmanager.register(tracer)
+        tracer.run([item for _, item in self.tests])
+        self.server.send("done")
+
+    def run(
+        self,
+        tests: list[int] | None,
+        skip: list[int],
+        swap: dict[str, Any] | None,
+        unaffected: list[int] | None,
+    ) -> None:
+        """Given `unaffected`, it also reports what the other tests left behind."""
+        if tests is None:
+            chosen = [test for test in self.tests if test[0] not in skip]
+        else:
+            chosen = [(index, self.by_index[index]) for index in tests if index in self.by_index]
+        try:
+            if self.swapper and swap:
+                self.swapper.switch_on(**swap)
+        except Unswappable:
+            self.server.send("unswappable")
+            return
+        writes = Writes(self.snapshot, unaffected)
+        failure = self.runner.run(chosen, writes.before_test)
+        if self.swapper and swap:
+            self.swapper.switch_off()
+        if not failure:
+            writes.take()
+        self.server.send("ran", failure=failure, wrote=sorted(writes.affected), dirty=writes.any)
+
+    def check(self) -> None:
+        self.server.send("checked", dirty=self.snapshot is None or self.snapshot.has_changed())
+
+
+class Writes:
+    """Tells what tests that a mutant affects left behind from what the tests between them did."""
+
+    def __init__(self, snapshot: Snapshot | None, unaffected: list[int] | None) -> None:
+        self.snapshot = None if unaffected is None else snapshot
+        self.unaffected = set(unaffected or ())
+        self.affected: set[str] = set()
+        self.any = False
+        self.in_affected: bool | None = None
+
+    def before_test(self, index: int | None) -> None:
+        if self.in_affected == (index in self.unaffected):
+            self.take()
+        self.in_affected = index not in self.unaffected
+
+    def take(self) -> None:
+        owners = self.snapshot.take_changes() if self.snapshot else set()
+        self.any |= bool(owners)
+        if self.in_affected:
+            self.affected |= owners
+
+
+def empty_captured_output(config: pytest.Config) -> None:
+    """Forks share pytest's capture files, and one that was killed may have left a flood in them."""
+    capture = getattr(config.pluginmanager.getplugin("capturemanager"), "_global_capturing", None)
+    for stream in ("out", "err"):
+        if file := getattr(getattr(capture, stream, None), "tmpfile", None):
+            with suppress(OSError, ValueError):
+                file.seek(0)
+                file.truncate()

@@ -1,0 +1,264 @@
+"""Notices what a test leaves behind: a change to anything that the project's modules can reach.
+
+A snapshot lists the objects that can change, and what each refers to. Checking it is one call of
+`gc.get_referents`, so it is cheap enough to do after every test. Each part has an owner: the file through
+which it was found, or `EVERYONE` for the state of the process.
+"""
+
+import decimal
+import gc
+import io
+import logging
+import operator
+import os
+import random
+import sys
+import weakref
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    ModuleType,
+)
+from typing import Any
+
+from .boot import project_file
+
+EVERYONE = ""
+#: Past this many objects a part is not watched, and counts as changed whenever it is checked.
+MOST_OBJECTS = 400_000
+
+ATOMS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, CodeType, FrameType, range)))
+IMMUTABLE = frozenset(map(id, (tuple, frozenset, MethodType, BuiltinFunctionType, property)))
+SIZED = frozenset(map(id, (list, dict, set)))
+#: The machinery of imports, of pytest and of types keeps caches that no test's result depends on.
+MACHINERY = ("_pytest", "pluggy", "_frozen_importlib", "_abc", "typing", "mutascope_worker", "hypothesis")
+#: Caches that CPython adds to modules and classes.
+MODULE_CACHE, CLASS_CACHE = "__warningregistry__", "__slotnames__"
+#: Types whose `repr` shows their state.
+SHOWN = ("count", "lock", "RLock")
+HEAP_TYPE = 1 << 9
+
+class_namespace = type.__dict__["__dict__"].__get__
+module_namespace = ModuleType.__dict__["__dict__"].__get__
+
+
+def module_name(kind: type) -> str:
+    name = class_namespace(kind).get("__module__") if kind.__flags__ & HEAP_TYPE else kind.__module__
+    return name if isinstance(name, str) else ""
+
+
+def project_modules() -> dict[str, tuple[str, ModuleType]]:
+    """By name, each with its file."""
+    modules = {}
+    for name, module in list(sys.modules.items()):
+        if issubclass(type(module), ModuleType) and (
+            file := project_file(module_namespace(module).get("__file__"))
+        ):
+            modules[name] = file, module
+    return modules
+
+
+def logger_state(logger: logging.Logger) -> object:
+    return logger.level, logger.disabled, logger.propagate, len(logger.filters), len(logger.handlers)
+
+
+def gauge_for(kind: type) -> Callable[[Any], object] | None:
+    """How to read the state of an object that keeps it where the garbage collector can't see."""
+    if issubclass(kind, logging.Logger):
+        return logger_state
+    if issubclass(kind, random.Random) and not issubclass(kind, random.SystemRandom):
+        return random.Random.getstate
+    if kind in (io.BytesIO, io.StringIO):
+        return lambda stream: (stream.tell(), stream.getvalue())
+    if kind is GeneratorType:
+        return lambda generator: generator.gi_frame and generator.gi_frame.f_lasti
+    if kind is bytearray or (module_name(kind), kind.__name__) in (("numpy", "ndarray"), ("array", "array")):
+        return lambda array: zlib.crc32(bytes(memoryview(array)))
+    if module_name(kind) in ("builtins", "itertools", "_thread"):
+        return (
+            operator.length_hint
+            if hasattr(kind, "__length_hint__")
+            else repr
+            if kind.__name__ in SHOWN
+            else None
+        )
+    return operator.attrgetter("total_changes") if module_name(kind) == "sqlite3" else None
+
+
+def read_gauge(gauge: Callable[[Any], object], thing: object) -> object:
+    try:
+        return gauge(thing)
+    except Exception:
+        return None
+
+
+class Part:
+    """All that can be reached from some roots, up to what other parts or other packages own."""
+
+    def __init__(self, roots: list[Any], snapshot: "Snapshot") -> None:
+        self.roots = roots
+        self.watched: list[Any] = []
+        self.sized: list[Any] = []
+        self.classes: list[type] = []
+        self.gauges: list[tuple[Callable[[Any], object], Any]] = []
+        self.claimed: dict[int, Any] = {}
+        self.walk(snapshot)
+        self.referents = gc.get_referents(*self.watched)
+        self.lengths = list(map(len, self.sized))
+        self.readings = [read_gauge(*gauge) for gauge in self.gauges]
+
+    def walk(self, snapshot: "Snapshot") -> None:
+        seen, claimed, pending = snapshot.seen, self.claimed, list(self.roots)
+        seen.difference_update(map(id, pending))
+        while pending and len(claimed) < MOST_OBJECTS:
+            thing = pending.pop()
+            kind = type(thing)
+            if id(kind) in ATOMS or id(thing) in seen:
+                continue
+            if kind is FunctionType:
+                pending += (thing.__dict__, thing.__defaults__, thing.__kwdefaults__, thing.__closure__)
+            elif id(kind) in SIZED:
+                self.watched.append(thing)
+                self.sized.append(thing)
+                pending += gc.get_referents(thing)
+            elif id(kind) in IMMUTABLE:
+                pending += gc.get_referents(thing)
+            elif issubclass(kind, type):
+                if module_name(thing) not in snapshot.modules:
+                    continue
+                self.classes.append(thing)
+                pending += gc.get_referents(thing)
+            elif not snapshot.is_machinery(kind):
+                if gauge := snapshot.gauge(kind):
+                    self.gauges.append((gauge, thing))
+                if gauge is not logger_state:
+                    self.watched.append(thing)
+                    pending += gc.get_referents(thing)
+            seen.add(id(thing))
+            claimed[id(thing)] = thing
+
+    def is_same(self) -> bool:
+        if len(self.claimed) >= MOST_OBJECTS or list(map(len, self.sized)) != self.lengths:
+            return False
+        now = gc.get_referents(*self.watched)
+        if len(now) != len(self.referents) or not all(map(operator.is_, now, self.referents)):
+            return False
+        return not self.gauges or [read_gauge(*gauge) for gauge in self.gauges] == self.readings
+
+    def has_changed(self) -> bool:
+        if self.is_same():
+            return False
+        for root in self.roots:
+            if type(root) is dict:
+                root.pop(MODULE_CACHE, None)
+        for kind in self.classes:
+            if CLASS_CACHE in class_namespace(kind):
+                with suppress(TypeError):
+                    type.__delattr__(kind, CLASS_CACHE)
+        return not self.is_same()
+
+
+class Snapshot:
+    def __init__(self, parameters: dict[str, list[Any]], random_is_seeded: Callable[[], bool]) -> None:
+        self.random_is_seeded = random_is_seeded
+        self.seen = {
+            id(module_namespace(it)) for it in list(sys.modules.values()) if issubclass(type(it), ModuleType)
+        }
+        self.seen.update(map(id, (sys.modules, os.environ, sys.stdin, sys.stdout, sys.stderr)))
+        self.gauge_by_kind: dict[int, Any] = {}
+        self.machinery: dict[int, bool] = {}
+        self.modules: dict[str, tuple[str, ModuleType]] = {}
+        self.module_count = 0
+        self.retired: set[str] = set()
+        self.parts: dict[object, tuple[str, Part]] = {}
+        self.adopt_new_modules()
+        for file, values in parameters.items():
+            self.add(("parameters", file), file, values)
+        self.process = self.process_state()
+
+    def gauge(self, kind: type) -> Any:
+        if id(kind) not in self.gauge_by_kind:
+            self.gauge_by_kind[id(kind)] = gauge_for(kind)
+        return self.gauge_by_kind[id(kind)]
+
+    def is_machinery(self, kind: type) -> bool:
+        if id(kind) not in self.machinery:
+            is_opaque = issubclass(kind, ModuleType | weakref.ref | logging.Handler | io.FileIO)
+            self.machinery[id(kind)] = is_opaque or module_name(kind).startswith(MACHINERY)
+        return self.machinery[id(kind)]
+
+    def add(self, key: object, owner: str, roots: list[Any]) -> None:
+        self.remove(key)
+        self.parts[key] = owner, Part(roots, self)
+
+    def remove(self, key: object) -> None:
+        if key in self.parts:
+            self.seen.difference_update(self.parts.pop(key)[1].claimed)
+
+    def retire(self, key: object) -> None:
+        """Removes a part. A change to it is still reported, since more tests could have come after."""
+        owner, part = self.parts.get(key, (EVERYONE, None))
+        if part and part.has_changed():
+            self.retired.add(owner)
+        self.remove(key)
+
+    def adopt_new_modules(self) -> set[str]:
+        if len(sys.modules) == self.module_count and all(
+            sys.modules.get(name) is module for name, (_, module) in self.modules.items()
+        ):
+            return set()
+        before, self.modules, self.module_count = self.modules, project_modules(), len(sys.modules)
+        changed = {file for name, (file, _) in before.items() if name not in self.modules}
+        new = {
+            name: it
+            for name, it in self.modules.items()
+            if name not in before or before[name][1] is not it[1]
+        }
+        self.seen.update(id(module_namespace(module)) for _, module in new.values())
+        # `sys.modules` is in the order in which imports ended, so what a module imported has an owner by now.
+        for name, (file, module) in new.items():
+            self.add(name, file, [module_namespace(module)])
+            changed.add(file)
+        return changed
+
+    def process_state(self) -> object:
+        environment = dict(getattr(os.environ, "_data", os.environ))
+        with suppress(OSError):
+            environment[None] = os.getcwd()
+        context = decimal.getcontext()
+        return (
+            environment,
+            list(sys.path),
+            list(sys.argv),
+            sys.getrecursionlimit(),
+            len(sys._current_frames()),
+            (context.prec, context.rounding),
+            (logging.root.level, logging.root.manager.disable),
+            self.random_is_seeded() and random.getstate(),
+        )
+
+    def has_changed(self) -> bool:
+        self.retired.clear()
+        return (
+            bool(self.adopt_new_modules())
+            or self.process_state() != self.process
+            or any(part.has_changed() for _, part in self.parts.values())
+        )
+
+    def take_changes(self) -> set[str]:
+        """The owners of what has changed since the last call."""
+        owners, self.retired = self.adopt_new_modules() | self.retired, set()
+        for key, (owner, part) in list(self.parts.items()):
+            if part.has_changed():
+                owners.add(owner)
+                if len(part.claimed) < MOST_OBJECTS:
+                    self.add(key, owner, part.roots)
+        before, self.process = self.process, self.process_state()
+        return owners | {EVERYONE} if before != self.process else owners

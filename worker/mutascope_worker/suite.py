@@ -1,0 +1,68 @@
+"""A pytest plugin that says what the suite is. `audit` loads this one too, and nothing else of ours."""
+
+import json
+import os
+from collections.abc import Generator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from .boot import lane
+
+
+def portable_id(node_id: str) -> str:
+    """A test's id without the lane's own folder, which parameters that are paths put in it."""
+    for folder in (lane["copy"], lane["copy"].encode("unicode_escape").decode()):
+        node_id = node_id.replace(folder, "<root>")
+    return node_id
+
+
+@cache
+def left_out() -> frozenset[str]:
+    """The tests, and the files, that fail with no mutant."""
+    with open(lane["left_out"], "rb") as file:
+        return frozenset(json.load(file))
+
+
+class UnittestModule(pytest.Module):
+    """A `tests.py`, of which unittest would run only the `TestCase` classes."""
+
+    def istestfunction(self, obj: object, name: str) -> bool:
+        return False
+
+    def istestclass(self, obj: object, name: str) -> bool:
+        return False
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    # With nothing to measure, pytest-cov has no threshold to miss.
+    early_config.known_args_namespace.cov_source = []
+    yield
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Module | None:
+    if file_path.name != "tests.py" or parent.session.isinitpath(file_path):
+        return None
+    config = vars(parent.config)
+    if "python_files" in config.get("_inicfg", config.get("inicfg", {})):
+        return None
+    if parent.config.getini("python_files") != ["test_*.py", "*_test.py"]:
+        return None
+    module: UnittestModule = UnittestModule.from_parent(parent, path=file_path)
+    return module
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    if report.failed and portable_id(collector.nodeid or os.curdir) in left_out():
+        report.outcome, report.longrepr = "passed", None
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if left_out():
+        items[:] = [item for item in items if portable_id(item.nodeid) not in left_out()]

@@ -1,0 +1,128 @@
+"""Gives live functions a mutant's code, which adds no name and no frame to the program."""
+
+import gc
+import inspect
+import linecache
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
+from typing import Any
+
+from .boot import lane, project_file
+from .units import (
+    LAZY_ANNOTATIONS,
+    children,
+    compile_module,
+    descendants,
+    keeping_class_cell,
+    quietly_compile,
+)
+
+SUSPENDED_CODE = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
+
+KIND_FLAGS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+Swaps = list[tuple[FunctionType, CodeType]]
+
+
+class Unswappable(Exception):
+    """Only importing the mutated module would be sure to give the mutant."""
+
+
+class LoadedModule:
+    """A module's code as compiled from its file, and the live functions that have each part of it."""
+
+    def __init__(self, file: str, functions: list[FunctionType], suspended: list[CodeType]) -> None:
+        path = os.path.join(lane["copy"], file)
+        with open(path, "rb") as source:
+            self.code = compile_module(source.read(), path)
+        self.parts = {(part.co_name, part.co_firstlineno): part for part in descendants(self.code)}
+        known = set(descendants(self.code))
+        self.functions: dict[CodeType, list[FunctionType]] = defaultdict(list)
+        # Code that a decorator rewrote, and code that has a frame already, can't be replaced.
+        self.fixed_names = {code.co_name for code in suspended}
+        for function in functions:
+            if function.__code__ in known:
+                self.functions[function.__code__].append(function)
+            else:
+                self.fixed_names.add(function.__code__.co_name)
+
+    def swaps(self, text: str) -> Swaps:
+        path, flags = self.code.co_filename, self.code.co_flags & LAZY_ANNOTATIONS
+        new = outermost_function(quietly_compile(text, path, flags))
+        old = self.parts.get((new.co_name, new.co_firstlineno))
+        if old is None or old.co_name in self.fixed_names or old not in self.functions:
+            raise Unswappable
+        if old.co_freevars == ("__class__",) and not new.co_freevars:
+            new = outermost_function(keeping_class_cell(text, path, flags))
+        return list(self.pair(old, new))
+
+    def pair(self, old: CodeType, new: CodeType) -> Iterator[tuple[FunctionType, CodeType]]:
+        for function in self.functions.get(old, ()):
+            if old.co_freevars != new.co_freevars or (old.co_flags ^ new.co_flags) & KIND_FLAGS:
+                raise Unswappable
+            yield function, new
+        if any(part.co_name in self.fixed_names for part in descendants(old)):
+            raise Unswappable
+        if any(part in self.functions for part in descendants(old)):
+            if [part.co_name for part in children(old)] != [part.co_name for part in children(new)]:
+                raise Unswappable
+            for old_part, new_part in zip(children(old), children(new), strict=True):
+                yield from self.pair(old_part, new_part)
+
+
+def outermost_function(unit: CodeType) -> CodeType:
+    """Lambdas in its defaults, and scopes for its types, have names that no `def` can have."""
+    for part in descendants(unit):
+        is_function = part.co_flags & inspect.CO_OPTIMIZED
+        if is_function and part.co_name.isidentifier() and part.co_name != "__annotate__":
+            return part
+    raise Unswappable
+
+
+class Swapper:
+    def __init__(self, files: list[str], loaded_files: set[str]) -> None:
+        functions: dict[str, list[FunctionType]] = defaultdict(list)
+        suspended: dict[str, list[CodeType]] = defaultdict(list)
+        for thing in gc.get_objects():
+            if type(thing) is FunctionType:
+                functions[thing.__code__.co_filename].append(thing)
+            elif type(type(thing)) is type and type(thing) in SUSPENDED_CODE:
+                code = getattr(thing, SUSPENDED_CODE[type(thing)])
+                suspended[code.co_filename].append(code)
+        functions, suspended = by_project_file(functions), by_project_file(suspended)
+        self.modules = {
+            file: LoadedModule(file, functions[file], suspended[file])
+            for file in files
+            if file in loaded_files or file in functions
+        }
+        self.prepared: tuple[object, Swaps] = (None, [])
+        self.undo: Swaps = []
+
+    def switch_on(self, file: str, text: str | None, first_line: int) -> None:
+        """A module that is not loaded yet needs nothing: the mutant is on disk too."""
+        if file in self.modules:
+            if text is None:
+                raise Unswappable
+            if self.prepared[0] != (file, text, first_line):
+                swaps = self.modules[file].swaps("\n" * (first_line - 1) + text)
+                self.prepared = (file, text, first_line), swaps
+            for function, code in self.prepared[1]:
+                self.undo.append((function, function.__code__))
+                function.__code__ = code
+        linecache.clearcache()
+
+    def switch_off(self) -> None:
+        while self.undo:
+            function, code = self.undo.pop()
+            function.__code__ = code
+        linecache.clearcache()
+
+
+def by_project_file(by_path: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    by_file: dict[str, list[Any]] = defaultdict(list)
+    for path, things in by_path.items():
+        if file := project_file(path):
+            by_file[file] += things
+    return by_file

@@ -1,0 +1,109 @@
+"""Runs the suite once with probes, and pauses after each test for the controller to read them."""
+
+import linecache
+import os
+import sys
+import time
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+
+from .boot import is_under, lane, project_file
+from .runner import Runner
+from .server import Server
+from .state import EVERYONE, Snapshot
+
+clock, cpu_clock = time.perf_counter, time.process_time
+
+
+class Tracer:
+    def __init__(self, server: Server, runner: Runner, snapshot: Snapshot) -> None:
+        self.server, self.runner, self.snapshot = server, runner, snapshot
+        self.index = 0
+        self.wrote: set[str] = set()
+        self.read: set[str] = set()
+        self.is_exclusive = False
+        self.is_listening = False
+        self.overhead = 0.0
+        self.fixture_seconds = 0.0
+        #: For each live fixture wider than a test: its number, and the test that set it up.
+        self.live: dict[object, tuple[int, int]] = {}
+        self.fixture_count = 0
+        self.ended: list[tuple[int, int]] = []
+
+    def pause(self, kind: str, **fields: Any) -> None:
+        began = clock()
+        self.server.send(kind, **fields)
+        self.server.receive()
+        self.overhead += clock() - began
+
+    def note_changes(self) -> None:
+        began, was_listening, self.is_listening = clock(), self.is_listening, False
+        self.wrote.update(self.snapshot.take_changes())
+        self.is_listening = was_listening
+        self.overhead += clock() - began
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        if fixturedef.scope == "function":
+            yield
+            return
+        self.fixture_count += 1
+        number, began = self.fixture_count, clock()
+        self.live[fixturedef] = number, self.index
+        self.pause("fixture", number=None)
+        yield
+        self.fixture_seconds += clock() - began
+        self.pause("fixture", number=number)
+        # Finalizers run last first, so this one comes just before the fixture's own teardown.
+        fixturedef.addfinalizer(lambda: self.pause("fixture", number=None))
+
+    def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
+        if fixturedef in self.live:
+            self.ended.append(self.live.pop(fixturedef))
+            self.pause("fixture", number=self.ended[-1][0])
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Finds what tests share that is not in the process or the lane: other files, and ports."""
+        if event == "open":
+            if self.is_listening and isinstance(arguments[0], str | os.PathLike):
+                self.opened(os.path.abspath(arguments[0]), arguments[2] & (os.O_WRONLY | os.O_RDWR))
+        elif event == "socket.bind":
+            self.is_exclusive |= isinstance(arguments[1], tuple) and arguments[1][1:2] != (0,)
+        elif event == "sqlite3.connect" and isinstance(arguments[0], str) and os.path.isabs(arguments[0]):
+            self.opened(arguments[0], True)
+
+    def opened(self, path: str, to_write: int) -> None:
+        if to_write:
+            if not any(
+                is_under(path, folder) for folder in (lane["copy"], lane["temporary"], "/dev", "/proc")
+            ):
+                self.is_exclusive = True
+                self.wrote.add(EVERYONE)
+        elif path.endswith(".py") and not sys._getframe(2).f_code.co_filename.startswith("<frozen importlib"):
+            self.read.update(filter(None, [project_file(path)]))
+
+    def run(self, items: list[pytest.Item]) -> None:
+        sys.addaudithook(self.audit)
+        for self.index, item in enumerate(items):
+            linecache.clearcache()
+            self.runner.announce(self.index)
+            self.overhead, self.fixture_seconds, self.is_listening = 0.0, 0.0, True
+            began, cpu_began = clock(), cpu_clock()
+            self.runner.run_one(item, items[self.index + 1] if self.index + 1 < len(items) else None)
+            seconds = max(clock() - began, cpu_clock() - cpu_began) - self.overhead
+            self.is_listening = False
+            self.note_changes()
+            self.pause(
+                "test",
+                failure=self.runner.failure and self.runner.failure["message"],
+                skipped=not self.runner.ran_to_the_end,
+                seconds=max(seconds - self.fixture_seconds, 0),
+                fixture_seconds=self.fixture_seconds,
+                wrote=sorted(self.wrote),
+                read=sorted(self.read),
+                exclusive=self.is_exclusive,
+                ended_fixtures=self.ended,
+            )
+            self.wrote, self.read, self.is_exclusive, self.ended = set(), set(), False, []

@@ -1,0 +1,81 @@
+"""Compiles a unit (one outermost function, or one statement) without the rest of its module."""
+
+import __future__
+
+import ast
+import hashlib
+import sys
+import warnings
+from collections.abc import Iterator
+from importlib.machinery import SourceFileLoader
+from types import CodeType
+from typing import Any
+
+LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+
+compiled_modules: dict[str, tuple[bytes, CodeType]] = {}
+
+
+def quietly_compile(source: Any, file: str, flags: int = 0) -> Any:
+    """A compiler's warning never decides a verdict, even in a suite that makes warnings errors."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return compile(source, file, "exec", flags, dont_inherit=True)
+
+
+def compile_module(data: bytes, file: str) -> CodeType:
+    if file not in compiled_modules or compiled_modules[file][0] != data:
+        compiled_modules[file] = data, quietly_compile(data, file)
+    return compiled_modules[file][1]
+
+
+def cache_modules_under(folder: str) -> None:
+    """Stands in for `.pyc` files, which can't tell two mutants of one size and age apart."""
+    source_to_code = SourceFileLoader.source_to_code
+
+    def from_cache(self: Any, data: Any, path: Any, *more: Any, **options: Any) -> CodeType:
+        if isinstance(path, str) and path.startswith(folder) and type(data) is bytes and not options:
+            return compile_module(data, path)
+        return source_to_code(self, data, path, *more, **options)
+
+    SourceFileLoader.source_to_code = from_cache  # type: ignore[method-assign, assignment]
+
+
+def children(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if type(constant) is CodeType]
+
+
+def descendants(code: CodeType) -> Iterator[CodeType]:
+    for child in children(code):
+        yield child
+        yield from descendants(child)
+
+
+def keeping_class_cell(text: str, file: str, flags: int) -> CodeType:
+    """A method that no longer calls `super()` must still close over `__class__` to fit its function."""
+    tree = quietly_compile(text, file, flags | ast.PyCF_ONLY_AST)
+    method = next(node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    mention = ast.parse("if 0: __class__")
+    method.body += ast.increment_lineno(mention, method.body[-1].lineno - 1).body
+    code: CodeType = quietly_compile(tree, file, flags)
+    return code
+
+
+def meaning(value: Any) -> Any:
+    """What code does, without where it is written."""
+    if type(value) is CodeType:
+        names = value.co_names, value.co_varnames, value.co_freevars, value.co_cellvars, value.co_name
+        handlers = getattr(value, "co_exceptiontable", b"")
+        return value.co_code, handlers, value.co_flags, names, [meaning(it) for it in value.co_consts]
+    return sorted(map(repr, value)) if type(value) is frozenset else value
+
+
+def digest(text: str) -> dict[str, str]:
+    """A digest that is the same for units that do the same, or the reason why this one is not Python."""
+    try:
+        code = quietly_compile(text, "<unit>")
+    except (SyntaxError, ValueError, OverflowError, RecursionError, MemoryError) as error:
+        return {"error": str(getattr(error, "msg", error))}
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(0)
+    return {"digest": hashlib.blake2b(ascii(meaning(code)).encode(), digest_size=12).hexdigest()}
