@@ -13,6 +13,10 @@ pub fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
+pub fn load_all<T: DeserializeOwned>(folder: &Path) -> Vec<T> {
+    fs::read_dir(folder).into_iter().flatten().flatten().filter_map(|entry| load(&entry.path())).collect()
+}
+
 pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
     save_bytes(path, &serde_json::to_vec(value).cannot(format!("encode {}", path.display()))?)
 }

@@ -5,3 +5,4 @@ mod in_place;
 mod wheel;
 
 pub use choice::{Backend, needs_build};
+pub use wheel::BUILD_FOLDER;

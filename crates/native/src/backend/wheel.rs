@@ -9,9 +9,11 @@ use super::choice::BuildSystem;
 use crate::Artifacts;
 use crate::stage::Stage;
 
+pub const BUILD_FOLDER: &str = ".mutascope-build";
+
 pub fn build(stage: &Stage, system: &BuildSystem) -> Result<std::result::Result<Artifacts, String>> {
     // Left alone, these two build in a folder with a random name, and nothing compiled could be reused.
-    let build_folder = stage.copy.join(".mutascope-build");
+    let build_folder = stage.copy.join(BUILD_FOLDER);
     let settings = match system.build_backend.as_str() {
         "mesonpy" => {
             json!({"build-dir": build_folder, "compile-args": [format!("-j{}", stage.request.jobs.max(1))]})

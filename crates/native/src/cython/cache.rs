@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use model::{Context, Language, Result};
+use model::{Language, Result};
 use serde::{Deserialize, Serialize};
 
 use super::generated;
@@ -14,6 +14,8 @@ use crate::woven::{files_in, hash_files};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cache {
     folder: PathBuf,
+    /// The kind of build. Each keeps its own entries, and may use the other's.
+    kind: String,
     /// A hash of all that a module's C may depend on, beside its own source.
     shared: String,
 }
@@ -61,10 +63,11 @@ impl Cache {
             !file.ends_with(".pyx") || includes.contains(file.rsplit('/').next().unwrap_or(file))
         };
         let shared = hash_files(&stage.copy, sources.into_iter().filter(is_shared)) + &hash_settings(stage);
-        Ok(Self { folder: stage.kept_folder("cython/cache")?, shared })
+        Ok(Self { folder: stage.request.state.join("cython-cache"), kind: stage.kind.name().into(), shared })
     }
 
-    fn entry(&self, slot: &str, module: &Path) -> (PathBuf, String) {
+    /// The folder of a module's entries, and the key that a good one has.
+    fn entries(&self, slot: &str, module: &Path) -> (PathBuf, String) {
         let source = blake3::hash(&fs::read(module).unwrap_or_default());
         (
             self.folder.join(blake3::hash(slot.as_bytes()).to_hex().as_str()),
@@ -74,10 +77,9 @@ impl Cache {
 
     /// Writes what was kept for a module, if it is still what Cython would write.
     pub fn restore(&self, slot: &str, module: &Path) -> Result<bool> {
-        let (path, key) = self.entry(slot, module);
-        let Some(entry) = stored::load::<Entry>(&path).filter(|entry| entry.key == key) else {
-            return Ok(false);
-        };
+        let (folder, key) = self.entries(slot, module);
+        let mut entries = stored::load_all::<Entry>(&folder).into_iter();
+        let Some(entry) = entries.find(|entry| entry.key == key) else { return Ok(false) };
         entry
             .outputs
             .iter()
@@ -100,7 +102,7 @@ impl Cache {
         if !outputs.first().is_some_and(|(_, text)| text.trim_end().ends_with("#endif /* Py_PYTHON_H */")) {
             return Ok(());
         }
-        let (path, key) = self.entry(slot, module);
-        stored::save(&path, &Entry { key, outputs }).cannot("keep Cython's output")
+        let (folder, key) = self.entries(slot, module);
+        stored::save(&folder.join(&self.kind), &Entry { key, outputs })
     }
 }

@@ -11,6 +11,7 @@ use regex::Regex;
 use super::cache::{Cache, hash_settings};
 use super::generated;
 use super::wrapper::{PROGRAM, SETTINGS_VARIABLE, Settings};
+use crate::backend::BUILD_FOLDER;
 use crate::stage::Stage;
 use crate::toolchain::Toolchain;
 use crate::woven::{Guarded, Weavable};
@@ -130,9 +131,9 @@ impl Toolchain for Cython {
         let made: Vec<_> = generated::below(&stage.copy).collect();
         let modules: Vec<&String> = self.modules.iter().collect();
         for path in &made {
-            if let Some(module) =
-                generated::source_of(path.strip_prefix(&stage.copy).unwrap_or(path), &modules)
-            {
+            // What lies in a back end's own build folder is the wrapper's to keep.
+            let file = path.strip_prefix(&stage.copy).ok().filter(|file| !file.starts_with(BUILD_FOLDER));
+            if let Some(module) = file.and_then(|file| generated::source_of(file, &modules)) {
                 cache.keep(module, &stage.copy.join(module), path)?;
             }
         }

@@ -6,7 +6,6 @@ use languages::Source;
 use languages::rust::{Index, RustFile};
 use languages::woven::{Complaint, Draft, Weave};
 use model::{Context, Language, Result, Selection};
-use serde::de::DeserializeOwned;
 use system::tree;
 use walkdir::WalkDir;
 
@@ -98,7 +97,7 @@ impl Toolchain for Rust {
 
     fn drop_guards(&mut self, _output: &str) -> bool {
         let Some((guarded, folders, copy)) = &mut self.guarded else { return false };
-        let failed_crates: Vec<Vec<Failure>> = records(&folders.failures);
+        let failed_crates: Vec<Vec<Failure>> = stored::load_all(&folders.failures);
         !failed_crates.is_empty()
             && guarded.drop_guards(|unit, _| {
                 let path = copy.join(unit.path()).canonicalize().unwrap_or_default();
@@ -118,7 +117,7 @@ impl Toolchain for Rust {
 
     fn finish(&mut self, _stage: &Stage, build: &mut Build) -> Result<()> {
         let Some((guarded, folders, _)) = &self.guarded else { return Ok(()) };
-        let crates: Vec<Compiled> = records(&folders.compiled);
+        let crates: Vec<Compiled> = stored::load_all(&folders.compiled);
         let mut in_compiler: Vec<&Compiled> = crates.iter().filter(|it| it.runs_in_compiler).collect();
         let mut next = 0;
         while let Some(&user) = in_compiler.get(next) {
@@ -137,15 +136,6 @@ impl Toolchain for Rust {
 
 fn manifests(files: &[String]) -> impl Iterator<Item = &String> {
     files.iter().filter(|file| file.rsplit('/').next() == Some("Cargo.toml"))
-}
-
-fn records<T: DeserializeOwned>(folder: &Path) -> Vec<T> {
-    fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| stored::load(&entry.path()))
-        .collect()
 }
 
 /// All that picks the crates, their features and their `cfg`.
