@@ -1,0 +1,16 @@
+//! Runs the real binary on scratch projects, with real interpreters, pytest and compilers.
+
+mod case;
+mod environment;
+mod project;
+
+pub use case::{check_case, check_case_with};
+pub use project::{Outcome, Project};
+
+/// A test for each `name = "folder/case"` of tests/cases.
+macro_rules! cases {
+    ($($name:ident = $case:literal,)*) => {
+        $(#[test] fn $name() { $crate::harness::check_case($case); })*
+    };
+}
+pub(crate) use cases;
