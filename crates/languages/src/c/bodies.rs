@@ -17,7 +17,7 @@ pub struct Signature<'a> {
 pub const ORIGINAL: &str = "…";
 pub const ALWAYS_RAISES: &str = "return NULL;";
 
-/// Tiers of bodies, best first. Each is tried only if no body of those before it compiles.
+/// Tiers of bodies, best first. The first whose bodies all compile is used.
 pub fn tiers(signature: &Signature) -> Vec<Vec<String>> {
     let Signature { shape, spelled, at_hand, cpp, has_none } = signature;
     let returning = |values: Vec<String>| values.iter().map(|value| format!("return {value};")).collect();
@@ -41,6 +41,9 @@ pub fn tiers(signature: &Signature) -> Vec<Vec<String>> {
             let own =
                 at_hand.iter().filter(|value| *value == "*this").map(|_| returning(vec!["*this".into()]));
             own.chain([values(inner, inner_type, true).iter().map(holder).collect()]).collect()
+        }
+        Shape::Dependent => {
+            [Shape::Integer, Shape::Value].map(|shape| returning(values(&shape, spelled, true))).into()
         }
         _ => vec![returning(values(shape, spelled, *cpp))],
     };

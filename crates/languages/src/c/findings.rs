@@ -31,6 +31,8 @@ pub struct Routine {
     pub lines: (usize, usize),
     pub trivial: bool,
     pub clean_up: bool,
+    /// Whether it is virtual, or named again once macros have pasted names together.
+    pub is_used: bool,
     /// False if the compiler may run it.
     pub switchable: bool,
     /// The words of its body, braces included.
@@ -40,9 +42,9 @@ pub struct Routine {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Form {
-    /// Only the bodies of the lowest tier that compiles are mutants. The bodies of a function whose type
-    /// is `deduced` are guesses, since only the compiler knows that type.
-    Body { tier: usize, deduced: bool, always_raises: bool },
+    /// Only the bodies of the lowest tier that compiles are mutants, and those that are `held` are tried only
+    /// once another fails. Where the type is `deduced` they are guesses, since only the compiler knows it.
+    Body { tier: usize, held: bool, deduced: bool, always_raises: bool },
     /// `keeps_type` asks the guard to check that the mutant has the type of the original.
     Expression { keeps_type: bool },
 }

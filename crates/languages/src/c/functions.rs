@@ -18,6 +18,7 @@ struct Head<'a> {
     returns: Option<Vec<&'a str>>,
     parameters: Vec<Vec<&'a str>>,
     is_constant: bool,
+    is_virtual: bool,
 }
 
 impl<'a> Walk<'a> {
@@ -68,6 +69,7 @@ impl<'a> Walk<'a> {
             lines: (line(head.name_word), line(body.end - 1)),
             trivial: bodies::is_trivial(&as_written) && !as_written.is_empty() || self.does_nothing(inside),
             clean_up: clean_up::only_frees(&as_written),
+            is_used: head.is_virtual || self.mentions.get(words[head.name_word].text.as_str()) > Some(&1),
             switchable: !head.is_constant,
             body,
         };
@@ -110,6 +112,7 @@ impl<'a> Walk<'a> {
             returns: Some(vec!["auto"]),
             parameters: Vec::new(),
             is_constant: false,
+            is_virtual: before_body.iter().any(|text| matches!(*text, "virtual" | "override" | "final")),
         };
         if node.kind() == "function_definition" {
             let name = self.syntax.words(declarator?);
@@ -163,6 +166,9 @@ impl<'a> Walk<'a> {
         let spelled = types::spell(&returns);
         let deduced = returns.contains(&"auto") && shape != Shape::Void;
         let at_hand = values_at_hand(&returns, head, &routine.name);
+        // A template can have numbers in one unit and classes in another, so every unit guards both.
+        let shape = if shape == Shape::Dependent && !routine.switchable { Shape::Value } else { shape };
+        let tried_at_once = if shape == Shape::Dependent { 2 } else { 1 };
         let signature = Signature {
             shape,
             spelled: &spelled,
@@ -208,7 +214,12 @@ impl<'a> Walk<'a> {
                     context: String::new(),
                     line: routine.lines.0,
                     edits: braces.map(edit).into_iter().collect(),
-                    form: Form::Body { tier, deduced, always_raises },
+                    form: Form::Body {
+                        tier,
+                        held: !deduced && tier >= tried_at_once,
+                        deduced,
+                        always_raises,
+                    },
                     switchable: routine.switchable,
                     words: body.clone(),
                     code,

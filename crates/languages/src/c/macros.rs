@@ -9,6 +9,8 @@ use super::lexer::{self, Token};
 
 /// Arguments that nest deeper are left as they are.
 const MAX_DEPTH: usize = 200;
+/// Expansion is given up once it has made this many tokens: a few lines can ask for billions.
+const MAX_TOKENS: usize = 4_000_000;
 
 #[derive(Clone, Copy)]
 struct Entry<'a> {
@@ -22,6 +24,8 @@ struct Entry<'a> {
 #[derive(Default)]
 pub struct Macros<'a> {
     history: HashMap<&'a str, Vec<Entry<'a>>>,
+    /// Those that hold where these say nothing.
+    beneath: Option<&'a Macros<'a>>,
 }
 
 /// A token after expansion.
@@ -51,6 +55,10 @@ struct Definition<'a> {
 }
 
 impl<'a> Macros<'a> {
+    pub fn over(beneath: &'a Self) -> Self {
+        Self { history: HashMap::new(), beneath: Some(beneath) }
+    }
+
     /// `line` is what follows `#define` or `#undef`.
     pub fn record(&mut self, line: &'a str, defines: bool, from: usize, in_project: bool) {
         let Some(name) = lexer::tokens(line).next() else { return };
@@ -63,7 +71,8 @@ impl<'a> Macros<'a> {
     }
 
     fn definition(&self, name: &str, at: usize) -> Option<Definition<'a>> {
-        let entry = self.history.get(name)?.iter().rfind(|entry| entry.from <= at)?;
+        let Some(history) = self.history.get(name) else { return self.beneath?.definition(name, at) };
+        let entry = history.iter().rfind(|entry| entry.from <= at)?;
         let text = entry.text?;
         let mut body: Vec<&str> = lexer::tokens(text).map(|token| token.text).collect();
         let (mut parameters, mut variadic) = (None, false);
@@ -88,13 +97,18 @@ pub struct Expansion<'a, 'm> {
     macros: &'m Macros<'a>,
     at: usize,
     active: Vec<Cow<'a, str>>,
+    made: usize,
     /// Written tokens that are also turned into a string, or pasted: an edit to one does more than a switch.
     pub quoted: HashSet<usize>,
 }
 
 impl<'a, 'm> Expansion<'a, 'm> {
     pub fn new(macros: &'m Macros<'a>, at: usize) -> Self {
-        Self { macros, at, active: Vec::new(), quoted: HashSet::new() }
+        Self { macros, at, active: Vec::new(), made: 0, quoted: HashSet::new() }
+    }
+
+    pub fn gave_up(&self) -> bool {
+        self.made > MAX_TOKENS
     }
 
     pub fn of(&mut self, tokens: &[Token<'a>], indices: impl IntoIterator<Item = usize>) -> Vec<Traced<'a>> {
@@ -116,7 +130,9 @@ impl<'a, 'm> Expansion<'a, 'm> {
             // These two are macros in C, and are mutated as they are written.
             let is_literal = name.text == "true" || name.text == "false";
             let definition = self.macros.definition(&name.text, self.at);
-            let Some(definition) = definition.filter(|_| !name.painted && depth < MAX_DEPTH) else {
+            let Some(definition) =
+                definition.filter(|_| !name.painted && depth < MAX_DEPTH && self.made < MAX_TOKENS)
+            else {
                 output.push(name);
                 continue;
             };
@@ -228,6 +244,10 @@ impl<'a, 'm> Expansion<'a, 'm> {
                     *left = Traced { text: format!("{}{}", left.text, right.text).into(), ..own("") };
                 }
                 _ => {}
+            }
+            self.made += part.len();
+            if self.made > MAX_TOKENS {
+                return Vec::new();
             }
             output.append(&mut part);
         }

@@ -7,7 +7,7 @@ use tree_sitter::{Node, Parser, Tree};
 
 use super::findings::Word;
 use super::lexer;
-use super::types::Types;
+use super::types::{self, Types};
 use crate::MAX_NESTING;
 
 const HIDDEN: &[&str] =
@@ -108,7 +108,7 @@ fn simplify<'a>(texts: &[&'a str], index: usize, types: &Types, cpp: bool) -> (u
         ["__signed__" | "__int128" | "_Complex", ..] => (1, "long"),
         // `(a) - b` is a cast or a difference, and only the list of types can tell.
         ["(", name, ")", "-" | "+" | "*" | "&" | "&&", ..]
-            if lexer::is_name(name) && !is_keyword_type(name) && !is_call =>
+            if lexer::is_name(name) && !types::is_keyword(name) && !is_call =>
         {
             (3, if types.is_type(name, cpp) { "(int)" } else { "(\"\")" })
         }
@@ -116,23 +116,6 @@ fn simplify<'a>(texts: &[&'a str], index: usize, types: &Types, cpp: bool) -> (u
         [text, ..] => (1, text),
         [] => (1, ""),
     }
-}
-
-fn is_keyword_type(name: &str) -> bool {
-    matches!(
-        name,
-        "void"
-            | "char"
-            | "short"
-            | "int"
-            | "long"
-            | "unsigned"
-            | "signed"
-            | "float"
-            | "double"
-            | "bool"
-            | "_Bool"
-    )
 }
 
 fn is_too_deep(tree: &Tree) -> bool {

@@ -72,6 +72,8 @@ pub enum Shape {
     Optional(Box<Shape>, String),
     Reference(Box<Shape>, String),
     Deduced,
+    /// One that depends on a template's parameter.
+    Dependent,
     /// A struct, a class, or a type that is not known.
     Value,
 }
@@ -196,23 +198,30 @@ impl<'a> Types<'a> {
             _ if has(FLOATS) => Shape::Float,
             _ if has(INTEGERS) => Shape::Integer,
             _ if has(&["char"]) => Shape::Char,
-            _ if words.iter().any(|word| generic.iter().any(|parameter| parameter == word)) => Shape::Value,
-            [.., name] => self.resolve_alias(name, fuel),
+            _ if words.iter().any(|word| generic.iter().any(|parameter| parameter == word)) => {
+                Shape::Dependent
+            }
+            [.., name] => self.resolve_alias(name, generic, fuel),
         }
     }
 
     /// Scopes are not followed: a name has a shape only if all of its meanings agree, the project's first.
-    fn resolve_alias(&self, name: &str, fuel: &mut usize) -> Shape {
+    fn resolve_alias(&self, name: &str, generic: &[String], fuel: &mut usize) -> Shape {
         let known = self.aliases.get(name).map_or(&[][..], Vec::as_slice);
         let own = known.iter().any(|alias| alias.in_project);
         if !own && self.tags.contains(name) && !known.iter().any(|alias| alias.meaning.contains(&name)) {
             return Shape::Value;
         }
         let meanings = known.iter().filter(|alias| alias.in_project == own);
-        let mut shapes = meanings.map(|alias| self.resolve(&alias.meaning, &[], fuel));
+        let mut shapes =
+            meanings.map(|alias| self.resolve(&alias.meaning, if own { generic } else { &[] }, fuel));
         let first = shapes.next();
         first.filter(|first| shapes.all(|shape| shape == *first)).unwrap_or(Shape::Value)
     }
+}
+
+pub fn is_keyword(word: &str) -> bool {
+    INTEGERS.contains(&word) || FLOATS.contains(&word) || matches!(word, "void" | "char" | "bool" | "_Bool")
 }
 
 /// The words up to the `;`, without attributes or what braces hold.

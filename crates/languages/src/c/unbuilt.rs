@@ -7,7 +7,7 @@ use model::{Language, Selection};
 use super::findings::{Findings, Word};
 use super::lexer;
 use super::macros::{Expansion, Macros};
-use super::types::Types;
+use super::types::{self, Types};
 use super::walk::{self, Input};
 use super::written::Written;
 use crate::Source;
@@ -45,6 +45,11 @@ impl<'a> Headers<'a> {
         for source in sources {
             let written = Written::new(source);
             types.learn(&written.texts(0..written.tokens.len()), |_| true);
+            // Other files may not be included at all, so only their stand-ins for a type are believed.
+            written
+                .definitions()
+                .filter(|text| stands_for_a_type(text))
+                .for_each(|text| macros.record(text, true, 0, true));
         }
         WELL_KNOWN.iter().for_each(|definition| macros.record(definition, true, 0, false));
         Self { types, macros }
@@ -64,16 +69,23 @@ impl<'a> Headers<'a> {
             Language::of_file(&source.file) == Some(Language::Cpp)
                 || (source.file.ends_with(".h") && looks_like_cpp())
         });
-        let expanded = Expansion::new(&self.macros, 0).of(&written.tokens, readable(&written));
+        let mut macros = Macros::over(&self.macros);
+        written.definitions().for_each(|text| macros.record(text, true, 0, true));
+        let mut expansion = Expansion::new(&macros, 0);
+        let mut expanded = expansion.of(&written.tokens, readable(&written));
+        if expansion.gave_up() {
+            expanded = Expansion::new(&self.macros, 0).of(&written.tokens, readable(&written));
+        }
         let words = expanded.into_iter().enumerate().map(|(index, token)| Word {
             text: token.text.into_owned(),
             index,
             line: written.line(token.outer.start),
             spelled: token.spelled,
             outer: token.outer,
-            ..Word::default()
+            by_project: token.by_project,
+            start: 0,
         });
-        let (macros, types) = (&self.macros, &self.types);
+        let (macros, types) = (&macros, &self.types);
         walk::findings(Input {
             written: &written,
             words: words.collect(),
@@ -84,6 +96,14 @@ impl<'a> Headers<'a> {
             selection,
         })
     }
+}
+
+/// Whether a definition takes no arguments, and gives only the words of a type or its specifiers.
+fn stands_for_a_type(definition: &str) -> bool {
+    let is_part = |text: &str| {
+        text == "*" || text.ends_with("_t") || types::is_keyword(text) || types::SPECIFIERS.contains(&text)
+    };
+    lexer::tokens(definition).skip(1).all(|token| is_part(token.text))
 }
 
 /// Every branch of each `#if`, except that after one whose brackets don't balance the others are dropped.

@@ -51,13 +51,20 @@ pub struct Walk<'a> {
     pub scopes: Vec<String>,
     /// The parameters of the templates around the node.
     pub generic: Vec<String>,
+    /// How often each word occurs.
+    pub mentions: HashMap<&'a str, usize>,
     pub findings: Findings,
 }
 
 pub fn findings(input: Input) -> Result<Findings, String> {
     let syntax = Syntax::parse(&input.words, input.types, input.cpp)?;
+    let mut mentions = HashMap::new();
+    for word in &input.words {
+        *mentions.entry(word.text.as_str()).or_default() += 1;
+    }
     let mut walk = Walk {
         input: &input,
+        mentions,
         syntax: &syntax,
         scopes: Vec::new(),
         generic: Vec::new(),
@@ -74,8 +81,8 @@ pub fn findings(input: Input) -> Result<Findings, String> {
     let mut findings = walk.findings;
     require_every_copy(&mut findings, &input, &syntax);
 
-    let mut built: Vec<usize> =
-        input.words.iter().filter_map(|word| word.spelled).chain(input.quoted).collect();
+    let sources = |word: &Word| word.spelled.into_iter().chain(word.outer.clone().take(1));
+    let mut built: Vec<usize> = input.words.iter().flat_map(sources).chain(input.quoted).collect();
     built.sort_unstable();
     let built = built.chunk_by(|a, b| b - a <= 1).map(|run| run[0]..run[run.len() - 1] + 1).collect();
     Ok(Findings { cpp: input.cpp, words: input.words, built, ..findings })
@@ -207,7 +214,18 @@ impl<'a> Walk<'a> {
     }
 
     fn timing_of_field(&self, node: Node, field: &str) -> Timing {
+        let is_parameter = || {
+            let mut outer = std::iter::successors(node.parent(), Node::parent);
+            let is_first =
+                node.child_by_field_name("declarator").is_none_or(|name| name.kind() == "identifier");
+            is_first
+                && outer
+                    .find(|outer| !outer.kind().ends_with("_declarator"))
+                    .is_some_and(|outer| outer.kind() == "parameter_declaration")
+        };
         match (node.kind(), field) {
+            // Such a parameter is a pointer, whatever its bound.
+            ("array_declarator" | "abstract_array_declarator", "size") if is_parameter() => Timing::Unmutated,
             // `= 0` makes a method pure, and is no number.
             ("field_declaration", "default_value")
                 if self.texts_of(node).ends_with(&["=", "0", ";"]) && self.texts_of(node).contains(&")") =>

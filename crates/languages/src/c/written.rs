@@ -11,6 +11,8 @@ pub struct Directive<'a> {
     /// The word after the `#`.
     pub name: &'a str,
     pub range: Range<usize>,
+    /// All that follows that word.
+    pub rest: &'a str,
     /// How many tokens of code come before it.
     pub position: usize,
 }
@@ -34,10 +36,23 @@ impl<'a> Written<'a> {
             written.directives.push(Directive {
                 name: line.first().map_or("", |name| name.text),
                 range: token.start..line.last().unwrap_or(&token).end(),
+                rest: line
+                    .first()
+                    .zip(line.last())
+                    .map_or("", |(name, last)| &source.text[name.end()..last.end()]),
                 position: written.tokens.len(),
             });
         }
         written
+    }
+
+    /// What follows each `#define`, last first.
+    pub fn definitions(&self) -> impl Iterator<Item = &'a str> {
+        self.directives
+            .iter()
+            .rev()
+            .filter(|directive| directive.name == "define")
+            .map(|directive| directive.rest)
     }
 
     pub fn line(&self, token: usize) -> usize {

@@ -96,7 +96,7 @@ impl<'a> Guards<'a> {
             for (index, change) in findings.changes.iter().enumerate() {
                 let slot = slots.allot(&format!("{name} {}", change.key()), 2);
                 let state = match change.form {
-                    Form::Body { tier: 1.., deduced: false, .. } => State::Held,
+                    Form::Body { held: true, .. } => State::Held,
                     _ if change.switchable => State::On,
                     _ => State::Off,
                 };

@@ -123,6 +123,7 @@ fn add_file(source: &Source, built: &[&Report], rest: &Report, was_built: bool, 
         } else if copies.iter().all(|(routine, _)| routine.trivial) {
             function.class = Some(Class::Trivial);
         }
+        function.is_implicit = copies.iter().any(|(routine, _)| routine.is_used);
         function.tags.extend(routine.clean_up.then_some(Tag::CleanUp));
         let entry = copies.iter().map(|(_, entry)| *entry).min().flatten();
         build.entries.extend(entry.map(|entry| (function.id.clone(), entry)));
@@ -185,18 +186,23 @@ fn best_bodies<'a>(
     mut fates: Vec<(&'a Change, Fate)>,
     functions: &mut BTreeMap<&RoutineKey, Function>,
 ) -> Vec<(&'a Change, Fate)> {
-    let mut best: HashMap<&RoutineKey, (bool, usize)> = HashMap::new();
+    let mut failures: HashMap<(&RoutineKey, usize), (bool, bool)> = HashMap::new();
     for (change, fate) in &fates {
         if let (Form::Body { tier, .. }, Some(key)) = (change.form, &change.routine) {
-            let rank = (matches!(fate, Fate::Unviable(_)), tier);
-            best.entry(key).and_modify(|best| *best = rank.min(*best)).or_insert(rank);
+            let fails = matches!(fate, Fate::Unviable(_));
+            let (all, any) = failures.entry((key, tier)).or_insert((true, false));
+            (*all, *any) = (*all && fails, *any || fails);
         }
+    }
+    let mut best: HashMap<&RoutineKey, (bool, bool, usize)> = HashMap::new();
+    for ((key, tier), (all, any)) in failures {
+        best.entry(key).and_modify(|best| *best = (all, any, tier).min(*best)).or_insert((all, any, tier));
     }
     fates.retain(|(change, fate)| {
         let (Form::Body { tier, deduced, .. }, Some(key)) = (change.form, &change.routine) else {
             return true;
         };
-        let (fails, best) = best[key];
+        let (fails, _, best) = best[key];
         if let (true, Fate::Unviable(words), Some(function)) =
             (fails && tier == best, fate, functions.get_mut(key))
         {

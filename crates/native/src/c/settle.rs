@@ -108,12 +108,9 @@ fn take_out(guards: &mut Guards, guard: usize, message: String, failed: &mut BTr
     if let Some(entry) = guards.all[guard].entry {
         // A body's guard is the body itself, so its error is the mutant's.
         guards.all[guard].state = State::Unviable(message);
-        let bodies = bodies_of(guards, entry);
-        if bodies.iter().all(|&body| guards.all[body].state != State::On) {
-            for body in bodies {
-                if guards.all[body].state == State::Held {
-                    guards.all[body].state = State::On;
-                }
+        for body in bodies_of(guards, entry) {
+            if guards.all[body].state == State::Held {
+                guards.all[body].state = State::On;
             }
         }
         return;

@@ -35,6 +35,8 @@ template <int N> struct Row { int cells[N]; };
 template <typename T> struct Pair { T first() const; T a, b; };
 template <typename T> T Pair<T>::first() const { return a - b; }
 
+template <typename T> T either(T one, T other, bool first) { return first ? one : other; }
+
 constexpr int doubled(int value) { return value * 2; }
 static auto halved(double value) { return value / 2; }
 static auto shelf(int depth) { return Shelf{depth}; }
@@ -77,5 +79,6 @@ int main()
     }
     printf("%d %g %d\n", Pair<int>{5, 3}.first(), Pair<double>{1.5, 1}.first(), Money::calls > 0);
     printf("%d %g %d %d %d\n", doubled(4), halved(5), shelf(2).depth, Shelf().depth, int(size(3)));
+    printf("%d %d\n", either(Shelf{1}, Shelf{2}, true).depth, either(7, 8, false));
     printf("%d %d %d %d\n", missing(&cell) == &cell, constants(), lambdas(2), lambdas(3));
 }
