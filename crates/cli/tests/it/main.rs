@@ -1,2 +1,4 @@
+mod c_builds;
+mod c_cases;
 mod harness;
 mod python_cases;

@@ -97,7 +97,8 @@ impl Layout {
 }
 
 pub(crate) fn is_library(file: &str) -> bool {
-    [".so", ".pyd", ".dylib", ".dll"].iter().any(|extension| file.ends_with(extension))
+    let unversioned = file.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    [".so", ".pyd", ".dylib", ".dll"].iter().any(|extension| unversioned.ends_with(extension))
 }
 
 fn files_under(folder: &Path) -> Vec<(String, PathBuf)> {

@@ -105,12 +105,9 @@ impl<'a> Preprocessed<'a> {
         selection: &Selection,
     ) -> Result<Findings, String> {
         let written = Written::new(source);
-        if written
-            .directives
-            .iter()
-            .any(|directive| directive.name == "line" || lexer::is_number(directive.name))
-        {
-            return Err("it has #line directives, so it is generated from another file".into());
+
+        if written.is_renumbered() {
+            return Ok(Findings::default());
         }
         let (mut words, mut quoted) = (Vec::new(), HashSet::new());
         for passage in self.passages.iter().filter(|passage| is_source(passage.file)) {

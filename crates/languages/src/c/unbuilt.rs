@@ -63,6 +63,9 @@ impl<'a> Headers<'a> {
         selection: &Selection,
     ) -> Result<Findings, String> {
         let written = Written::new(source);
+        if written.is_renumbered() {
+            return Err("it has #line directives, so it is generated from another file".into());
+        }
         let looks_like_cpp =
             || written.tokens.iter().any(|token| matches!(token.text, "::" | "namespace" | "public"));
         let cpp = cpp.unwrap_or_else(|| {

@@ -55,6 +55,11 @@ impl<'a> Written<'a> {
             .map(|directive| directive.rest)
     }
 
+    /// Whether the compiler gives its lines other numbers than their own.
+    pub fn is_renumbered(&self) -> bool {
+        self.directives.iter().any(|directive| directive.name == "line" || lexer::is_number(directive.name))
+    }
+
     pub fn line(&self, token: usize) -> usize {
         self.source.line(self.tokens[token].start)
     }

@@ -1,0 +1,137 @@
+use std::fs;
+
+use model::{Class, Run, Tag, Verdict};
+
+use crate::harness::Project;
+
+const SURVIVOR: &str = "return age <= 18 ? 2 : 5;";
+const KILLED: &str = "return age < 18 ? 2 : 6;";
+
+fn library() -> Project {
+    let project = Project::copy_of("tests/cases/c/make-library");
+    project.write("fees.c", "int rate(int);\nint fee(int age, int days) { return rate(age) * days + 4; }\n");
+    project
+}
+
+/// Builds with a command of the user's, which takes its compiler from `CC`.
+fn commanded() -> Project {
+    let project = library();
+    fs::remove_file(project.root.join("Makefile")).unwrap();
+    let command = "$CC -fPIC -c fees.c && $CC -fPIC -c rates.c && $CC -shared fees.o rates.o -o libfees.so";
+    project.write("pyproject.toml", format!("[tool.mutascope]\nbuild-command = '{command}'\n"));
+    project
+}
+
+fn run_with_compiler(project: &Project, compiler: &str) -> Run {
+    let mut command = project.command(&["run", "--json", "-"]);
+    let output = command.env("CC", compiler).env("CCACHE_DIR", project.outside("ccache")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn verdicts(project: &Project, run: &Run) -> [Verdict; 2] {
+    [SURVIVOR, KILLED].map(|line| project.verdict(run, "rates.c", 3, line))
+}
+
+#[test]
+fn clang_and_ccache_give_the_same_verdicts_as_gcc() {
+    let project = commanded();
+    let clang = which::which("clang").unwrap();
+    for compiler in ["gcc", "ccache gcc", &format!("ccache {}", clang.display())] {
+        let run = run_with_compiler(&project, compiler);
+        assert_eq!(verdicts(&project, &run), [Verdict::Survived, Verdict::Killed], "{compiler}");
+    }
+}
+
+#[test]
+fn a_second_run_compiles_only_the_file_that_changed() {
+    let project = commanded();
+    let (compiler, log) = (project.outside("logging-cc"), project.outside("compiles"));
+    let script =
+        format!("#!/bin/sh\ncase \" $* \" in *' -c '*) echo >> {};; esac\nexec gcc \"$@\"\n", log.display());
+    fs::write(&compiler, script).unwrap();
+    system::make_executable(&compiler).unwrap();
+    let compiles = || {
+        fs::write(&log, "").unwrap();
+        let run = run_with_compiler(&project, compiler.to_str().unwrap());
+        (fs::read_to_string(&log).unwrap().lines().count(), verdicts(&project, &run))
+    };
+    assert_eq!(compiles(), (2, [Verdict::Survived, Verdict::Killed]));
+    assert_eq!(compiles(), (0, [Verdict::Survived, Verdict::Killed]));
+    project.write("fees.c", "int rate(int);\nint fee(int age, int days) { return rate(age) * 0 + 14; }\n");
+    assert_eq!(compiles(), (1, [Verdict::Survived; 2]));
+}
+
+#[test]
+fn what_the_users_own_build_left_is_not_taken_for_ours() {
+    let project = library();
+    assert!(project.activate(std::process::Command::new("make")).output().unwrap().status.success());
+    assert_eq!(verdicts(&project, &project.run(&[])), [Verdict::Survived, Verdict::Killed]);
+}
+
+#[test]
+fn audit_agrees_with_every_c_verdict() {
+    let project = library();
+    project.run(&[]);
+    project.mutascope(&["audit", "--sample", "8"]).expect(0, "8");
+}
+
+#[test]
+fn a_failed_build_shows_the_compilers_words_at_the_users_line() {
+    let project = library();
+    project.write("rates.c", "int rate(int age)\n{\n    return age < adult ? 2 : 5;\n}\n");
+    project
+        .mutascope(&["run"])
+        .expect(3, "rates.c:3:18: error:")
+        .expect(3, "adult")
+        .expect(3, "build-command");
+}
+
+#[test]
+fn a_build_requirement_that_cannot_be_had_is_named() {
+    let project = Project::copy_of("tests/cases/c/in-tree-backend");
+    project.write("pyproject.toml", "[build-system]\nrequires = ['setuptools<0']\n");
+    project.mutascope(&["run"]).expect(3, "cannot get what the build requires (setuptools<0)");
+}
+
+#[test]
+fn a_listing_needs_no_build_and_marks_trivial_and_unreferenced_functions() {
+    let project = library();
+    project.write("Makefile", "libfees.so:\n\tfalse -shared\n");
+    project.write(
+        "spare.c",
+        "typedef long count;\ncount spare(count n) { return n + 1; }\nvoid idle(void) {}\n",
+    );
+    let listed: Run =
+        serde_json::from_str(&project.mutascope(&["list", "--json", "-"]).expect(0, "").stdout).unwrap();
+    let function = |name: &str| listed.functions.iter().find(|function| function.name == name).unwrap();
+    assert_eq!(function("idle").class, Some(Class::Trivial));
+    assert_eq!((&function("spare").tags, &function("rate").tags), (&vec![Tag::Unreferenced], &vec![]));
+    assert_eq!(project.mutants_making(&listed, "spare.c", 2, "count spare(count n) { return 1; }").len(), 1);
+}
+
+#[test]
+fn a_listing_has_the_ids_that_a_run_has() {
+    let project = library();
+    let ids = |run: Run| run.mutants.into_iter().map(|mutant| mutant.id).collect::<Vec<_>>();
+    let listed =
+        serde_json::from_str(&project.mutascope(&["list", "--json", "-"]).expect(0, "").stdout).unwrap();
+    assert_eq!(ids(listed), ids(project.run(&[])));
+}
+
+#[test]
+fn templates_generated_files_and_deep_nesting_are_left_out_with_a_reason() {
+    let project = library();
+    project.write("loops.c.src", "int @name@(int n) { return n + 1; }\n");
+    project.write("rates.c", "#line 7 \"rates.y\"\nint rate(int age) { return age < 18 ? 2 : 5; }\n");
+    project.write("deep.c", format!("int deep = {}1{};\n", "(".repeat(2000), ")".repeat(2000)));
+    let run = project.run(&["loops.c.src", "rates.c", "deep.c", "fees.c"]);
+    for (file, words) in [("loops.c.src", "template"), ("rates.c", "#line"), ("deep.c", "nests deeper")] {
+        assert!(
+            run.left_out.iter().any(|it| it.file == file && it.reason.contains(words)),
+            "{:?}",
+            run.left_out
+        );
+        assert!(run.mutants.iter().all(|mutant| mutant.file != file));
+    }
+}

@@ -1,0 +1,23 @@
+use crate::harness::cases;
+
+cases! {
+    c_functions_get_a_class_by_their_return_type = "c/basic-classes",
+    a_library_loaded_with_ctypes_is_judged = "c/ctypes-library",
+    a_child_with_an_empty_environment_sees_a_c_mutant = "c/empty-environment",
+    the_builds_own_flags_decide_what_is_built = "c/false-if",
+    an_in_tree_back_end_gets_its_dynamic_requirements = "c/in-tree-backend",
+    a_header_included_twice_has_one_function = "c/included-twice",
+    a_header_in_two_extensions_is_switched_in_both = "c/inline-in-shared-header",
+    macros_hide_no_signature = "c/macros-in-signature",
+    a_makefile_alone_is_a_build = "c/make-library",
+    meson_python_builds_with_guards = "c/meson-python",
+    c_that_runs_only_at_import_is_covered = "c/module-init-only",
+    none_decides_the_class_of_an_object_result = "c/object-results",
+    one_run_judges_python_and_c = "c/python-and-c",
+    strict_flags_decide_no_verdict = "c/strict-flags",
+    a_variadic_operand_is_evaluated_once = "c/variadic",
+    a_constexpr_mutant_gets_a_build_of_its_own = "cpp/constexpr-array-bound",
+    pybind11_methods_are_judged = "cpp/pybind11-class",
+    scikit_build_core_builds_with_guards = "cpp/scikit-build-core",
+    a_template_is_one_function_for_all_its_types = "cpp/template-two-types",
+}

@@ -1,0 +1,3 @@
+from setuptools import Extension, setup
+
+setup(name="steps", ext_modules=[Extension("steps", ["steps.c"])])

@@ -1,0 +1,5 @@
+import steps
+
+
+def test_next():
+    assert steps.next(4) == 7

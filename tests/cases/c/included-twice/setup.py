@@ -1,0 +1,3 @@
+from setuptools import Extension, setup
+
+setup(name="sizes", ext_modules=[Extension("sizes", ["sizes.c"])])

@@ -1,0 +1,4 @@
+int rate(int age)
+{
+    return age < 18 ? 2 : 5;
+}
