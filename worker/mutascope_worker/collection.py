@@ -18,6 +18,8 @@ Key = tuple[str, int]
 class Collection:
     def __init__(self) -> None:
         self.traced: list[Key] = []
+        #: Tests that the trace could not call directly.
+        self.indirect: set[int] = set()
         self.index_of: dict[Key, int] = {}
         self.keys: dict[pytest.Item, Key] = {}
         self.counts: Counter[str] = Counter()

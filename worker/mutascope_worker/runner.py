@@ -4,12 +4,17 @@ import doctest
 import mmap
 import struct
 from collections.abc import Callable, Generator, Sequence
+from itertools import groupby, pairwise
 from typing import Any
 
 import pytest
 
 from .boot import lane
+from .direct import DirectCalls, NeedsPytest
 from .suite import portable_id
+
+#: With its place in the trace, if it has one.
+Test = tuple[int | None, pytest.Item]
 
 #: In the progress file, for a test that the trace did not have.
 UNKNOWN_TEST = 0xFFFFFFFF
@@ -29,6 +34,8 @@ class Runner:
         self.how: str | None = None
         self.failure: dict[str, Any] | None = None
         self.ran_to_the_end = False
+        self.needs_pytest = False
+        self.following: dict[pytest.Item, pytest.Item] = {}
         self.started = 0
         with open(lane["progress"], "r+b") as file:
             self.progress = mmap.mmap(file.fileno(), 0)
@@ -79,15 +86,43 @@ class Runner:
         item.session.shouldfail = item.session.shouldstop = False
 
     def run(
-        self, tests: Sequence[tuple[int | None, pytest.Item]], before_each: Callable[[int | None], None]
+        self, tests: Sequence[Test], direct: DirectCalls | None, before_each: Callable[[int | None], None]
     ) -> dict[str, Any] | None:
-        for position, (index, item) in enumerate(tests, 1):
-            before_each(index)
-            self.announce(index)
-            self.run_one(item, tests[position][1] if position < len(tests) else None)
+        self.failure, self.needs_pytest = None, False
+        # Fixtures live on through the tests that are called directly, as they would through any that do not use them.
+        others = [item for _, item in tests if not (direct and direct.of(item))]
+        self.following = dict(pairwise(others))
+        for is_direct, group in groupby(tests, lambda test: bool(direct and direct.of(test[1]))):
+            row = list(group)
+            if direct and is_direct:
+                failed = self.call_row(row, direct, before_each)
+            else:
+                failed = self.run_row(row, before_each)
+            if failed and self.failure:
+                tear_down(failed[1].session)
+                return {**self.failure, "test": failed[0], "id": portable_id(failed[1].nodeid)}
+        return None
+
+    def run_row(self, row: list[Test], before_each: Callable[[int | None], None]) -> Test | None:
+        for test in row:
+            before_each(test[0])
+            self.announce(test[0])
+            self.run_one(test[1], self.following.get(test[1]))
             if self.failure:
-                tear_down(item.session)
-                return {**self.failure, "test": index, "id": portable_id(item.nodeid)}
+                return test
+        return None
+
+    def call_row(
+        self, row: list[Test], direct: DirectCalls, before_each: Callable[[int | None], None]
+    ) -> Test | None:
+        with direct.surroundings():
+            for test in row:
+                before_each(test[0])
+                self.announce(test[0])
+                if error := direct.call(test[1]):
+                    self.failure = {"how": how_it_failed(error)}
+                    self.needs_pytest = isinstance(error, NeedsPytest)
+                    return test
         return None
 
 

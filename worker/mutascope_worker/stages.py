@@ -14,6 +14,7 @@ import pytest
 from . import probes, suite, units
 from .boot import lane
 from .collection import Collection, parameters_by_file
+from .direct import DirectCalls
 from .fixtures import WideFixtures
 from .runner import Runner
 from .server import Server, has_other_threads, open_descriptors
@@ -26,8 +27,11 @@ def start() -> None:
     server, collection = Server(), Collection()
     units.cache_modules_under(lane["copy"])
 
-    def prepare(tests: list[tuple[str, int]], imports: list[str], files: list[str]) -> None:
+    def prepare(
+        tests: list[tuple[str, int]], indirect: list[int], imports: list[str], files: list[str]
+    ) -> None:
         collection.know([(base, place) for base, place in tests])
+        collection.indirect = set(indirect)
         preload(imports, files)
         gc.freeze()
         server.send("prepared", forkable=not has_other_threads() and not project_modules())
@@ -100,9 +104,13 @@ class Stages:
         self.runner.never_render_failures()
         self.tests = self.collection.indexed(session.items)
         self.by_index = dict(self.tests)
+        self.direct = DirectCalls(session.config)
+        self.direct.calls.update(
+            {item: None for index, item in self.tests if index in self.collection.indirect}
+        )
         forkable = not has_other_threads() and open_descriptors() <= self.descriptors
         self.server.send("collected", errors=self.collection.errors, count=len(self.tests), forkable=forkable)
-        commands = ("describe", "warm", "trace", "run", "check")
+        commands = ("describe", "warm", "trace", "run")
         self.server.serve({name: getattr(self, name) for name in commands})
         return True
 
@@ -119,12 +127,16 @@ class Stages:
 
     def warm(self, files: list[str]) -> None:
         self.swapper = Swapper(files, {file for file, _ in project_modules().values()})
+        for _, item in self.tests:
+            self.direct.of(item)
         self.snapshot = self.take_snapshot()
+        self.snapshot.prepare_to_restore()
         gc.freeze()
         self.server.send("done")
 
-    def trace(self) -> None:
-        tracer = Tracer(self.server, self.runner, self.take_snapshot())
+    def trace(self, direct: bool) -> None:
+        self.direct.is_possible &= direct
+        tracer = Tracer(self.server, self.runner, self.take_snapshot(), self.direct)
         self.session.config.pluginmanager.register(tracer)
         tracer.run([item for _, item in self.tests])
         self.server.send("done")
@@ -135,8 +147,13 @@ class Stages:
         skip: list[int],
         swap: dict[str, Any] | None,
         unaffected: list[int] | None,
+        direct: bool,
+        restore: bool,
     ) -> None:
         """Given `unaffected`, it also reports what the other tests left behind."""
+        if restore and not (self.snapshot and self.snapshot.restore()):
+            self.server.send("dirty")
+            return
         if tests is None:
             chosen = [test for test in self.tests if test[0] not in skip]
         else:
@@ -148,15 +165,15 @@ class Stages:
             self.server.send("unswappable")
             return
         writes = Writes(self.snapshot, unaffected)
-        failure = self.runner.run(chosen, writes.before_test)
+        failure = self.runner.run(chosen, self.direct if direct else None, writes.before_test)
         if self.swapper and swap:
             self.swapper.switch_off()
+        if failure and self.runner.needs_pytest:
+            self.server.send("undecided")
+            return
         if not failure:
             writes.take()
         self.server.send("ran", failure=failure, wrote=sorted(writes.affected), dirty=writes.any)
-
-    def check(self) -> None:
-        self.server.send("checked", dirty=self.snapshot is None or self.snapshot.has_changed())
 
 
 class Writes:

@@ -29,6 +29,7 @@ from types import (
 from typing import Any
 
 from .boot import project_file
+from .undo import Undo
 
 EVERYONE = ""
 #: Past this many objects a part is not watched, and counts as changed whenever it is checked.
@@ -66,7 +67,13 @@ def project_modules() -> dict[str, tuple[str, ModuleType]]:
 
 
 def logger_state(logger: logging.Logger) -> object:
-    return logger.level, logger.disabled, logger.propagate, len(logger.filters), len(logger.handlers)
+    return (
+        logger.level,
+        logger.disabled,
+        logger.propagate,
+        len(logger.filters),
+        logger.parent and len(logger.handlers),
+    )
 
 
 def gauge_for(kind: type) -> Callable[[Any], object] | None:
@@ -113,6 +120,7 @@ class Part:
         self.referents = gc.get_referents(*self.watched)
         self.lengths = list(map(len, self.sized))
         self.readings = [read_gauge(*gauge) for gauge in self.gauges]
+        self.undo: Undo | None = None
 
     def walk(self, snapshot: "Snapshot") -> None:
         seen, claimed, pending = snapshot.seen, self.claimed, list(self.roots)
@@ -164,6 +172,14 @@ class Part:
                     type.__delattr__(kind, CLASS_CACHE)
         return not self.is_same()
 
+    def restore(self) -> bool:
+        if not self.has_changed():
+            return True
+        with suppress(Exception):
+            if self.undo:
+                self.undo.apply()
+        return self.is_same()
+
 
 class Snapshot:
     def __init__(self, parameters: dict[str, list[Any]], random_is_seeded: Callable[[], bool]) -> None:
@@ -176,6 +192,8 @@ class Snapshot:
         self.machinery: dict[int, bool] = {}
         self.modules: dict[str, tuple[str, ModuleType]] = {}
         self.module_count = 0
+        #: Whether it now describes a later state than the first.
+        self.has_moved_on = False
         self.retired: set[str] = set()
         self.parts: dict[object, tuple[str, Part]] = {}
         self.adopt_new_modules()
@@ -244,13 +262,16 @@ class Snapshot:
             self.random_is_seeded() and random.getstate(),
         )
 
-    def has_changed(self) -> bool:
+    def prepare_to_restore(self) -> None:
+        for _, part in self.parts.values():
+            part.undo = Undo(part.watched, part.classes)
+
+    def restore(self) -> bool:
+        """Puts back what tests have changed. False if something is still not as it was."""
         self.retired.clear()
-        return (
-            bool(self.adopt_new_modules())
-            or self.process_state() != self.process
-            or any(part.has_changed() for _, part in self.parts.values())
-        )
+        if self.has_moved_on or self.adopt_new_modules() or self.process_state() != self.process:
+            return False
+        return all(part.restore() for _, part in self.parts.values())
 
     def take_changes(self) -> set[str]:
         """The owners of what has changed since the last call."""
@@ -261,4 +282,7 @@ class Snapshot:
                 if len(part.claimed) < MOST_OBJECTS:
                     self.add(key, owner, part.roots)
         before, self.process = self.process, self.process_state()
-        return owners | {EVERYONE} if before != self.process else owners
+        if before != self.process:
+            owners.add(EVERYONE)
+        self.has_moved_on |= bool(owners)
+        return owners

@@ -52,24 +52,33 @@ class LoadedModule:
         path, flags = self.code.co_filename, self.code.co_flags & LAZY_ANNOTATIONS
         new = outermost_function(quietly_compile(text, path, flags))
         old = self.parts.get((new.co_name, new.co_firstlineno))
-        if old is None or old.co_name in self.fixed_names or old not in self.functions:
+        if old is None or old not in self.functions:
             raise Unswappable
         if old.co_freevars == ("__class__",) and not new.co_freevars:
             new = outermost_function(keeping_class_cell(text, path, flags))
         return list(self.pair(old, new))
+
+    def swaps_from_disk(self) -> Swaps:
+        """For a mutant in no `def`, such as one in a lambda: the whole file is compiled."""
+        with open(self.code.co_filename, "rb") as source:
+            return list(self.pair_parts(self.code, quietly_compile(source.read(), self.code.co_filename)))
+
+    def pair_parts(self, old: CodeType, new: CodeType) -> Iterator[tuple[FunctionType, CodeType]]:
+        if [part.co_name for part in children(old)] != [part.co_name for part in children(new)]:
+            raise Unswappable
+        for old_part, new_part in zip(children(old), children(new), strict=True):
+            if old_part != new_part:
+                yield from self.pair(old_part, new_part)
 
     def pair(self, old: CodeType, new: CodeType) -> Iterator[tuple[FunctionType, CodeType]]:
         for function in self.functions.get(old, ()):
             if old.co_freevars != new.co_freevars or (old.co_flags ^ new.co_flags) & KIND_FLAGS:
                 raise Unswappable
             yield function, new
-        if any(part.co_name in self.fixed_names for part in descendants(old)):
+        if any(part.co_name in self.fixed_names for part in (old, *descendants(old))):
             raise Unswappable
         if any(part in self.functions for part in descendants(old)):
-            if [part.co_name for part in children(old)] != [part.co_name for part in children(new)]:
-                raise Unswappable
-            for old_part, new_part in zip(children(old), children(new), strict=True):
-                yield from self.pair(old_part, new_part)
+            yield from self.pair_parts(old, new)
 
 
 def outermost_function(unit: CodeType) -> CodeType:
@@ -97,17 +106,15 @@ class Swapper:
             for file in files
             if file in loaded_files or file in functions
         }
-        self.prepared: tuple[object, Swaps] = (None, [])
+        self.prepared: tuple[int | None, Swaps] = (None, [])
         self.undo: Swaps = []
 
-    def switch_on(self, file: str, text: str | None, first_line: int) -> None:
+    def switch_on(self, mutant: int, file: str, text: str | None, first_line: int) -> None:
         """A module that is not loaded yet needs nothing: the mutant is on disk too."""
-        if file in self.modules:
-            if text is None:
-                raise Unswappable
-            if self.prepared[0] != (file, text, first_line):
-                swaps = self.modules[file].swaps("\n" * (first_line - 1) + text)
-                self.prepared = (file, text, first_line), swaps
+        if module := self.modules.get(file):
+            if self.prepared[0] != mutant:
+                swaps = module.swaps("\n" * (first_line - 1) + text) if text else module.swaps_from_disk()
+                self.prepared = mutant, swaps
             for function, code in self.prepared[1]:
                 self.undo.append((function, function.__code__))
                 function.__code__ = code

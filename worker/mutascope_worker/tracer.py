@@ -5,11 +5,13 @@ import os
 import sys
 import time
 from collections.abc import Generator
+from itertools import pairwise
 from typing import Any
 
 import pytest
 
 from .boot import is_under, lane, project_file
+from .direct import DirectCalls
 from .runner import Runner
 from .server import Server
 from .state import EVERYONE, Snapshot
@@ -18,7 +20,8 @@ clock, cpu_clock = time.perf_counter, time.process_time
 
 
 class Tracer:
-    def __init__(self, server: Server, runner: Runner, snapshot: Snapshot) -> None:
+    def __init__(self, server: Server, runner: Runner, snapshot: Snapshot, direct: DirectCalls) -> None:
+        self.direct = direct
         self.server, self.runner, self.snapshot = server, runner, snapshot
         self.index = 0
         self.wrote: set[str] = set()
@@ -84,21 +87,31 @@ class Tracer:
         elif path.endswith(".py") and not sys._getframe(2).f_code.co_filename.startswith("<frozen importlib"):
             self.read.update(filter(None, [project_file(path)]))
 
+    def passes_directly(self, item: pytest.Item) -> bool:
+        if not self.direct.of(item):
+            return False
+        with self.direct.surroundings():
+            return self.direct.call(item) is None
+
     def run(self, items: list[pytest.Item]) -> None:
+        following = dict(pairwise(item for item in items if not self.direct.of(item)))
         sys.addaudithook(self.audit)
         for self.index, item in enumerate(items):
             linecache.clearcache()
             self.runner.announce(self.index)
             self.overhead, self.fixture_seconds, self.is_listening = 0.0, 0.0, True
             began, cpu_began = clock(), cpu_clock()
-            self.runner.run_one(item, items[self.index + 1] if self.index + 1 < len(items) else None)
+            was_direct = self.passes_directly(item)
+            if not was_direct:
+                self.runner.run_one(item, following.get(item))
             seconds = max(clock() - began, cpu_clock() - cpu_began) - self.overhead
             self.is_listening = False
             self.note_changes()
             self.pause(
                 "test",
-                failure=self.runner.failure and self.runner.failure["message"],
-                skipped=not self.runner.ran_to_the_end,
+                failure=None if was_direct else self.runner.failure and self.runner.failure["message"],
+                direct=was_direct,
+                skipped=not was_direct and not self.runner.ran_to_the_end,
                 seconds=max(seconds - self.fixture_seconds, 0),
                 fixture_seconds=self.fixture_seconds,
                 wrote=sorted(self.wrote),

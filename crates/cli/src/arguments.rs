@@ -81,6 +81,9 @@ pub struct Run {
     /// Run the whole suite in a new process for every mutant
     #[arg(long)]
     no_shortcuts: bool,
+    /// Show where the time went, and which tests cost the most
+    #[arg(long)]
+    pub timings: bool,
     #[command(flatten)]
     pub output: Output,
     /// Arguments for pytest

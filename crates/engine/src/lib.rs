@@ -1,6 +1,7 @@
 //! From a project to verdicts: discover, mutate, build once, trace once, plan, judge.
 
 mod audit;
+mod clock;
 mod inventory;
 mod judge;
 mod plan;

@@ -9,6 +9,7 @@ use model::{
 };
 use native::{Build, Placement, Request};
 
+use crate::clock::Clock;
 use crate::inventory::{Targets, unjudged_run};
 use crate::judge::{Bench, Lane, Record, judge_all, judge_rebuilt, settle_by_compiling};
 use crate::plan::{Change, Planner};
@@ -24,8 +25,10 @@ type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
 
 /// An interrupted run is returned with the verdicts so far, and is not `complete`.
 pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result<Run> {
+    let clock = Clock::default();
     let (selection, tree) = (settings.selection()?, project.tree()?);
-    let targets = Targets::find(&project.root, &tree, settings, &selection)?;
+    let targets =
+        clock.time("finding mutants", || Targets::find(&project.root, &tree, settings, &selection))?;
     targets.warnings.iter().try_for_each(|warning| listener(Event::Warning(warning)))?;
     let interpreter = Interpreter::find(&project.root, settings.python.as_deref())?;
     if settings.test_command.is_none() {
@@ -44,7 +47,7 @@ pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result
     let mut build = Build::default();
     if let Some(request) = &request {
         listener(Event::Stage("Building"))?;
-        build = native::build(request)?;
+        build = clock.time("building", || native::build(request))?;
     }
     let layout = Arc::new(Layout::new(&origin, request.is_some().then_some(&build.artifacts)));
 
@@ -62,8 +65,9 @@ pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result
     let plain = guarded.map(|request| {
         || Ok(Layout::new(&origin, Some(&native::plain_build(request, None)?.map_err(Error::CannotJudge)?)))
     });
-    let (suite, link) =
-        trace::establish(&mut first, &layout, &instrumented, settings, plain.as_ref().map(|it| it as _))?;
+    let (suite, link) = clock.time("tracing", || {
+        trace::establish(&mut first, &layout, &instrumented, settings, plain.as_ref().map(|it| it as _))
+    })?;
 
     let (mut run, sites) = assemble(&origin, &targets, &bases, &build, &suite);
     run.invocation = invocation;
@@ -82,7 +86,7 @@ pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result
         Visibility::new(&origin.root, &origin.tree.files, &suite, files_run(&instrumented, &suite));
     let planner = Planner::new(&suite, &visibility, settings);
     let files = targets.modules.iter().map(|module| module.source.file.clone()).collect();
-    let bench = Bench { planner: &planner, settings, files, exclusive: Mutex::default() };
+    let bench = Bench { planner: &planner, settings, files, exclusive: Mutex::default(), clock: &clock };
     let pending = changes.iter().flatten().count();
     listener(Event::Planned { run: &run, pending })?;
 
@@ -110,7 +114,9 @@ pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result
             )?);
         }
         let compiles = settings.test_command.is_none() || origin.interpreter.has_pytest;
-        let settled = settle_by_compiling(&mut lanes, if compiles { &changes } else { &[] })?;
+        let settled = clock.time("compiling mutants", || {
+            settle_by_compiling(&mut lanes, if compiles { &changes } else { &[] })
+        })?;
         let done: HashSet<usize> = settled
             .verdicts
             .iter()
@@ -165,6 +171,7 @@ pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result
     for test in record.distrusted() {
         run.tests[test].status = TestStatus::Flaky;
     }
+    run.timings = Some(clock.timings(&suite));
     run.classify_functions();
     Ok(run)
 }

@@ -10,6 +10,7 @@ mod mutant;
 mod run;
 mod score;
 mod selection;
+mod timings;
 mod verdict;
 
 pub use edit::{Edit, splice};
@@ -22,4 +23,5 @@ pub use mutant::{Family, Inventory, Mutant, Tag};
 pub use run::{Invocation, LeftOut, Run, SCHEMA, Test, TestStatus};
 pub use score::Score;
 pub use selection::Selection;
+pub use timings::{Activity, Timings};
 pub use verdict::{How, Judgement, Verdict};

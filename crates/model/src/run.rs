@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Mutant, Selection};
+use crate::{Function, Mutant, Selection, Timings};
 
 /// The version of a run's JSON.
 pub const SCHEMA: u32 = 1;
@@ -57,6 +57,9 @@ pub struct Run {
     pub notes: Vec<String>,
     /// The BLAKE3 hash of each mutated file: edits only fit the bytes that they were made for.
     pub sources: BTreeMap<String, String>,
+    /// Given only when asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timings: Option<Timings>,
 }
 
 impl Run {
@@ -76,6 +79,7 @@ impl Run {
             left_out: self.left_out.clone(),
             notes: self.notes.clone(),
             sources: self.sources.clone(),
+            timings: None,
             ..*self
         }
     }

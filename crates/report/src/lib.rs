@@ -6,6 +6,7 @@ mod patch;
 mod progress;
 mod sources;
 mod summary;
+mod timings;
 mod words;
 
 pub use detail::{function_detail, mutant_detail};
@@ -14,3 +15,4 @@ pub use patch::patch;
 pub use progress::Progress;
 pub use sources::Sources;
 pub use summary::summary;
+pub use timings::timings;

@@ -6,14 +6,14 @@ use store::Store;
 use crate::arguments;
 
 pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
-    let output = arguments.output.clone();
+    let (output, shows_timings) = (arguments.output.clone(), arguments.timings);
     output.check()?;
     let settings = arguments.settings(project)?;
     settings.selection()?;
     let mut progress = Progress::default();
     let _lock = project.lock(|| progress.say(super::WAITING))?;
     let mut store = Store::open(&project.state())?;
-    let run = engine::run(project, &settings, &mut |event| {
+    let mut run = engine::run(project, &settings, &mut |event| {
         progress.show(&event);
         match event {
             Event::Planned { run, .. } => store.save(run),
@@ -23,7 +23,10 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
     })?;
     drop(progress);
     store.save(&run)?;
-    output.give(report::summary(&Sources { root: &project.root, run: &run }).as_bytes(), &run)?;
+    run.timings.take_if(|_| !shows_timings);
+    let timings = run.timings.as_ref().map(report::timings).unwrap_or_default();
+    output
+        .give((report::summary(&Sources { root: &project.root, run: &run }) + &timings).as_bytes(), &run)?;
     meets_gate(&run, settings.fail_under)
 }
 

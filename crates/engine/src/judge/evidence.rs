@@ -53,8 +53,11 @@ impl Inquiry<'_, '_> {
         if job.route != Route::Fresh {
             let candidates = if job.early.is_some() { planner.seeing(job) } else { job.tests.clone() };
             let scope = Scope::Tests(self.record.likely_killers(job, &candidates, planner.suite));
-            let hunt =
-                Trial { clean: false, patience: Patience::Short, ..Trial::new(Some(job), job.route, &scope) };
+            let hunt = Trial {
+                clean: false,
+                patience: Patience::Short,
+                ..Trial::new("trying likely killers", Some(job), job.route, &scope)
+            };
             match self.run(hunt, false)? {
                 Outcome::Unavailable => return Ok(Ruling::NeedsColdRoute),
                 Outcome::Failed(failure) if self.confirm(job.route, &scope, &failure, Patience::Short)? => {
@@ -112,6 +115,10 @@ impl Inquiry<'_, '_> {
         }
     }
 
+    fn leaves_nothing(&self, scope: &Scope) -> bool {
+        matches!(scope, Scope::Tests(tests) if tests.iter().all(|&test| self.planner.suite.tests[test].report.wrote.is_empty()))
+    }
+
     fn set_aside(&self) -> Vec<usize> {
         self.record.distrusted().into_iter().chain(self.unrepeated.iter().flatten().copied()).collect()
     }
@@ -126,7 +133,11 @@ impl Inquiry<'_, '_> {
                 }
                 other => other.clone(),
             };
-            let trial = Trial { skip: &skip, unaffected, ..Trial::new(Some(self.job), route, &scope) };
+            let trial = Trial {
+                skip: &skip,
+                unaffected,
+                ..Trial::new("running all affected tests", Some(self.job), route, &scope)
+            };
             let failure = match self.run(trial, false)? {
                 Outcome::Passed(wrote) => return Ok(Swept::Passed(wrote)),
                 Outcome::Unavailable => return Ok(Swept::Unsound),
@@ -184,8 +195,10 @@ impl Inquiry<'_, '_> {
         patience_so_far: Patience,
     ) -> Result<bool> {
         let context = failure.test.map(|test| self.planner.with_context(&[test]));
-        let is_alone = context.as_ref().is_some_and(|tests| tests.len() == 1);
         let scope = &context.map_or_else(|| scope.clone(), Scope::Tests);
+        // Only a warm fork can undo what a test left behind.
+        let can_share_a_process =
+            failure.test.is_some() && (route == Route::Warm || self.leaves_nothing(scope));
         let has_waited = failure.how == How::Timeout && patience_so_far == Patience::Long;
         let patience = if has_waited { Patience::Short } else { Patience::Long };
         let is_orderly = matches!(failure.how, How::Assertion | How::Exception);
@@ -193,11 +206,12 @@ impl Inquiry<'_, '_> {
             failure.test.is_some_and(|test| self.record.learned().misleading.contains(&test));
         for clean in [false, true]
             .into_iter()
-            .filter(|&clean| clean || (is_alone && is_orderly && !is_known_to_mislead))
+            .filter(|&clean| clean || (can_share_a_process && is_orderly && !is_known_to_mislead))
         {
-            let replay = Trial { clean, patience, ..Trial::new(Some(self.job), route, scope) };
+            let replay =
+                Trial { clean, patience, ..Trial::new("replaying kills", Some(self.job), route, scope) };
             let repeats =
-                matches!(self.run(replay, true)?, Outcome::Failed(again) if again.test == failure.test);
+                matches!(self.run(replay, false)?, Outcome::Failed(again) if again.test == failure.test);
             if (repeats || (clean && is_orderly))
                 && matches!(self.control(route, scope, clean)?, Control::Holds)
                 && repeats
@@ -227,7 +241,10 @@ impl Inquiry<'_, '_> {
         while failures.len() < FAILURES_OF_A_BROKEN_CONTROL
             && if failures.is_empty() { passes < wanted } else { passes == passed_before }
         {
-            match self.run(Trial { clean, skip: &skip, ..Trial::new(None, route, scope) }, true)? {
+            match self.run(
+                Trial { clean, skip: &skip, ..Trial::new("controls", None, route, scope) },
+                self.leaves_nothing(scope),
+            )? {
                 Outcome::Failed(failure) if !clean => return Ok(Control::Broken(failure)),
                 Outcome::Failed(failure) => failures.push(failure),
                 _ => passes += 1,
@@ -284,7 +301,9 @@ impl Inquiry<'_, '_> {
         for test in self.record.distrusted() {
             if lucky.is_none() && (job.early.is_some() || job.tests.contains(&test)) {
                 let scope = Scope::Tests(self.planner.with_context(&[test]));
-                if let Outcome::Failed(failure) = self.run(Trial::new(Some(job), route, &scope), false)? {
+                if let Outcome::Failed(failure) =
+                    self.run(Trial::new("trying flaky tests", Some(job), route, &scope), false)?
+                {
                     lucky = Some(failure.test);
                 }
             }

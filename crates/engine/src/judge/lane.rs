@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::PoisonError;
+use std::time::Instant;
 
 use model::{How, Result};
 
@@ -21,9 +22,9 @@ const LEAST_MEMORY_LIMIT: u64 = 4 << 30;
 enum Stage {
     Configured,
     Collected,
-    /// A fork of the collected one, in which tests have run. `unchecked` if they may have left something.
+    /// A fork of the collected one, in which tests run.
     Kept {
-        unchecked: bool,
+        is_used: bool,
     },
     /// It loaded the project with this mutant, and collected these tests.
     Cold(Option<usize>, Scope),
@@ -159,7 +160,8 @@ impl<'a> Lane<'a> {
     }
 
     fn fork(&mut self, stage: Stage) -> Result<()> {
-        self.link()?.fork()?;
+        let bench = self.bench;
+        bench.clock.time("of all that, forking", || self.link()?.fork())?;
         self.forks.push((stage, BTreeSet::new()));
         Ok(())
     }
@@ -179,10 +181,11 @@ impl<'a> Lane<'a> {
         self.apply(None)?;
         let suite = self.bench.planner.suite;
         let tests = suite.tests.iter().map(|test| &test.collected.key).collect();
+        let indirect = (0..suite.tests.len()).filter(|&test| !suite.tests[test].report.direct).collect();
         let preload = preload && self.may_preload;
         let (imports, files) =
             if preload { (&suite.imports[..], &suite.loaded_collecting[..]) } else { (&[][..], &[][..]) };
-        match self.root()?.ask(&Order::Prepare { tests, imports, files }, None)? {
+        match self.root()?.ask(&Order::Prepare { tests, indirect, imports, files }, None)? {
             Reply::Prepared { forkable } if forkable || !preload => self.is_prepared = true,
             other if !preload => return Err(other.unexpected()),
             _ => {
@@ -220,22 +223,20 @@ impl<'a> Lane<'a> {
 
     /// Gets a fork of the collected process to run in. False if there can be none.
     fn ensure_warm(&mut self, clean: bool, trusts_kept: bool) -> Result<bool> {
-        match self.stage(2) {
-            Some(Stage::Kept { unchecked }) if !clean => {
-                if trusts_kept || !unchecked || self.is_pristine()? {
-                    return Ok(true);
-                }
-                self.unwind(2)?;
+        if let (Some(&Stage::Kept { is_used }), false) = (self.stage(2), clean) {
+            let may_be_dirty = is_used && !trusts_kept;
+            if !may_be_dirty || system::children(self.link()?.deepest()).is_empty() {
+                return Ok(true);
             }
-            _ => self.unwind(2)?,
         }
+        self.unwind(2)?;
         if self.stage(1) != Some(&Stage::Collected) {
             self.may_warm = self.may_warm && self.ensure_configured()? && self.collect_warm()?;
             if !self.may_warm {
                 return Ok(false);
             }
         }
-        self.fork(Stage::Kept { unchecked: false })?;
+        self.fork(Stage::Kept { is_used: false })?;
         Ok(true)
     }
 
@@ -257,12 +258,6 @@ impl<'a> Lane<'a> {
         Ok(true)
     }
 
-    fn is_pristine(&mut self) -> Result<bool> {
-        let has_children = !system::children(self.link()?.deepest()).is_empty();
-        Ok(!has_children
-            && matches!(self.ask(&Order::Check, Patience::Long)?, Reply::Checked { dirty: false }))
-    }
-
     /// `follows_up` says that the trial repeats or controls the last one, and may share what that left behind.
     pub(super) fn run(&mut self, trial: Trial, follows_up: bool) -> Result<Outcome> {
         let bench = self.bench;
@@ -275,15 +270,9 @@ impl<'a> Lane<'a> {
         if let Some(line) = &bench.settings.test_command {
             return self.run_command(line, trial);
         }
-        let _ = self.clear_progress();
-        let outcome = match trial.route {
-            Route::Warm if !self.ensure_warm(trial.clean, follows_up)? => return Ok(Outcome::Unavailable),
-            Route::Warm => self.run_tests(trial)?,
-            Route::Cold | Route::Fresh => match self.ensure_cold(trial)? {
-                Some(failure) => Outcome::Failed(failure),
-                None => self.run_tests(trial)?,
-            },
-        };
+        let began = Instant::now();
+        let outcome = self.attempt(trial, follows_up)?;
+        self.bench.clock.note_trial(&trial, &outcome, began);
         if trial.route == Route::Fresh {
             self.link = None;
             let changes = self.workspace.take_changes();
@@ -294,6 +283,18 @@ impl<'a> Lane<'a> {
             self.unwind(self.forks.len())?;
         }
         Ok(outcome)
+    }
+
+    fn attempt(&mut self, trial: Trial, follows_up: bool) -> Result<Outcome> {
+        let _ = self.clear_progress();
+        match trial.route {
+            Route::Warm if !self.ensure_warm(trial.clean, follows_up)? => Ok(Outcome::Unavailable),
+            Route::Warm => self.run_tests(trial, follows_up),
+            Route::Cold | Route::Fresh => match self.ensure_cold(trial)? {
+                Some(failure) => Ok(Outcome::Failed(failure)),
+                None => self.run_tests(trial, follows_up),
+            },
+        }
     }
 
     /// Loads the project with the mutant and collects the tests. A failure to do so is the trial's outcome.
@@ -354,19 +355,29 @@ impl<'a> Lane<'a> {
         Ok(Some(Failure { how: How::Import, test: None, id }))
     }
 
-    fn run_tests(&mut self, trial: Trial) -> Result<Outcome> {
+    fn run_tests(&mut self, trial: Trial, follows_up: bool) -> Result<Outcome> {
         self.apply(trial.job)?;
         let swap = trial.job.filter(|_| trial.route == Route::Warm).and_then(|job| {
             let Change::Python { module, site, .. } = job.change else { return None };
             let unit = &module.units[site.unit];
             let text = site.swappable.then(|| unit.text(&module.source, &site.edits));
-            Some(Swap { file: job.file, text, first_line: unit.first_line })
+            Some(Swap { mutant: job.mutant, file: job.file, text, first_line: unit.first_line })
         });
         let tests = if let Scope::Tests(tests) = trial.scope { Some(&tests[..]) } else { None };
-        let order = Order::Run { tests, skip: trial.skip, swap, unaffected: trial.unaffected };
+        let direct = trial.direct
+            && trial.route != Route::Fresh
+            && !(*trial.scope == Scope::All && self.bench.planner.is_small());
+        let restore = !follows_up && matches!(self.forks.last(), Some((Stage::Kept { is_used: true }, _)));
+        let order =
+            Order::Run { tests, skip: trial.skip, swap, unaffected: trial.unaffected, direct, restore };
         let (failure, mut wrote, dirty) = match self.ask(&order, trial.patience)? {
             Reply::Ran { failure, wrote, dirty } => (failure, wrote, dirty),
             Reply::Unswappable => return Ok(Outcome::Unavailable),
+            Reply::Dirty => return self.attempt(Trial { clean: true, ..trial }, false),
+            Reply::Undecided => {
+                self.unwind(self.forks.len() - 1)?;
+                return self.attempt(Trial { direct: false, ..trial }, false);
+            }
             other => return self.failure(other, How::Crash).map(Outcome::Failed),
         };
         if failure.is_none() && trial.route != Route::Warm && *trial.scope == Scope::All {
@@ -377,8 +388,8 @@ impl<'a> Lane<'a> {
                 other => self.failure(other, How::Exception).map(Outcome::Failed),
             };
         }
-        if let Some((Stage::Kept { unchecked }, _)) = self.forks.last_mut() {
-            *unchecked = true;
+        if let Some((Stage::Kept { is_used }, _)) = self.forks.last_mut() {
+            *is_used = true;
         }
         let changes = if trial.route == Route::Fresh { BTreeSet::new() } else { self.adopt_changes() };
         wrote.extend(self.workspace.could_be_read_later(&changes).then(String::new));

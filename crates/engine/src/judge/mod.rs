@@ -11,4 +11,4 @@ pub(crate) use digests::settle_by_compiling;
 pub(crate) use lane::Lane;
 pub(crate) use record::Record;
 pub(crate) use schedule::{judge_all, judge_rebuilt};
-pub(crate) use trial::Bench;
+pub(crate) use trial::{Bench, Outcome, Trial};

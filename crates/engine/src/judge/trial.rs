@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use crate::Settings;
+use crate::clock::Clock;
 use crate::plan::{Job, Planner, Route, Scope};
 use crate::worker::Failure;
 
@@ -14,10 +15,11 @@ pub(crate) struct Bench<'a> {
     pub files: Vec<String>,
     /// Held while a test runs that would collide with itself in another lane.
     pub exclusive: Mutex<()>,
+    pub clock: &'a Clock,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Patience {
+pub(crate) enum Patience {
     /// Enough to suspect a hang.
     Short,
     /// Enough to call it one.
@@ -25,7 +27,7 @@ pub(super) enum Patience {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Trial<'t> {
+pub(crate) struct Trial<'t> {
     pub job: Option<&'t Job<'t>>,
     pub route: Route,
     pub scope: &'t Scope,
@@ -34,18 +36,31 @@ pub(super) struct Trial<'t> {
     /// Whether it needs a process in which no test has run.
     pub clean: bool,
     pub patience: Patience,
+    /// Whether tests that need nothing of pytest may be called without it.
+    pub direct: bool,
+    pub purpose: &'static str,
     /// Asks what the tests other than these leave behind.
     pub unaffected: Option<&'t [usize]>,
 }
 
 impl<'t> Trial<'t> {
-    pub fn new(job: Option<&'t Job<'t>>, route: Route, scope: &'t Scope) -> Self {
-        Self { job, route, scope, skip: &[], clean: true, patience: Patience::Long, unaffected: None }
+    pub fn new(purpose: &'static str, job: Option<&'t Job<'t>>, route: Route, scope: &'t Scope) -> Self {
+        Self {
+            job,
+            route,
+            scope,
+            skip: &[],
+            clean: true,
+            patience: Patience::Long,
+            unaffected: None,
+            direct: true,
+            purpose,
+        }
     }
 }
 
 #[derive(Debug)]
-pub(super) enum Outcome {
+pub(crate) enum Outcome {
     /// With the owners of the state that the tests changed, if that was asked.
     Passed(Vec<String>),
     Failed(Failure),

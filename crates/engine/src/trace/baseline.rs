@@ -55,14 +55,21 @@ pub(crate) fn establish(
     settings: &Settings,
     plain: Option<&dyn Fn() -> Result<Layout>>,
 ) -> Result<(Suite, Option<Link>)> {
-    let mut recorder =
-        Recorder { workspace, link: None, arguments: &settings.pytest_args, slots: instrumented.slots };
+    let mut recorder = Recorder {
+        workspace,
+        link: None,
+        arguments: &settings.pytest_args,
+        slots: instrumented.slots,
+        direct: settings.shortcuts,
+    };
     if let Some(command) = &settings.test_command {
         return Ok((trace_command(&mut recorder, instrumented, command)?, None));
     }
     // Started before the probes are written, it can later serve without them.
     recorder.link = Some(Link::start(recorder.workspace)?);
     let traced = instrumented.while_in(&mut recorder, |recorder| pass_over_deaths(recorder, None))?;
+    // A failure is explained by pytest itself.
+    recorder.direct = false;
     let explained = explain_failures(&mut recorder, traced);
     if let Some(plain) =
         plain.filter(|_| explained.as_ref().map_or(true, |(suite, _)| !suite.failing.is_empty()))
@@ -175,6 +182,7 @@ fn check_our_build(recorder: &Recorder, layout: Layout, ours: Option<&Suite>) ->
         link: None,
         arguments: recorder.arguments,
         slots: recorder.slots,
+        direct: false,
     };
     let failed =
         ours.map(|ours| (ours, Vec::from_iter((0..ours.tests.len()).filter(|&test| ours.is_left_out(test)))));

@@ -24,6 +24,8 @@ pub(super) struct Recorder<'w, 'a> {
     pub link: Option<Link>,
     pub arguments: &'w [String],
     pub slots: usize,
+    /// Whether tests that need nothing of pytest may be called without it.
+    pub direct: bool,
 }
 
 impl Recorder<'_, '_> {
@@ -109,7 +111,7 @@ impl Recorder<'_, '_> {
     ) -> Result<Option<Pass>> {
         let mut hits: Vec<Vec<u32>> = vec![Vec::new(); tests.len()];
         let mut fixture_hits: HashMap<usize, Vec<u32>> = HashMap::new();
-        let mut reply = link.ask(&Order::Trace, None)?;
+        let mut reply = link.ask(&Order::Trace { direct: self.direct }, None)?;
         loop {
             let (current, set) = (suite.tests.len(), self.workspace.take_hits()?);
             match reply {

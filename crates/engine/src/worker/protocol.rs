@@ -9,6 +9,7 @@ pub(crate) enum Order<'a> {
     Fork,
     Prepare {
         tests: Vec<&'a (String, usize)>,
+        indirect: Vec<usize>,
         imports: &'a [String],
         files: &'a [String],
     },
@@ -32,7 +33,9 @@ pub(crate) enum Order<'a> {
     Warm {
         files: &'a [String],
     },
-    Trace,
+    Trace {
+        direct: bool,
+    },
     /// Goes on with the trace.
     Resume,
     Run {
@@ -40,16 +43,20 @@ pub(crate) enum Order<'a> {
         skip: &'a [usize],
         swap: Option<Swap<'a>>,
         unaffected: Option<&'a [usize]>,
+        /// Whether tests that need nothing of pytest may be called without it.
+        direct: bool,
+        /// Whether to first undo what earlier tests left behind.
+        restore: bool,
     },
-    Check,
     /// Ends the session and the interpreter as pytest does.
     Finish,
 }
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Swap<'a> {
+    pub mutant: usize,
     pub file: &'a str,
-    /// The unit with the mutant in it; none if new code for a function would not be enough.
+    /// The unit with the mutant in it; none unless the mutant is in the body of a `def`.
     pub text: Option<String>,
     pub first_line: usize,
 }
@@ -94,9 +101,10 @@ pub(crate) enum Reply {
         dirty: bool,
     },
     Unswappable,
-    Checked {
-        dirty: bool,
-    },
+    /// A test that was called directly did something that only pytest can judge.
+    Undecided,
+    /// What earlier tests left behind could not be undone.
+    Dirty,
     Ended {
         depth: usize,
         status: i32,
@@ -129,6 +137,8 @@ pub(crate) struct Collected {
 pub(crate) struct TestReport {
     pub failure: Option<String>,
     pub skipped: bool,
+    /// Whether it passed when called without pytest.
+    pub direct: bool,
     pub seconds: f64,
     /// The time of the wide fixtures that it was first to need.
     pub fixture_seconds: f64,

@@ -14,8 +14,8 @@ macro_rules! worker_files {
 }
 
 const WORKER: &[(&str, &str)] = &worker_files!(
-    "__init__" "__main__" "boot" "collection" "fixtures" "probes" "runner" "server" "stages" "state" "suite" "swap"
-    "tracer" "units"
+    "__init__" "__main__" "boot" "collection" "direct" "fixtures" "probes" "runner" "server" "stages" "state" "suite" "swap"
+    "tracer" "undo" "units"
 );
 
 /// `settings` is for `boot.start`; JSON of strings, lists and objects is also Python.

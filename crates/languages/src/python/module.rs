@@ -17,7 +17,7 @@ pub struct Site {
     pub infected: Option<u32>,
     /// An index into [`Module::units`].
     pub unit: usize,
-    /// Whether it is in the body of a function, so that new code for that function is all it needs.
+    /// Whether it is in the body of a function, so that its unit is all that must be compiled.
     pub swappable: bool,
     /// The mutant's edits, with offsets into the decoded text.
     pub edits: Vec<Edit>,

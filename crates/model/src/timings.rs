@@ -1,0 +1,18 @@
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    pub name: String,
+    pub times: usize,
+    pub seconds: f64,
+}
+
+/// Where a run's time went. Each list has the costliest first, and adds up the time of all lanes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Timings {
+    pub activities: Vec<Activity>,
+    /// An estimate: how often each test ran, by its time in the trace.
+    pub tests: Vec<Activity>,
+    /// Tests that leave state behind, which later tests must then run after, each with whose state it is.
+    pub writers: Vec<(String, Vec<String>)>,
+}

@@ -1,0 +1,160 @@
+"""Calls a test that needs nothing of pytest directly, which costs a twentieth of pytest's protocol."""
+
+import inspect
+import logging
+import sys
+import threading
+import unittest
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import pytest
+from _pytest.unittest import TestCaseFunction
+from _pytest.warnings import catch_warnings_for_item
+
+#: A plugin that has any of these may change what a test does.
+HOOKS = (
+    "pytest_runtest_protocol",
+    "pytest_runtest_setup",
+    "pytest_runtest_call",
+    "pytest_runtest_teardown",
+    "pytest_runtest_makereport",
+    "pytest_pyfunc_call",
+    "pytest_fixture_setup",
+)
+OWN_PLUGINS = ("_pytest.", "mutascope_worker.")
+
+
+class NeedsPytest(BaseException):
+    """The test did something that only pytest can tell the outcome of."""
+
+
+class Result(unittest.TestResult):
+    """Keeps the first error, and formats no traceback."""
+
+    error: BaseException | None = None
+
+    def addError(self, test: Any, err: Any) -> None:
+        self.error = self.error or err[1]
+
+    addFailure = addError
+
+    def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
+        self.error = self.error or (err and err[1])
+
+    def addSkip(self, *_details: Any) -> None:  # type: ignore[override]
+        self.error = NeedsPytest()
+
+    addExpectedFailure = addUnexpectedSuccess = addSkip
+
+
+class Formatting(logging.Handler):
+    """Like pytest's own handler, it fails a test whose message can't be formatted."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        record.getMessage()
+
+
+def has_class_set_up(kind: type) -> bool:
+    return any(
+        name in vars(base)
+        for base in kind.__mro__
+        if base is not unittest.TestCase
+        for name in ("setUpClass", "tearDownClass")
+    )
+
+
+def direct_call(item: Any) -> Callable[[], object] | None:
+    if any(mark.name != "parametrize" for mark in item.iter_markers()):
+        return None
+    is_unittest = type(item) is TestCaseFunction
+    if not (is_unittest or type(item) is pytest.Function) or inspect.iscoroutinefunction(item.obj):
+        return None
+    definitions = item._fixtureinfo.name2fixturedefs
+    if is_unittest:
+        others = [
+            name for name in item.fixturenames if name != "request" and "setUpClass_fixture" not in name
+        ]
+        kind, name = item.cls, item.name
+        if others or has_class_set_up(kind) or vars(kind).get("__unittest_skip__"):
+            return None
+
+        def run_case() -> None:
+            result = Result()
+            kind(name)(result=result)
+            if result.error:
+                raise result.error
+
+        return run_case
+    for name in item.fixturenames:
+        if name not in definitions or definitions[name][-1].func.__name__ != "get_direct_param_fixture_func":
+            return None
+    arguments = {name: item.callspec.params[name] for name in item._fixtureinfo.argnames}
+    function = item.obj
+    return lambda: function(**arguments)
+
+
+class DirectCalls:
+    def __init__(self, config: pytest.Config) -> None:
+        self.config = config
+        self.calls: dict[pytest.Item, Callable[[], object] | None] = {}
+        self.is_possible = all(
+            getattr(implementation.function, "__module__", "").startswith(OWN_PLUGINS)
+            for hook in HOOKS
+            for implementation in getattr(config.hook, hook).get_hookimpls()
+        )
+        self.was_disturbed = False
+        self.filters: list[Any] | None = None
+        self.handler = Formatting()
+
+    def of(self, item: pytest.Item) -> Callable[[], object] | None:
+        if item not in self.calls:
+            packages = (vars(sys.modules.get(name, sys)) for name in packages_of(item))
+            sets_up = any(name in names for names in packages for name in ("setup_module", "setUpModule"))
+            self.calls[item] = direct_call(item) if self.is_possible and not sets_up else None
+        return self.calls[item]
+
+    @contextmanager
+    def surroundings(self) -> Iterator[None]:
+        """What pytest sets up around each test, once for a row of them."""
+        if self.filters is None:
+            with catch_warnings_for_item(
+                config=self.config, ihook=self.config.hook, when="runtest", item=None
+            ):
+                self.filters = list(warnings.filters)
+        with ExitStack() as undo:
+            if capture := self.config.pluginmanager.getplugin("capturemanager"):
+                capture.resume_global_capture()
+                undo.callback(capture.suspend_global_capture)
+            logging.root.addHandler(self.handler)
+            undo.callback(logging.root.removeHandler, self.handler)
+            for owner, hook in ((sys, "unraisablehook"), (threading, "excepthook")):
+                undo.callback(setattr, owner, hook, getattr(owner, hook))
+                setattr(owner, hook, self.note_disturbance)
+            yield
+
+    def note_disturbance(self, _details: object) -> None:
+        self.was_disturbed = True
+
+    def call(self, item: pytest.Item) -> BaseException | None:
+        """What the test raised."""
+        test = self.calls[item]
+        assert test
+        self.was_disturbed = False
+        with warnings.catch_warnings(record=True):
+            warnings.filters[:] = self.filters or ()  # type: ignore[index]
+            try:
+                returned = test()
+            except (unittest.SkipTest, pytest.skip.Exception, pytest.xfail.Exception):
+                return NeedsPytest()
+            except BaseException as error:
+                return error
+        return NeedsPytest() if self.was_disturbed or returned is not None else None
+
+
+def packages_of(item: Any) -> Iterator[str]:
+    name = getattr(getattr(item, "module", None), "__name__", "")
+    while name := name.rpartition(".")[0]:
+        yield name
