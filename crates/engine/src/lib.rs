@@ -2,6 +2,7 @@
 
 mod audit;
 mod clock;
+mod fallback;
 mod inventory;
 mod judge;
 mod plan;

@@ -16,7 +16,7 @@ use crate::plan::{Change, Planner};
 use crate::project::Interpreter;
 use crate::trace::{self, Instrumented, Suite, Visibility};
 use crate::workspace::{Layout, Origin, Workspace};
-use crate::{Project, Settings};
+use crate::{Project, Settings, fallback};
 
 /// A lane takes a moment to set up, so each must have this many mutants to judge.
 const LEAST_MUTANTS_PER_LANE: usize = 4;
@@ -69,8 +69,9 @@ pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result
         trace::establish(&mut first, &layout, &instrumented, settings, plain.as_ref().map(|it| it as _))
     })?;
 
-    let (mut run, sites) = assemble(&origin, &targets, &bases, &build, &suite);
+    let (mut run, sites) = assemble(&origin, &targets, &bases, (&build, &layout), &suite);
     run.invocation = invocation;
+    run.notes.extend(fallback::notes(&origin.root, &origin.tree.files, layout.libraries(), &run.functions));
     let names: Vec<_> = run.mutants.iter().map(|it| (it.file.clone(), it.function_id.clone())).collect();
     let changes: Vec<Option<Change>> = (run.mutants.iter())
         .map(|mutant| match (sites.get(&mutant.id), build.placements.get(&mutant.id)) {
@@ -154,10 +155,14 @@ pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result
                     let mut rebuilt =
                         Lane::new(&bench, Workspace::create("rebuilt", &origin, own.into(), 1)?, None)?;
                     if let Some(Ok(job)) = plan(mutant) {
-                        give_all(
-                            mutant,
-                            judge_rebuilt(&mut lanes[0], &mut rebuilt, &planner, &record, job)?,
-                        )?;
+                        let mut judgement =
+                            judge_rebuilt(&mut lanes[0], &mut rebuilt, &planner, &record, job)?;
+                        let entry = names[mutant].1.as_ref().and_then(|function| build.entries.get(function));
+                        let never_ran = !suite.is_blind && entry.is_some_and(|&slot| !suite.was_set(slot));
+                        if never_ran && judgement.verdict == Verdict::Survived {
+                            judgement = Judgement::of(Verdict::NotCovered);
+                        }
+                        give_all(mutant, judgement)?;
                     }
                 }
             }
@@ -195,7 +200,7 @@ fn assemble(
     origin: &Origin,
     targets: &Targets,
     bases: &[u32],
-    build: &Build,
+    (build, layout): (&Build, &Layout),
     suite: &Suite,
 ) -> (Run, HashMap<String, (usize, Site)>) {
     let mut inventory = Inventory { left_out: targets.left_out.clone(), ..Inventory::default() };
@@ -210,6 +215,11 @@ fn assemble(
         let file = &module.source.file;
         if test_files.contains(file) && !targets.named.contains(file) {
             inventory.left_out.push(LeftOut { file: file.clone(), reason: "test code".into() });
+            continue;
+        }
+        if layout.compiles(file) {
+            let reason = "the build compiles it, and the tests load the library in its place".into();
+            inventory.left_out.push(LeftOut { file: file.clone(), reason });
             continue;
         }
         for (mutant, site) in module.mutants(|slot| suite.was_set(base + slot)) {

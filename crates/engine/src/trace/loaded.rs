@@ -20,9 +20,7 @@ pub(super) fn check(
     let ours: HashSet<&Path> = ours.iter().map(|(_, file)| Path::new(file)).collect();
     let unused: Vec<&str> =
         mutated.iter().copied().filter(|file| !ours.contains(&*workspace.copy.join(file))).collect();
-    let built =
-        layout.files.keys().chain(layout.site_files.iter().map(|(file, _)| file)).filter(|it| is_library(it));
-    let built: Vec<String> = built.map(|file| module_path(file)).collect();
+    let built: Vec<String> = layout.libraries().map(|file| module_path(file)).collect();
     let is_impostor = |name: &str, file: &str| {
         let path = Path::new(file).canonicalize().unwrap_or(file.into());
         let in_original = path

@@ -32,6 +32,18 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// Whether an extension module of the same name hides a Python file, as Cython and mypyc make them.
+    pub fn compiles(&self, file: &str) -> bool {
+        let stem = file.strip_suffix("py").unwrap_or(file);
+        let is_tagged = |rest: &str| rest.starts_with("cpython-") || rest.starts_with("abi3.");
+        self.libraries().any(|library| library.strip_prefix(stem).is_some_and(is_tagged))
+    }
+
+    /// The shared libraries that the build made.
+    pub fn libraries(&self) -> impl Iterator<Item = &String> {
+        self.files.keys().chain(self.site_files.iter().map(|(file, _)| file)).filter(|file| is_library(file))
+    }
+
     /// With no `artifacts`, what the user's own install added stands in for them.
     pub fn new(origin: &Origin, artifacts: Option<&Artifacts>) -> Self {
         let files = origin.tree.files.iter().map(|file| (file.clone(), origin.root.join(file))).collect();

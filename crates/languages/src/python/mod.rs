@@ -2,6 +2,7 @@
 
 mod analysis;
 mod bodies;
+mod fallbacks;
 mod filters;
 mod module;
 mod node;
@@ -12,6 +13,7 @@ mod return_type;
 mod unit;
 
 pub use analysis::analyse;
+pub use fallbacks::{OptionalImport, optional_imports};
 pub(crate) use filters::FILTERS;
 pub use module::{Module, Site};
 pub use probes::{Probes, Watch};

@@ -60,7 +60,7 @@ impl Draft {
             weave.owners(span).take(1).map(move |owner| match owner {
                 &Owner::Copy(candidate) => {
                     let is_body = self.candidates[candidate].mutant.family == Family::Extreme;
-                    let ruling = if is_body || (complaint.intrinsic && rank == 0) {
+                    let ruling = if rank == 0 && (is_body || complaint.intrinsic) {
                         Ruling::Reject { candidate, reason: complaint.message.clone() }
                     } else {
                         Ruling::Rebuild(candidate)

@@ -62,6 +62,7 @@ pub struct Cython {
     shipped: Vec<(String, String)>,
     /// Those of them that the project's build does not make again.
     ours: BTreeSet<String>,
+    has_cython: bool,
 }
 
 impl Cython {
@@ -101,6 +102,7 @@ impl Toolchain for Cython {
             cache.restore(module, &stage.copy.join(module))?;
         }
         if let Ok(cython) = which::which_in(PROGRAM, stage.variable("PATH"), &stage.copy) {
+            self.has_cython = true;
             let folder = stage.empty_folder("cython/wrapper")?;
             let link = |program| system::symlink(program, folder.join(PROGRAM));
             std::env::current_exe().and_then(link).cannot("set up the Cython wrapper")?;
@@ -146,9 +148,14 @@ impl Toolchain for Cython {
             let is_missed = failure.is_none_or(|output| {
                 !CYTHON_ERROR.is_match(output) && (output.contains(&*name) || output.contains("Cython"))
             });
-            if !is_made && is_missed {
-                self.ours.insert(file.clone());
+            if is_made || !is_missed {
+                continue;
             }
+            // Many builds run Cython only where it is installed, and they know the right directives.
+            if !std::mem::replace(&mut self.has_cython, true) {
+                return stage.environment.require(&["cython"]).map(|()| true);
+            }
+            self.ours.insert(file.clone());
         }
         if failure.is_none() {
             stored::save(&Self::record(stage), &(hash_settings(stage), &self.ours))?;

@@ -1,0 +1,2 @@
+cdef inline int doubled(int count) noexcept nogil:
+    return count + count

@@ -1,0 +1,2 @@
+cdef bint is_frosty(int month):
+    return not <bint>(month > 2)

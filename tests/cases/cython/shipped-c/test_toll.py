@@ -1,0 +1,5 @@
+from toll import fee
+
+
+def test_fee():
+    assert fee(4) == 9

@@ -1,0 +1,2 @@
+def fee(axles):
+    return 2 * axles + (axles > 2)
