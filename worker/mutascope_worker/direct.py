@@ -44,10 +44,10 @@ class Result(unittest.TestResult):
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
         self.error = self.error or (err and err[1])
 
-    def addSkip(self, *_details: Any) -> None:  # type: ignore[override]
+    def needs_pytest(self, *_details: Any, **_named: Any) -> None:
         self.error = NeedsPytest()
 
-    addExpectedFailure = addUnexpectedSuccess = addSkip
+    addSkip = addExpectedFailure = addUnexpectedSuccess = needs_pytest
 
 
 class Formatting(logging.Handler):

@@ -89,7 +89,7 @@ class Runner:
         self, tests: Sequence[Test], direct: DirectCalls | None, before_each: Callable[[int | None], None]
     ) -> dict[str, Any] | None:
         self.failure, self.needs_pytest = None, False
-        # Fixtures live on through the tests that are called directly, as they would through any that do not use them.
+        # Fixtures live on through the tests that are called directly.
         others = [item for _, item in tests if not (direct and direct.of(item))]
         self.following = dict(pairwise(others))
         for is_direct, group in groupby(tests, lambda test: bool(direct and direct.of(test[1]))):

@@ -93,6 +93,10 @@ class Server:
             "modules", loaded=[(name, os.path.abspath(it)) for name, it in files if isinstance(it, str)]
         )
 
+    def end_as_endless(self) -> None:
+        self.send("endless")
+        exit_now(0)
+
     def notice_seeding(self) -> None:
         seed = random.seed
 

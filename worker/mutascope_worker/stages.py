@@ -3,6 +3,7 @@
 import gc
 import importlib
 import os
+import re
 import sys
 import warnings
 from collections.abc import Generator
@@ -15,6 +16,7 @@ from . import probes, suite, units
 from .boot import lane
 from .collection import Collection, parameters_by_file
 from .direct import DirectCalls
+from .endless import inspect_on_signal
 from .fixtures import WideFixtures
 from .runner import Runner
 from .server import Server, has_other_threads, open_descriptors
@@ -28,11 +30,15 @@ def start() -> None:
     units.cache_modules_under(lane["copy"])
 
     def prepare(
-        tests: list[tuple[str, int]], indirect: list[int], imports: list[str], files: list[str]
+        tests: list[tuple[str, int]],
+        indirect: list[int],
+        imports: list[str],
+        files: list[str],
+        patterns: list[tuple[str, int]],
     ) -> None:
         collection.know([(base, place) for base, place in tests])
         collection.indirect = set(indirect)
-        preload(imports, files)
+        preload(imports, files, patterns)
         gc.freeze()
         server.send("prepared", forkable=not has_other_threads() and not project_modules())
 
@@ -49,19 +55,25 @@ def start() -> None:
         os.dup2(nothing, 1)
         os.dup2(nothing, 2)
     server.notice_seeding()
+    inspect_on_signal(server.end_as_endless)
     runner = Runner(order["explains"])
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *order["arguments"]]
     plugins = [suite, collection, runner, Stages(server, collection, runner)]
     sys.exit(pytest.main([*order["arguments"], "--assert=plain"], plugins))
 
 
-def preload(imports: list[str], files: list[str]) -> None:
+def preload(imports: list[str], files: list[str], patterns: list[tuple[str, int]]) -> None:
     """Does once what every process that imports the project would otherwise do again."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for name in imports:
             with suppress(Exception, SystemExit):
                 importlib.import_module(name)
+        # A pattern that warns must do so in the test that compiles it.
+        warnings.simplefilter("error")
+        for pattern, flags in patterns:
+            with suppress(Exception):
+                re.compile(pattern, flags)
     for file in files:
         path = os.path.join(lane["copy"], file)
         with suppress(OSError, SyntaxError, ValueError), open(path, "rb") as source:
@@ -93,6 +105,7 @@ class Stages:
     def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:
         self.descriptors = open_descriptors()
         self.server.after_fork = lambda: empty_captured_output(session.config)
+        gc.freeze()
         self.server.send("configured", forkable=not has_other_threads())
         order = self.server.serve({})
         self.collection.limit(order["files"], order["tests"])
@@ -126,6 +139,7 @@ class Stages:
         return snapshot
 
     def warm(self, files: list[str]) -> None:
+        gc.unfreeze()
         self.swapper = Swapper(files, {file for file, _ in project_modules().values()})
         for _, item in self.tests:
             self.direct.of(item)
@@ -139,7 +153,8 @@ class Stages:
         tracer = Tracer(self.server, self.runner, self.take_snapshot(), self.direct)
         self.session.config.pluginmanager.register(tracer)
         tracer.run([item for _, item in self.tests])
-        self.server.send("done")
+        compiled = [key[1:] for key in getattr(re, "_cache", ()) if key[0] is str and key[1].isprintable()]
+        self.server.send("traced", patterns=compiled)
 
     def run(
         self,

@@ -29,7 +29,8 @@ from types import (
 from typing import Any
 
 from .boot import project_file
-from .undo import Undo
+from .neighbours import Neighbours
+from .undo import Undo, is_same
 
 EVERYONE = ""
 #: Past this many objects a part is not watched, and counts as changed whenever it is checked.
@@ -47,7 +48,7 @@ SHOWN = ("count", "lock", "RLock")
 HEAP_TYPE = 1 << 9
 
 class_namespace = type.__dict__["__dict__"].__get__
-module_namespace = ModuleType.__dict__["__dict__"].__get__
+module_namespace = vars(ModuleType)["__dict__"].__get__
 
 
 def module_name(kind: type) -> str:
@@ -155,8 +156,7 @@ class Part:
     def is_same(self) -> bool:
         if len(self.claimed) >= MOST_OBJECTS or list(map(len, self.sized)) != self.lengths:
             return False
-        now = gc.get_referents(*self.watched)
-        if len(now) != len(self.referents) or not all(map(operator.is_, now, self.referents)):
+        if not is_same(gc.get_referents(*self.watched), self.referents):
             return False
         return not self.gauges or [read_gauge(*gauge) for gauge in self.gauges] == self.readings
 
@@ -200,6 +200,7 @@ class Snapshot:
         for file, values in parameters.items():
             self.add(("parameters", file), file, values)
         self.process = self.process_state()
+        self.neighbours = Neighbours(module_namespace(module) for _, module in self.modules.values())
 
     def gauge(self, kind: type) -> Any:
         if id(kind) not in self.gauge_by_kind:
@@ -271,7 +272,7 @@ class Snapshot:
         self.retired.clear()
         if self.has_moved_on or self.adopt_new_modules() or self.process_state() != self.process:
             return False
-        return all(part.restore() for _, part in self.parts.values())
+        return not self.neighbours.take_change() and all(part.restore() for _, part in self.parts.values())
 
     def take_changes(self) -> set[str]:
         """The owners of what has changed since the last call."""
@@ -282,7 +283,7 @@ class Snapshot:
                 if len(part.claimed) < MOST_OBJECTS:
                     self.add(key, owner, part.roots)
         before, self.process = self.process, self.process_state()
-        if before != self.process:
+        if self.neighbours.take_change() or before != self.process:
             owners.add(EVERYONE)
         self.has_moved_on |= bool(owners)
         return owners

@@ -38,7 +38,7 @@ def cache_modules_under(folder: str) -> None:
             return compile_module(data, path)
         return source_to_code(self, data, path, *more, **options)
 
-    SourceFileLoader.source_to_code = from_cache  # type: ignore[method-assign, assignment]
+    SourceFileLoader.source_to_code = from_cache  # type: ignore[method-assign]
 
 
 def children(code: CodeType) -> list[CodeType]:

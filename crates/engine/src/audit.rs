@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Instant;
 
 use languages::Source;
-use model::{Error, How, Mutant, Result, Run, TestStatus, Verdict};
+use model::{Error, Mutant, Result, Run, TestStatus, Verdict};
 use native::Request;
 use serde::Serialize;
 
@@ -200,8 +200,7 @@ impl ByHand<'_> {
         let mut watchdog = Watchdog::new(limits, &progress_file);
         let mut process = system::Process::spawn(&command, Stdio::null(), "/dev/null".as_ref())?;
         let id = process.id();
-        let status = process
-            .wait(|| matches!(watchdog.look(id), Some(How::Timeout | How::Memory)) && mutant.is_some())?;
+        let status = process.wait(|| watchdog.look(id).is_some() && mutant.is_some())?;
         Ok((if status == Some(0) { PASSES } else { FAILS }, began.elapsed().as_secs_f64()))
     }
 }

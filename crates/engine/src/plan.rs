@@ -156,6 +156,10 @@ impl<'a> Planner<'a> {
         Ok(Job { mutant, file, function, change, tests: Vec::from_iter(tests), early, route, if_unnoticed })
     }
 
+    pub fn leaves_nothing(&self, scope: &Scope) -> bool {
+        matches!(scope, Scope::Tests(tests) if tests.iter().all(|&test| self.suite.tests[test].report.wrote.is_empty()))
+    }
+
     pub fn is_small(&self) -> bool {
         self.suite.tests.len() <= SMALL_SUITE
     }

@@ -9,9 +9,9 @@ mod posix;
 mod process;
 pub mod tree;
 
-pub use platform::{FolderWatch, children, usage};
+pub use platform::{FolderWatch, children, is_deadlocked, usage};
 pub use posix::{
-    Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, SYMBOL_PREFIX, channel, kill_group, make_executable, shell,
-    supervise, symlink,
+    Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, SYMBOL_PREFIX, channel, kill_group, make_executable, nudge,
+    shell, supervise, symlink,
 };
 pub use process::{Finished, Process, Usage, run};

@@ -49,6 +49,24 @@ pub fn usage(process: u32) -> Option<Usage> {
     Some(total)
 }
 
+/// Whether every thread waits, with no time limit, for a lock that only another of them could release.
+pub fn is_deadlocked(process: u32) -> bool {
+    let waits_for_ever = |thread: PathBuf| {
+        let call = fs::read_to_string(thread.join("syscall")).ok()?;
+        let [number, _lock, operation, _value, limit, ..] = call.split(' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let operation = i32::from_str_radix(operation.strip_prefix("0x")?, 16).ok()?;
+        Some(
+            number.parse() == Ok(nix::libc::SYS_futex)
+                && operation & nix::libc::FUTEX_PRIVATE_FLAG != 0
+                && limit == "0x0",
+        )
+    };
+    let all_wait = || threads(process).all(|thread| waits_for_ever(thread) == Some(true));
+    children(process).is_empty() && all_wait() && all_wait()
+}
+
 /// Notices writes under a folder, by any process, without walking it.
 pub struct FolderWatch {
     inotify: Inotify,

@@ -10,6 +10,10 @@ pub fn children(_process: u32) -> Vec<u32> {
     Vec::new()
 }
 
+pub fn is_deadlocked(_process: u32) -> bool {
+    false
+}
+
 pub fn usage(_process: u32) -> Option<Usage> {
     None
 }

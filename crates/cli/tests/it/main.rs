@@ -1,5 +1,12 @@
 mod c_builds;
 mod c_cases;
+mod commands;
+mod containment;
+mod flakiness;
 mod harness;
+mod hidden_state;
+mod installs;
 mod python_cases;
+mod refusals;
 mod rust_and_cython;
+mod swapping;

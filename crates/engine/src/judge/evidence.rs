@@ -8,17 +8,12 @@ use std::collections::BTreeSet;
 
 use model::{How, Judgement, Result, Verdict};
 
+use super::controls::{Control, Controls};
 use super::trial::{Outcome, Patience, Trial};
 use super::{Lane, Record};
 use crate::plan::{Change, Job, Planner, Route, Scope};
 use crate::worker::Failure;
 
-/// Before a test kills anything it must pass with no mutant this often, as far as the time allows.
-const MOST_CONTROLS: usize = 10;
-const CONTROL_SECONDS: f64 = 0.01;
-const SMALL_SUITE_CONTROL_SECONDS: f64 = 0.6;
-/// A control that fails this often, and never passes, is not failing by chance.
-const FAILURES_OF_A_BROKEN_CONTROL: usize = 4;
 /// Failures that belong to no test can't be set aside, so only this many are waited out.
 const MOST_STRAY_FAILURES: usize = 3;
 
@@ -27,13 +22,6 @@ pub(super) enum Ruling {
     Given(Judgement, Option<usize>),
     /// It needs a process that has not loaded the project.
     NeedsColdRoute,
-}
-
-enum Control {
-    Holds,
-    /// The tests fail this way whatever the mutant.
-    Broken(Failure),
-    Flaky,
 }
 
 pub(super) struct Inquiry<'i, 'a> {
@@ -60,10 +48,12 @@ impl Inquiry<'_, '_> {
             };
             match self.run(hunt, false)? {
                 Outcome::Unavailable => return Ok(Ruling::NeedsColdRoute),
-                Outcome::Failed(failure) if self.confirm(job.route, &scope, &failure, Patience::Short)? => {
-                    return Ok(self.kill(failure));
+                Outcome::Failed(failure) => {
+                    if let Some(failure) = self.confirm(job.route, &scope, &failure, Patience::Short)? {
+                        return Ok(self.kill(failure));
+                    }
                 }
-                _ => {}
+                Outcome::Passed(_) => {}
             }
         }
         if job.route == Route::Warm {
@@ -115,10 +105,6 @@ impl Inquiry<'_, '_> {
         }
     }
 
-    fn leaves_nothing(&self, scope: &Scope) -> bool {
-        matches!(scope, Scope::Tests(tests) if tests.iter().all(|&test| self.planner.suite.tests[test].report.wrote.is_empty()))
-    }
-
     fn set_aside(&self) -> Vec<usize> {
         self.record.distrusted().into_iter().chain(self.unrepeated.iter().flatten().copied()).collect()
     }
@@ -145,7 +131,7 @@ impl Inquiry<'_, '_> {
             };
             if route != Route::Fresh
                 && failure.test.is_some()
-                && self.confirm(route, &scope, &failure, Patience::Long)?
+                && let Some(failure) = self.confirm(route, &scope, &failure, Patience::Long)?
             {
                 return Ok(Swept::Killed(failure));
             }
@@ -157,7 +143,7 @@ impl Inquiry<'_, '_> {
             };
             match self.control(route, &up_to_failure, true)? {
                 Control::Broken(Failure { test: Some(test), .. }) if route == Route::Fresh => {
-                    self.distrust(test)
+                    self.record.distrust(test)
                 }
                 Control::Broken(_) => return Ok(Swept::Unsound),
                 Control::Flaky => {}
@@ -186,20 +172,21 @@ impl Inquiry<'_, '_> {
         Ok(Swept::Unsound)
     }
 
-    /// Whether a failure repeats, and its control holds, with only the earlier tests that the test can see.
+    /// The failure again, if it repeats and its control holds, with only the earlier tests that the test can see.
     fn confirm(
         &mut self,
         route: Route,
         scope: &Scope,
         failure: &Failure,
         patience_so_far: Patience,
-    ) -> Result<bool> {
+    ) -> Result<Option<Failure>> {
         let context = failure.test.map(|test| self.planner.with_context(&[test]));
         let scope = &context.map_or_else(|| scope.clone(), Scope::Tests);
         // Only a warm fork can undo what a test left behind.
         let can_share_a_process =
-            failure.test.is_some() && (route == Route::Warm || self.leaves_nothing(scope));
-        let has_waited = failure.how == How::Timeout && patience_so_far == Patience::Long;
+            failure.test.is_some() && (route == Route::Warm || self.planner.leaves_nothing(scope));
+        let has_waited =
+            failure.how == How::Timeout && (patience_so_far == Patience::Long || failure.is_endless);
         let patience = if has_waited { Patience::Short } else { Patience::Long };
         let is_orderly = matches!(failure.how, How::Assertion | How::Exception);
         let is_known_to_mislead =
@@ -210,82 +197,32 @@ impl Inquiry<'_, '_> {
         {
             let replay =
                 Trial { clean, patience, ..Trial::new("replaying kills", Some(self.job), route, scope) };
-            let repeats =
-                matches!(self.run(replay, false)?, Outcome::Failed(again) if again.test == failure.test);
-            if (repeats || (clean && is_orderly))
-                && matches!(self.control(route, scope, clean)?, Control::Holds)
-                && repeats
-            {
-                return Ok(!failure
-                    .test
-                    .is_some_and(|test| self.record.learned().distrusted.contains(&test)));
+            let again = match self.run(replay, false)? {
+                Outcome::Failed(again) if again.test == failure.test => Some(again),
+                _ => None,
+            };
+            // Even with no kill to confirm, a clean control may show that the test is flaky.
+            let holds = (again.is_some() || (clean && is_orderly))
+                && matches!(self.control(route, scope, clean)?, Control::Holds);
+            if holds && again.is_some() {
+                return Ok(again.filter(|it| {
+                    !it.test.is_some_and(|test| self.record.learned().distrusted.contains(&test))
+                }));
             }
         }
         self.record.learned().misleading.extend(failure.test.filter(|_| is_orderly));
-        Ok(false)
+        Ok(None)
     }
 
-    /// Runs the tests with no mutant. Only clean processes can show that they are flaky, or never pass.
     fn control(&mut self, route: Route, scope: &Scope, clean: bool) -> Result<Control> {
-        let key = (route, scope.clone());
-        let passed_before = match self.record.learned().controls.get(&key) {
-            Some(Err(failure)) if route != Route::Fresh => return Ok(Control::Broken(failure.clone())),
-            known => known.and_then(|it| it.as_ref().ok().copied()).unwrap_or(0),
-        };
-        // A kept fork has a past that no other had, so it needs a control of its own.
-        let wanted = self
-            .controls_wanted(route, scope, clean)
-            .max(passed_before + usize::from(!clean && route == Route::Warm));
-        let skip = self.record.distrusted();
-        let (mut passes, mut failures) = (passed_before, Vec::new());
-        while failures.len() < FAILURES_OF_A_BROKEN_CONTROL
-            && if failures.is_empty() { passes < wanted } else { passes == passed_before }
-        {
-            match self.run(
-                Trial { clean, skip: &skip, ..Trial::new("controls", None, route, scope) },
-                self.leaves_nothing(scope),
-            )? {
-                Outcome::Failed(failure) if !clean => return Ok(Control::Broken(failure)),
-                Outcome::Failed(failure) => failures.push(failure),
-                _ => passes += 1,
-            }
-        }
-        let Some(failure) = failures.first().cloned() else {
-            self.record.learned().controls.insert(key, Ok(passes));
-            return Ok(Control::Holds);
-        };
-        if passes > passed_before || failures.iter().any(|other| other.test != failure.test) {
-            failures.iter().filter_map(|it| it.test).min().into_iter().for_each(|test| self.distrust(test));
-            return Ok(Control::Flaky);
-        }
-        self.record.learned().controls.insert(key, Err(failure.clone()));
-        Ok(Control::Broken(failure))
-    }
-
-    fn controls_wanted(&self, route: Route, scope: &Scope, clean: bool) -> usize {
-        let suite = self.planner.suite;
-        let start = match route {
-            _ if !clean => 0.0,
-            Route::Warm => 0.005,
-            Route::Cold | Route::Fresh => suite.start_seconds,
-        };
-        let tests = match scope {
-            Scope::Tests(tests) => tests.iter().map(|&test| suite.tests[test].report.seconds).sum(),
-            _ => suite.seconds(),
-        };
-        let time = if self.planner.is_small() { SMALL_SUITE_CONTROL_SECONDS } else { CONTROL_SECONDS };
-        ((time / (start + tests)) as usize).clamp(2, MOST_CONTROLS)
-    }
-
-    fn distrust(&self, test: usize) {
-        self.record.learned().distrusted.insert(test);
+        Controls { lane: self.lane, planner: self.planner, record: self.record }.run(route, scope, clean)
     }
 
     /// Native code with undefined behaviour fails by chance however sound the test is.
     fn note_unrepeated(&mut self, test: Option<usize>) {
         self.unrepeated.insert(test);
         if let (Some(test), Change::Python { .. }) = (test, self.job.change) {
-            self.distrust(test);
+            self.record.distrust(test);
         }
     }
 

@@ -1,6 +1,6 @@
 //! A workspace with its worker. It keeps each fork for as long as the next trial can use it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::PoisonError;
@@ -42,6 +42,8 @@ pub(crate) struct Lane<'a> {
     /// The mutant that the files and the switch hold now.
     applied: Option<(usize, Undo)>,
     fixture_seconds: f64,
+    /// Controls that kills in this lane have relied on without running them again.
+    pub(super) owed_controls: HashSet<(Route, Scope)>,
 }
 
 enum Undo {
@@ -65,6 +67,7 @@ impl<'a> Lane<'a> {
             forks,
             applied,
             fixture_seconds,
+            owed_controls: HashSet::new(),
         })
     }
 
@@ -108,6 +111,11 @@ impl<'a> Lane<'a> {
         if let Some(depth) = self.forks.iter().position(|(_, own)| own.iter().any(overlaps)) {
             self.link()?.unwind(depth + 1)?;
             changes.extend(self.forks.drain(depth..).flat_map(|(_, changes)| changes));
+        }
+        if changes.iter().any(|path| self.workspace.copy.starts_with(path)) {
+            // The worker's current folder is gone.
+            self.link = None;
+            changes.extend(self.forks.drain(..).flat_map(|(_, changes)| changes));
         }
         self.workspace.restore(&changes)?;
         self.apply(None)
@@ -183,9 +191,12 @@ impl<'a> Lane<'a> {
         let tests = suite.tests.iter().map(|test| &test.collected.key).collect();
         let indirect = (0..suite.tests.len()).filter(|&test| !suite.tests[test].report.direct).collect();
         let preload = preload && self.may_preload;
-        let (imports, files) =
-            if preload { (&suite.imports[..], &suite.loaded_collecting[..]) } else { (&[][..], &[][..]) };
-        match self.root()?.ask(&Order::Prepare { tests, indirect, imports, files }, None)? {
+        let (imports, files, patterns) = if preload {
+            (&suite.imports[..], &suite.loaded_collecting[..], &suite.patterns[..])
+        } else {
+            Default::default()
+        };
+        match self.root()?.ask(&Order::Prepare { tests, indirect, imports, files, patterns }, None)? {
             Reply::Prepared { forkable } if forkable || !preload => self.is_prepared = true,
             other if !preload => return Err(other.unexpected()),
             _ => {
@@ -277,8 +288,10 @@ impl<'a> Lane<'a> {
             self.link = None;
             let changes = self.workspace.take_changes();
             self.restore(changes)?;
-        } else if is_exclusive {
-            self.unwind(self.forks.len().saturating_sub(1))?;
+        } else if is_exclusive && matches!(self.forks.last(), Some((Stage::Kept { .. } | Stage::Cold(..), _)))
+        {
+            // It may still hold the port.
+            self.unwind(self.forks.len() - 1)?;
         } else {
             self.unwind(self.forks.len())?;
         }
@@ -352,7 +365,7 @@ impl<'a> Lane<'a> {
             other => return self.failure(other, How::Import).map(Some),
         };
         self.unwind(self.forks.len().saturating_sub(1))?;
-        Ok(Some(Failure { how: How::Import, test: None, id }))
+        Ok(Some(Failure { how: How::Import, test: None, id, is_endless: false }))
     }
 
     fn run_tests(&mut self, trial: Trial, follows_up: bool) -> Result<Outcome> {
@@ -409,8 +422,9 @@ impl<'a> Lane<'a> {
 
     /// The failure of a process that ended or was stopped. `if_orderly` is how, if pytest chose to end it.
     fn failure(&self, reply: Reply, if_orderly: How) -> Result<Failure> {
+        let is_endless = matches!(reply, Reply::Stopped { is_endless: true, .. });
         let how = match reply {
-            Reply::Stopped(how) => how,
+            Reply::Stopped { how, .. } => how,
             Reply::Ended { status: 1..=5, .. } => if_orderly,
             Reply::Ended { .. } => How::Crash,
             other => return Err(other.unexpected()),
@@ -420,6 +434,7 @@ impl<'a> Lane<'a> {
             how,
             test,
             id: test.map(|test| self.bench.planner.suite.tests[test].collected.id.clone()),
+            is_endless,
         })
     }
 
@@ -435,7 +450,7 @@ impl<'a> Lane<'a> {
             let (id, mut watchdog, mut passed_limit) =
                 (process.id(), Watchdog::new(limits, &progress_file), None);
             let status = process.wait(|| {
-                passed_limit = watchdog.look(id);
+                passed_limit = watchdog.look(id).map(|(how, _)| how);
                 passed_limit.is_some()
             })?;
             Ok(match status {
@@ -447,7 +462,7 @@ impl<'a> Lane<'a> {
         let changes = self.workspace.take_changes();
         self.restore(changes)?;
         Ok(how.map_or(Outcome::Passed(Vec::new()), |how| {
-            Outcome::Failed(Failure { how, test: Some(0), id: Some(line.into()) })
+            Outcome::Failed(Failure { how, test: Some(0), id: Some(line.into()), is_endless: false })
         }))
     }
 }

@@ -1,5 +1,6 @@
 //! Runs tests against mutants until each has a verdict that would hold in the user's own process.
 
+mod controls;
 mod digests;
 mod evidence;
 mod lane;

@@ -39,6 +39,10 @@ impl Record {
         self.learned().distrusted.iter().copied().collect()
     }
 
+    pub(super) fn distrust(&self, test: usize) {
+        self.learned().distrusted.insert(test);
+    }
+
     pub(super) fn note_kill(&self, job: &Job, test: usize) {
         let mut learned = self.learned();
         learned.kills += 1;

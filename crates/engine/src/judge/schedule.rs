@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use model::{Error, Judgement, Result};
 
+use super::controls::Controls;
 use super::evidence::{Inquiry, Ruling};
 use super::{Lane, Record};
 use crate::plan::{Job, Planner, Route};
@@ -87,6 +88,9 @@ pub(crate) fn judge_all<'a>(
                         if route == Route::Warm { Route::Cold } else { Route::Fresh },
                     )),
                 }
+            }
+            if batch.is_empty() {
+                Controls { lane, planner, record }.settle()?;
             }
             Ok(!batch.is_empty())
         };

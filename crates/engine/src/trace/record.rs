@@ -99,7 +99,15 @@ impl Recorder<'_, '_> {
             return Ok(died);
         }
         suite.resident_bytes = system::usage(link.deepest()).unwrap_or_default().resident_bytes;
-        Ok(Pass::Finished(Box::new(suite), modules(link)?))
+        let loaded = modules(link)?;
+        let standard =
+            loaded.iter().find(|(name, _)| name == "os").and_then(|(_, file)| Path::new(file).parent());
+        let is_standard = |file: &str| {
+            standard.is_some_and(|it| Path::new(file).starts_with(it)) && !file.contains("-packages")
+        };
+        let late = loaded.iter().filter(|(name, file)| is_standard(file) && !at_start.contains(name));
+        suite.imports.extend(late.map(|(name, _)| name.clone()));
+        Ok(Pass::Finished(Box::new(suite), loaded))
     }
 
     fn run_tests(
@@ -133,7 +141,7 @@ impl Recorder<'_, '_> {
                         is_opaque: false,
                     });
                 }
-                Reply::Done => break,
+                Reply::Traced { patterns } => break suite.patterns = patterns,
                 Reply::Ended { .. } => {
                     let test =
                         Watchdog::current_test(&self.workspace.progress_file()).and_then(|it| tests.get(it));

@@ -35,8 +35,9 @@ pub(crate) struct Suite {
     /// The project's files that were loaded by the end of each phase.
     pub loaded_configuring: HashSet<String>,
     pub loaded_collecting: Vec<String>,
-    /// Other modules that were loaded by the first test, and not by pytest itself.
+    /// Modules to load ahead: those that collection needs, and the standard ones that tests need.
     pub imports: Vec<String>,
+    pub patterns: Vec<(String, u32)>,
     pub can_fork_configured: bool,
     pub can_fork_collected: bool,
     pub start_seconds: f64,

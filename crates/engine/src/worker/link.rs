@@ -2,7 +2,7 @@ use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use model::{Context, Error, Result};
+use model::{Context, Error, How, Result};
 use serde::Serialize;
 use system::{Channel, Process};
 
@@ -99,13 +99,22 @@ impl Link {
                 Ok(1..) => match serde_json::from_slice(&std::mem::take(&mut line)) {
                     Ok(Reply::Fault { traceback }) => return Err(Error::Internal(traceback)),
                     Ok(Reply::Ended { depth, status }) => return Ok(self.ended(depth, status)),
+                    Ok(Reply::Endless) => {
+                        self.unwind(self.depth().saturating_sub(1))?;
+                        return Ok(Reply::Stopped { how: How::Timeout, is_endless: true });
+                    }
                     Ok(reply) => return Ok(reply),
                     Err(_) => {}
                 },
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                    if let Some(how) = watchdog.as_mut().and_then(|watchdog| watchdog.look(self.deepest())) {
+                    if let Some((how, is_endless)) =
+                        watchdog.as_mut().and_then(|watchdog| watchdog.look(self.deepest()))
+                    {
                         self.unwind(self.depth().saturating_sub(1))?;
-                        return Ok(Reply::Stopped(how));
+                        return Ok(Reply::Stopped { how, is_endless });
+                    }
+                    if watchdog.as_mut().is_some_and(Watchdog::is_due_an_inspection) {
+                        system::nudge(self.deepest());
                     }
                 }
                 Ok(0) | Err(_) => {

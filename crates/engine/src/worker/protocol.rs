@@ -12,6 +12,7 @@ pub(crate) enum Order<'a> {
         indirect: Vec<usize>,
         imports: &'a [String],
         files: &'a [String],
+        patterns: &'a [(String, u32)],
     },
     Digest {
         texts: &'a [String],
@@ -94,6 +95,12 @@ pub(crate) enum Reply {
         number: Option<usize>,
     },
     Test(TestReport),
+    /// With the regular expressions that are in `re`'s cache, and their flags.
+    Traced {
+        patterns: Vec<(String, u32)>,
+    },
+    /// The process has proved that it is in an endless loop, and ends.
+    Endless,
     Done,
     Ran {
         failure: Option<Failure>,
@@ -112,9 +119,12 @@ pub(crate) enum Reply {
     Fault {
         traceback: String,
     },
-    /// Not the worker's: the controller killed it for passing a limit.
+    /// Not the worker's: the controller killed it for passing a limit. True if more time would not help.
     #[serde(skip)]
-    Stopped(How),
+    Stopped {
+        how: How,
+        is_endless: bool,
+    },
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -158,4 +168,7 @@ pub(crate) struct Failure {
     /// None outside any test, and for a test that exists only with the mutant.
     pub test: Option<usize>,
     pub id: Option<String>,
+    /// For a timeout: whether it is proved that the test would never end.
+    #[serde(default)]
+    pub is_endless: bool,
 }

@@ -5,6 +5,8 @@ use model::How;
 
 /// A test may take this many times its usual time, on top of the fixed allowance.
 const SLOWDOWN: f64 = 10.0;
+/// Threads are looked at one by one, so they must have been still for a while.
+const DEADLOCK_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Limits<'a> {
@@ -23,11 +25,24 @@ pub(crate) struct Watchdog<'a> {
     progress: Vec<u8>,
     last_look: Option<(Instant, f64)>,
     spent: f64,
+    /// How far past its usual allowance the test is, and will be at the next inspection.
+    overdue: f64,
+    next_inspection: f64,
+    is_busy: bool,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn new(limits: Limits<'a>, progress_file: &'a Path) -> Self {
-        Self { limits, progress_file, progress: Vec::new(), last_look: None, spent: 0.0 }
+        Self {
+            limits,
+            progress_file,
+            progress: Vec::new(),
+            last_look: None,
+            spent: 0.0,
+            overdue: 0.0,
+            next_inspection: 0.0,
+            is_busy: false,
+        }
     }
 
     pub fn current_test(progress_file: &Path) -> Option<usize> {
@@ -36,8 +51,8 @@ impl<'a> Watchdog<'a> {
         (progress[..4] != [0; 4] && index != u32::MAX).then_some(index as usize)
     }
 
-    /// The limit that the process has passed, if any.
-    pub fn look(&mut self, process: u32) -> Option<How> {
+    /// The limit that the process has passed, if any, and whether more time is sure not to help.
+    pub fn look(&mut self, process: u32) -> Option<(How, bool)> {
         let usage = system::usage(process).unwrap_or_default();
         let progress = std::fs::read(self.progress_file).unwrap_or_default();
         match self.last_look.replace((Instant::now(), usage.cpu_seconds)) {
@@ -46,13 +61,26 @@ impl<'a> Watchdog<'a> {
                     (then.elapsed().as_secs_f64(), (usage.cpu_seconds - cpu_seconds).max(0.0));
                 self.spent += if usage.busy { computed } else { passed.min(0.1).max(computed) };
             }
-            _ => (self.progress, self.spent) = (progress, 0.0),
+            _ => (self.progress, self.spent, self.next_inspection) = (progress, 0.0, 0.0),
         }
         let usual = (self.limits.usual_seconds)(Self::current_test(self.progress_file));
+        self.overdue = self.spent - SLOWDOWN * usual;
+        self.is_busy = usage.busy;
         if usage.resident_bytes > self.limits.resident_bytes {
-            Some(How::Memory)
+            Some((How::Memory, true))
+        } else if self.overdue > DEADLOCK_SECONDS && !usage.busy && system::is_deadlocked(process) {
+            Some((How::Timeout, true))
         } else {
-            (self.spent > self.limits.fixed_seconds + SLOWDOWN * usual).then_some(How::Timeout)
+            (self.overdue > self.limits.fixed_seconds).then_some((How::Timeout, false))
         }
+    }
+
+    /// Whether to ask the worker now if it is in an endless loop. It is asked less and less often.
+    pub fn is_due_an_inspection(&mut self) -> bool {
+        let is_due = self.is_busy && self.overdue > self.next_inspection;
+        if is_due {
+            self.next_inspection = 3.0 * self.overdue + 0.02;
+        }
+        is_due
     }
 }

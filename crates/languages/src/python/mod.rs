@@ -10,6 +10,8 @@ pub(crate) mod operators;
 mod pragmas;
 mod probes;
 mod return_type;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 pub use analysis::analyse;

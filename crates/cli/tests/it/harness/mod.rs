@@ -2,10 +2,12 @@
 
 mod case;
 mod environment;
+mod padding;
 mod project;
 
 pub use case::{check_case, check_case_with};
-pub use project::{Outcome, Project};
+pub use padding::PADDING;
+pub use project::Project;
 
 /// A test for each `name = "folder/case"` of tests/cases.
 macro_rules! cases {

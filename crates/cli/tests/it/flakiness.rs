@@ -1,0 +1,55 @@
+use model::{TestStatus, Verdict};
+
+use crate::harness::{PADDING, Project};
+
+#[test]
+fn a_test_that_fails_one_time_in_three_kills_none_of_120_mutants() {
+    let terms: String = (0..120).map(|n| format!("    total += n * {n}\n")).collect();
+    let source = format!(
+        "def weigh(n):\n    total = 0\n{terms}    return total\n\ndef sound(n):\n    n += 1\n    return n\n"
+    );
+    let tests = "import os, scales\ndef test_by_chance():\n    scales.weigh(1), scales.sound(1)\n    assert os.urandom(1)[0] % 3\n\
+                 def test_sound():\n    assert scales.sound(1) == 2\n";
+    let project = Project::with(&[("scales.py", &source), ("test_scales.py", tests), PADDING]);
+    let outcome = project.mutascope(&["run", "--operators=augmented", "--json=-"]);
+    let outcome = outcome.expect(0, "test_scales.py::test_by_chance").expect(0, "Score:     0.8% (1 of 121)");
+    let run: model::Run = serde_json::from_str(&outcome.stdout).unwrap();
+    let killed: Vec<_> = run.mutants.iter().filter(|it| it.verdict() == Some(Verdict::Killed)).collect();
+    assert_eq!(killed[0].judgement.as_ref().unwrap().killed_by, ["test_scales.py::test_sound"]);
+}
+
+#[test]
+fn earlier_kills_are_taken_back_when_a_test_turns_flaky() {
+    // It is sound for its first 30 runs, and then fails every other time.
+    let project = Project::with(&[PADDING]);
+    let tests = format!(
+        "import scales\ndef test_tiring():\n    with open({:?}, 'ab') as runs:\n        runs.write(b'.')\n        count = runs.tell()\n    \
+         assert scales.weigh(1) == 20 and (count < 30 or count % 2)\n",
+        project.outside("runs")
+    );
+    project.write("test_scales.py", tests);
+    project.write(
+        "scales.py",
+        format!("def weigh(n):\n    total = 0\n{}    return total\n", "    total += n\n".repeat(20)),
+    );
+    let outcome = project.mutascope(&["run", "--operators=augmented", "--jobs=1"]);
+    outcome
+        .expect(0, "Score:     0.0% (0 of 20); 100.0% with the flaky tests' luck")
+        .expect(0, "Flaky, so trusted with no kill: test_scales.py::test_tiring");
+}
+
+#[test]
+fn tests_that_fail_anyway_are_named_and_left_out() {
+    let tests = "import os, fees\ndef test_wrong():\n    assert fees.fee(2) == 0\ndef test_dies():\n    os._exit(1)\ndef test_weak():\n    assert fees.fee(2)\n";
+    let project = Project::with(&[
+        ("fees.py", "def fee(n):\n    return n + 1\n"),
+        ("test_fees.py", tests),
+        ("test_broken.py", "import missing\n"),
+    ]);
+    let run = project.run(&["--operators=arithmetic"]);
+    assert_eq!(project.verdict(&run, "fees.py", 2, "return n - 1"), Verdict::Survived);
+    let failing: Vec<&str> =
+        run.tests.iter().filter(|it| it.status == TestStatus::Failing).map(|it| &*it.id).collect();
+    assert_eq!(failing, ["test_fees.py::test_wrong", "test_broken.py", "test_fees.py::test_dies"]);
+    project.mutascope(&["audit"]).expect(0, "0 wrong");
+}

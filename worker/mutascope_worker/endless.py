@@ -1,0 +1,133 @@
+"""Proves that a loop will never end: it has come round to the same state, and nothing outside can change it.
+
+A loop that only looks endless is left to the controller's limit on time, which is much longer.
+"""
+
+import dis
+import signal
+import sys
+from collections import OrderedDict, deque
+from collections.abc import Callable
+from types import CellType, FrameType
+from typing import Any
+
+from .server import has_other_threads
+from .state import HEAP_TYPE, Snapshot
+
+MOST_EVENTS = 2000
+IMMUTABLE_TYPE = 1 << 8
+STEPS = {dis.opmap[name] for name in ("FOR_ITER", "GET_ANEXT", "YIELD_VALUE")}
+
+#: Types that keep all of their state where the snapshot sees it.
+TRANSPARENT = (dict, list, set, OrderedDict, deque, CellType, str, bytes, tuple, int, float, object)
+PURE = (len, isinstance, iter, next, min, max, abs, hash, getattr, hasattr, sum, any, all, ord, chr, divmod)
+
+
+class Inspection:
+    """Follows a few turns of whatever loop the stack is in."""
+
+    def __init__(self, frame: FrameType | None, on_proof: Callable[[], None]) -> None:
+        self.on_proof = on_proof
+        self.frames: list[FrameType] = []
+        while frame and not frame.f_globals.get("__name__", "").startswith(("mutascope_worker", "_pytest")):
+            self.frames.append(frame)
+            frame = frame.f_back
+        self.seen: set[tuple[FrameType, int]] = set()
+        self.turn: tuple[FrameType, int] | None = None
+        self.state: tuple[list[Any], Snapshot] | None = None
+        self.namespaces: dict[int, dict[str, Any]] = {}
+        self.events = 0
+        for outer in self.frames:
+            outer.f_trace = self.on_line
+        sys.setprofile(self.on_call)
+        sys.settrace(lambda *_: None)
+
+    def stop(self) -> None:
+        sys.settrace(None)
+        sys.setprofile(None)
+        for frame in self.frames:
+            frame.f_trace = None
+        self.frames.clear()
+
+    def on_call(self, frame: FrameType, event: str, callee: Any) -> None:
+        self.events += 1
+        if self.turn and event == "call" and id(frame.f_globals) not in self.namespaces:
+            self.namespaces[id(frame.f_globals)] = frame.f_globals
+            self.state = None
+        is_pure = event != "c_call" or callee in PURE or is_method_of_plain_data(callee)
+        if (self.turn and not is_pure) or self.events > MOST_EVENTS:
+            self.stop()
+
+    def on_line(self, frame: FrameType, event: str, _argument: Any) -> Any:
+        self.events += 1
+        place = frame, frame.f_lasti
+        if event != "line" or not self.frames:
+            return self.on_line if self.frames else None
+        if self.turn is None and place in self.seen and not steps_an_iterator(frame):
+            self.turn = place
+            self.namespaces[id(frame.f_globals)] = frame.f_globals
+        self.seen.add(place)
+        if self.events > MOST_EVENTS:
+            self.stop()
+        elif self.turn and frame is self.turn[0] and steps_an_iterator(frame):
+            # An outer loop may yet prove endless.
+            self.turn, self.state = None, None
+        elif place == self.turn:
+            self.compare(frame)
+        return self.on_line if self.frames else None
+
+    def compare(self, frame: FrameType) -> None:
+        values = list(frame.f_locals.values())
+        if self.state is None:
+            snapshot = Snapshot({}, lambda: False)
+            snapshot.add(self, "", [values, *self.namespaces.values()])
+            self.state = values, snapshot
+            if any(hides_progress(thing) for _, part in snapshot.parts.values() for thing in part.watched):
+                self.stop()
+            return
+        before, snapshot = self.state
+        if (
+            len(values) == len(before)
+            and all(map(is_same_value, values, before))
+            and not snapshot.take_changes()
+        ):
+            self.on_proof()
+        self.stop()
+
+
+def is_method_of_plain_data(callee: Any) -> bool:
+    return any(callee.__qualname__.startswith(f"{kind.__name__}.") for kind in TRANSPARENT)
+
+
+def is_same_value(now: Any, before: Any) -> bool:
+    return now is before or (type(now) is type(before) and type(now) in (int, str, bytes) and now == before)
+
+
+def hides_progress(thing: Any) -> bool:
+    """An iterator or a buffer written in C can move on with no sign."""
+    kinds = (kind for kind in type(thing).__mro__ if kind not in TRANSPARENT)
+    written_in_c = [
+        kind for kind in kinds if not kind.__flags__ & HEAP_TYPE or kind.__flags__ & IMMUTABLE_TYPE
+    ]
+    return any(name in vars(kind) for kind in written_in_c for name in ("__next__", "__setitem__"))
+
+
+def steps_an_iterator(frame: FrameType) -> bool:
+    """A `for` keeps its iterator on the frame's stack, out of sight."""
+    code = frame.f_code
+    return any(
+        line == frame.f_lineno and STEPS.intersection(code.co_code[start:end:2])
+        for start, end, line in code.co_lines()
+    )
+
+
+def inspect_on_signal(on_proof: Callable[[], None]) -> None:
+    """The controller sends SIGURG, which does nothing by default, to a test that is taking too long."""
+
+    def look(_signal: int, frame: FrameType | None) -> None:
+        # Another thread or an alarm could end the loop, and another tracer must not be disturbed.
+        is_alone = not has_other_threads() and not signal.getitimer(signal.ITIMER_REAL)[0]
+        if is_alone and not sys.gettrace() and not sys.getprofile():
+            Inspection(frame, on_proof)
+
+    signal.signal(signal.SIGURG, look)
