@@ -6,7 +6,7 @@ use model::{Language, Selection};
 
 use super::attributes::Attributes;
 use super::index::Index;
-use super::syntax::{Text, parse, parts};
+use super::syntax::{Text, is_item, parse, parts};
 use super::walk::Walk;
 use crate::Source;
 use crate::woven::{Draft, Owner, Weave};
@@ -51,13 +51,10 @@ impl RustFile {
         if index.is_test_module(&source.file) || Attributes::inner(Text::whole(&whole), root).is_test_only() {
             return Err("it is compiled for Rust's own tests only".into());
         }
-        let is_expression = |kind: &str| kind.ends_with("expression") || kind.ends_with("_literal");
-        for part in parts(root) {
-            let inner = part.named_child(0).filter(|_| part.kind() == "expression_statement");
-            if part.is_error() || is_expression(inner.unwrap_or(part).kind()) || root.is_error() {
-                let line = source.line(part.start_byte());
-                return Err(format!("line {line} does not parse as a Rust item"));
-            }
+        // A file for `include!` may hold one expression, and nothing can be added after that.
+        let (items, stray): (Vec<_>, Vec<_>) = parts(root).into_iter().partition(|&part| is_item(part));
+        if let Some(first) = stray.first().filter(|_| items.is_empty()) {
+            return Err(format!("line {} does not parse as a Rust item", source.line(first.start_byte())));
         }
         let mut file =
             Self { draft: Draft::new(source, Language::Rust), entries: Vec::new(), sites: BTreeMap::new() };

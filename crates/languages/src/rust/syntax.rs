@@ -70,6 +70,31 @@ pub fn is_field(parent: Node, name: &str, child: Node) -> bool {
     parent.child_by_field_name(name) == Some(child)
 }
 
+/// Whether a child of the root is an item, and not what the parser made of something that it can't read.
+pub fn is_item(node: Node) -> bool {
+    let kind = node.kind();
+    kind.ends_with("_item")
+        || kind.ends_with("_declaration") && kind != "let_declaration"
+        || kind.starts_with("macro_")
+        || node
+            .named_child(0)
+            .is_some_and(|first| first.kind() == "macro_invocation" && kind == "expression_statement")
+}
+
+/// Whether the parser found where a block ends, whatever it could not read inside.
+pub fn is_balanced(block: Node) -> bool {
+    fn excess(node: Node) -> isize {
+        let mut cursor = node.walk();
+        match node.kind() {
+            _ if node.is_missing() => 0,
+            "{" => 1,
+            "}" => -1,
+            _ => node.children(&mut cursor).map(excess).sum(),
+        }
+    }
+    !block.has_error() || excess(block) == 0
+}
+
 pub fn compact(code: &str) -> String {
     code.split_whitespace().collect()
 }

@@ -170,7 +170,20 @@ fn ids_survive_other_line_endings_and_edits_elsewhere() {
 fn bad_files_are_refused_with_the_reason() {
     let deep = format!("fn f() -> bool {{ {}a }}", "!".repeat(100 * MAX_NESTING));
     assert!(try_analyse(&deep).err().unwrap().contains("nests deeper"));
-    assert_eq!(try_analyse("fn f() {}\n[1, 2]").err().unwrap(), "line 2 does not parse as a Rust item");
+    assert_eq!(try_analyse("// A table.\n[1, 2]").err().unwrap(), "line 2 does not parse as a Rust item");
+}
+
+#[test]
+fn what_the_parser_cannot_read_costs_only_itself() {
+    let file = try_analyse("impl ~ 7 ~ {}\nfn f() -> u8 {\nlet S { #[cfg(x)] a } = s;\na + b\n}").unwrap();
+    assert_eq!(last_bodies(&file.draft), ["0", "1"]);
+    assert_eq!(mutated_lines(&file.draft, true), ["a - b"]);
+}
+
+#[test]
+fn comparisons_are_not_taken_for_generic_arguments() {
+    let file = analyse("fn f() {\nif a < b || c > (d) { }\n}");
+    assert_eq!(mutated_lines(&file.draft, true).len(), 3);
 }
 
 /// The tree of an expression, without its operators and brackets.

@@ -12,7 +12,7 @@ use super::file::{Entry, RustFile};
 use super::index::{Index, type_of};
 use super::operators::propose;
 use super::shape::Shape;
-use super::syntax::{Text, field_parts, is_field, parse, parts};
+use super::syntax::{Text, field_parts, is_balanced, is_field, is_item, parse, parts};
 use crate::MAX_NESTING;
 use crate::c::clean_up::only_frees;
 use crate::woven::Home;
@@ -71,7 +71,8 @@ impl Walk<'_> {
     fn children(&mut self, text: Text, path: &mut Vec<Node>, scope: Scope) {
         let parent = *path.last().expect("the path starts at the root");
         for (node, attributes) in Attributes::of_parts(text, parent) {
-            if attributes.is_test_only() || node.is_error() || scope.depth > MAX_NESTING {
+            let is_stray = node.is_error() || (parent.kind() == "source_file" && !is_item(node));
+            if attributes.is_test_only() || is_stray || scope.depth > MAX_NESTING {
                 continue;
             }
             let mut scope = Scope { depth: scope.depth + 1, ..scope };
@@ -123,9 +124,13 @@ impl Walk<'_> {
         let is_const =
             modifiers.is_some_and(|words| text.of(words).split_whitespace().any(|word| word == "const"));
         let bodies = Bodies { text, index: self.index, bindings: &owner.bindings, function: node, is_const };
-        let bodies = bodies.propose(&mut self.file.draft, home, self.selection.has("body"));
+        let is_whole = is_balanced(body);
+        let bodies = bodies.propose(&mut self.file.draft, home, self.selection.has("body") && is_whole);
         let routine = self.file.draft.routines.last_mut().expect("it was just added");
         routine.probed = !is_const;
+        if !is_whole {
+            routine.function.unclass("its body does not parse");
+        }
         routine.function.is_implicit = owner.exports || attributes.may_export() || full_name == "main";
         if node.child_by_field_name("return_type").is_none() && only_frees(&as_c_words(text, body)) {
             routine.function.tags.push(Tag::CleanUp);
@@ -142,7 +147,10 @@ impl Walk<'_> {
     fn classic(&mut self, text: Text, path: &[Node], scope: Scope) {
         let [.., parent, node] = *path else { return };
         let Some(proposal) = propose(self.whole, text, node, parent) else { return };
-        if !self.selection.has(proposal.operator) || node.has_error() || parent.has_error() {
+        if !self.selection.has(proposal.operator)
+            || node.has_error()
+            || (parent.has_error() && parent.kind() != "block")
+        {
             return;
         }
         let is_block = |extent: Node| matches!(extent.kind(), "match_expression" | "if_expression");
