@@ -10,6 +10,8 @@ use crate::worker::Failure;
 /// A hunt tries tests until they add up to this long, or to this share of all that reach the mutant.
 const HUNT_SECONDS: f64 = 0.02;
 const HUNT_SHARE: f64 = 0.1;
+/// Below this, differences in the trace's times are noise.
+const LEAST_TEST_SECONDS: f64 = 0.0005;
 
 #[derive(Default)]
 pub(super) struct Learned {
@@ -52,8 +54,8 @@ impl Record {
         }
     }
 
-    /// The tests to try first: those that killed a neighbour, latest first, and then the quickest, with one
-    /// case of each parametrized test before a second of any.
+    /// The tests to try first: those with the best chance for their time. Having just killed a neighbour is
+    /// the best sign, and a later case of a parametrized test the worst.
     pub(super) fn likely_killers(&self, job: &Job, tests: &[usize], suite: &Suite) -> Vec<usize> {
         let learned = self.learned();
         let of = |function: Option<&str>| learned.killers.get(&(job.file.into(), function.map(String::from)));
@@ -61,17 +63,15 @@ impl Record {
         let usable = |test: &usize| !learned.distrusted.contains(test) && !learned.misleading.contains(test);
         let mut ranked: Vec<usize> = tests.iter().copied().filter(usable).collect();
         ranked.sort_by_cached_key(|test| {
-            let last_kill = |killers: Option<&HashMap<usize, usize>>| {
-                std::cmp::Reverse(killers.and_then(|it| it.get(test).copied()))
-            };
             let traced = &suite.tests[*test];
-            (
-                traced.is_opaque,
-                last_kill(near),
-                last_kill(far),
-                traced.collected.key.1,
-                (traced.report.seconds * 1e4) as u64,
-            )
+            let recency = |killers: Option<&HashMap<usize, usize>>| {
+                killers
+                    .and_then(|it| it.get(test))
+                    .map_or(0.0, |kill| 1.0 / (1.0 + ((learned.kills - kill) as f64).sqrt()))
+            };
+            let stranger = if traced.is_opaque { 0.001 } else { 0.02 / (1 + traced.collected.key.1) as f64 };
+            let chance = stranger + recency(near) + 0.3 * recency(far);
+            (1e6 * (traced.report.seconds + LEAST_TEST_SECONDS) / chance) as u64
         });
         let seconds = |test: &usize| suite.tests[*test].report.seconds;
         let mut left = HUNT_SECONDS.max(HUNT_SHARE * ranked.iter().map(seconds).sum::<f64>());
