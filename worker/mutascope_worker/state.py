@@ -187,7 +187,9 @@ class Snapshot:
         self.seen = {
             id(module_namespace(it)) for it in list(sys.modules.values()) if issubclass(type(it), ModuleType)
         }
-        self.seen.update(map(id, (sys.modules, os.environ, vars(random)["_inst"], sys.stdin, sys.stdout, sys.stderr)))
+        self.seen.update(
+            map(id, (sys.modules, os.environ, vars(random)["_inst"], sys.stdin, sys.stdout, sys.stderr))
+        )
         self.gauge_by_kind: dict[int, Any] = {}
         self.machinery: dict[int, bool] = {}
         self.modules: dict[str, tuple[str, ModuleType]] = {}

@@ -10,6 +10,7 @@ from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, Gen
 from typing import Any
 
 from .boot import lane, project_file
+from .redefine import redecorated
 from .units import (
     LAZY_ANNOTATIONS,
     children,
@@ -40,18 +41,30 @@ class LoadedModule:
         self.parts = {(part.co_name, part.co_firstlineno): part for part in descendants(self.code)}
         known = set(descendants(self.code))
         self.functions: dict[CodeType, list[FunctionType]] = defaultdict(list)
-        # Code that a decorator rewrote, and code that has a frame already, can't be replaced.
-        self.fixed_names = {code.co_name for code in suspended}
+        # Code that a decorator rewrote, and code that has a frame already, can't be replaced as it is.
+        self.suspended_names = {code.co_name for code in suspended}
+        self.fixed_names = set(self.suspended_names)
+        self.rewritten: dict[str, list[FunctionType]] = defaultdict(list)
         for function in functions:
             if function.__code__ in known:
                 self.functions[function.__code__].append(function)
             else:
                 self.fixed_names.add(function.__code__.co_name)
+                self.rewritten[function.__code__.co_name].append(function)
 
     def swaps(self, text: str) -> Swaps:
         path, flags = self.code.co_filename, self.code.co_flags & LAZY_ANNOTATIONS
-        new = outermost_function(quietly_compile(text, path, flags))
+        unit = quietly_compile(text, path, flags)
+        new = outermost_function(unit)
         old = self.parts.get((new.co_name, new.co_firstlineno))
+        if old and old not in self.functions and new.co_name not in self.suspended_names:
+            live = self.rewritten[new.co_name]
+            # A closure made from the old code would keep it.
+            has_closures = any(
+                part.co_name in self.fixed_names or part in self.functions for part in descendants(old)
+            )
+            if len(live) == 1 and not has_closures and (code := redecorated(unit, new, live[0])):
+                return [(live[0], code)]
         if old is None or old not in self.functions:
             raise Unswappable
         if old.co_freevars == ("__class__",) and not new.co_freevars:

@@ -8,9 +8,9 @@ const SOURCE: &str = r#"
 import functools, inspect
 
 def rewritten(function):
-    names = {}
-    exec(inspect.getsource(function).partition("\n")[2], names)
-    return names[function.__name__]
+    text = "\n" * function.__code__.co_firstlineno + inspect.getsource(function).partition("\n")[2]
+    code = compile(text, function.__code__.co_filename, "exec").co_consts[0]
+    return type(function)(code, function.__globals__)
 
 def numbers(step):
     yield step + step

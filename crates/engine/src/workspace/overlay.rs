@@ -14,7 +14,7 @@ macro_rules! worker_files {
 }
 
 const WORKER: &[(&str, &str)] = &worker_files!(
-    "__init__" "__main__" "boot" "collection" "direct" "endless" "fixtures" "neighbours" "probes" "runner" "server" "stages" "state" "suite" "swap"
+    "__init__" "__main__" "boot" "collection" "direct" "endless" "fixtures" "neighbours" "probes" "redefine" "runner" "server" "stages" "state" "suite" "swap"
     "tracer" "undo" "units"
 );
 

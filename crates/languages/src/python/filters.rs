@@ -38,12 +38,14 @@ pub(crate) const FILTERS: &[Filter] = &[
     },
     Filter {
         name: "word-lists",
-        about: "Strings in a list, tuple, set or dict of more than 12 entries: data that is reviewed, not tested \
-                entry by entry.",
+        about: "Strings in a list, tuple, set or dict of more than 4 entries, or 12 inside a function: data \
+                that is reviewed, not tested entry by entry.",
         hides: is_in_word_list,
     },
 ];
 
+const LONGEST_MUTATED_TABLE: usize = 4;
+/// In a function, a list is more often logic than data.
 const LONGEST_MUTATED_LIST: usize = 12;
 
 fn is_annotation(node: &Node) -> bool {
@@ -170,6 +172,13 @@ fn is_in_word_list(node: &Node) -> bool {
         AnyNodeRef::ExprDict(it) => Some(it.len()),
         _ => None,
     };
+    let longest = || {
+        if node.ancestors.iter().any(|it| it.is_stmt_function_def()) {
+            LONGEST_MUTATED_LIST
+        } else {
+            LONGEST_MUTATED_TABLE
+        }
+    };
     (node.this.is_expr_string_literal() || node.this.is_expr_bytes_literal())
-        && node.ancestors.iter().rev().map_while(entries).any(|count| count > LONGEST_MUTATED_LIST)
+        && node.ancestors.iter().rev().map_while(entries).any(|count| count > longest())
 }
