@@ -1,5 +1,6 @@
 //! From a project to verdicts: discover, mutate, build once, trace once, plan, judge.
 
+mod assembly;
 mod audit;
 mod clock;
 mod fallback;

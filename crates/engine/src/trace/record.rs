@@ -60,7 +60,7 @@ impl Recorder<'_, '_> {
             ..Suite::default()
         };
         let _ = std::fs::write(self.workspace.log(), "");
-        let _ = std::fs::write(self.workspace.progress_file(), [0; 8]);
+        self.workspace.clear_progress()?;
         self.workspace.take_hits()?;
         let at_start: HashSet<String> = modules(link)?.into_iter().map(|(name, _)| name).collect();
         let arguments = self.workspace.pytest_arguments(self.arguments);

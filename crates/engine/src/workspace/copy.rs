@@ -143,6 +143,12 @@ impl<'a> Workspace<'a> {
         self.folder.join("progress")
     }
 
+    /// The worker has the file mapped, so it is overwritten and never truncated.
+    pub fn clear_progress(&self) -> Result<()> {
+        let file = File::options().write(true).open(self.progress_file());
+        file.and_then(|mut file| file.write_all(&[0; 8])).cannot("write in .mutascope")
+    }
+
     /// While this file exists, every interpreter of the lane has the probes' names.
     pub fn watches_file(&self) -> PathBuf {
         self.folder.join("watches.json")

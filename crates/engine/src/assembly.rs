@@ -1,0 +1,88 @@
+//! Joins what the analysis, the build and the trace found into a run that has no verdicts yet.
+
+use std::collections::{HashMap, HashSet};
+
+use languages::python::Site;
+use model::{Function, Inventory, LeftOut, Run, Test, TestStatus};
+use native::Build;
+
+use crate::inventory::{Targets, unjudged_run};
+use crate::trace::Suite;
+use crate::workspace::{Layout, Origin};
+
+/// The run before any verdict, and by id each Python mutant's module and site.
+pub(crate) fn assemble(
+    origin: &Origin,
+    targets: &Targets,
+    bases: &[u32],
+    (build, layout): (&Build, &Layout),
+    suite: &Suite,
+) -> (Run, HashMap<String, (usize, Site)>) {
+    let mut inventory = Inventory { left_out: targets.left_out.clone(), ..Inventory::default() };
+    inventory.extend(build.inventory.clone());
+    for function in &mut inventory.functions {
+        note_tests(function, build.entries.get(&function.id).copied(), suite);
+    }
+    let test_files: HashSet<&String> =
+        suite.tests.iter().filter(|it| it.collected.is_function).map(|it| &it.collected.file).collect();
+    let mut sites = HashMap::new();
+    for (index, (module, &base)) in targets.modules.iter().zip(bases).enumerate() {
+        let file = &module.source.file;
+        if test_files.contains(file) && !targets.named.contains(file) {
+            inventory.left_out.push(LeftOut { file: file.clone(), reason: "test code".into() });
+            continue;
+        }
+        if layout.compiles(file) {
+            let reason = "the build compiles it, and the tests load the library in its place".into();
+            inventory.left_out.push(LeftOut { file: file.clone(), reason });
+            continue;
+        }
+        for (mutant, site) in module.mutants(|slot| suite.was_set(base + slot)) {
+            sites.insert(mutant.id.clone(), (index, site));
+            inventory.mutants.push(mutant);
+        }
+        for (mut function, entered) in module.functions.iter().cloned() {
+            note_tests(&mut function, entered.map(|slot| base + slot), suite);
+            inventory.functions.push(function);
+        }
+    }
+    let mut run = unjudged_run(&origin.root, inventory);
+    // The edits fit the bytes that were analysed, whatever the user has saved since.
+    for source in targets.modules.iter().map(|module| &module.source) {
+        run.sources.entry(source.file.clone()).and_modify(|hash| *hash = Run::hash_source(&source.bytes));
+    }
+    run.tests = listed_tests(suite);
+    if suite.is_blind {
+        let note = "The tests do not load with probes in the source, so each mutant faced all of them, and \
+                    none is called not-covered.";
+        run.notes.push(note.into());
+    }
+    (run, sites)
+}
+
+/// The trace's tests keep their places; what failed before it could be listed comes last.
+fn listed_tests(suite: &Suite) -> Vec<Test> {
+    let status = |test: usize| match () {
+        () if suite.is_left_out(test) => TestStatus::Failing,
+        () if suite.tests[test].report.skipped => TestStatus::Skipped,
+        () => TestStatus::Passed,
+    };
+    let ids: HashSet<&String> = suite.tests.iter().map(|test| &test.collected.id).collect();
+    let traced = suite
+        .tests
+        .iter()
+        .enumerate()
+        .map(|(index, it)| (&it.collected.id, status(index), it.report.seconds));
+    let unlisted =
+        suite.failing.keys().filter(|id| !ids.contains(id)).map(|id| (id, TestStatus::Failing, 0.0));
+    traced.chain(unlisted).map(|(id, status, seconds)| Test { id: id.clone(), status, seconds }).collect()
+}
+
+fn note_tests(function: &mut Function, entered: Option<u32>, suite: &Suite) {
+    let mut tests: Vec<_> =
+        entered.into_iter().flat_map(|slot| suite.setters_of(slot)).map(|test| &suite.tests[test]).collect();
+    tests.sort_by(|a, b| a.report.seconds.total_cmp(&b.report.seconds));
+    function.reached_by_count = tests.len();
+    function.reached_by =
+        tests.iter().take(Function::TESTS_NAMED).map(|test| test.collected.id.clone()).collect();
+}
