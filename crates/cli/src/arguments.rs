@@ -81,6 +81,9 @@ pub struct Run {
     /// Run the whole suite in a new process for every mutant
     #[arg(long)]
     no_shortcuts: bool,
+    /// Use nothing that an earlier run kept: native code is built from scratch
+    #[arg(long)]
+    pub no_cache: bool,
     /// Show where the time went, and which tests cost the most
     #[arg(long)]
     pub timings: bool,

@@ -152,8 +152,17 @@ impl<'a> Planner<'a> {
         let moves_lines = matches!(change, Change::Python { module, site, .. }
             if site.edits.iter().any(|edit| module.source.line(edit.start) != module.source.line(edit.end)));
         let is_cold = early.is_some() || (moves_lines && !readers.is_empty());
-        let route = self.first_route.max(if is_cold { Route::Cold } else { Route::Warm });
+        let route = if is_cold || self.first_route > Route::Warm {
+            self.first_route.max(self.loading_route(file))
+        } else {
+            Route::Warm
+        };
         Ok(Job { mutant, file, function, change, tests: Vec::from_iter(tests), early, route, if_unnoticed })
+    }
+
+    /// The quickest route that loads the mutated file itself.
+    pub fn loading_route(&self, file: &str) -> Route {
+        if self.suite.loaded_starting.contains(file) { Route::Fresh } else { Route::Cold }
     }
 
     pub fn leaves_nothing(&self, scope: &Scope) -> bool {

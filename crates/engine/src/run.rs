@@ -12,7 +12,7 @@ use crate::clock::Clock;
 use crate::inventory::Targets;
 use crate::judge::{Bench, Case, Docket, Lane, Record};
 use crate::plan::{Change, Planner};
-use crate::project::Interpreter;
+use crate::project::{BUILDS_FOLDER, Interpreter};
 use crate::trace::{self, Instrumented, Suite, Visibility};
 use crate::workspace::{Layout, Origin, Workspace};
 use crate::{Project, Settings, fallback};
@@ -145,7 +145,7 @@ impl Origin {
         (invocation.build_command.is_some() || native::needs_build(&self.root, &self.tree.files)).then(|| {
             Request {
                 root: self.root.clone(),
-                state: self.state.join("native"),
+                state: self.state.join(BUILDS_FOLDER),
                 python: self.interpreter.executable.clone(),
                 files: self.tree.files.clone(),
                 targets,

@@ -7,12 +7,16 @@ use crate::arguments;
 
 pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
     let (output, shows_timings) = (arguments.output.clone(), arguments.timings);
+    let no_cache = arguments.no_cache;
     output.check()?;
     let settings = arguments.settings(project)?;
     settings.selection()?;
     let mut progress = Progress::default();
     let _lock = project.lock(|| progress.say(super::WAITING))?;
     let mut store = Store::open(&project.state())?;
+    if no_cache {
+        project.forget_builds()?;
+    }
     let mut run = engine::run(project, &settings, &mut |event| {
         progress.show(&event);
         match event {

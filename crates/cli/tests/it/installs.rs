@@ -29,3 +29,12 @@ fn a_console_script_of_a_renamed_package_installed_editable() {
 fn a_console_script_of_a_renamed_package_installed_from_a_wheel() {
     gets_the_mutant(false);
 }
+
+#[test]
+fn a_module_that_pytest_itself_imports_gets_the_mutant() {
+    let source = "LIMIT = 2 + 1\nclass IniConfig: ...\nclass SectionWrapper: ...\nclass ParseError(Exception): ...\ndef fee(n):\n    return n + 1\n";
+    let tests = "import iniconfig\ndef test_fee():\n    assert iniconfig.fee(2) == iniconfig.LIMIT\n";
+    let project = Project::with(&[("iniconfig.py", source), ("test_fee.py", tests)]);
+    let run = project.run(&["--operators=arithmetic"]);
+    assert_eq!(Vec::from_iter(run.mutants.iter().filter_map(model::Mutant::verdict)), [Verdict::Killed; 2]);
+}

@@ -78,6 +78,7 @@ impl<'a> Lane<'a> {
             Some(link) => link,
             None => {
                 self.is_prepared = false;
+                self.apply(None)?;
                 Link::start(&self.workspace)?
             }
         };

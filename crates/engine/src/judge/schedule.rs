@@ -85,7 +85,7 @@ pub(crate) fn judge_all<'a>(
                     }
                     Ruling::NeedsColdRoute => queue().push_back((
                         job.mutant,
-                        if route == Route::Warm { Route::Cold } else { Route::Fresh },
+                        if route == Route::Warm { planner.loading_route(job.file) } else { Route::Fresh },
                     )),
                 }
             }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use model::{How, Result};
+use model::{Error, How, Result};
 
 use super::lane::{Lane, Stage};
 use super::trial::{Patience, Trial};
 use crate::plan::{Change, Route, Scope};
 use crate::trace::Phase;
-use crate::worker::{Failure, Order, Reply};
+use crate::worker::{Failure, Link, Order, Reply};
 
 impl Lane<'_> {
     fn prepare(&mut self, preload: bool) -> Result<()> {
@@ -120,7 +120,15 @@ impl Lane<'_> {
             && self.ensure_configured()?;
         self.unwind(usize::from(is_configured))?;
         if trial.route == Route::Fresh {
-            self.link = None;
+            (self.link, self.is_prepared) = (None, false);
+            self.apply(trial.job)?;
+            match Link::start(&self.workspace) {
+                // pytest itself may import the mutated module.
+                Err(Error::CannotJudge(_)) if mutant.is_some() => {
+                    return Ok(Some(Failure { how: How::Import, test: None, id: None, is_endless: false }));
+                }
+                started => self.link = Some(started?),
+            }
         }
         self.prepare(trial.route == Route::Cold)?;
         self.apply(trial.job)?;

@@ -5,6 +5,8 @@ use model::{Context, Error, Result};
 use walkdir::{DirEntry, WalkDir};
 
 const STATE_FOLDER: &str = ".mutascope";
+/// Under the state folder.
+pub(crate) const BUILDS_FOLDER: &str = "native";
 const ROOT_MARKERS: [&str; 7] =
     ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", ".git", STATE_FOLDER];
 const NEVER_COPIED: [&str; 11] = [
@@ -59,6 +61,10 @@ impl Project {
 
     pub fn state(&self) -> PathBuf {
         self.root.join(STATE_FOLDER)
+    }
+
+    pub fn forget_builds(&self) -> Result<()> {
+        system::tree::remove(&self.state().join(BUILDS_FOLDER)).cannot("remove the kept builds")
     }
 
     /// Makes the state folder, and keeps other runs out of it for as long as the result lives.

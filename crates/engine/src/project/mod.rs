@@ -6,7 +6,7 @@ mod settings;
 mod sources;
 
 pub use files::Project;
-pub(crate) use files::Tree;
+pub(crate) use files::{BUILDS_FOLDER, Tree};
 pub(crate) use interpreter::Interpreter;
 pub use settings::Settings;
 pub(crate) use sources::{Sources, choose_sources};

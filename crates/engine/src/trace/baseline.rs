@@ -66,7 +66,8 @@ pub(crate) fn establish(
         return Ok((trace_command(&mut recorder, instrumented, command)?, None));
     }
     // Started before the probes are written, it can later serve without them.
-    recorder.link = Some(Link::start(recorder.workspace)?);
+    let link = Link::start(recorder.workspace)?;
+    recorder.keep(link)?;
     let traced = instrumented.while_in(&mut recorder, |recorder| pass_over_deaths(recorder, None))?;
     // A failure is explained by pytest itself.
     recorder.direct = false;

@@ -31,6 +31,7 @@ pub(super) struct Recorder<'w, 'a> {
 impl Recorder<'_, '_> {
     /// Runs the whole suite, or of an earlier pass's tests only those given.
     pub fn pass(&mut self, only: Option<(&Suite, &[usize])>) -> Result<Pass> {
+        self.workspace.take_hits()?;
         let mut link = match self.link.take().filter(|link| link.depth() > 0) {
             Some(link) => link,
             None => Link::start(self.workspace)?,
@@ -43,8 +44,17 @@ impl Recorder<'_, '_> {
         link.unwind(usize::from(system::FORK_IS_SAFE))?;
         changes.extend(self.workspace.take_changes());
         self.workspace.restore(&changes)?;
-        self.link = Some(link);
+        self.keep(link)?;
         pass
+    }
+
+    /// A worker serves again unless pytest imports the project, whose files will have changed by then.
+    pub fn keep(&mut self, mut link: Link) -> Result<()> {
+        let serves = link.depth() > 0
+            && system::FORK_IS_SAFE
+            && modules(&mut link)?.iter().all(|(_, file)| self.in_copy(file).is_none());
+        self.link = serves.then_some(link);
+        Ok(())
     }
 
     fn record(
@@ -61,8 +71,9 @@ impl Recorder<'_, '_> {
         };
         let _ = std::fs::write(self.workspace.log(), "");
         self.workspace.clear_progress()?;
-        self.workspace.take_hits()?;
-        let at_start: HashSet<String> = modules(link)?.into_iter().map(|(name, _)| name).collect();
+        let at_start = modules(link)?;
+        suite.loaded_starting = at_start.iter().filter_map(|(_, file)| self.in_copy(file)).collect();
+        let at_start: HashSet<String> = at_start.into_iter().map(|(name, _)| name).collect();
         let arguments = self.workspace.pytest_arguments(self.arguments);
         let probes = self.workspace.watches_file().exists();
         match link.ask(&Order::Configure { arguments, probes, explains: true }, None)? {

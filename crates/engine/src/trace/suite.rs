@@ -32,7 +32,8 @@ pub(crate) struct Suite {
     pub set_early: Vec<Option<Phase>>,
     /// Nothing is known of what runs when, because the suite can't be collected with probes.
     pub is_blind: bool,
-    /// The project's files that were loaded by the end of each phase.
+    /// The project's files that pytest itself imports, and those loaded by the end of each phase.
+    pub loaded_starting: HashSet<String>,
     pub loaded_configuring: HashSet<String>,
     pub loaded_collecting: Vec<String>,
     /// Modules to load ahead: those that collection needs, and the standard ones that tests need.
