@@ -12,6 +12,7 @@ use crate::trace::{Phase, Suite, Visibility};
 /// of its own: it costs little, and native state can't be seen.
 const SMALL_SUITE: usize = 30;
 const QUICK_NATIVE_SUITE_SECONDS: f64 = 10.0;
+const SLOW_LOADING_SECONDS: f64 = 2.0;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Change<'a> {
@@ -163,6 +164,20 @@ impl<'a> Planner<'a> {
     /// The quickest route that loads the mutated file itself.
     pub fn loading_route(&self, file: &str) -> Route {
         if self.suite.loaded_starting.contains(file) { Route::Fresh } else { Route::Cold }
+    }
+
+    pub fn includes(&self, scope: &Scope, test: usize) -> bool {
+        match scope {
+            Scope::Tests(tests) => tests.contains(&test),
+            Scope::Files(files) => files.contains(&self.suite.tests[test].collected.file),
+            Scope::All => true,
+        }
+    }
+
+    /// A hunt that finds nothing has loaded the project in vain, which is not worth it if loading is slow.
+    pub fn is_worth_a_hunt(&self, job: &Job) -> bool {
+        let loading_is_slow = self.suite.start_seconds > SLOW_LOADING_SECONDS.max(self.suite.seconds() / 2.0);
+        job.route == Route::Warm || (job.route == Route::Cold && !loading_is_slow)
     }
 
     pub fn leaves_nothing(&self, scope: &Scope) -> bool {

@@ -38,7 +38,7 @@ pub(super) struct Inquiry<'i, 'a> {
 impl Inquiry<'_, '_> {
     pub fn rule(mut self) -> Result<Ruling> {
         let (job, planner) = (self.job, self.planner);
-        if job.route != Route::Fresh {
+        if planner.is_worth_a_hunt(job) {
             let candidates = if job.early.is_some() { planner.seeing(job) } else { job.tests.clone() };
             let scope = Scope::Tests(self.record.likely_killers(job, &candidates, planner.suite));
             let hunt = Trial {
@@ -129,6 +129,9 @@ impl Inquiry<'_, '_> {
                 Outcome::Unavailable => return Ok(Swept::Unsound),
                 Outcome::Failed(failure) => failure,
             };
+            if route == Route::Cold && !self.planner.is_small() && self.repeats_in_place(&scope, &failure)? {
+                return Ok(Swept::Killed(failure));
+            }
             if route != Route::Fresh
                 && failure.test.is_some()
                 && let Some(failure) = self.confirm(route, &scope, &failure, Patience::Long)?
@@ -170,6 +173,19 @@ impl Inquiry<'_, '_> {
             strays += usize::from(self.set_aside() == skip);
         }
         Ok(Swept::Unsound)
+    }
+
+    /// A cold sweep's process has the test's true past already, so a replay there saves loading the project.
+    fn repeats_in_place(&mut self, scope: &Scope, failure: &Failure) -> Result<bool> {
+        let (Some(test), How::Assertion | How::Exception) = (failure.test, failure.how) else {
+            return Ok(false);
+        };
+        let alone = Scope::Tests(vec![test]);
+        let replay =
+            Trial { clean: false, ..Trial::new("replaying kills", Some(self.job), Route::Cold, &alone) };
+        Ok(matches!(self.run(replay, true)?, Outcome::Failed(again) if again == *failure)
+            && matches!(self.control(Route::Cold, scope, true)?, Control::Holds)
+            && !self.record.learned().distrusted.contains(&test))
     }
 
     /// The failure again, if it repeats and its control holds, with only the earlier tests that the test can see.

@@ -75,11 +75,10 @@ impl Record {
         });
         let seconds = |test: &usize| suite.tests[*test].report.seconds;
         let mut left = HUNT_SECONDS.max(HUNT_SHARE * ranked.iter().map(seconds).sum::<f64>());
-        let fits = |test: &usize| {
-            let had_time = left > 0.0;
+        let fits = |(place, test): &(usize, usize)| {
             left -= seconds(test);
-            had_time
+            *place == 0 || left > 0.0
         };
-        ranked.into_iter().take_while(fits).collect()
+        ranked.into_iter().enumerate().take_while(fits).map(|(_, test)| test).collect()
     }
 }

@@ -102,10 +102,10 @@ impl Lane<'_> {
     /// Loads the project with the mutant and collects the tests. A failure to do so is the trial's outcome.
     pub(super) fn ensure_cold(&mut self, trial: Trial) -> Result<Option<Failure>> {
         let mutant = trial.job.map(|job| job.mutant);
-        if let (false, Scope::Tests(wanted), Some((Stage::Cold(own, Scope::Tests(has)), _))) =
+        if let (false, Scope::Tests(wanted), Some((Stage::Cold(own, has), _))) =
             (trial.clean, trial.scope, self.forks.last())
             && *own == mutant
-            && wanted.iter().all(|test| has.contains(test))
+            && wanted.iter().all(|&test| self.bench.planner.includes(has, test))
         {
             return Ok(None);
         }
