@@ -6,14 +6,17 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use model::{Context, Error, Result};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{Request, stored};
 
 const DRIVER: &str = include_str!("driver.py");
+const ANSWER: &str = "answer.json";
+const MEMORY: &str = "remembered";
 
 /// What the user's interpreter says of itself.
 #[derive(Debug, Deserialize)]
@@ -49,14 +52,43 @@ impl Environment {
 
     /// Installs those of the requirements (PEP 508) that are not met yet.
     pub fn require(&self, requirements: &[impl AsRef<str>]) -> Result<()> {
-        if requirements.is_empty() {
-            return Ok(());
-        }
         let requirements: Vec<&str> = requirements.iter().map(AsRef::as_ref).collect();
-        let missing: Vec<String> = ask(&self.python, &self.state, "missing", &requirements)?;
-        if missing.is_empty() {
+        let key = format!("met {requirements:?}");
+        if requirements.is_empty() || self.recall::<()>(&key).is_some() {
             return Ok(());
         }
+        let missing: Vec<String> = ask(&self.python, &self.state, "missing", &requirements)?;
+        if !missing.is_empty() {
+            self.install(&missing)?;
+        }
+        self.remember(&key, &())
+    }
+
+    /// When each folder of the user's packages last gained or lost one.
+    pub(crate) fn user_package_times(&self) -> Vec<Option<SystemTime>> {
+        self.interpreter
+            .site_packages
+            .iter()
+            .map(|folder| fs::metadata(folder).ok()?.modified().ok())
+            .collect()
+    }
+
+    /// What was remembered under `key`, unless packages have changed since. It saves starting Python.
+    pub(crate) fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        stored::load(&self.memory(key))
+    }
+
+    pub(crate) fn remember(&self, key: &str, value: &impl Serialize) -> Result<()> {
+        stored::save(&self.memory(key), value)
+    }
+
+    fn memory(&self, key: &str) -> PathBuf {
+        let hash = blake3::hash(format!("{key} {:?}", self.user_package_times()).as_bytes());
+        self.folder.join(MEMORY).join(hash.to_hex().as_str())
+    }
+
+    fn install(&self, missing: &[String]) -> Result<()> {
+        system::tree::remove(&self.folder.join(MEMORY)).cannot("update the build environment")?;
         // An install that is cut short must not be taken for a whole one by the next run.
         let identity = self.folder.join("identity.json");
         fs::remove_file(&identity).cannot("update the build environment")?;
@@ -67,7 +99,7 @@ impl Environment {
         // uv is far quicker, but only pip knows the index that pip's own settings name.
         let mut outputs = String::new();
         for mut installer in which::which("uv").map(|_| uv).into_iter().chain([pip]) {
-            installer.arg("--").args(&missing).current_dir(&self.state);
+            installer.arg("--").args(missing).current_dir(&self.state);
             installer.env_remove("PIP_TARGET").env_remove("PIP_PREFIX");
             let finished = system::run(&installer, &self.state.join("install.log"))?;
             if finished.status == 0 {
@@ -112,8 +144,6 @@ impl Environment {
         variables
     }
 }
-
-const ANSWER: &str = "answer.json";
 
 fn driver(python: &Path, state: &Path, job: &str) -> Command {
     let _ = fs::remove_file(state.join(ANSWER));

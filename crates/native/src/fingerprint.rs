@@ -1,7 +1,6 @@
 //! A hash of all that a guarded build depends on: while it holds, the last build is used as it is.
 
 use std::fs;
-use std::path::Path;
 
 use crate::Request;
 use crate::environment::Environment;
@@ -14,9 +13,8 @@ pub fn of(request: &Request, environment: &Environment) -> String {
     let mut variables: Vec<_> =
         std::env::vars_os().filter(|(name, _)| !PASSING.iter().any(|passing| name == passing)).collect();
     variables.sort();
-    let program = std::env::current_exe().ok();
-    let installed: Vec<_> =
-        program.iter().chain(&environment.interpreter.site_packages).map(modified).collect();
+    let program = std::env::current_exe().and_then(fs::metadata).and_then(|program| program.modified()).ok();
+    let installed = (program, environment.user_package_times());
     let mut hasher = blake3::Hasher::new();
     hasher.update(
         format!("{:?}", (state, python, files, targets, selection, command, variables, installed)).as_bytes(),
@@ -25,8 +23,4 @@ pub fn of(request: &Request, environment: &Environment) -> String {
         hasher.update(blake3::hash(&fs::read(root.join(file)).unwrap_or_default()).as_bytes());
     }
     hasher.finalize().to_hex().to_string()
-}
-
-fn modified(path: impl AsRef<Path>) -> Option<std::time::SystemTime> {
-    fs::metadata(path).ok()?.modified().ok()
 }

@@ -11,7 +11,7 @@ pub mod tree;
 
 pub use platform::{FolderWatch, children, is_deadlocked, usage};
 pub use posix::{
-    Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, SYMBOL_PREFIX, channel, kill_group, make_executable, nudge,
-    shell, supervise, symlink,
+    Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, SYMBOL_PREFIX, channel, is_library, kill_group,
+    make_executable, nudge, shell, supervise, symlink,
 };
 pub use process::{Finished, Process, Usage, run};

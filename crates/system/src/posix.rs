@@ -43,6 +43,12 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
+/// Whether a file is a shared library, with or without a version after its extension.
+pub fn is_library(file: &str) -> bool {
+    let unversioned = file.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    [".so", ".pyd", ".dylib", ".dll"].iter().any(|extension| unversioned.ends_with(extension))
+}
+
 pub fn make_executable(file: &Path) -> io::Result<()> {
     std::fs::set_permissions(file, Permissions::from_mode(0o755))
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use native::Artifacts;
+pub(crate) use system::is_library;
 use walkdir::WalkDir;
 
 use super::installed::installed_files;
@@ -106,11 +107,6 @@ impl Layout {
         stale.iter().for_each(|file| drop(self.files.remove(file)));
         !stale.is_empty()
     }
-}
-
-pub(crate) fn is_library(file: &str) -> bool {
-    let unversioned = file.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
-    [".so", ".pyd", ".dylib", ".dll"].iter().any(|extension| unversioned.ends_with(extension))
 }
 
 fn files_under(folder: &Path) -> Vec<(String, PathBuf)> {

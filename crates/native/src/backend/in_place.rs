@@ -1,7 +1,7 @@
 //! A build by a shell command, whose products are whatever it writes in the copy.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use model::{Context, Result};
@@ -11,21 +11,38 @@ use crate::Artifacts;
 use crate::stage::Stage;
 
 pub fn build(stage: &Stage, command: &str) -> Result<std::result::Result<Artifacts, String>> {
-    let before = modified_times(&stage.copy);
+    let before = Snapshot::of(stage);
     let finished = stage.run(system::shell(command))?;
     if finished.status != 0 {
         return Ok(Err(format!("{}`{command}` ended with status {}", finished.output, finished.status)));
     }
-    let products = stage.empty_folder("products")?;
-    let mut in_place = Vec::new();
-    for (file, time) in modified_times(&stage.copy) {
-        if before.get(&file) != Some(&time) {
-            let kept = products.join(&file);
-            system::tree::copy_entry(&stage.copy.join(&file), &kept).cannot(format!("keep {file}"))?;
-            in_place.push((file, kept));
-        }
+    Ok(Ok(Artifacts { wheel: None, in_place: before.keep_changes(stage, |_| true)? }))
+}
+
+/// The times of the copy's files at one moment.
+pub struct Snapshot(BTreeMap<String, SystemTime>);
+
+impl Snapshot {
+    pub fn of(stage: &Stage) -> Self {
+        Self(modified_times(&stage.copy))
     }
-    Ok(Ok(Artifacts { wheel: None, in_place }))
+
+    /// Saves the `wanted` files that were written since, because the next build clears the copy.
+    pub fn keep_changes(
+        &self,
+        stage: &Stage,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<(String, PathBuf)>> {
+        let (products, mut kept) = (stage.empty_folder("products")?, Vec::new());
+        for (file, time) in modified_times(&stage.copy) {
+            if self.0.get(&file) != Some(&time) && wanted(&file) {
+                let place = products.join(&file);
+                system::tree::copy_entry(&stage.copy.join(&file), &place).cannot(format!("keep {file}"))?;
+                kept.push((file, place));
+            }
+        }
+        Ok(kept)
+    }
 }
 
 fn modified_times(copy: &Path) -> BTreeMap<String, SystemTime> {

@@ -6,6 +6,7 @@ use model::{Context, Result};
 use serde_json::json;
 
 use super::choice::BuildSystem;
+use super::in_place::Snapshot;
 use crate::Artifacts;
 use crate::stage::Stage;
 
@@ -23,12 +24,22 @@ pub fn build(stage: &Stage, system: &BuildSystem) -> Result<std::result::Result<
     };
     let call = json!([system.build_backend, system.backend_path, settings]).to_string();
 
-    let mut ask = stage.environment.driver("requires");
-    ask.arg(&call);
-    let finished = stage.run(ask)?;
-    let Some(dynamic) = stage.environment.answer::<Vec<String>>() else { return Ok(Err(finished.output)) };
+    // A plain build differs from the guarded one before it by one mutant, which changes no requirement.
+    let key = format!("requires {call}");
+    let dynamic: Vec<String> = match stage.environment.recall(&key).filter(|_| !stage.is_guarded()) {
+        Some(dynamic) => dynamic,
+        None => {
+            let mut ask = stage.environment.driver("requires");
+            ask.arg(&call);
+            let finished = stage.run(ask)?;
+            let Some(dynamic) = stage.environment.answer() else { return Ok(Err(finished.output)) };
+            dynamic
+        }
+    };
     stage.environment.require(&dynamic)?;
+    stage.environment.remember(&key, &dynamic)?;
 
+    let before = Snapshot::of(stage);
     let packed = stage.empty_folder("packed")?;
     let mut pack = stage.environment.driver("wheel");
     pack.arg(&call).arg(&packed);
@@ -41,7 +52,15 @@ pub fn build(stage: &Stage, system: &BuildSystem) -> Result<std::result::Result<
         .and_then(|mut wheel| wheel.extract(&unpacked))
         .cannot(format!("unpack {name}"))?;
     install_data(&unpacked).cannot(format!("unpack {name}"))?;
-    Ok(Ok(Artifacts { wheel: Some(unpacked), in_place: Vec::new() }))
+    // A script can also compile a library beside the source, for ctypes, and leave it out of the wheel.
+    let is_beside_source = |file: &str| {
+        let folder = &file[..file.rfind('/').map_or(0, |slash| slash + 1)];
+        system::is_library(file)
+            && stage.request.root.join(folder).is_dir()
+            && !file.starts_with("build/")
+            && !file.starts_with("target/")
+    };
+    Ok(Ok(Artifacts { wheel: Some(unpacked), in_place: before.keep_changes(stage, is_beside_source)? }))
 }
 
 /// An installer moves the `purelib` and `platlib` parts of a wheel's `.data` folder into site-packages.
