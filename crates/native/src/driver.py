@@ -30,7 +30,7 @@ def create(folder: str) -> None:
 
     venv.create(folder, symlinks=os.name != "nt")
     (packages,) = Path(folder).glob("lib/*/site-packages")
-    # Plain paths leave the user's own .pth files unread: an editable install could rebuild in the user's tree.
+    # Plain paths leave the user's .pth files unread: an editable install could rebuild in the user's tree.
     (packages / "user.pth").write_bytes(b"\n".join(map(os.fsencode, site_packages())))
 
 

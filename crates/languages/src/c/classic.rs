@@ -1,6 +1,7 @@
 //! The classic operators. A guard holds the whole mutated expression beside the original, and runs one of
 //! the two: so operands run once and in order, and promotions and overloads are the compiler's own.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use model::Edit;
@@ -90,7 +91,7 @@ impl Walk<'_> {
         let (token, written) = (self.spelled(operator)?, self.input.written);
         let swap = Swap::of(written.tokens[token].text).filter(|swap| swap.from == operator.kind())?;
         let (whole, middle) = (self.syntax.words(node), self.syntax.words(operator).start);
-        if self.input.cpp && matches!(swap.from, "<<" | ">>") && self.is_stream(node, place) {
+        if self.is_stream(node, place) {
             return None;
         }
         let mut spelling = swap.spell(&written.source.text, written.range(&(token..token + 1)));
@@ -123,14 +124,17 @@ impl Walk<'_> {
         })
     }
 
-    /// A shift whose value is unused, or that has a string in it, is output or input.
-    fn is_stream(&self, node: Node, place: Place) -> bool {
-        let mut top = (node, place.parent);
-        while let Some(parent) = top.1.filter(|&parent| matches!(operator_of(parent), Some("<<" | ">>"))) {
-            top = (parent, parent.parent());
+    /// Whether a node is part of a chain of shifts that is output or input: its value is unused, or it has a string.
+    pub fn is_stream(&self, node: Node, place: Place) -> bool {
+        let is_shift = |node: Node| matches!(operator_of(node), Some("<<" | ">>"));
+        match place.parent.filter(|_| self.input.cpp && is_shift(node)) {
+            None => false,
+            Some(parent) if is_shift(parent) => place.in_stream,
+            Some(parent) => {
+                parent.kind() == "expression_statement"
+                    || self.texts_of(node).iter().any(|text| text.ends_with('"'))
+            }
         }
-        top.1.is_some_and(|parent| parent.kind() == "expression_statement")
-            || self.texts_of(top.0).iter().any(|text| text.ends_with('"'))
     }
 
     /// Where a node is in the file, on the same side of any macro's brackets as the word `beside`.
@@ -206,8 +210,13 @@ impl Walk<'_> {
             return Some(proposal(swap.operator, swap.spell(&written.source.text, range), code, true));
         }
         let after = literals::successor(before).filter(|_| lexer::is_number(before))?;
+        let is_label = place.parent.is_some_and(|parent| parent.kind() == "case_statement");
+        let is_taken =
+            |cases: &HashSet<u64>| literals::integer(&after.text).is_some_and(|value| cases.contains(&value));
         // `while (2)` is `while (1)`, and a second `case 2:` does not compile.
-        if (place.is_condition && !place.returns_bool && before != "0") || self.has_case(place, &after.text) {
+        if (place.is_condition && !place.returns_bool && before != "0")
+            || (is_label && self.cases.last().is_some_and(is_taken))
+        {
             return None;
         }
         // `0xE+1` is one token.
@@ -219,13 +228,11 @@ impl Walk<'_> {
         Some(proposal("number", spelling, after.text, after.keeps_type))
     }
 
-    fn has_case(&self, place: Place, value: &str) -> bool {
-        let case = place.parent.filter(|parent| parent.kind() == "case_statement");
-        case.and_then(|case| case.parent()).is_some_and(|cases| {
-            let mut cursor = cases.walk();
-            let mut labels = cases.named_children(&mut cursor).filter_map(|case| case.child_by_field_name("value"));
-            let wanted = literals::integer(value);
-            labels.any(|label| matches!(self.texts_of(label)[..], [other] if wanted.is_some() && literals::integer(other) == wanted))
-        })
+    /// The values of the `case` labels in a block, where they are plain numbers.
+    pub fn case_values(&self, block: Node) -> HashSet<u64> {
+        let mut cursor = block.walk();
+        let cases = block.named_children(&mut cursor).filter(|child| child.kind() == "case_statement");
+        let labels = cases.filter_map(|case| case.child_by_field_name("value"));
+        labels.filter_map(|label| literals::integer(&self.texts_of(label).concat())).collect()
     }
 }

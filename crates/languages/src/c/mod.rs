@@ -11,6 +11,8 @@ mod literals;
 mod macros;
 mod preprocessed;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod types;
 mod unbuilt;
 mod walk;

@@ -28,6 +28,7 @@ const WELL_KNOWN: &[&str] = &[
     "Py_END_ALLOW_THREADS }",
     "Py_RETURN_NONE return Py_None",
     "NULL 0",
+    "assert(...) 0",
     "va_arg(list, type) __builtin_va_arg(list, type)",
     "PYBIND11_MODULE(name, module, ...) void pybind11_init_##name(int module)",
     "NB_MODULE(name, module) void nanobind_init_##name(int module)",

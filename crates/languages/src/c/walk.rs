@@ -42,6 +42,8 @@ pub struct Place<'tree> {
     /// Whether only the truth of the value matters.
     pub is_condition: bool,
     pub returns_bool: bool,
+    /// Whether the parent is a stream operator.
+    pub in_stream: bool,
 }
 
 pub struct Walk<'a> {
@@ -53,6 +55,8 @@ pub struct Walk<'a> {
     pub generic: Vec<String>,
     /// How often each word occurs.
     pub mentions: HashMap<&'a str, usize>,
+    /// The labels of each `switch` around the node.
+    pub cases: Vec<HashSet<u64>>,
     pub findings: Findings,
 }
 
@@ -68,6 +72,7 @@ pub fn findings(input: Input) -> Result<Findings, String> {
         syntax: &syntax,
         scopes: Vec::new(),
         generic: Vec::new(),
+        cases: Vec::new(),
         findings: Findings::default(),
     };
     let outside = Place {
@@ -76,6 +81,7 @@ pub fn findings(input: Input) -> Result<Findings, String> {
         timing: Timing::CompileTime,
         is_condition: false,
         returns_bool: false,
+        in_stream: false,
     };
     walk.visit(syntax.tree.root_node(), outside);
     let mut findings = walk.findings;
@@ -123,12 +129,15 @@ impl<'a> Walk<'a> {
     }
 
     pub fn visit<'tree>(&mut self, node: Node<'tree>, mut place: Place<'tree>) {
-        let (scopes, generic) = (self.scopes.len(), self.generic.len());
+        let (scopes, generic, cases) = (self.scopes.len(), self.generic.len(), self.cases.len());
         match node.kind() {
             "function_definition" | "lambda_expression" => place = self.enter_function(node, place),
             "namespace_definition" | "class_specifier" | "struct_specifier" | "union_specifier" => {
                 let name = node.child_by_field_name("name").map(|name| types::spell(&self.texts_of(name)));
                 self.scopes.extend(name.map(|name| super::functions::without_arguments(&name)));
+            }
+            "switch_statement" => {
+                self.cases.extend(node.child_by_field_name("body").map(|body| self.case_values(body)))
             }
             "template_declaration" => {
                 let list = node
@@ -143,17 +152,19 @@ impl<'a> Walk<'a> {
         }
         let timing = place.timing.max(self.timing_within(node, place));
         let mut cursor = node.walk();
+        let in_stream = self.is_stream(node, place);
         let mut more = cursor.goto_first_child();
         while more {
             let (child, field) = (cursor.node(), cursor.field_name().unwrap_or_default());
             let is_run = timing == Timing::CompileTime && place.routine.is_none() && self.is_run(node, field);
             let timing = if is_run { Timing::RunTime } else { timing.max(self.timing_of_field(node, field)) };
             let is_condition = self.is_condition(node, field, place);
-            self.visit(child, Place { parent: Some(node), timing, is_condition, ..place });
+            self.visit(child, Place { parent: Some(node), timing, is_condition, in_stream, ..place });
             more = cursor.goto_next_sibling();
         }
         self.scopes.truncate(scopes);
         self.generic.truncate(generic);
+        self.cases.truncate(cases);
     }
 
     fn timing_within(&self, node: Node, place: Place) -> Timing {
