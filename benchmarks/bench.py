@@ -1,0 +1,125 @@
+"""What the benchmarks share: real projects, environments for them, and the cost of a command."""
+
+import argparse
+import ctypes
+import os
+import resource
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).resolve().parent.parent
+KEPT = ROOT / "target/benchmarks"
+VERSIONS = {
+    "boltons": "26.2.0",
+    "cachetools": "8.0.0",
+    "humanize": "4.16.0",
+    "inflect": "7.6.0",
+    "inflection": "0.5.1",
+    "isodate": "0.7.2",
+    "semver": "3.1.1",
+    "toolz": "1.2.0",
+    "ujson": "5.12.1",
+}
+PR_SET_CHILD_SUBREAPER = 36
+LOOK_EVERY_SECONDS = 0.25
+
+
+def command_line(about: str | None) -> argparse.ArgumentParser:
+    # Users' interpreters keep bytecode, and every tool is slower without it.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    parser = argparse.ArgumentParser(description=about, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--tool", type=os.path.abspath, default=ROOT / "target/release/mutascope")
+    return parser
+
+
+def must(*command: str | Path, folder: Path = ROOT) -> str:
+    finished = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if finished.returncode != 0:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{finished.stdout}{finished.stderr}")
+    return finished.stdout
+
+
+def unpack(name: str, folder: Path) -> Path:
+    """A new copy of a project's sdist."""
+    sdist = KEPT / f"{name}-{VERSIONS[name]}.tar.gz"
+    if not sdist.exists():
+        wanted = ["--no-deps", "--no-binary", name, f"{name}=={VERSIONS[name]}"]
+        must(sys.executable, "-m", "pip", "download", "--dest", KEPT, *wanted)
+    place = Path(tempfile.mkdtemp(dir=folder))
+    with tarfile.open(sdist) as archive:
+        archive.extractall(place, filter="data")
+    return next(place.iterdir())
+
+
+def environment(*packages: str) -> Path:
+    """The `bin` folder of an environment with pytest and these packages, for this interpreter."""
+    folder = KEPT / "+".join(["pytest", *packages])
+    if not (folder / "ready").exists():
+        uv = [sys.executable, "-m", "uv"]
+        must(*uv, "venv", "--clear", "--no-project", "--python", sys.executable, folder)
+        must(*uv, "pip", "install", "--compile-bytecode", "--python", folder, "pytest", *packages)
+        (folder / "ready").touch()
+    return folder / "bin"
+
+
+@dataclass
+class Cost:
+    cpu_seconds: float
+    wall_seconds: float
+    #: Of the whole tree, with shared pages counted once; and of its first process alone.
+    peak_megabytes: float
+    own_peak_megabytes: float
+    status: int
+    output: str
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def megabytes(processes: list[psutil.Process]) -> float:
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 1e6
+
+
+def measure(command: list[str | Path], folder: Path, scripts: Path, limit: float = float("inf")) -> Cost:
+    """Runs a command with an environment active. Processes that it orphans are counted too."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    active = {"VIRTUAL_ENV": str(scripts.parent), "PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
+    peak = own_peak = 0.0
+    cpu_before, began = children_cpu_seconds(), time.monotonic()
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        child = psutil.Popen(command, cwd=folder, env=os.environ | active, stdout=log, stderr=log)
+        next_look = began
+        while child.poll() is None and time.monotonic() - began < limit:
+            if time.monotonic() >= next_look:
+                next_look += LOOK_EVERY_SECONDS
+                peak = max(peak, megabytes(psutil.Process().children(recursive=True)))
+                own_peak = max(own_peak, megabytes([child]))
+            time.sleep(0.005)
+        wall = time.monotonic() - began
+        while left := psutil.Process().children():
+            for process in left:
+                process.kill()
+            psutil.wait_procs(left)
+        log.seek(0)
+        return Cost(children_cpu_seconds() - cpu_before, wall, peak, own_peak, child.returncode, log.read())
+
+
+def measure_success(command: list[str | Path], folder: Path, scripts: Path) -> Cost:
+    cost = measure(command, folder, scripts)
+    if cost.status != 0:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{cost.output}")
+    return cost
