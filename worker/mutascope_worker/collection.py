@@ -7,7 +7,8 @@ from typing import Any
 
 import pytest
 
-from .boot import lane
+from .boot import lane, project_file
+from .state import EVERYONE
 from .suite import portable_id
 
 #: A test's id without its parameters, and its place among those that share that much. Unlike a whole id,
@@ -69,9 +70,22 @@ class Collection:
         return {"id": portable_id(item.nodeid), "key": self.key(item), "file": file, "is_function": is_code}
 
 
-def parameters_by_file(items: list[pytest.Item]) -> dict[str, list[Any]]:
-    by_file: dict[Path, list[Any]] = {}
+def parameters_by_owner(items: list[pytest.Item]) -> dict[str, list[Any]]:
+    """A value belongs to the one test function or class that takes it, or else to the files of all that do."""
+    takers: dict[int, set[tuple[str, str]]] = {}
+    values = {}
     for item in items:
-        if hasattr(item, "callspec"):
-            by_file.setdefault(item.path, []).extend(item.callspec.params.values())
-    return {os.path.relpath(path, lane["copy"]): values for path, values in by_file.items()}
+        for value in item.callspec.params.values() if hasattr(item, "callspec") else ():
+            name = item.nodeid.partition("[")[0].split("::")[1]
+            takers.setdefault(id(value), set()).add((str(item.path), name))
+            values[id(value)] = value
+    by_owner: dict[str, list[Any]] = {}
+    for address, (first, *others) in takers.items():
+        file = project_file(first[0])
+        if file is None or any(path != first[0] for path, _ in others):
+            owner = EVERYONE
+        else:
+            owner = file if others else f"{file}::{first[1]}"
+        by_owner.setdefault(owner, []).append(values[address])
+    # What is shared is claimed first, in case a value of one test holds it too.
+    return dict(sorted(by_owner.items(), key=lambda pair: "::" in pair[0]))

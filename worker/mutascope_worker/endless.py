@@ -11,11 +11,11 @@ from collections.abc import Callable
 from types import CellType, FrameType
 from typing import Any
 
+from .likeness import is_written_in_c
 from .server import has_other_threads
-from .state import HEAP_TYPE, Snapshot
+from .state import Snapshot
 
 MOST_EVENTS = 2000
-IMMUTABLE_TYPE = 1 << 8
 STEPS = {dis.opmap[name] for name in ("FOR_ITER", "GET_ANEXT", "YIELD_VALUE")}
 
 #: Types that keep all of their state where the snapshot sees it.
@@ -105,10 +105,7 @@ def is_same_value(now: Any, before: Any) -> bool:
 
 def hides_progress(thing: Any) -> bool:
     """An iterator or a buffer written in C can move on with no sign."""
-    kinds = (kind for kind in type(thing).__mro__ if kind not in TRANSPARENT)
-    written_in_c = [
-        kind for kind in kinds if not kind.__flags__ & HEAP_TYPE or kind.__flags__ & IMMUTABLE_TYPE
-    ]
+    written_in_c = [kind for kind in type(thing).__mro__ if kind not in TRANSPARENT and is_written_in_c(kind)]
     return any(name in vars(kind) for kind in written_in_c for name in ("__next__", "__setitem__"))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from .undo import is_same
 
 #: Their public state is a cache, or is put back by pytest, or is watched as part of the process.
-RESTLESS = ("sys", "builtins", "linecache", "tempfile", "warnings", "pytest", "logging")
+RESTLESS = ("sys", "builtins", "linecache", "tempfile", "warnings", "pytest", "logging", "doctest")
 
 
 class Neighbours:

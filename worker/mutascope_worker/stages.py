@@ -14,15 +14,17 @@ import pytest
 
 from . import probes, suite, units
 from .boot import lane
-from .collection import Collection, parameters_by_file
+from .collection import Collection, parameters_by_owner
 from .direct import DirectCalls
 from .endless import inspect_on_signal
 from .fixtures import WideFixtures
+from .lasting import Lasting
 from .runner import Runner
 from .server import Server, has_other_threads, open_descriptors
 from .state import Snapshot, project_modules
 from .swap import Swapper, Unswappable
 from .tracer import Tracer
+from .writes import Writes
 
 
 def start() -> None:
@@ -114,6 +116,7 @@ class Stages:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self.session = session
+        self.lasting = Lasting(session)
         self.runner.never_render_failures()
         self.tests = self.collection.indexed(session.items)
         self.by_index = dict(self.tests)
@@ -134,16 +137,22 @@ class Stages:
         self.server.send("tests", tests=[self.collection.describe(item) for _, item in self.tests])
 
     def take_snapshot(self) -> Snapshot:
-        snapshot = Snapshot(parameters_by_file(self.session.items), lambda: self.server.random_is_seeded)
+        snapshot = Snapshot(parameters_by_owner(self.session.items), lambda: self.server.random_is_seeded)
         self.session.config.pluginmanager.register(WideFixtures(snapshot))
         return snapshot
 
-    def warm(self, files: list[str]) -> None:
+    def warm(self, files: list[str], fixtures: list[tuple[int, str]]) -> None:
         gc.unfreeze()
+        self.snapshot = self.take_snapshot()
+        try:
+            for test, name in fixtures:
+                self.lasting.set_up(self.by_index[test], name)
+        except BaseException:
+            self.server.send("unavailable")
+            return
         self.swapper = Swapper(files, {file for file, _ in project_modules().values()})
         for _, item in self.tests:
             self.direct.of(item)
-        self.snapshot = self.take_snapshot()
         self.snapshot.prepare_to_restore()
         gc.freeze()
         self.server.send("done")
@@ -161,25 +170,28 @@ class Stages:
         tests: list[int] | None,
         skip: list[int],
         swap: dict[str, Any] | None,
-        unaffected: list[int] | None,
+        writers: list[int] | None,
         direct: bool,
         restore: bool,
+        whole_session: bool,
     ) -> None:
-        """Given `unaffected`, it also reports what the other tests left behind."""
+        """Given the tests that are known to leave something behind, it reports what each test did leave."""
         if restore and not (self.snapshot and self.snapshot.restore()):
             self.server.send("dirty")
             return
         if tests is None:
-            chosen = [test for test in self.tests if test[0] not in skip]
+            skipped = set(skip)
+            chosen = [test for test in self.tests if test[0] not in skipped]
         else:
             chosen = [(index, self.by_index[index]) for index in tests if index in self.by_index]
         try:
             if self.swapper and swap:
                 self.swapper.switch_on(**swap)
         except Unswappable:
-            self.server.send("unswappable")
+            self.server.send("unavailable")
             return
-        writes = Writes(self.snapshot, unaffected)
+        is_spent = whole_session and self.lasting.end_with_the_session()
+        writes = Writes(None if writers is None else self.snapshot, set(writers or ()))
         failure = self.runner.run(chosen, self.direct if direct else None, writes.before_test)
         if self.swapper and swap:
             self.swapper.switch_off()
@@ -188,29 +200,7 @@ class Stages:
             return
         if not failure:
             writes.take()
-        self.server.send("ran", failure=failure, wrote=sorted(writes.affected), dirty=writes.any)
-
-
-class Writes:
-    """Tells what tests that a mutant affects left behind from what the tests between them did."""
-
-    def __init__(self, snapshot: Snapshot | None, unaffected: list[int] | None) -> None:
-        self.snapshot = None if unaffected is None else snapshot
-        self.unaffected = set(unaffected or ())
-        self.affected: set[str] = set()
-        self.any = False
-        self.in_affected: bool | None = None
-
-    def before_test(self, index: int | None) -> None:
-        if self.in_affected == (index in self.unaffected):
-            self.take()
-        self.in_affected = index not in self.unaffected
-
-    def take(self) -> None:
-        owners = self.snapshot.take_changes() if self.snapshot else set()
-        self.any |= bool(owners)
-        if self.in_affected:
-            self.affected |= owners
+        self.server.send("ran", failure=failure, wrote=writes.found, dirty=is_spent or bool(writes.found))
 
 
 def empty_captured_output(config: pytest.Config) -> None:

@@ -29,6 +29,7 @@ from types import (
 from typing import Any
 
 from .boot import project_file
+from .likeness import HEAP_TYPE, is_written_in_c, likeness
 from .neighbours import Neighbours
 from .undo import Undo, is_same
 
@@ -45,7 +46,9 @@ MACHINERY = ("_pytest", "pluggy", "_frozen_importlib", "_abc", "typing", "mutasc
 MODULE_CACHE, CLASS_CACHE = "__warningregistry__", "__slotnames__"
 #: Types whose `repr` shows their state.
 SHOWN = ("count", "lock", "RLock")
-HEAP_TYPE = 1 << 9
+
+#: For each owner, a digest of its new state, where one can be made.
+Changes = dict[str, str | None]
 
 class_namespace = type.__dict__["__dict__"].__get__
 module_namespace = vars(ModuleType)["__dict__"].__get__
@@ -147,6 +150,10 @@ class Part:
             elif not snapshot.is_machinery(kind):
                 if gauge := snapshot.gauge(kind):
                     self.gauges.append((gauge, thing))
+                if kind.__dictoffset__ and not is_written_in_c(kind):
+                    # Until it is asked for there is no such dict, and attributes can't be put back.
+                    with suppress(Exception):
+                        object.__getattribute__(thing, "__dict__")
                 if gauge is not logger_state:
                     self.watched.append(thing)
                     pending += gc.get_referents(thing)
@@ -196,11 +203,15 @@ class Snapshot:
         self.module_count = 0
         #: Whether it now describes a later state than the first.
         self.has_moved_on = False
-        self.retired: set[str] = set()
+        self.retired: Changes = {}
+        #: Everything that a fork inherits, kept alive so that no address is used again. None while tracing.
+        self.inherited: dict[int, Any] | None = None
         self.parts: dict[object, tuple[str, Part]] = {}
         self.adopt_new_modules()
-        for file, values in parameters.items():
-            self.add(("parameters", file), file, values)
+        for owner, values in parameters.items():
+            self.add(("parameters", owner), owner, values)
+            if not self.parts["parameters", owner][1].watched:
+                self.remove(("parameters", owner))
         self.process = self.process_state()
         self.neighbours = Neighbours(module_namespace(module) for _, module in self.modules.values())
 
@@ -225,15 +236,34 @@ class Snapshot:
 
     def retire(self, key: object) -> None:
         """Removes a part. A change to it is still reported, since more tests could have come after."""
-        owner, part = self.parts.get(key, (EVERYONE, None))
-        if part and part.has_changed():
-            self.retired.add(owner)
+        if key in self.parts:
+            self.note_change(key, self.retired)
         self.remove(key)
 
-    def adopt_new_modules(self) -> set[str]:
-        if len(sys.modules) == self.module_count and all(
+    def note_change(self, key: object, changes: Changes) -> None:
+        owner, part = self.parts[key]
+        if not part.has_changed():
+            return
+        if len(part.claimed) < MOST_OBJECTS:
+            self.add(key, owner, part.roots)
+            self.note(owner, self.parts[key][1].watched, self.parts[key][1].readings, changes)
+        else:
+            changes[owner] = None
+
+    def note(self, owner: str, watched: list[Any], readings: object, changes: Changes) -> None:
+        before = changes.get(owner, "")
+        if self.inherited is None or before is None:
+            changes[owner] = None
+        else:
+            changes[owner] = likeness(watched, self.inherited, (before, readings))
+
+    def has_the_same_modules(self) -> bool:
+        return len(sys.modules) == self.module_count and all(
             sys.modules.get(name) is module for name, (_, module) in self.modules.items()
-        ):
+        )
+
+    def adopt_new_modules(self) -> set[str]:
+        if self.has_the_same_modules():
             return set()
         before, self.modules, self.module_count = self.modules, project_modules(), len(sys.modules)
         changed = {file for name, (file, _) in before.items() if name not in self.modules}
@@ -268,24 +298,35 @@ class Snapshot:
     def prepare_to_restore(self) -> None:
         for _, part in self.parts.values():
             part.undo = Undo(part.watched, part.classes)
+        self.inherited = {id(it): it for it in gc.get_objects()}
+        for _, part in self.parts.values():
+            self.inherited |= part.claimed
+
+    def forget_new_modules(self) -> bool:
+        """The project's modules that tests have imported are dropped. False if some can't be."""
+        if self.has_the_same_modules():
+            return True
+        for name, (file, _) in project_modules().items():
+            if name not in self.modules and file.endswith(".py"):
+                del sys.modules[name]
+        return not self.adopt_new_modules()
 
     def restore(self) -> bool:
         """Puts back what tests have changed. False if something is still not as it was."""
         self.retired.clear()
-        if self.has_moved_on or self.adopt_new_modules() or self.process_state() != self.process:
+        if self.has_moved_on or not self.forget_new_modules() or self.process_state() != self.process:
             return False
         return not self.neighbours.take_change() and all(part.restore() for _, part in self.parts.values())
 
-    def take_changes(self) -> set[str]:
-        """The owners of what has changed since the last call."""
-        owners, self.retired = self.adopt_new_modules() | self.retired, set()
-        for key, (owner, part) in list(self.parts.items()):
-            if part.has_changed():
-                owners.add(owner)
-                if len(part.claimed) < MOST_OBJECTS:
-                    self.add(key, owner, part.roots)
+    def take_changes(self) -> Changes:
+        """What has changed since the last call."""
+        changes, self.retired = self.retired | dict.fromkeys(self.adopt_new_modules()), {}
+        for key in list(self.parts):
+            self.note_change(key, changes)
         before, self.process = self.process, self.process_state()
-        if self.neighbours.take_change() or before != self.process:
-            owners.add(EVERYONE)
-        self.has_moved_on |= bool(owners)
-        return owners
+        if before != self.process:
+            self.note(EVERYONE, [], self.process, changes)
+        if self.neighbours.take_change():
+            changes[EVERYONE] = None
+        self.has_moved_on |= bool(changes)
+        return changes

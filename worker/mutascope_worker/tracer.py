@@ -12,9 +12,10 @@ import pytest
 
 from .boot import is_under, lane, project_file
 from .direct import DirectCalls
+from .lasting import Candidates, reaches_outside
 from .runner import Runner
 from .server import Server
-from .state import EVERYONE, Snapshot
+from .state import Snapshot
 
 clock, cpu_clock = time.perf_counter, time.process_time
 
@@ -27,6 +28,7 @@ class Tracer:
         self.wrote: set[str] = set()
         self.read: set[str] = set()
         self.is_exclusive = False
+        self.wrote_files = False
         self.is_listening = False
         self.overhead = 0.0
         self.fixture_seconds = 0.0
@@ -34,6 +36,8 @@ class Tracer:
         self.live: dict[object, tuple[int, int]] = {}
         self.fixture_count = 0
         self.ended: list[tuple[int, int]] = []
+        self.candidates = Candidates()
+        self.lasting: list[tuple[int, str, float]] = []
 
     def pause(self, kind: str, **fields: Any) -> None:
         began = clock()
@@ -41,23 +45,30 @@ class Tracer:
         self.server.receive()
         self.overhead += clock() - began
 
-    def note_changes(self) -> None:
+    def note_changes(self) -> bool:
         began, was_listening, self.is_listening = clock(), self.is_listening, False
-        self.wrote.update(self.snapshot.take_changes())
+        changes = self.snapshot.take_changes()
+        self.wrote.update(changes)
         self.is_listening = was_listening
         self.overhead += clock() - began
+        return bool(changes)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        self.candidates.set_ups += 1
         if fixturedef.scope == "function":
             yield
             return
+        signs = fixturedef.scope == "session" and not self.note_changes() and self.candidates.signs()
         self.fixture_count += 1
         number, began = self.fixture_count, clock()
         self.live[fixturedef] = number, self.index
         self.pause("fixture", number=None)
         yield
-        self.fixture_seconds += clock() - began
+        seconds = clock() - began
+        self.fixture_seconds += seconds
+        if signs and not self.note_changes() and self.candidates.consider(fixturedef, signs):
+            self.lasting.append((number, fixturedef.argname, seconds))
         self.pause("fixture", number=number)
         # Finalizers run last first, so this one comes just before the fixture's own teardown.
         fixturedef.addfinalizer(lambda: self.pause("fixture", number=None))
@@ -69,6 +80,7 @@ class Tracer:
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Finds what tests share that is not in the process or the lane: other files, and ports."""
+        self.candidates.outward_events += reaches_outside(event, arguments)
         if event == "open":
             if self.is_listening and isinstance(arguments[0], str | os.PathLike):
                 self.opened(os.path.abspath(arguments[0]), arguments[2] & (os.O_WRONLY | os.O_RDWR))
@@ -82,8 +94,7 @@ class Tracer:
             if not any(
                 is_under(path, folder) for folder in (lane["copy"], lane["temporary"], "/dev", "/proc")
             ):
-                self.is_exclusive = True
-                self.wrote.add(EVERYONE)
+                self.is_exclusive = self.wrote_files = True
         elif path.endswith(".py") and not sys._getframe(2).f_code.co_filename.startswith("<frozen importlib"):
             self.read.update(filter(None, [project_file(path)]))
 
@@ -117,6 +128,9 @@ class Tracer:
                 wrote=sorted(self.wrote),
                 read=sorted(self.read),
                 exclusive=self.is_exclusive,
+                wrote_files=self.wrote_files,
                 ended_fixtures=self.ended,
+                lasting_fixtures=self.lasting,
             )
-            self.wrote, self.read, self.is_exclusive, self.ended = set(), set(), False, []
+            self.wrote, self.read, self.ended, self.lasting = set(), set(), [], []
+            self.is_exclusive = self.wrote_files = False

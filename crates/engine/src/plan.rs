@@ -1,17 +1,21 @@
 //! From the trace to a job for each mutant, and to the tests that each job needs. No process runs here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::OnceLock;
 
 use languages::python::{Module, Site};
 use model::{Judgement, Verdict};
 use native::Switch;
 
-use crate::trace::{Phase, Suite, Visibility};
+use crate::trace::{LastingFixture, Phase, Suite, Visibility};
 
-/// Up to this many tests, or this long for native code, every survivor faces the whole suite in a process
-/// of its own: it costs little, and native state can't be seen.
+/// Up to this many tests, every survivor faces the whole suite in a process of its own: it costs little.
 const SMALL_SUITE: usize = 30;
+/// Native state can't be seen, so in a suite this quick a native survivor faces every test that is not slow.
 const QUICK_NATIVE_SUITE_SECONDS: f64 = 10.0;
+const SLOW_TEST_SECONDS: f64 = 0.05;
+/// Fixtures that are quicker than this, all together, are set up for each trial.
+const SLOW_FIXTURE_SECONDS: f64 = 0.1;
 const SLOW_LOADING_SECONDS: f64 = 2.0;
 
 #[derive(Clone, Copy)]
@@ -61,6 +65,12 @@ pub(crate) struct Job<'a> {
     pub if_unnoticed: Judgement,
 }
 
+impl Job<'_> {
+    pub fn is_native(&self) -> bool {
+        !matches!(self.change, Change::Python { .. })
+    }
+}
+
 pub(crate) struct Planner<'a> {
     pub suite: &'a Suite,
     pub visibility: &'a Visibility,
@@ -71,8 +81,13 @@ pub(crate) struct Planner<'a> {
     /// Tests that may reach anything, tests that read source, and tests that leave something behind.
     opaque: Vec<usize>,
     readers: Vec<usize>,
-    writers: Vec<usize>,
+    pub writers: Vec<usize>,
     is_quick: bool,
+    /// What warm forks share, and the slots that setting it up and ending it sets.
+    pub lasting: Vec<&'a LastingFixture>,
+    lasting_slots: HashSet<u32>,
+    /// For each test, the time of the earlier ones that must run before it.
+    context_seconds: Vec<OnceLock<f64>>,
 }
 
 impl<'a> Planner<'a> {
@@ -89,7 +104,7 @@ impl<'a> Planner<'a> {
             () if suite.is_blind || !suite.can_fork_collected => Route::Cold,
             () => Route::Warm,
         };
-        Self {
+        let mut planner = Self {
             suite,
             visibility,
             shortcuts: settings.shortcuts && settings.test_command.is_none(),
@@ -99,7 +114,20 @@ impl<'a> Planner<'a> {
             readers: those(|test| !test.report.read.is_empty()),
             writers: those(|test| !test.report.wrote.is_empty()),
             is_quick: suite.seconds() <= QUICK_NATIVE_SUITE_SECONDS,
+            lasting: Vec::new(),
+            lasting_slots: HashSet::new(),
+            context_seconds: vec![OnceLock::new(); suite.tests.len()],
+        };
+        // A fixture that is set up ahead misses what earlier tests leave, and later fixtures may need it.
+        let is_fit = |it: &&LastingFixture| {
+            !suite.is_left_out(it.first_user) && planner.with_context(&[it.first_user]).len() == 1
+        };
+        let lasting: Vec<_> = suite.lasting_fixtures.iter().take_while(is_fit).collect();
+        if lasting.iter().map(|it| it.seconds).sum::<f64>() > SLOW_FIXTURE_SECONDS {
+            planner.lasting_slots = lasting.iter().flat_map(|it| &it.slots).copied().collect();
+            planner.lasting = lasting;
         }
+        planner
     }
 
     /// A job, or the verdict if the trace is enough to give it.
@@ -152,7 +180,8 @@ impl<'a> Planner<'a> {
         // Code that reads a file by line number must agree with the code that was loaded from it.
         let moves_lines = matches!(change, Change::Python { module, site, .. }
             if site.edits.iter().any(|edit| module.source.line(edit.start) != module.source.line(edit.end)));
-        let is_cold = early.is_some() || (moves_lines && !readers.is_empty());
+        let is_in_a_fixture = infected.or(reached).is_some_and(|slot| self.lasting_slots.contains(&slot));
+        let is_cold = early.is_some() || is_in_a_fixture || (moves_lines && !readers.is_empty());
         let route = if is_cold || self.first_route > Route::Warm {
             self.first_route.max(self.loading_route(file))
         } else {
@@ -190,8 +219,23 @@ impl<'a> Planner<'a> {
 
     /// Whether nothing less than the whole suite can show that the mutant survives.
     pub fn needs_whole_suite(&self, job: &Job) -> bool {
-        let is_native = !matches!(job.change, Change::Python { .. });
-        !self.shortcuts || self.is_small() || (is_native && (self.is_quick || job.early.is_some()))
+        !self.shortcuts || self.is_small() || (job.is_native() && (self.is_quick || job.early.is_some()))
+    }
+
+    /// The slow tests that a warm run of the whole suite can pass over.
+    pub fn slow_bystanders(&self, job: &Job) -> Vec<usize> {
+        let is_slow = |test: &usize| self.suite.tests[*test].report.seconds > SLOW_TEST_SECONDS;
+        let is_needed = |test: &usize| job.tests.binary_search(test).is_ok() || self.writers.contains(test);
+        (0..self.suite.tests.len()).filter(|test| !self.is_small() && is_slow(test) && !is_needed(test)).collect()
+    }
+
+    pub fn context_seconds(&self, test: usize) -> f64 {
+        let seconds = |&test: &usize| self.suite.tests[test].report.seconds;
+        *self.context_seconds[test].get_or_init(|| {
+            let earlier = self.writers.iter().take_while(|&&writer| writer < test);
+            let is_seen = |owner: &String| self.visibility.of(owner)[test];
+            earlier.filter(|&&writer| self.suite.tests[writer].report.wrote.iter().any(is_seen)).map(seconds).sum()
+        })
     }
 
     /// The tests, with the earlier ones whose leavings they can see, in order.
@@ -210,13 +254,12 @@ impl<'a> Planner<'a> {
     }
 
     /// The tests that the mutant can affect, directly or through state that an affected test wrote. `tainted`
-    /// has the owners of state that it is known to change, and gains those that the trace adds.
+    /// has the owners of state that it is known to change, and gains those that no sweep could compare.
     pub fn affected(&self, job: &Job, tainted: &mut BTreeSet<String>) -> Vec<usize> {
         let tests = &self.suite.tests;
         let mut views: Vec<_> = tainted.iter().map(|owner| self.visibility.of(owner)).collect();
-        let is_native = !matches!(job.change, Change::Python { .. });
         let neighbours: BTreeSet<&str> =
-            job.tests.iter().filter(|_| is_native).map(|&it| &*tests[it].collected.file).collect();
+            job.tests.iter().filter(|_| job.is_native()).map(|&it| &*tests[it].collected.file).collect();
         let mut direct = job.tests.iter().copied().peekable();
         let mut affected = Vec::new();
         for test in job.tests.first().copied().unwrap_or(tests.len())..tests.len() {
@@ -225,8 +268,8 @@ impl<'a> Planner<'a> {
                 views.iter().any(|sees| sees[test]) || neighbours.contains(&*tests[test].collected.file);
             if is_direct || (is_near && !self.suite.is_left_out(test)) {
                 affected.push(test);
-                for owner in &tests[test].report.wrote {
-                    views.extend(tainted.insert(owner.clone()).then(|| self.visibility.of(owner)));
+                if tests[test].report.wrote_files && tainted.insert(String::new()) {
+                    views.push(self.visibility.of(""));
                 }
             }
         }
@@ -236,7 +279,7 @@ impl<'a> Planner<'a> {
     /// The tests that can see the mutated module, whose import may have made anything in it differ.
     pub fn seeing(&self, job: &Job) -> Vec<usize> {
         let sees =
-            self.visibility.of(if matches!(job.change, Change::Python { .. }) { job.file } else { "" });
+            self.visibility.of(if job.is_native() { "" } else { job.file });
         let seeing = |test: &usize| {
             (sees[*test] || job.tests.binary_search(test).is_ok()) && !self.suite.is_left_out(*test)
         };

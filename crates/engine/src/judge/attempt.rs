@@ -10,7 +10,7 @@ use model::{How, Result};
 use super::lane::{Lane, Stage};
 use super::trial::{Outcome, Trial};
 use crate::plan::{Change, Route, Scope};
-use crate::worker::{Failure, Order, Reply, Swap, Watchdog};
+use crate::worker::{Failure, Order, Reply, Swap, Watchdog, Write};
 
 impl Lane<'_> {
     /// `follows_up` says that the trial repeats or controls the last one, and may share what that left behind.
@@ -67,19 +67,23 @@ impl Lane<'_> {
             && trial.route != Route::Fresh
             && !(*trial.scope == Scope::All && self.bench.planner.is_small());
         let restore = !follows_up && matches!(self.forks.last(), Some((Stage::Kept { is_used: true }, _)));
+        let writers = trial.notes_writes.then_some(&self.bench.planner.writers[..]);
         let order =
-            Order::Run { tests, skip: trial.skip, swap, unaffected: trial.unaffected, direct, restore };
+            Order::Run { tests, skip: trial.skip, swap, writers, direct, restore, whole_session: trial.clean };
         let (failure, mut wrote, dirty) = match self.ask(&order, trial.patience)? {
             Reply::Ran { failure, wrote, dirty } => (failure, wrote, dirty),
-            Reply::Unswappable => return Ok(Outcome::Unavailable),
-            Reply::Dirty => return self.attempt(Trial { clean: true, ..trial }, false),
+            Reply::Unavailable => return Ok(Outcome::Unavailable),
+            Reply::Dirty => {
+                self.unwind(self.forks.len() - 1)?;
+                return self.attempt(trial, false);
+            }
             Reply::Undecided => {
                 self.unwind(self.forks.len() - 1)?;
                 return self.attempt(Trial { direct: false, ..trial }, false);
             }
             other => return self.failure(other, How::Crash).map(Outcome::Failed),
         };
-        if failure.is_none() && trial.route != Route::Warm && *trial.scope == Scope::All {
+        if failure.is_none() && *trial.scope == Scope::All {
             // Plugins can fail a session at its end, and so can native code that crashes on the way out.
             self.workspace.clear_progress()?;
             return match self.ask(&Order::Finish, trial.patience)? {
@@ -91,7 +95,7 @@ impl Lane<'_> {
             *is_used = true;
         }
         let changes = if trial.route == Route::Fresh { BTreeSet::new() } else { self.adopt_changes() };
-        wrote.extend(self.workspace.could_be_read_later(&changes).then(String::new));
+        wrote.extend(self.workspace.could_be_read_later(&changes).then(Write::default));
         if trial.route != Route::Fresh && (dirty || !changes.is_empty()) {
             self.unwind(self.forks.len() - 1)?;
         }

@@ -42,6 +42,13 @@ impl Controls<'_, '_> {
             self.lane.owed_controls.insert(key);
             return Ok(Control::Holds);
         }
+        if let (0, false, Scope::Tests(tests)) = (wanted, clean, scope)
+            && let [_, .., test] = tests[..]
+            && self.repeat(route, &Scope::Tests(vec![test]), false, 1)?.1.is_empty()
+        {
+            // It is known to pass after the others, and this shows that the process is still sound.
+            return Ok(Control::Holds);
+        }
         let (passes, failures) = self.repeat(route, scope, clean, wanted.max(1))?;
         let Some(failure) = failures.first().cloned() else {
             self.record.learned().controls.insert(key, Ok(passed_before + passes));

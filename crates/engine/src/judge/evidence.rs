@@ -11,11 +11,12 @@ use model::{How, Judgement, Result, Verdict};
 use super::controls::{Control, Controls};
 use super::trial::{Outcome, Patience, Trial};
 use super::{Lane, Record};
-use crate::plan::{Change, Job, Planner, Route, Scope};
-use crate::worker::Failure;
+use crate::plan::{Job, Planner, Route, Scope};
+use crate::worker::{Failure, Write};
 
 /// Failures that belong to no test can't be set aside, so only this many are waited out.
 const MOST_STRAY_FAILURES: usize = 3;
+const MOST_HANGS_PASSED_OVER: usize = 4;
 
 pub(super) enum Ruling {
     /// With the killer, where it is a test of the trace.
@@ -38,23 +39,10 @@ pub(super) struct Inquiry<'i, 'a> {
 impl Inquiry<'_, '_> {
     pub fn rule(mut self) -> Result<Ruling> {
         let (job, planner) = (self.job, self.planner);
-        if planner.is_worth_a_hunt(job) {
-            let candidates = if job.early.is_some() { planner.seeing(job) } else { job.tests.clone() };
-            let scope = Scope::Tests(self.record.likely_killers(job, &candidates, planner.suite));
-            let hunt = Trial {
-                clean: false,
-                patience: Patience::Short,
-                ..Trial::new("trying likely killers", Some(job), job.route, &scope)
-            };
-            match self.run(hunt, false)? {
-                Outcome::Unavailable => return Ok(Ruling::NeedsColdRoute),
-                Outcome::Failed(failure) => {
-                    if let Some(failure) = self.confirm(job.route, &scope, &failure, Patience::Short)? {
-                        return Ok(self.kill(failure));
-                    }
-                }
-                Outcome::Passed(_) => {}
-            }
+        if planner.is_worth_a_hunt(job)
+            && let Some(ruling) = self.hunt()?
+        {
+            return Ok(ruling);
         }
         if job.route == Route::Warm {
             return Ok(self.sweep_warm()?.unwrap_or(Ruling::NeedsColdRoute));
@@ -64,7 +52,7 @@ impl Inquiry<'_, '_> {
         let mut ways = vec![(Route::Cold, narrow), (Route::Cold, Scope::All), (Route::Fresh, Scope::All)];
         ways.dedup();
         for (route, scope) in ways.iter().filter(|(route, _)| *route >= job.route) {
-            match self.sweep(*route, scope, None)? {
+            match self.sweep(*route, scope, false)? {
                 Swept::Killed(failure) => return Ok(self.kill(failure)),
                 Swept::Passed(_) => return self.unnoticed(*route),
                 Swept::Unsound => {}
@@ -73,25 +61,72 @@ impl Inquiry<'_, '_> {
         Ok(Ruling::Given(Judgement::because(Verdict::Flaky, "the suite also fails with no mutant"), None))
     }
 
+    fn hunt(&mut self) -> Result<Option<Ruling>> {
+        let (job, planner) = (self.job, self.planner);
+        let candidates = if job.early.is_some() { planner.seeing(job) } else { job.tests.clone() };
+        let mut likely = self.record.likely_killers(job, &candidates, planner);
+        let mut hangs = Vec::new();
+        let mut suspect = None;
+        while !likely.is_empty() && hangs.len() < MOST_HANGS_PASSED_OVER {
+            // A cold process can't undo a test, so its tests run with their true past from the start.
+            let has_past = job.route == Route::Cold && planner.context_seconds(likely[0]) > 0.0;
+            let scope = Scope::Tests(if has_past { planner.with_context(&likely) } else { likely.clone() });
+            let purpose = "trying likely killers";
+            let trial = Trial::new(purpose, Some(job), job.route, &scope);
+            match self.run(Trial { clean: false, patience: Patience::Short, ..trial }, false)? {
+                Outcome::Unavailable => return Ok(Some(Ruling::NeedsColdRoute)),
+                // Another test may fail at once, which saves waiting this one out.
+                Outcome::Failed(failure) if failure.how == How::Timeout && !failure.is_endless => {
+                    let place = likely.iter().position(|&test| Some(test) == failure.test);
+                    likely.drain(..place.map_or(likely.len(), |place| place + 1));
+                    hangs.push((scope, failure));
+                }
+                Outcome::Failed(failure) => {
+                    let past = Scope::Tests(planner.with_context(failure.test.as_slice()));
+                    if has_past && self.repeats_in_place(&past, &failure)? {
+                        return Ok(Some(self.kill(failure)));
+                    }
+                    suspect = Some((scope, failure));
+                    break;
+                }
+                Outcome::Passed(_) => break,
+            }
+        }
+        for (scope, failure) in suspect.into_iter().chain(hangs.into_iter().take(1)) {
+            if let Some(failure) = self.confirm(job.route, &scope, &failure, Patience::Short)? {
+                return Ok(Some(self.kill(failure)));
+            }
+        }
+        Ok(None)
+    }
+
     fn sweep_warm(&mut self) -> Result<Option<Ruling>> {
+        let (job, planner) = (self.job, self.planner);
+        if job.is_native() && planner.needs_whole_suite(job) && !planner.is_small() {
+            // Nothing that has run so far reached the switch, so this is the process that a rebuild would give.
+            return match self.sweep(Route::Warm, &Scope::All, false)? {
+                Swept::Killed(failure) => Ok(Some(self.kill(failure))),
+                Swept::Passed(_) => self.unnoticed(Route::Warm).map(Some),
+                Swept::Unsound => Ok(None),
+            };
+        }
         let mut tainted = BTreeSet::new();
         let mut swept = None;
         loop {
-            let affected = self.planner.affected(self.job, &mut tainted);
+            let affected = planner.affected(job, &mut tainted);
             if swept.as_ref() == Some(&affected) {
                 break;
             }
-            let tests = self.planner.with_context(&affected);
-            let unaffected: Vec<usize> =
-                tests.iter().copied().filter(|it| affected.binary_search(it).is_err()).collect();
-            match self.sweep(Route::Warm, &Scope::Tests(tests), Some(&unaffected))? {
+            match self.sweep(Route::Warm, &Scope::Tests(planner.with_context(&affected)), true)? {
                 Swept::Killed(failure) => return Ok(Some(self.kill(failure))),
-                Swept::Passed(wrote) => tainted.extend(wrote),
+                Swept::Passed(wrote) => tainted.extend(self.lane.taint(&affected, &wrote)?),
                 Swept::Unsound => return Ok(None),
             }
             swept = Some(affected);
         }
-        if self.planner.needs_whole_suite(self.job) {
+        let first = job.tests.first().copied().unwrap_or(usize::MAX);
+        let could_change_a_fixture = !tainted.is_empty() && planner.lasting.iter().any(|it| first < it.first_user);
+        if planner.needs_whole_suite(job) || could_change_a_fixture {
             Ok(None)
         } else {
             self.unnoticed(Route::Warm).map(Some)
@@ -109,7 +144,7 @@ impl Inquiry<'_, '_> {
         self.record.distrusted().into_iter().chain(self.unrepeated.iter().flatten().copied()).collect()
     }
 
-    fn sweep(&mut self, route: Route, scope: &Scope, unaffected: Option<&[usize]>) -> Result<Swept> {
+    fn sweep(&mut self, route: Route, scope: &Scope, notes_writes: bool) -> Result<Swept> {
         let mut strays = 0;
         while strays < MOST_STRAY_FAILURES {
             let skip = self.set_aside();
@@ -119,9 +154,13 @@ impl Inquiry<'_, '_> {
                 }
                 other => other.clone(),
             };
+            let mut passed_over = skip.clone();
+            if route == Route::Warm && scope == Scope::All {
+                passed_over.extend(self.planner.slow_bystanders(self.job));
+            }
             let trial = Trial {
-                skip: &skip,
-                unaffected,
+                skip: &passed_over,
+                notes_writes,
                 ..Trial::new("running all affected tests", Some(self.job), route, &scope)
             };
             let failure = match self.run(trial, false)? {
@@ -152,7 +191,7 @@ impl Inquiry<'_, '_> {
                 Control::Flaky => {}
                 Control::Holds => {
                     let patience = if failure.how == How::Timeout { Patience::Short } else { Patience::Long };
-                    let replay = Trial { scope: &up_to_failure, unaffected: None, patience, ..trial };
+                    let replay = Trial { scope: &up_to_failure, notes_writes: false, patience, ..trial };
                     match self.run(replay, false)? {
                         Outcome::Failed(again) if again.test == failure.test => {
                             return Ok(Swept::Killed(failure));
@@ -237,7 +276,7 @@ impl Inquiry<'_, '_> {
     /// Native code with undefined behaviour fails by chance however sound the test is.
     fn note_unrepeated(&mut self, test: Option<usize>) {
         self.unrepeated.insert(test);
-        if let (Some(test), Change::Python { .. }) = (test, self.job.change) {
+        if let Some(test) = test.filter(|_| !self.job.is_native()) {
             self.record.distrust(test);
         }
     }
@@ -278,8 +317,7 @@ impl Inquiry<'_, '_> {
 
 enum Swept {
     Killed(Failure),
-    /// With the owners of the state that the affected tests changed.
-    Passed(Vec<String>),
+    Passed(Vec<Write>),
     /// Run this way, the tests can't be believed.
     Unsound,
 }

@@ -7,10 +7,10 @@ use model::Result;
 
 use super::trial::{Bench, Patience};
 use crate::plan::{Change, Job, Route, Scope};
-use crate::worker::{Limits, Link, Order, Reply};
+use crate::worker::{Limits, Link, Order, Reply, Write};
 use crate::workspace::Workspace;
 
-const SHORT_PATIENCE_SECONDS: f64 = 0.15;
+const SHORT_PATIENCE_SECONDS: f64 = 0.08;
 const LEAST_MEMORY_LIMIT: u64 = 4 << 30;
 
 /// What a fork of the worker has done.
@@ -33,6 +33,9 @@ pub(crate) struct Lane<'a> {
     pub(super) is_prepared: bool,
     pub(super) may_preload: bool,
     pub(super) may_warm: bool,
+    pub(super) shares_fixtures: bool,
+    /// What tests leave behind with no mutant. Its digests hold only for forks of this collected process.
+    pub(super) natural_writes: Option<HashSet<Write>>,
     /// The forks under the worker's first process, each with the paths that it changed.
     pub(super) forks: Vec<(Stage, BTreeSet<PathBuf>)>,
     /// The mutant that the files and the switch hold now.
@@ -60,6 +63,8 @@ impl<'a> Lane<'a> {
             is_prepared: false,
             may_preload: true,
             may_warm: true,
+            shares_fixtures: true,
+            natural_writes: None,
             forks,
             applied,
             fixture_seconds,
@@ -149,8 +154,10 @@ impl<'a> Lane<'a> {
         patience: Patience,
         work: impl FnOnce(&mut Self, Limits) -> T,
     ) -> T {
-        let (suite, fixture_seconds, timeout) =
-            (self.bench.planner.suite, self.fixture_seconds, self.bench.settings.timeout);
+        let (suite, timeout) = (self.bench.planner.suite, self.bench.settings.timeout);
+        let is_shared = self.shares_fixtures && matches!(self.forks.last(), Some((Stage::Kept { .. }, _)));
+        let shared = self.bench.planner.lasting.iter().filter(|_| is_shared).map(|it| it.seconds);
+        let fixture_seconds = self.fixture_seconds - shared.sum::<f64>();
         let usual_seconds = |test: Option<usize>| match test {
             Some(test) => suite.tests[test].report.seconds + fixture_seconds,
             None => {

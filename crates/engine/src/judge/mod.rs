@@ -9,6 +9,7 @@ mod lane;
 mod record;
 mod schedule;
 mod stages;
+mod taint;
 mod trial;
 
 pub(crate) use docket::{Case, Docket};

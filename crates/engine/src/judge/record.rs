@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::plan::{Job, Route, Scope};
+use crate::plan::{Job, Planner, Route, Scope};
 use crate::trace::Suite;
 use crate::worker::Failure;
 
@@ -56,8 +56,8 @@ impl Record {
 
     /// The tests to try first: those with the best chance for their time. Having just killed a neighbour is
     /// the best sign, and a later case of a parametrized test the worst.
-    pub(super) fn likely_killers(&self, job: &Job, tests: &[usize], suite: &Suite) -> Vec<usize> {
-        let learned = self.learned();
+    pub(super) fn likely_killers(&self, job: &Job, tests: &[usize], planner: &Planner) -> Vec<usize> {
+        let (learned, suite) = (self.learned(), planner.suite);
         let of = |function: Option<&str>| learned.killers.get(&(job.file.into(), function.map(String::from)));
         let (near, far) = (of(job.function), of(None));
         let usable = |test: &usize| !learned.distrusted.contains(test) && !learned.misleading.contains(test);
@@ -71,7 +71,8 @@ impl Record {
             };
             let stranger = if traced.is_opaque { 0.001 } else { 0.02 / (1 + traced.collected.key.1) as f64 };
             let chance = stranger + recency(near) + 0.3 * recency(far);
-            (1e6 * (traced.report.seconds + LEAST_TEST_SECONDS) / chance) as u64
+            let hunting = (traced.report.seconds + LEAST_TEST_SECONDS) / chance;
+            (1e6 * (hunting + planner.context_seconds(*test))) as u64
         });
         let seconds = |test: &usize| suite.tests[*test].report.seconds;
         let mut left = HUNT_SECONDS.max(HUNT_SHARE * ranked.iter().map(seconds).sum::<f64>());

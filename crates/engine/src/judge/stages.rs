@@ -70,6 +70,9 @@ impl Lane<'_> {
                 return Ok(true);
             }
         }
+        if self.stage(2) == Some(&Stage::Kept { is_used: false }) {
+            return Ok(true);
+        }
         self.unwind(2)?;
         if self.stage(1) != Some(&Stage::Collected) {
             self.may_warm = self.may_warm && self.ensure_configured()? && self.collect_warm()?;
@@ -93,8 +96,14 @@ impl Lane<'_> {
             self.unwind(1)?;
             return Ok(false);
         }
-        let files = &self.bench.files;
-        self.link()?.ask(&Order::Warm { files }, None)?;
+        let (files, lasting) = (&self.bench.files, &self.bench.planner.lasting);
+        let lasting = lasting.iter().filter(|_| self.shares_fixtures);
+        let fixtures: Vec<_> = lasting.map(|it| (it.first_user, it.name.clone())).collect();
+        if !matches!(self.link()?.ask(&Order::Warm { files, fixtures: &fixtures }, None)?, Reply::Done) {
+            self.unwind(1)?;
+            return Ok(std::mem::take(&mut self.shares_fixtures) && self.ensure_configured()? && self.collect_warm()?);
+        }
+        self.natural_writes = None;
         self.adopt_changes();
         Ok(true)
     }

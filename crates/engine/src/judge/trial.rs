@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use crate::Settings;
 use crate::clock::Clock;
 use crate::plan::{Job, Planner, Route, Scope};
-use crate::worker::Failure;
+use crate::worker::{Failure, Write};
 
 /// What all lanes share.
 pub(crate) struct Bench<'a> {
@@ -39,8 +39,8 @@ pub(crate) struct Trial<'t> {
     /// Whether tests that need nothing of pytest may be called without it.
     pub direct: bool,
     pub purpose: &'static str,
-    /// Asks what the tests other than these leave behind.
-    pub unaffected: Option<&'t [usize]>,
+    /// Asks what the tests leave behind.
+    pub notes_writes: bool,
 }
 
 impl<'t> Trial<'t> {
@@ -52,7 +52,7 @@ impl<'t> Trial<'t> {
             skip: &[],
             clean: true,
             patience: Patience::Long,
-            unaffected: None,
+            notes_writes: false,
             direct: true,
             purpose,
         }
@@ -61,8 +61,8 @@ impl<'t> Trial<'t> {
 
 #[derive(Debug)]
 pub(crate) enum Outcome {
-    /// With the owners of the state that the tests changed, if that was asked.
-    Passed(Vec<String>),
+    /// With what the tests left behind, if that was asked.
+    Passed(Vec<Write>),
     Failed(Failure),
     /// This route can't run it.
     Unavailable,

@@ -7,5 +7,5 @@ mod suite;
 mod visibility;
 
 pub(crate) use baseline::{Instrumented, establish};
-pub(crate) use suite::{Phase, Suite, TracedTest};
+pub(crate) use suite::{LastingFixture, Phase, Suite, TracedTest};
 pub(crate) use visibility::Visibility;

@@ -1,12 +1,12 @@
 //! One pass over the suite, with or without probes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use model::Result;
 
-use super::{Phase, Suite, TracedTest};
+use super::{LastingFixture, Phase, Suite, TracedTest};
 use crate::worker::{Collected, Link, Order, Reply, TestReport, Watchdog};
 use crate::workspace::Workspace;
 
@@ -130,6 +130,7 @@ impl Recorder<'_, '_> {
     ) -> Result<Option<Pass>> {
         let mut hits: Vec<Vec<u32>> = vec![Vec::new(); tests.len()];
         let mut fixture_hits: HashMap<usize, Vec<u32>> = HashMap::new();
+        let mut lasting = BTreeMap::new();
         let mut reply = link.ask(&Order::Trace { direct: self.direct }, None)?;
         loop {
             let (current, set) = (suite.tests.len(), self.workspace.take_hits()?);
@@ -140,10 +141,15 @@ impl Recorder<'_, '_> {
                 Reply::Fixture { number: None } => hits[current].extend(set),
                 Reply::Test(report) => {
                     hits[current].extend(set);
+                    for (number, name, seconds) in report.lasting_fixtures.iter().cloned() {
+                        let fixture = LastingFixture { name, first_user: current, seconds, slots: Vec::new() };
+                        lasting.insert(number, fixture);
+                    }
                     for (number, first) in &report.ended_fixtures {
                         // Every test that ran while a fixture lived may have seen what its code did.
                         let set = fixture_hits.remove(number).unwrap_or_default();
                         hits[*first..=current].iter_mut().for_each(|hits| hits.extend(&set));
+                        lasting.entry(*number).and_modify(|it| it.slots = set);
                     }
                     let report = self.with_file_writes(report, changes);
                     suite.tests.push(TracedTest {
@@ -164,6 +170,7 @@ impl Recorder<'_, '_> {
             }
             reply = link.ask(&Order::Resume, None)?;
         }
+        suite.lasting_fixtures = lasting.into_values().collect();
         for (test, slots) in (0..).zip(hits) {
             for slot in slots {
                 let setters = &mut suite.setters[slot as usize];
@@ -175,7 +182,8 @@ impl Recorder<'_, '_> {
 
     fn with_file_writes(&mut self, mut report: TestReport, changes: &mut Vec<PathBuf>) -> TestReport {
         let written = self.workspace.take_changes();
-        if self.workspace.could_be_read_later(&written) && !report.wrote.iter().any(String::is_empty) {
+        report.wrote_files |= self.workspace.could_be_read_later(&written);
+        if report.wrote_files && !report.wrote.iter().any(String::is_empty) {
             report.wrote.push(String::new());
         }
         changes.extend(written);

@@ -18,6 +18,16 @@ pub(crate) struct TracedTest {
     pub is_opaque: bool,
 }
 
+/// A session fixture that keeps all of its state in its value, so that forks can share one set-up.
+#[derive(Clone, Debug)]
+pub(crate) struct LastingFixture {
+    pub name: String,
+    pub first_user: usize,
+    pub seconds: f64,
+    /// What its own code set.
+    pub slots: Vec<u32>,
+}
+
 /// What the trace showed. Tests are in the suite's order, and named by their place in it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Suite {
@@ -39,6 +49,7 @@ pub(crate) struct Suite {
     /// Modules to load ahead: those that collection needs, and the standard ones that tests need.
     pub imports: Vec<String>,
     pub patterns: Vec<(String, u32)>,
+    pub lasting_fixtures: Vec<LastingFixture>,
     pub can_fork_configured: bool,
     pub can_fork_collected: bool,
     pub start_seconds: f64,

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use regex::Regex;
 
-use super::Suite;
+use super::{Suite, TracedTest};
 
 /// Import statements, dotted names (`mock.patch("a.b")`) and a string that is one word (`"-m", "tool"`).
 static MENTIONS: LazyLock<Regex> = LazyLock::new(|| {
@@ -30,6 +30,8 @@ pub(crate) struct Visibility {
     dynamic: Vec<String>,
     /// For each test, its file and the mutated files whose code it ran.
     footprints: Vec<Vec<Arc<str>>>,
+    /// For each test, its file and the name of its function or outermost class, which own its parameters.
+    groups: Vec<String>,
     /// Files that pytest loads for every test, or for every test in their folder.
     plugins: Vec<String>,
     known: Mutex<HashMap<String, Arc<Vec<bool>>>>,
@@ -68,7 +70,11 @@ impl Visibility {
         }
         let plugins =
             suite.loaded_configuring.iter().chain(files.iter().filter(|it| it.ends_with("conftest.py")));
-        Self { mentioners, dynamic, footprints, plugins: plugins.cloned().collect(), known: Mutex::default() }
+        let group = |test: &TracedTest| {
+            format!("{}::{}", test.collected.file, test.collected.key.0.split("::").nth(1).unwrap_or_default())
+        };
+        let groups = suite.tests.iter().map(group).collect();
+        Self { mentioners, dynamic, footprints, groups, plugins: plugins.cloned().collect(), known: Mutex::default() }
     }
 
     /// For each test, whether it can see the state that a file owns. All see what has no owner.
@@ -78,6 +84,9 @@ impl Visibility {
     }
 
     fn work_out(&self, owner: &str) -> Vec<bool> {
+        if owner.contains("::") {
+            return self.groups.iter().map(|group| group == owner).collect();
+        }
         let mut seers: HashSet<&str> = HashSet::new();
         let mut pending: Vec<&str> = vec![owner];
         // Nothing loads a test module by a computed name, other than pytest.

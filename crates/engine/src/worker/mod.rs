@@ -5,5 +5,5 @@ mod protocol;
 mod watchdog;
 
 pub(crate) use link::Link;
-pub(crate) use protocol::{Collected, Digest, Failure, Order, Reply, Swap, TestReport};
+pub(crate) use protocol::{Collected, Digest, Failure, Order, Reply, Swap, TestReport, Write};
 pub(crate) use watchdog::{Limits, Watchdog};

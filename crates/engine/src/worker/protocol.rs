@@ -33,6 +33,8 @@ pub(crate) enum Order<'a> {
     },
     Warm {
         files: &'a [String],
+        /// To set up now, each through a test that uses it.
+        fixtures: &'a [(usize, String)],
     },
     Trace {
         direct: bool,
@@ -43,11 +45,14 @@ pub(crate) enum Order<'a> {
         tests: Option<&'a [usize]>,
         skip: &'a [usize],
         swap: Option<Swap<'a>>,
-        unaffected: Option<&'a [usize]>,
+        /// Asks what the tests leave behind, and names those that the trace saw leave something.
+        writers: Option<&'a [usize]>,
         /// Whether tests that need nothing of pytest may be called without it.
         direct: bool,
         /// Whether to first undo what earlier tests left behind.
         restore: bool,
+        /// Whether lasting fixtures end with the last test.
+        whole_session: bool,
     },
     /// Ends the session and the interpreter as pytest does.
     Finish,
@@ -104,10 +109,11 @@ pub(crate) enum Reply {
     Done,
     Ran {
         failure: Option<Failure>,
-        wrote: Vec<String>,
+        wrote: Vec<Write>,
         dirty: bool,
     },
-    Unswappable,
+    /// The mutant can't be swapped in, or a fixture can't be set up ahead.
+    Unavailable,
     /// A test that was called directly did something that only pytest can judge.
     Undecided,
     /// What earlier tests left behind could not be undone.
@@ -154,13 +160,20 @@ pub(crate) struct TestReport {
     pub fixture_seconds: f64,
     /// The files that own the state that it changed; an empty name is the whole process.
     pub wrote: Vec<String>,
+    /// Whether it left files that a later test could read.
+    pub wrote_files: bool,
     /// The Python files that it read as text.
     pub read: Vec<String>,
     /// Whether it uses a port or a file that other lanes would use too.
     pub exclusive: bool,
     /// Each wide fixture that ended with it: its number, and the test that set it up.
     pub ended_fixtures: Vec<(usize, usize)>,
+    /// The session fixtures that it set up and that forks could share: each one's number, name and time.
+    pub lasting_fixtures: Vec<(usize, String, f64)>,
 }
+
+/// The test that changed some state if it is known, the state's owner, and a digest of it if one can be made.
+pub(crate) type Write = (Option<usize>, String, Option<String>);
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub(crate) struct Failure {

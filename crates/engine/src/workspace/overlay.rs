@@ -14,8 +14,8 @@ macro_rules! worker_files {
 }
 
 const WORKER: &[(&str, &str)] = &worker_files!(
-    "__init__" "__main__" "boot" "collection" "direct" "endless" "fixtures" "neighbours" "probes" "redefine" "runner" "server" "stages" "state" "suite" "swap"
-    "tracer" "undo" "units"
+    "__init__" "__main__" "boot" "collection" "direct" "endless" "fixtures" "lasting" "likeness" "neighbours"
+    "probes" "redefine" "runner" "server" "stages" "state" "suite" "swap" "tracer" "undo" "units" "writes"
 );
 
 /// `settings` is for `boot.start`; JSON of strings, lists and objects is also Python.

@@ -1,0 +1,54 @@
+"""Measures how mutascope's cost grows with workers and with the size of a project."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from bench import command_line, environment, measure_success, unpack
+from contenders import Entry, Result, Subject, mutascope, mutmut_generation_seconds
+from generated import Shape, write_project
+
+
+def run_generated(tool: Path, shape: Shape, jobs: int) -> Result:
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch, "project")
+        write_project(root, shape, seed=0)
+        return mutascope(Entry(Subject("shop", "tests"), root, jobs, tool))
+
+
+def workers(tool: Path) -> None:
+    one, two = (run_generated(tool, Shape(modules=60, functions=16, tests=40), jobs) for jobs in (1, 2))
+    seconds = one.cost.wall_seconds, two.cost.wall_seconds
+    print(f"{one.mutants} mutants: {seconds[0]:.1f} s with one worker, {seconds[1]:.1f} s with two", end="")
+    print(f", {seconds[0] / seconds[1]:.2f} times as fast")
+
+
+def size(tool: Path) -> None:
+    results = [run_generated(tool, Shape(modules, functions=16, tests=40), jobs=2) for modules in (5, 50)]
+    each = [1000 * it.cost.cpu_seconds / it.judged for it in results]
+    for result, milliseconds in zip(results, each, strict=True):
+        print(f"{result.judged} mutants: {milliseconds:.2f} CPU-milliseconds each")
+    print(f"ten times the project costs {each[1] / each[0]:.2f} times as much for each mutant")
+
+
+def memory(tool: Path) -> None:
+    result = run_generated(tool, Shape(modules=100, functions=80, tests=8), jobs=2)
+    print(f"{result.mutants} mutants: the controller peaks at {result.cost.own_peak_megabytes:.0f} MB")
+
+
+def listing(tool: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        root = unpack("boltons", Path(scratch))
+        ours = measure_success([tool, "list"], root, environment()).wall_seconds
+        theirs = mutmut_generation_seconds(Entry(Subject("boltons", "tests"), root, 2, tool))
+    print(f"boltons: `list` takes {ours:.2f} s and mutmut generates for {theirs:.1f} s: 1/{theirs / ours:.0f}")
+
+
+PARTS: dict[str, Callable[[Path], None]] = {it.__name__: it for it in (workers, size, memory, listing)}
+
+if __name__ == "__main__":
+    parser = command_line(__doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    options = parser.parse_args()
+    for part in options.parts:
+        PARTS[part](options.tool)
