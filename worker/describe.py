@@ -16,6 +16,7 @@ threading = "t" if "t" in getattr(sys, "abiflags", "") else ""
 description = {
     "executable": sys.executable,
     "version": sys.version_info[:2],
+    "build": sys.version,
     "base_executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
     "prefix": sys.prefix,
     "scripts": sysconfig.get_path("scripts"),

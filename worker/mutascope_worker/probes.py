@@ -75,8 +75,16 @@ def install() -> None:
     by_identity = {id(kind): index for kind, index in kinds.items()}
     iterator, other = names.index("iterator"), names.index("other")
 
+    outputs = None
+    if table["outputs"]:
+        from .outputs import Outputs
+
+        outputs = Outputs(table["outputs"])
+
     def returned(first: int, value: Any) -> Any:
         if value is not NotImplemented:
+            if outputs:
+                outputs.note(first, value)
             kind = type(value)
             index = by_identity.get(id(kind))
             if index is None:

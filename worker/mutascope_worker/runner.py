@@ -1,6 +1,5 @@
 """Runs collected tests, any number of times, and says how the first one failed."""
 
-import doctest
 import mmap
 import struct
 from collections.abc import Callable, Generator, Sequence
@@ -11,6 +10,7 @@ import pytest
 
 from .boot import lane
 from .direct import DirectCalls, NeedsPytest
+from .failures import describe
 from .suite import portable_id
 
 #: With its place in the trace, if it has one.
@@ -18,20 +18,12 @@ Test = tuple[int | None, pytest.Item]
 
 #: In the progress file, for a test that the trace did not have.
 UNKNOWN_TEST = 0xFFFFFFFF
-CHECK_FAILED = (AssertionError, pytest.fail.Exception, doctest.DocTestFailure)
-
-
-def how_it_failed(error: BaseException) -> str:
-    error = next(iter(getattr(error, "__dict__", {}).get("failures") or ()), error)
-    if isinstance(error, MemoryError):
-        return "memory"
-    return "assertion" if isinstance(error, CHECK_FAILED) else "exception"
 
 
 class Runner:
     def __init__(self, explains: bool) -> None:
         self.explains = explains
-        self.how: str | None = None
+        self.raised: dict[str, Any] | None = None
         self.failure: dict[str, Any] | None = None
         self.ran_to_the_end = False
         self.needs_pytest = False
@@ -54,14 +46,15 @@ class Runner:
         Node._repr_failure_py = one_line  # type: ignore[method-assign, assignment]
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
-        self.how = how_it_failed(call.excinfo.value) if call.excinfo else None
+    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        self.raised = describe(call.excinfo.value, item) if call.excinfo else None
         yield
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.ran_to_the_end |= report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
         if report.failed and self.failure is None:
-            self.failure = {"how": self.how or "assertion", "message": str(report.longrepr)[:300]}
+            how = self.raised or {"how": "assertion", "by_check": True}
+            self.failure = {**how, "message": str(report.longrepr)[:300]}
 
     def announce(self, index: int | None) -> None:
         """The controller reads this when the process hangs or dies."""
@@ -78,7 +71,7 @@ class Runner:
         try:
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         except BaseException as error:
-            self.failure = {"how": how_it_failed(error), "message": type(error).__name__}
+            self.failure = {**describe(error, item), "message": type(error).__name__}
         for names, before in zip(own_names, saved, strict=True):
             names.clear()
             names.update(before)
@@ -120,7 +113,7 @@ class Runner:
                 before_each(test[0])
                 self.announce(test[0])
                 if error := direct.call(test[1]):
-                    self.failure = {"how": how_it_failed(error)}
+                    self.failure = describe(error, test[1])
                     self.needs_pytest = isinstance(error, NeedsPytest)
                     return test
         return None

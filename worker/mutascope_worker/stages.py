@@ -18,6 +18,7 @@ from .collection import Collection, parameters_by_owner
 from .direct import DirectCalls
 from .endless import inspect_on_signal
 from .fixtures import WideFixtures
+from .inputs import Inputs
 from .lasting import Lasting
 from .runner import Runner
 from .server import Server, has_other_threads, open_descriptors
@@ -52,7 +53,10 @@ def start() -> None:
     order = server.serve({"prepare": prepare, "digest": digest})
     if order["probes"]:
         probes.install()
-    if not order["explains"]:
+    inputs = Inputs()
+    if order["explains"]:
+        sys.addaudithook(inputs.audit)
+    else:
         nothing = os.open(os.devnull, os.O_WRONLY)
         os.dup2(nothing, 1)
         os.dup2(nothing, 2)
@@ -60,7 +64,7 @@ def start() -> None:
     inspect_on_signal(server.end_as_endless)
     runner = Runner(order["explains"])
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *order["arguments"]]
-    plugins = [suite, collection, runner, Stages(server, collection, runner)]
+    plugins = [suite, collection, runner, Stages(server, collection, runner, inputs)]
     sys.exit(pytest.main([*order["arguments"], "--assert=plain"], plugins))
 
 
@@ -83,8 +87,8 @@ def preload(imports: list[str], files: list[str], patterns: list[tuple[str, int]
 
 
 class Stages:
-    def __init__(self, server: Server, collection: Collection, runner: Runner) -> None:
-        self.server, self.collection, self.runner = server, collection, runner
+    def __init__(self, server: Server, collection: Collection, runner: Runner, inputs: Inputs) -> None:
+        self.server, self.collection, self.runner, self.inputs = server, collection, runner, inputs
         self.descriptors: set[int] = set()
         self.tests: list[tuple[int | None, pytest.Item]] = []
         self.by_index: dict[int | None, pytest.Item] = {}
@@ -159,11 +163,12 @@ class Stages:
 
     def trace(self, direct: bool) -> None:
         self.direct.is_possible &= direct
-        tracer = Tracer(self.server, self.runner, self.take_snapshot(), self.direct)
+        tracer = Tracer(self.server, self.runner, self.take_snapshot(), self.direct, self.inputs)
         self.session.config.pluginmanager.register(tracer)
         tracer.run([item for _, item in self.tests])
         compiled = [key[1:] for key in getattr(re, "_cache", ()) if key[0] is str and key[1].isprintable()]
-        self.server.send("traced", patterns=compiled)
+        opened, listed = list(self.inputs.opened), list(self.inputs.listed)
+        self.server.send("traced", patterns=compiled, opened=opened, listed=listed)
 
     def run(
         self,

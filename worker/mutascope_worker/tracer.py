@@ -12,6 +12,7 @@ import pytest
 
 from .boot import is_under, lane, project_file
 from .direct import DirectCalls
+from .inputs import Inputs
 from .lasting import Candidates, reaches_outside
 from .runner import Runner
 from .server import Server
@@ -21,8 +22,8 @@ clock, cpu_clock = time.perf_counter, time.process_time
 
 
 class Tracer:
-    def __init__(self, server: Server, runner: Runner, snapshot: Snapshot, direct: DirectCalls) -> None:
-        self.direct = direct
+    def __init__(self, server: Server, runner: Runner, snapshot: Snapshot, direct: DirectCalls, inputs: Inputs) -> None:
+        self.direct, self.inputs = direct, inputs
         self.server, self.runner, self.snapshot = server, runner, snapshot
         self.index = 0
         self.wrote: set[str] = set()
@@ -128,9 +129,11 @@ class Tracer:
                 wrote=sorted(self.wrote),
                 read=sorted(self.read),
                 exclusive=self.is_exclusive,
+                starts_programs=self.inputs.programs > 0,
                 wrote_files=self.wrote_files,
                 ended_fixtures=self.ended,
                 lasting_fixtures=self.lasting,
             )
             self.wrote, self.read, self.ended, self.lasting = set(), set(), [], []
             self.is_exclusive = self.wrote_files = False
+            self.inputs.programs = 0

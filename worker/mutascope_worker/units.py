@@ -70,7 +70,7 @@ def meaning(value: Any) -> Any:
     return sorted(map(repr, value)) if type(value) is frozenset else value
 
 
-def digest(text: str) -> dict[str, str]:
+def digest(text: str | bytes) -> dict[str, str]:
     """A digest that is the same for units that do the same, or the reason why this one is not Python."""
     try:
         code = quietly_compile(text, "<unit>")

@@ -1,9 +1,9 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use engine::{Project, Settings};
-use model::{Context, Result};
+use model::{Context, Result, Share};
 
 use crate::output::Output;
 
@@ -25,6 +25,21 @@ pub enum Command {
     Show(Show),
     /// Check stored verdicts the slow way: edit, rebuild, plain pytest
     Audit(Audit),
+    /// Write the last run as a report
+    Report(Report),
+    /// Show how strong each test is, after `run --matrix`
+    Tests(Output),
+    /// Record that a survivor does not matter
+    Accept(Accept),
+    /// Check that the project's own deliberate faults turn their tests red
+    Faults(Faults),
+    /// Join the --json results of shards into the stored run
+    Merge(Merge),
+    /// Print a script that completes mutascope's commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Judge batches of mutants for a Dask worker
+    #[command(hide = true)]
+    Serve,
 }
 
 #[derive(Args)]
@@ -54,18 +69,48 @@ impl Choice {
 }
 
 #[derive(Args)]
+pub struct Python {
+    /// The interpreter [default: the active environment's, else .venv's, else python3]
+    #[arg(long, value_name = "PATH")]
+    python: Option<PathBuf>,
+}
+
+impl Python {
+    pub fn apply(self, settings: Settings) -> Settings {
+        let is_path = |python: &PathBuf| python.components().count() > 1 || python.is_dir();
+        let python =
+            self.python.map(|it| if is_path(&it) { std::path::absolute(&it).unwrap_or(it) } else { it });
+        Settings { python: python.or(settings.python), ..settings }
+    }
+}
+
+#[derive(Args)]
 pub struct Run {
     #[command(flatten)]
     choice: Choice,
     /// How many mutants to judge at once [default: the cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// The interpreter [default: the active environment's, else .venv's, else python3]
-    #[arg(long, value_name = "PATH")]
-    python: Option<PathBuf>,
+    #[command(flatten)]
+    python: Python,
     /// Exit with status 1 if the score is lower
     #[arg(long, value_name = "PERCENT")]
     fail_under: Option<f64>,
+    /// Ignore the thresholds in the settings, as a shard should
+    #[arg(long, conflicts_with = "fail_under")]
+    pub no_gates: bool,
+    /// Mutate only the lines that differ from this commit, uncommitted and untracked ones included
+    #[arg(long, value_name = "GIT_REF")]
+    since: Option<String>,
+    /// Run every test that reaches each mutant, for `mutascope tests`
+    #[arg(long)]
+    matrix: bool,
+    /// Judge only the Kth of N shares of the mutants
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Share>,
+    /// Judge on the Dask cluster whose scheduler has this address; `local` starts one here
+    #[arg(long, value_name = "ADDRESS")]
+    dask: Option<String>,
     /// Skip mutants whose code runs while modules load
     #[arg(long)]
     no_import_time: bool,
@@ -81,7 +126,7 @@ pub struct Run {
     /// Run the whole suite in a new process for every mutant
     #[arg(long)]
     no_shortcuts: bool,
-    /// Use nothing that an earlier run kept: native code is built from scratch
+    /// Use nothing that an earlier run kept: no verdict, and no build
     #[arg(long)]
     pub no_cache: bool,
     /// Show where the time went, and which tests cost the most
@@ -96,13 +141,13 @@ pub struct Run {
 
 impl Run {
     pub fn settings(self, project: &Project) -> Result<Settings> {
-        let settings = self.choice.settings(project)?;
-        let is_path = |python: &PathBuf| python.components().count() > 1 || python.is_dir();
-        let python =
-            self.python.map(|it| if is_path(&it) { std::path::absolute(&it).unwrap_or(it) } else { it });
+        let settings = self.python.apply(self.choice.settings(project)?);
         Ok(Settings {
             jobs: self.jobs.map(usize::from).or(settings.jobs),
-            python: python.or(settings.python),
+            matrix: self.matrix || settings.matrix,
+            since: self.since,
+            shard: self.shard,
+            dask: self.dask,
             fail_under: self.fail_under.or(settings.fail_under),
             import_time: settings.import_time && !self.no_import_time,
             test_command: self.test_command.or(settings.test_command),
@@ -151,6 +196,65 @@ pub struct Audit {
     /// How many to check at once [default: the cores]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Html,
+    Stryker,
+    Sarif,
+    Junit,
+    Markdown,
+}
+
+#[derive(Args)]
+pub struct Report {
+    #[arg(long, short, default_value = "text")]
+    pub format: Format,
+    /// The file to write; `-` is standard output
+    #[arg(long = "output", short = 'o', value_name = "FILE", default_value = "-")]
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Accept {
+    /// The id of a mutant that the tests miss, or any unique start of one
+    pub id: String,
+    /// Why it does not matter, for whoever reviews the ledger
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
+    /// A shell command whose output must be the same with the mutant as without it
+    #[arg(long, value_name = "CMD", requires = "control")]
+    pub evidence: Option<String>,
+    /// Another mutant, with which that output must differ
+    #[arg(long, value_name = "ID", requires = "evidence")]
+    pub control: Option<String>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Faults {
+    #[command(flatten)]
+    pub python: Python,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Merge {
+    /// The file that each shard wrote with --json
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// Exit with status 1 if the score is lower
+    #[arg(long, value_name = "PERCENT")]
+    pub fail_under: Option<f64>,
     #[command(flatten)]
     pub output: Output,
 }

@@ -1,14 +1,16 @@
 //! Flags, settings and wiring.
 
+mod acceptance;
 mod arguments;
 mod commands;
 mod output;
+mod stored;
 
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use model::Error;
 
 use crate::arguments::{Arguments, Command};
@@ -47,5 +49,16 @@ fn dispatch(command: Command) -> model::Result<bool> {
         Command::List(arguments) => commands::list(&project, arguments),
         Command::Show(arguments) => commands::show(&project, &arguments),
         Command::Audit(arguments) => commands::audit(&project, &arguments),
+        Command::Report(arguments) => commands::report(&project, &arguments),
+        Command::Tests(output) => commands::tests(&project, &output),
+        Command::Accept(arguments) => commands::accept(&project, arguments),
+        Command::Faults(arguments) => commands::faults(&project, arguments),
+        Command::Merge(arguments) => commands::merge(&project, &arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "mutascope", &mut script);
+            output::write("-".as_ref(), &script).map(|()| true)
+        }
+        Command::Serve => engine::serve(std::io::stdin().lock(), std::io::stdout()).map(|()| true),
     }
 }

@@ -42,6 +42,16 @@ impl Output {
     }
 }
 
+/// `-` is standard output.
+pub fn write(file: &Path, bytes: &[u8]) -> Result<()> {
+    if file == Path::new("-") {
+        return unless_reader_left(io::stdout().write_all(bytes));
+    }
+    std::fs::write(file, bytes).map_err(|error| {
+        Error::Usage(format!("cannot write {}: {error}; name a file in a folder that exists", file.display()))
+    })
+}
+
 /// `mutascope list | head` is no fault.
 fn unless_reader_left(written: io::Result<()>) -> Result<()> {
     written

@@ -37,11 +37,16 @@ pub(crate) fn assemble(
             inventory.left_out.push(LeftOut { file: file.clone(), reason });
             continue;
         }
-        for (mutant, site) in module.mutants(|slot| suite.was_set(base + slot)) {
+        let mut functions = module.functions.clone();
+        let outputs = module.output_mutants(
+            |slot| suite.observed.get(&(base + slot)),
+            |function, outputs| functions[function].0.outputs = Some(outputs),
+        );
+        for (mutant, site) in module.mutants(|slot| suite.was_set(base + slot)).into_iter().chain(outputs) {
             sites.insert(mutant.id.clone(), (index, site));
             inventory.mutants.push(mutant);
         }
-        for (mut function, entered) in module.functions.iter().cloned() {
+        for (mut function, entered) in functions {
             note_tests(&mut function, entered.map(|slot| base + slot), suite);
             inventory.functions.push(function);
         }
@@ -75,13 +80,21 @@ fn listed_tests(suite: &Suite) -> Vec<Test> {
         .map(|(index, it)| (&it.collected.id, status(index), it.report.seconds));
     let unlisted =
         suite.failing.keys().filter(|id| !ids.contains(id)).map(|id| (id, TestStatus::Failing, 0.0));
-    traced.chain(unlisted).map(|(id, status, seconds)| Test { id: id.clone(), status, seconds }).collect()
+    traced
+        .chain(unlisted)
+        .map(|(id, status, seconds)| Test {
+            id: id.clone(),
+            status,
+            seconds,
+            kills: None,
+            unique_kills: None,
+        })
+        .collect()
 }
 
 fn note_tests(function: &mut Function, entered: Option<u32>, suite: &Suite) {
-    let mut tests: Vec<_> =
+    let tests: Vec<_> =
         entered.into_iter().flat_map(|slot| suite.setters_of(slot)).map(|test| &suite.tests[test]).collect();
-    tests.sort_by(|a, b| a.report.seconds.total_cmp(&b.report.seconds));
     function.reached_by_count = tests.len();
     function.reached_by =
         tests.iter().take(Function::TESTS_NAMED).map(|test| test.collected.id.clone()).collect();

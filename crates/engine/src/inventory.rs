@@ -5,7 +5,7 @@ use std::path::Path;
 
 use languages::Source;
 use languages::python::{self, Module};
-use model::{Error, Inventory, Language, LeftOut, Result, Run, SCHEMA, Selection};
+use model::{Error, Insight, Inventory, Language, LeftOut, Mutant, Result, Run, SCHEMA};
 
 use crate::project::{Sources, Tree, choose_sources};
 use crate::{Project, Settings};
@@ -21,8 +21,8 @@ pub(crate) struct Targets {
 }
 
 impl Targets {
-    pub fn find(root: &Path, tree: &Tree, settings: &Settings, selection: &Selection) -> Result<Self> {
-        let Sources { files, named, left_out } = choose_sources(root, &tree.files, settings)?;
+    pub fn find(root: &Path, tree: &Tree, settings: &Settings, sources: Sources) -> Result<Self> {
+        let (Sources { files, named, left_out }, selection) = (sources, &settings.selection()?);
         let mut targets =
             Self { modules: Vec::new(), named, native_files: Vec::new(), left_out, warnings: Vec::new() };
         let is_built = settings.build_command.is_some() || native::needs_build(root, &tree.files);
@@ -81,32 +81,35 @@ pub(crate) fn unjudged_run(root: &Path, mut inventory: Inventory) -> Run {
 /// them in each file that has not changed; elsewhere the list is provisional.
 pub fn list(project: &Project, settings: &Settings, known: Option<&Run>) -> Result<Run> {
     let (selection, tree) = (settings.selection()?, project.tree()?);
-    let targets = Targets::find(&project.root, &tree, settings, &selection)?;
+    let targets =
+        Targets::find(&project.root, &tree, settings, choose_sources(&project.root, &tree.files, settings)?)?;
     let mut inventory = Inventory { left_out: targets.left_out, ..Inventory::default() };
     if !targets.native_files.is_empty() {
         inventory.extend(native::list(&project.root, &tree.files, &targets.native_files, &selection));
     }
     for module in targets.modules {
-        inventory.mutants.extend(module.mutants(|_| false).into_iter().map(|(mutant, _)| mutant));
+        let mutants = module.mutants(|_| false).into_iter().chain(module.output_mutants(|_| None, |_, _| {}));
+        inventory.mutants.extend(mutants.map(|(mutant, _)| mutant));
         inventory.functions.extend(module.functions.into_iter().map(|(function, _)| function));
     }
     let mut run = unjudged_run(&project.root, inventory);
     let is_known = |file: &String| {
         known.is_some_and(|it| {
-            it.invocation.selection == selection && it.sources.get(file) == run.sources.get(file)
+            it.invocation.selection == selection
+                && it.invocation.since.is_none()
+                && it.shard.is_none()
+                && it.sources.get(file) == run.sources.get(file)
         })
     };
     let is_provisional = !run.sources.keys().all(is_known);
     if let Some(known) = known {
         let keeps = |file: &String| run.sources.contains_key(file) && is_known(file);
         let mut mutants: Vec<_> = run.mutants.iter().filter(|it| !is_known(&it.file)).cloned().collect();
-        mutants.extend(
-            known
-                .mutants
-                .iter()
-                .filter(|it| keeps(&it.file))
-                .map(|it| model::Mutant { judgement: None, ..it.clone() }),
-        );
+        mutants.extend(known.mutants.iter().filter(|it| keeps(&it.file)).map(|it| Mutant {
+            judgement: None,
+            insight: Insight { output: it.insight.output.clone(), ..Insight::default() },
+            ..it.clone()
+        }));
         let inventory = Inventory { mutants, functions: run.functions, left_out: run.left_out };
         run = unjudged_run(&project.root, inventory);
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use languages::python::{Module, Site};
-use model::{Judgement, Verdict};
+use model::{Grounds, Judgement, Verdict};
 use native::Switch;
 
 use crate::trace::{LastingFixture, Phase, Suite, Visibility};
@@ -28,6 +28,19 @@ pub(crate) enum Change<'a> {
     Switch(Switch),
     /// The lane's own build has it.
     Built,
+}
+
+impl Change<'_> {
+    /// The slots that are set when its code runs, and when it would have changed a value, where there are any.
+    pub fn slots(self) -> (Option<u32>, Option<u32>) {
+        match self {
+            Self::Python { site, base, .. } => {
+                (site.reached.map(|it| base + it), site.infected.as_ref().map(|it| base + it.slot))
+            }
+            Self::Switch(switch) => (Some(switch.hit), None),
+            Self::Built => (None, None),
+        }
+    }
 }
 
 /// How far a process is from the user's own. Each is slower than the one before.
@@ -63,6 +76,16 @@ pub(crate) struct Job<'a> {
     pub route: Route,
     /// The verdict if no test fails.
     pub if_unnoticed: Judgement,
+    pub wanted: Killers,
+}
+
+/// Which of a mutant's killers to find.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Killers {
+    First,
+    /// Until one fails by a check of its own.
+    UntilACheck,
+    All,
 }
 
 impl Job<'_> {
@@ -139,13 +162,7 @@ impl<'a> Planner<'a> {
         change: Change<'a>,
     ) -> Result<Job<'a>, Judgement> {
         let suite = self.suite;
-        let (reached, infected) = match change {
-            Change::Python { site, base, .. } => {
-                (site.reached.map(|it| base + it), site.infected.map(|it| base + it))
-            }
-            Change::Switch(switch) => (Some(switch.hit), None),
-            Change::Built => (None, None),
-        };
+        let (reached, infected) = change.slots();
         let early = reached.map_or(Some(Phase::Configuring), |slot| suite.set_early[slot as usize]);
         if early.is_some() && !self.import_time {
             return Err(Judgement::because(Verdict::Skipped, "its code runs while modules load"));
@@ -187,7 +204,17 @@ impl<'a> Planner<'a> {
         } else {
             Route::Warm
         };
-        Ok(Job { mutant, file, function, change, tests: Vec::from_iter(tests), early, route, if_unnoticed })
+        Ok(Job {
+            mutant,
+            file,
+            function,
+            change,
+            tests: Vec::from_iter(tests),
+            early,
+            route,
+            if_unnoticed,
+            wanted: Killers::First,
+        })
     }
 
     /// The quickest route that loads the mutated file itself.
@@ -226,7 +253,9 @@ impl<'a> Planner<'a> {
     pub fn slow_bystanders(&self, job: &Job) -> Vec<usize> {
         let is_slow = |test: &usize| self.suite.tests[*test].report.seconds > SLOW_TEST_SECONDS;
         let is_needed = |test: &usize| job.tests.binary_search(test).is_ok() || self.writers.contains(test);
-        (0..self.suite.tests.len()).filter(|test| !self.is_small() && is_slow(test) && !is_needed(test)).collect()
+        (0..self.suite.tests.len())
+            .filter(|test| !self.is_small() && is_slow(test) && !is_needed(test))
+            .collect()
     }
 
     pub fn context_seconds(&self, test: usize) -> f64 {
@@ -234,7 +263,10 @@ impl<'a> Planner<'a> {
         *self.context_seconds[test].get_or_init(|| {
             let earlier = self.writers.iter().take_while(|&&writer| writer < test);
             let is_seen = |owner: &String| self.visibility.of(owner)[test];
-            earlier.filter(|&&writer| self.suite.tests[writer].report.wrote.iter().any(is_seen)).map(seconds).sum()
+            earlier
+                .filter(|&&writer| self.suite.tests[writer].report.wrote.iter().any(is_seen))
+                .map(seconds)
+                .sum()
         })
     }
 
@@ -278,12 +310,28 @@ impl<'a> Planner<'a> {
 
     /// The tests that can see the mutated module, whose import may have made anything in it differ.
     pub fn seeing(&self, job: &Job) -> Vec<usize> {
-        let sees =
-            self.visibility.of(if job.is_native() { "" } else { job.file });
+        let sees = self.visibility.of(if job.is_native() { "" } else { job.file });
         let seeing = |test: &usize| {
             (sees[*test] || job.tests.binary_search(test).is_ok()) && !self.suite.is_left_out(*test)
         };
         (0..sees.len()).filter(seeing).collect()
+    }
+
+    /// The tests that a verdict on these grounds rests on. `killers` is none if one is no test of the trace.
+    pub fn witnesses(&self, job: &Job, grounds: &Grounds, killers: Option<&[usize]>) -> Vec<usize> {
+        let within =
+            |scope: Scope| (0..self.suite.tests.len()).filter(|&test| self.includes(&scope, test)).collect();
+        match (grounds, killers) {
+            (Grounds::Killers, Some(killers)) => self.with_context(killers),
+            (Grounds::Affected(owners), _) => self.with_context(&self.affected(job, &mut owners.clone())),
+            (Grounds::Killers | Grounds::Seeing, _) => within(self.files_of(&self.seeing(job))),
+            (Grounds::Suite, _) => within(Scope::All),
+        }
+    }
+
+    /// The tests that could fail with the mutant for a reason of their own.
+    pub fn candidates(&self, job: &Job) -> Vec<usize> {
+        if job.early.is_some() { self.seeing(job) } else { job.tests.clone() }
     }
 
     pub fn files_of(&self, tests: &[usize]) -> Scope {

@@ -1,158 +1,177 @@
 //! The main job, from the settings to a run with a verdict for each mutant.
 
-use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::collections::HashSet;
 
-use languages::python::Module;
-use model::{Error, Event, Invocation, Mutant, Result, Run, TestStatus};
-use native::{Build, Placement, Request};
+use model::{Decision, Error, Event, Judgement, Memory, Result, Run, SCHEMA, Seal, TestStatus};
 
-use crate::assembly::assemble;
-use crate::clock::Clock;
-use crate::inventory::Targets;
-use crate::judge::{Bench, Case, Docket, Lane, Record};
-use crate::plan::{Change, Planner};
-use crate::project::{BUILDS_FOLDER, Interpreter};
-use crate::trace::{self, Instrumented, Suite, Visibility};
-use crate::workspace::{Layout, Origin, Workspace};
-use crate::{Project, Settings, fallback};
+use crate::changes::Changes;
+use crate::cluster::Cluster;
+use crate::judge::Docket;
+use crate::project::choose_sources;
+use crate::reuse::{self, Reuse};
+use crate::session::{Listener, Session, Start};
+use crate::{Project, Settings, share, why};
 
-/// A lane takes a moment to set up, so each must have this many mutants to judge.
-const LEAST_MUTANTS_PER_LANE: usize = 4;
-
-type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
-
-/// An interrupted run is returned with the verdicts so far, and is not `complete`.
-pub fn run(project: &Project, settings: &Settings, listener: Listener) -> Result<Run> {
-    let clock = Clock::default();
-    let (selection, tree) = (settings.selection()?, project.tree()?);
-    let targets =
-        clock.time("finding mutants", || Targets::find(&project.root, &tree, settings, &selection))?;
-    targets.warnings.iter().try_for_each(|warning| listener(Event::Warning(warning)))?;
-    let interpreter = Interpreter::find(&project.root, settings.python.as_deref())?;
-    if settings.test_command.is_none() {
-        interpreter.require_pytest()?;
-    }
-    let invocation = Invocation {
-        python: interpreter.executable.to_string_lossy().into_owned(),
-        pytest_args: settings.pytest_args.clone(),
-        test_command: settings.test_command.clone(),
-        build_command: settings.build_command.clone(),
-        timeout: settings.timeout,
-        selection,
-    };
-    let origin = Origin { root: project.root.clone(), state: project.state(), tree, interpreter };
-    let request = origin.build_request(&invocation, targets.native_files.clone(), settings.job_count());
-    let mut build = Build::default();
-    if let Some(request) = &request {
-        listener(Event::Stage("Building"))?;
-        build = clock.time("building", || native::build(request))?;
-    }
-    let layout = Arc::new(Layout::new(&origin, request.is_some().then_some(&build.artifacts)));
-
-    listener(Event::Stage("Tracing the tests"))?;
-    let mut slots = build.switch_bytes as u32;
-    let allot = |module: &Module| {
-        slots += module.probes.slots;
-        slots - module.probes.slots
-    };
-    let bases: Vec<u32> = targets.modules.iter().map(allot).collect();
-    let instrumented =
-        Instrumented { modules: &targets.modules, bases: &bases, slots: slots.max(1) as usize };
-    let mut first = Workspace::create("0", &origin, layout.clone(), instrumented.slots)?;
-    let guarded = request.as_ref().filter(|_| !build.placements.is_empty());
-    let plain = guarded.map(|request| {
-        || Ok(Layout::new(&origin, Some(&native::plain_build(request, None)?.map_err(Error::CannotJudge)?)))
-    });
-    let (suite, link) = clock.time("tracing", || {
-        trace::establish(&mut first, &layout, &instrumented, settings, plain.as_ref().map(|it| it as _))
-    })?;
-
-    let (mut run, sites) = assemble(&origin, &targets, &bases, (&build, &layout), &suite);
-    run.invocation = invocation;
-    run.notes.extend(fallback::notes(&origin.root, &origin.tree.files, layout.libraries(), &run.functions));
-    let case = |mutant: &Mutant| {
-        let change = match (sites.get(&mutant.id), build.placements.get(&mutant.id)) {
-            (Some((index, site)), _) => {
-                Change::Python { module: &targets.modules[*index], site, base: bases[*index] }
-            }
-            (_, Some(Placement::Switch(switch))) => Change::Switch(*switch),
-            _ => Change::Built,
-        };
-        let entry = mutant.function_id.as_ref().and_then(|function| build.entries.get(function));
-        mutant.judgement.is_none().then(|| Case::new(mutant, change, entry.copied()))
-    };
-    let cases: Vec<Option<Case>> = run.mutants.iter().map(case).collect();
-    let visibility =
-        Visibility::new(&origin.root, &origin.tree.files, &suite, files_run(&instrumented, &suite));
-    let planner = Planner::new(&suite, &visibility, settings);
-    let files = targets.modules.iter().map(|module| module.source.file.clone()).collect();
-    let bench = Bench { planner: &planner, settings, files, exclusive: Mutex::default(), clock: &clock };
-    let pending = cases.iter().flatten().count();
-    listener(Event::Planned { run: &run, pending })?;
-
-    let record = Record::new(&suite);
-    let judging = || {
-        let mut lanes = vec![Lane::new(&bench, first, link)?];
-        for lane in 1..settings.job_count().min(pending / LEAST_MUTANTS_PER_LANE) {
-            let workspace =
-                Workspace::create(&lane.to_string(), &origin, layout.clone(), instrumented.slots)?;
-            lanes.push(Lane::new(&bench, workspace, None)?);
-        }
-        let docket = Docket {
-            bench: &bench,
-            record: &record,
-            origin: &origin,
-            request: request.as_ref(),
-            cases: &cases,
-        };
-        docket.judge(&mut lanes, &mut |mutant, judgement| {
-            listener(Event::Judged { mutant, judgement: &judgement })?;
-            run.mutants[mutant].judgement = Some(judgement);
-            Ok(())
-        })
-    };
-    match judging() {
-        Err(Error::Interrupted) => {}
-        other => run.complete = other.map(|()| true)?,
-    }
-    for test in record.distrusted() {
-        run.tests[test].status = TestStatus::Flaky;
-    }
-    run.timings = Some(clock.timings(&suite));
-    run.classify_functions();
-    Ok(run)
+/// What earlier runs left.
+pub trait Past {
+    fn seal(&self) -> Result<Option<Seal>>;
+    fn run(&self) -> Result<Option<Run>>;
+    fn memory(&self) -> Result<Memory>;
 }
 
-/// Each mutated Python file, with the tests that ran any of it.
-fn files_run(instrumented: &Instrumented, suite: &Suite) -> impl Iterator<Item = (String, BTreeSet<usize>)> {
-    instrumented.modules.iter().zip(instrumented.bases).map(|(module, &base)| {
-        (
-            module.source.file.clone(),
-            (base..base + module.probes.slots).flat_map(|slot| suite.setters_of(slot)).collect(),
-        )
+/// An interrupted run is returned with the verdicts so far. It is not `complete`, and has no seal.
+pub fn run(
+    project: &Project,
+    settings: &Settings,
+    past: &dyn Past,
+    listener: Listener,
+) -> Result<(Run, Option<Seal>)> {
+    let start = Start::new(project, settings)?;
+    let origin = &start.origin;
+    let mut sources = choose_sources(&origin.root, &origin.tree.files, settings)?;
+    let changes = settings
+        .since
+        .as_deref()
+        .map(|base| Changes::since(&origin.root, base, &sources.files))
+        .transpose()?;
+    if let Some(changes) = changes.as_ref().filter(|_| !sources.files.is_empty()) {
+        sources.files.retain(|file| changes.has(file));
+        sources.left_out.retain(|it| changes.has(&it.file));
+        if sources.files.is_empty() {
+            let mut run = Run {
+                schema: SCHEMA,
+                complete: true,
+                invocation: start.invocation.clone(),
+                ..Run::default()
+            };
+            run.shard = settings
+                .shard
+                .map(|share| share::label(&start, share, &run, Vec::new(), &Default::default()));
+            return Ok((run, None));
+        }
+    }
+    let scope = format!("{:?}", (&sources.files, &changes));
+    if let Some(seal) = past.seal()?.filter(|seal| reuse::seal(&start, &scope, &seal.inputs) == *seal)
+        && let Some(run) = past.run()?
+    {
+        listener(Event::Stage("Nothing has changed since the last run"))?;
+        return Ok((Run { reused: run.mutants.len(), ..run }, Some(seal)));
+    }
+    let cluster =
+        settings.dask.as_deref().map(|address| Cluster::open(address, &start, &sources.files)).transpose()?;
+    let files_at_start = reuse::stamps(origin);
+    start.trace(sources, listener, |mut session, mut run, listener| {
+        let suite = session.docket.bench.planner.suite;
+        let seal = reuse::seal(&start, &scope, &suite.inputs);
+        let reuse = start.clock.time("finding what changed", || Reuse::new(&start, &session, &run));
+        // The digests must describe the files that were traced, whatever the user has saved since.
+        let reuse = Some(reuse).filter(|_| reuse::stamps(origin) == files_at_start);
+        let mut places: Vec<usize> = (0..run.mutants.len()).collect();
+        changes.iter().for_each(|changes| changes.narrow(&origin.root, &mut run, &mut places));
+        if let Some(wanted) = settings.shard {
+            share::narrow(&start, wanted, &session, &mut run, &mut places);
+        }
+        let mut court = Court { run, places, reuse, cluster, listener, flaky: HashSet::new() };
+        match court.sit(&mut session, past.memory()?) {
+            Err(Error::Interrupted) => {}
+            other => court.run.complete = other.map(|()| true)?,
+        }
+        let Court { mut run, places, reuse, .. } = court;
+        for test in session.docket.record.distrusted() {
+            run.tests[test].status = TestStatus::Flaky;
+        }
+        why::explain(&session, &mut run, &places);
+        run.timings = Some(start.clock.timings(suite));
+        let is_sealed = run.complete && reuse.is_some();
+        Ok((run, is_sealed.then_some(seal)))
     })
 }
 
-impl Origin {
-    /// `None` for a project that has nothing to build.
-    pub(crate) fn build_request(
-        &self,
-        invocation: &Invocation,
-        targets: Vec<String>,
-        jobs: usize,
-    ) -> Option<Request> {
-        (invocation.build_command.is_some() || native::needs_build(&self.root, &self.tree.files)).then(|| {
-            Request {
-                root: self.root.clone(),
-                state: self.state.join(BUILDS_FOLDER),
-                python: self.interpreter.executable.clone(),
-                files: self.tree.files.clone(),
-                targets,
-                selection: invocation.selection.clone(),
-                command: invocation.build_command.clone(),
-                jobs,
-            }
+/// Gets each of a run's mutants its verdict: from memory, from the lanes, or from a cluster.
+struct Court<'l> {
+    run: Run,
+    /// For each of the run's mutants, its place in the docket; in order.
+    places: Vec<usize>,
+    reuse: Option<Reuse>,
+    cluster: Option<Cluster>,
+    listener: Listener<'l>,
+    /// The flaky tests that the listener has been told of.
+    flaky: HashSet<usize>,
+}
+
+impl Court<'_> {
+    fn sit(&mut self, session: &mut Session, memory: Memory) -> Result<()> {
+        if let Some(reuse) = &self.reuse {
+            self.run.reused = reuse.recall(&session.docket, memory, &mut self.run, &self.places);
+        }
+        let mut distrusted = session.docket.record.distrusted();
+        let mut pending = self.undecided(&distrusted);
+        (self.listener)(Event::Planned { run: &self.run, pending: pending.len() })?;
+        while !pending.is_empty() {
+            self.judge(session, &pending)?;
+            let before = std::mem::replace(&mut distrusted, session.docket.record.distrusted());
+            pending = if distrusted == before { Vec::new() } else { self.undecided(&distrusted) };
+        }
+        Ok(())
+    }
+
+    /// The mutants that have no verdict, or that a flaky test has killed.
+    fn undecided(&self, distrusted: &[usize]) -> Vec<usize> {
+        let flaky: HashSet<&String> = distrusted.iter().map(|&test| &self.run.tests[test].id).collect();
+        let stands = |judgement: &Judgement| !judgement.killed_by.iter().any(|test| flaky.contains(test));
+        let mutants = self.run.mutants.iter().zip(&self.places);
+        mutants
+            .filter(|(it, _)| !it.judgement.as_ref().is_some_and(stands))
+            .map(|(_, &place)| place)
+            .collect()
+    }
+
+    fn judge(&mut self, session: &mut Session, pending: &[usize]) -> Result<()> {
+        session.open_lanes(if self.cluster.is_some() { 0 } else { pending.len() })?;
+        let Session { docket, lanes, .. } = session;
+        let triage =
+            docket.triage(lanes, pending, &mut |place, decision| self.give(docket, place, decision))?;
+        let mut cluster = self.cluster.take();
+        let named = |&place: &usize| (place, self.run.mutants[self.index(place)].id.clone());
+        let named: Vec<_> = triage.mutants.iter().filter(|_| cluster.is_some()).map(named).collect();
+        let mut give = |place: usize, decision: Decision| {
+            let mut all = triage.twins.get(&place).into_iter().flatten().chain([&place]);
+            all.try_for_each(|&each| self.give(docket, each, decision.clone()))
+        };
+        match &mut cluster {
+            Some(cluster) => cluster.judge(docket, &named, &mut give)?,
+            None => docket.judge(lanes, &triage.mutants, &mut give)?,
+        }
+        self.cluster = cluster;
+        self.tell_of_flaky_tests(docket)
+    }
+
+    fn index(&self, place: usize) -> usize {
+        self.places.partition_point(|&other| other < place)
+    }
+
+    fn give(&mut self, docket: &Docket, place: usize, decision: Decision) -> Result<()> {
+        self.tell_of_flaky_tests(docket)?;
+        let index = self.index(place);
+        let mutant = &mut self.run.mutants[index];
+        if let Some(memo) = self.reuse.as_ref().and_then(|it| it.memo(docket, place, mutant, &decision)) {
+            (self.listener)(Event::Learned { id: &mutant.id, memo: &memo })?;
+        }
+        (self.listener)(Event::Judged {
+            mutant: index,
+            judgement: mutant.judgement.insert(decision.judgement),
         })
+    }
+
+    fn tell_of_flaky_tests(&mut self, docket: &Docket) -> Result<()> {
+        for test in docket.record.distrusted() {
+            if let Some(reuse) = self.reuse.as_ref().filter(|_| self.flaky.insert(test)) {
+                (self.listener)(Event::Distrusted {
+                    test: &self.run.tests[test].id,
+                    digest: &reuse.of_test(test),
+                })?;
+            }
+        }
+        Ok(())
     }
 }

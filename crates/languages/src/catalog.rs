@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use model::{Family, Selection};
 
-use crate::python::FILTERS;
 use crate::python::operators::OPERATORS;
+use crate::python::{FILTERS, output};
 
 pub const DEFAULT_OPERATORS: [&str; 2] = ["extreme", "classic"];
 
 /// Each operator's name, family, and the text of the file that defines it for Python.
 fn operators() -> impl Iterator<Item = (&'static str, Family, &'static str)> {
     let body = ("body", Family::Extreme, include_str!("python/bodies.rs"));
-    std::iter::once(body).chain(OPERATORS.iter().map(|it| (it.name, it.family, it.file_text)))
+    let outputs = output::OPERATORS.map(|(name, file_text)| (name, Family::Output, file_text));
+    std::iter::once(body).chain(OPERATORS.iter().map(|it| (it.name, it.family, it.file_text))).chain(outputs)
 }
 
 /// Turns names of families and operators, and of filters to switch off, into a selection.

@@ -91,6 +91,21 @@ impl Source {
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
+    pub fn line_on_disk(&self, offset: usize) -> usize {
+        self.disk_line_starts.partition_point(|&start| start <= offset)
+    }
+
+    /// The offset into the text of one into the bytes on disk.
+    pub fn text_offset(&self, on_disk: usize) -> usize {
+        let line = self.line_on_disk(on_disk);
+        let (start, wanted) = (self.line_starts[line - 1], on_disk - self.disk_line_starts[line - 1]);
+        if matches!(self.codec, Codec::Utf8) {
+            return on_disk;
+        }
+        let mut ends = (start..self.text.len()).filter(|&at| self.text.is_char_boundary(at));
+        ends.find(|&at| self.encode(&self.text[start..at]).len() >= wanted).unwrap_or(self.text.len())
+    }
+
     /// A line's range in the text, without its ending.
     pub fn line_range(&self, line: usize) -> Range<usize> {
         let start = self.line_starts.get(line - 1).copied().unwrap_or(self.text.len());

@@ -1,4 +1,4 @@
-use crate::{Judgement, Run};
+use crate::{Judgement, Memo, Run};
 
 /// What a run tells its listeners (the store and the progress display), in order.
 #[derive(Debug)]
@@ -11,4 +11,8 @@ pub enum Event<'a> {
     Planned { run: &'a Run, pending: usize },
     /// A verdict for `run.mutants[mutant]`. A later one for the same mutant replaces it.
     Judged { mutant: usize, judgement: &'a Judgement },
+    /// What a later run may reuse for the mutant with this id.
+    Learned { id: &'a str, memo: &'a Memo },
+    /// A test is flaky for as long as the code that it runs has this digest.
+    Distrusted { test: &'a str, digest: &'a str },
 }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Family, Language, Mutant, Tag, Verdict};
+use crate::{Family, Language, Mutant, Outputs, Tag, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -15,6 +15,25 @@ pub enum Class {
 }
 
 impl Class {
+    /// The class that some replacements give, if they were all judged and tests ran them.
+    pub(crate) fn of(replacements: &[&Mutant], is_noticed: fn(&Mutant) -> bool) -> Option<Self> {
+        let ran = |it: &&&Mutant| {
+            matches!(
+                it.verdict(),
+                Some(Verdict::Killed | Verdict::Survived | Verdict::Flaky | Verdict::Accepted)
+            )
+        };
+        let (noticed, missed): (Vec<&Mutant>, Vec<_>) =
+            replacements.iter().filter(ran).partition(|it| is_noticed(it));
+        match (noticed.len(), missed.len()) {
+            _ if !replacements.iter().all(|it| it.is_judged()) => None,
+            (0, 0) => None,
+            (_, 0) => Some(Self::Tested),
+            (0, _) => Some(Self::PseudoTested),
+            _ => Some(Self::PartiallyTested),
+        }
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::PseudoTested => "pseudo-tested",
@@ -40,11 +59,16 @@ pub struct Function {
     /// Set early where no test is needed to know it (trivial, not built); otherwise after judging.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub class: Option<Class>,
+    /// The class if only the tests' own checks count, where the run looked for those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class_by_checks: Option<Class>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outputs: Option<Outputs>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<Tag>,
-    /// The tests that run it, quickest first; no more than [`Function::TESTS_NAMED`].
+    /// The first tests that run it; no more than [`Function::TESTS_NAMED`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reached_by: Vec<String>,
     #[serde(default)]
@@ -66,6 +90,8 @@ impl Function {
             name,
             language,
             class: None,
+            class_by_checks: None,
+            outputs: None,
             reason: None,
             tags: Vec::new(),
             reached_by: Vec::new(),
@@ -80,32 +106,28 @@ impl Function {
     }
 
     /// Gives the function its class from its own mutants, unless it already has one.
-    pub fn classify(&mut self, mutants: &[&Mutant]) {
-        if self.class.is_some() {
-            return;
-        }
+    pub(crate) fn classify(&mut self, mutants: &[&Mutant], knows_checks: bool) {
         let bodies: Vec<&Mutant> = mutants
             .iter()
             .copied()
             .filter(|mutant| mutant.family == Family::Extreme && !mutant.tags.contains(&Tag::AlwaysRaises))
             .collect();
-        let count = |wanted: &[Verdict]| {
-            bodies.iter().filter(|body| body.verdict().is_some_and(|got| wanted.contains(&got))).count()
-        };
-        let killed = count(&[Verdict::Killed]);
-        let missed = count(&[Verdict::Survived, Verdict::Flaky, Verdict::Accepted]);
+        self.outputs.iter_mut().for_each(|outputs| outputs.classify(mutants));
+        self.class_by_checks = Class::of(&bodies, Mutant::is_killed_by_a_check).filter(|_| knows_checks);
+        if self.class.is_some() {
+            return;
+        }
+        let has = |verdict| bodies.iter().any(|body| body.verdict() == Some(verdict));
         let reason = bodies.iter().find_map(|body| body.judgement.as_ref()?.reason.clone());
-        self.class = Some(match (killed, missed) {
+        self.class = Some(match Class::of(&bodies, Mutant::is_killed) {
+            Some(class) => class,
             _ if bodies.is_empty() => return self.unclass("its extreme mutants were not selected"),
-            _ if count(&[Verdict::Skipped]) > 0 || bodies.iter().any(|body| body.judgement.is_none()) => {
+            _ if !bodies.iter().all(|body| body.is_judged()) => {
                 return self.unclass(reason.unwrap_or_else(|| "not every body was judged".into()));
             }
-            (1.., 0) => Class::Tested,
-            (1.., 1..) => Class::PartiallyTested,
-            (0, 1..) => Class::PseudoTested,
-            _ if count(&[Verdict::NotCovered]) > 0 => Class::NotCovered,
-            _ if count(&[Verdict::NotBuilt]) > 0 => Class::NotBuilt,
-            _ if count(&[Verdict::Equivalent]) > 0 => Class::Trivial,
+            _ if has(Verdict::NotCovered) => Class::NotCovered,
+            _ if has(Verdict::NotBuilt) => Class::NotBuilt,
+            _ if has(Verdict::Equivalent) => Class::Trivial,
             _ => return self.unclass(reason.unwrap_or_else(|| "no replacement body compiles".into())),
         });
     }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Edit, Function, Judgement, Language, LeftOut, Verdict};
+use crate::{Edit, Function, Insight, Judgement, Language, LeftOut, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -10,6 +10,8 @@ pub enum Family {
     Classic,
     /// Small mutants too noisy to be on by default.
     Noisy,
+    /// The body runs, and another value is returned.
+    Output,
 }
 
 impl Family {
@@ -18,6 +20,7 @@ impl Family {
             Self::Extreme => "extreme",
             Self::Classic => "classic",
             Self::Noisy => "noisy",
+            Self::Output => "output",
         }
     }
 }
@@ -50,11 +53,30 @@ pub struct Mutant {
     pub tags: Vec<Tag>,
     #[serde(flatten)]
     pub judgement: Option<Judgement>,
+    #[serde(flatten)]
+    pub insight: Insight,
 }
 
 impl Mutant {
     pub fn verdict(&self) -> Option<Verdict> {
         self.judgement.as_ref().map(|judgement| judgement.verdict)
+    }
+
+    pub fn is_judged(&self) -> bool {
+        self.verdict().is_some_and(|verdict| verdict != Verdict::Skipped)
+    }
+
+    pub fn is_killed(&self) -> bool {
+        self.verdict() == Some(Verdict::Killed)
+    }
+
+    pub fn is_killed_by_a_check(&self) -> bool {
+        self.judgement.as_ref().is_some_and(|it| !it.checked_by.is_empty())
+    }
+
+    /// Whether it counts against the score.
+    pub fn is_missed(&self) -> bool {
+        self.verdict().is_some_and(Verdict::counts_against)
     }
 }
 

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Mutant, Selection, Timings};
+use crate::{Function, Mutant, Selection, Shard, Strength, Timings};
 
 /// The version of a run's JSON.
 pub const SCHEMA: u32 = 1;
@@ -30,6 +30,11 @@ pub struct Test {
     pub id: String,
     pub status: TestStatus,
     pub seconds: f64,
+    /// Known only from a matrix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kills: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unique_kills: Option<usize>,
 }
 
 /// How the suite was run; `audit` runs it the same way.
@@ -41,6 +46,16 @@ pub struct Invocation {
     pub build_command: Option<String>,
     pub timeout: f64,
     pub selection: Selection,
+    /// Whether every test faced every mutant that it reaches.
+    pub matrix: bool,
+    pub since: Option<String>,
+}
+
+impl Invocation {
+    /// Whether a body or an output that a crash kills also faces the other tests, to see if a check notices it.
+    pub fn seeks_checks(&self) -> bool {
+        self.test_command.is_none() && (self.matrix || self.selection.has_outputs())
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,16 +72,30 @@ pub struct Run {
     pub notes: Vec<String>,
     /// The BLAKE3 hash of each mutated file: edits only fit the bytes that they were made for.
     pub sources: BTreeMap<String, String>,
+    /// How many verdicts an earlier run gave.
+    pub reused: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// Given only when asked for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timings: Option<Timings>,
 }
 
 impl Run {
-    pub fn classify_functions(&mut self) {
+    /// Works out what follows from the verdicts. A shard has too few of them.
+    pub fn conclude(&mut self) {
+        if self.shard.is_some() {
+            return;
+        }
+        if self.invocation.matrix && self.complete {
+            for (strength, test) in Strength::of(self).tests.iter().zip(&mut self.tests) {
+                (test.kills, test.unique_kills) = (Some(strength.kills), Some(strength.unique_kills));
+            }
+        }
         let by_function = group_by_function(&self.mutants);
         for function in &mut self.functions {
-            function.classify(by_function.get(function.id.as_str()).map_or(&[], Vec::as_slice));
+            let own = by_function.get(function.id.as_str()).map_or(&[][..], Vec::as_slice);
+            function.classify(own, self.invocation.seeks_checks());
         }
     }
 
@@ -80,6 +109,7 @@ impl Run {
             notes: self.notes.clone(),
             sources: self.sources.clone(),
             timings: None,
+            shard: self.shard.clone(),
             ..*self
         }
     }

@@ -14,6 +14,10 @@ impl Selection {
         self.operators.contains(operator)
     }
 
+    pub fn has_outputs(&self) -> bool {
+        self.operators.iter().any(|name| name.starts_with("output-"))
+    }
+
     pub fn filters(&self, filter: &str) -> bool {
         !self.disabled_filters.contains(filter)
     }

@@ -68,11 +68,14 @@ pub struct Judgement {
     pub reason: Option<String>,
     #[serde(default)]
     pub killed_by: Vec<String>,
+    /// The killers in which one of the test's own checks failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checked_by: Vec<String>,
 }
 
 impl Judgement {
     pub fn of(verdict: Verdict) -> Self {
-        Self { verdict, how: None, reason: None, killed_by: Vec::new() }
+        Self { verdict, how: None, reason: None, killed_by: Vec::new(), checked_by: Vec::new() }
     }
 
     pub fn because(verdict: Verdict, reason: impl Into<String>) -> Self {

@@ -1,9 +1,9 @@
 //! One mutant or one function, in full.
 
-use model::{Class, Function, Mutant, Tag, Verdict};
+use model::{Class, Function, Mutant, Tag};
 
-use crate::Sources;
-use crate::words::{printable, short_id, some_of, verdict_name};
+use crate::words::{nearest_test, printable, short_id, some_of, verdict_name, why};
+use crate::{Sources, outputs};
 
 const TESTS_SHOWN: usize = 10;
 
@@ -25,25 +25,14 @@ pub fn mutant_detail(sources: &Sources, mutant: &Mutant) -> String {
         Err(stale) => format!("{stale}\n"),
     };
     text += &format!("\n{}: {}\n", verdict_name(mutant), why(mutant));
+    text.extend(nearest_test(mutant).map(|test| format!("The nearest test to extend: {test}\n")));
     if mutant.tags.contains(&Tag::CleanUp) {
         text += "This code only frees memory: the test that it lacks is a leak test.\n";
     }
     let function = sources.run.functions.iter().find(|it| Some(&it.id) == mutant.function_id.as_ref());
-    printable(&(text + &function.map(tests_of).unwrap_or_default()))
-}
-
-fn why(mutant: &Mutant) -> String {
-    let Some(judgement) = &mutant.judgement else { return "no run has judged it yet".into() };
-    if let Some(how) = judgement.how {
-        let by =
-            if judgement.killed_by.is_empty() { "the suite".into() } else { judgement.killed_by.join(", ") };
-        return format!("{by} fails ({})", how.name());
-    }
-    judgement.reason.clone().unwrap_or_else(|| match judgement.verdict {
-        Verdict::NotCovered => "no test, fixture or import runs this code".into(),
-        Verdict::NotBuilt => "this build leaves the code out".into(),
-        _ => "tests run this code, and all of them still pass".into(),
-    })
+    text.extend(function.map(tests_of));
+    text.extend(function.filter(|_| mutant.insight.output.is_some()).map(outputs::detail));
+    printable(&text)
 }
 
 fn tests_of(function: &Function) -> String {
@@ -74,6 +63,14 @@ pub fn function_detail(sources: &Sources, function: &Function) -> String {
         function.class.map_or("unjudged", Class::name),
         function.reason.as_deref().unwrap_or(meaning)
     );
+    text.extend(
+        function
+            .class_by_checks
+            .map(|class| format!("By the tests' own checks alone, it is {}.\n", class.name())),
+    );
+    if outputs::only_crashes_protect(function) {
+        text += "Only a crash protects it: with another result the tests fail, but none of their own checks does.\n";
+    }
     text += &tests_of(function);
     for mutant in sources.run.mutants.iter().filter(|it| it.function_id.as_ref() == Some(&function.id)) {
         text += &format!(
@@ -84,5 +81,5 @@ pub fn function_detail(sources: &Sources, function: &Function) -> String {
             mutant.description
         );
     }
-    printable(&text)
+    printable(&(text + &outputs::detail(function)))
 }

@@ -1,7 +1,8 @@
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use languages::Source;
-use model::{Error, Function, Result, Run};
+use model::{Error, Function, Mutant, Result, Run};
 
 /// The project's files, as long as they are still the ones that a run was made from.
 pub struct Sources<'a> {
@@ -17,6 +18,13 @@ impl Sources<'_> {
             .ok_or_else(|| {
                 Error::Usage(format!("{file} has changed since the stored run; run `mutascope run` again"))
             })
+    }
+
+    /// Each file that has mutants, with them.
+    pub(crate) fn files(&self) -> Result<Vec<(Source, Vec<&Mutant>)>> {
+        let mut by_file: BTreeMap<&String, Vec<&Mutant>> = BTreeMap::new();
+        self.run.mutants.iter().for_each(|mutant| by_file.entry(&mutant.file).or_default().push(mutant));
+        by_file.into_iter().map(|(file, mutants)| Ok((self.read(file)?, mutants))).collect()
     }
 
     /// At most `most` of a function's lines, numbered; nothing if its file has changed.

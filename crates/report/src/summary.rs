@@ -1,36 +1,27 @@
 //! The end of a run. It leads with what to act on.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
-use model::{Class, Family, Function, Mutant, Run, Score, Tag, TestStatus, Verdict};
+use model::{Family, Function, Mutant, Run, Score, TestStatus, Verdict};
 
-use crate::Sources;
+use crate::survivors::Survivors;
 use crate::words::{counted, printable, short_id, some_of, verdict_name};
+use crate::{Sources, outputs};
 
 const SOURCE_LINES_SHOWN: usize = 8;
 const TESTS_SHOWN: usize = 3;
 const SURVIVORS_SHOWN: usize = 40;
+const SURVIVORS_SHOWN_IN_A_FUNCTION: usize = 8;
 
 pub fn summary(sources: &Sources) -> String {
     let run = sources.run;
     let by_function = run.mutants_by_function();
-    let pseudo_tested = run.functions.iter().filter(|it| it.class == Some(Class::PseudoTested));
-    let only_frees = |it: &&Function| {
-        it.tags.contains(&Tag::CleanUp)
-            || by_function[&*it.id]
-                .iter()
-                .any(|it| it.family == Family::Extreme && it.tags.contains(&Tag::CleanUp))
-    };
-    let (clean_up, pseudo_tested): (Vec<&Function>, Vec<_>) = pseudo_tested.partition(only_frees);
-    let folded: HashSet<&String> = pseudo_tested.iter().chain(&clean_up).map(|it| &it.id).collect();
-    let survivors = run.mutants.iter().filter(|it| it.verdict() == Some(Verdict::Survived));
-    let survivors = survivors.filter(|it| !it.function_id.as_ref().is_some_and(|id| folded.contains(id)));
-    let (freeing, survivors): (Vec<&Mutant>, Vec<_>) =
-        survivors.partition(|it| it.tags.contains(&Tag::CleanUp));
+    let survivors = Survivors::of(run);
     let sections = [
-        pseudo_tested_section(sources, &pseudo_tested, &by_function),
-        survivor_section(&survivors),
-        clean_up_section(&clean_up, &freeing),
+        pseudo_tested_section(sources, &survivors.pseudo_tested, &by_function),
+        survivor_section(&survivors.groups),
+        outputs::section(run),
+        clean_up_section(&survivors.clean_up.0, &survivors.clean_up.1),
         tests_section(run)
             + &left_out(run)
             + &run.notes.iter().map(|note| format!("{note}\n")).collect::<String>(),
@@ -65,6 +56,13 @@ fn pseudo_tested_section(
         for body in survivors.filter(|it| it.family == Family::Extreme) {
             text += &format!("  {}: {}  [{}]\n", verdict_name(body), body.description, short_id(&body.id));
         }
+        let folded = by_function[&*function.id]
+            .iter()
+            .filter(|it| it.family != Family::Extreme && it.is_missed())
+            .count();
+        text.extend(
+            (folded > 0).then(|| format!("  and {} in it\n", counted(folded, "smaller missed mutant"))),
+        );
         text += &match function.reached_by_count {
             0 => "  run only while modules load\n".into(),
             count => format!("  run, unnoticed, by {}\n", some_of(&function.reached_by, TESTS_SHOWN, count)),
@@ -73,29 +71,21 @@ fn pseudo_tested_section(
     text
 }
 
-fn survivor_section(survivors: &[&Mutant]) -> String {
-    if survivors.is_empty() {
+fn survivor_section(groups: &[Vec<&Mutant>]) -> String {
+    let count: usize = groups.iter().map(Vec::len).sum();
+    if count == 0 {
         return String::new();
     }
-    let mut groups: BTreeMap<(&str, Option<&str>), Vec<&Mutant>> = BTreeMap::new();
-    for &mutant in survivors {
-        groups.entry((&mutant.file, mutant.function.as_deref())).or_default().push(mutant);
-    }
-    let mut groups = Vec::from_iter(groups);
-    // A body that survives says more than any small edit, and a function more than a constant.
-    groups.sort_by_key(|((_, function), mutants)| {
-        std::cmp::Reverse((
-            mutants.iter().any(|it| it.family == Family::Extreme),
-            function.is_some(),
-            mutants.len(),
-        ))
-    });
-    let mut text = format!("{} in other code:\n", counted(survivors.len(), "survivor"));
+    let mut text = format!("{}, by function:\n", counted(count, "survivor"));
     let mut shown = 0;
-    for ((file, function), mutants) in &groups {
+    for group in groups {
         if shown < SURVIVORS_SHOWN {
-            text += &format!("\n{file}  {}\n", function.unwrap_or("(outside functions)"));
-            for mutant in mutants.iter().take(SURVIVORS_SHOWN - shown) {
+            text += &format!(
+                "\n{}  {}\n",
+                group[0].file,
+                group[0].function.as_deref().unwrap_or("(outside functions)")
+            );
+            for mutant in group.iter().take(SURVIVORS_SHOWN_IN_A_FUNCTION) {
                 text += &format!(
                     "  line {:<4} {}  [{}]\n",
                     mutant.line,
@@ -104,12 +94,15 @@ fn survivor_section(survivors: &[&Mutant]) -> String {
                 );
                 shown += 1;
             }
+            if group.len() > SURVIVORS_SHOWN_IN_A_FUNCTION {
+                text += &format!("  … of {}\n", group.len());
+            }
         }
     }
-    if shown < survivors.len() {
-        text += &format!("\n… and {} more, all of them in `--json`.\n", survivors.len() - shown);
+    if shown < count {
+        text += &format!("\n`mutascope report --format html --output report.html` has all {count}.");
     }
-    text + "\n`mutascope show ID` explains any of these.\n"
+    text + "\n`mutascope show ID` says why one survived, and which test to extend.\n"
 }
 
 fn clean_up_section(functions: &[&Function], mutants: &[&Mutant]) -> String {
@@ -156,9 +149,14 @@ fn tally<T: Ord>(things: impl Iterator<Item = T>, name: impl Fn(&T) -> &'static 
     if parts.is_empty() { "none".into() } else { parts.join(", ") }
 }
 
-fn totals(run: &Run) -> String {
+pub(crate) fn totals(run: &Run) -> String {
     let mut text = String::new();
-    if run.invocation.selection.has("body") {
+    if let Some(shard) = &run.shard {
+        text += &format!(
+            "Shard:     {}/{}; `mutascope merge` joins the shards, and classes the functions\n",
+            shard.share.index, shard.share.count
+        );
+    } else if run.invocation.selection.has("body") {
         text += &format!(
             "Functions: {}\n",
             tally(run.functions.iter().filter_map(|it| it.class), |it| it.name())
@@ -183,8 +181,15 @@ fn totals(run: &Run) -> String {
         }
         text += "\n";
     }
+    if run.reused > 0 {
+        text += &format!("Reused:    {} that no change could affect\n", counted(run.reused, "verdict"));
+    }
+    if let Some(base) = run.invocation.since.as_ref().filter(|_| run.mutants.is_empty()) {
+        text += &format!("No code that has mutants has changed since {base}.\n");
+    }
     if !run.complete {
-        text += "The run was interrupted; these are its verdicts so far.\n";
+        text +=
+            "The run was interrupted; these are its verdicts so far, and the next run goes on from them.\n";
     }
     text
 }

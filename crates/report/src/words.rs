@@ -1,4 +1,4 @@
-use model::Mutant;
+use model::{Mutant, Verdict};
 
 /// Enough of an id to be unique in any real project; commands take any prefix.
 pub fn short_id(id: &str) -> &str {
@@ -25,4 +25,32 @@ pub fn printable(text: &str) -> String {
     text.chars()
         .map(|it| if it.is_control() && !matches!(it, '\n' | '\t') { '\u{fffd}' } else { it })
         .collect()
+}
+
+pub fn why(mutant: &Mutant) -> String {
+    let Some(judgement) = &mutant.judgement else { return "no run has judged it yet".into() };
+    if let Some(how) = judgement.how {
+        let by = if judgement.killed_by.is_empty() {
+            "the suite".into()
+        } else {
+            some_of(&judgement.killed_by, 5, judgement.killed_by.len())
+        };
+        return format!("{by} fails ({})", how.name());
+    }
+    let cause = mutant.insight.why.as_ref().filter(|_| mutant.is_missed()).map(|it| it.text.clone());
+    cause.or(judgement.reason.clone()).unwrap_or_else(|| match judgement.verdict {
+        Verdict::NotCovered => "no test, fixture or import runs this code".into(),
+        Verdict::NotBuilt => "this build leaves the code out".into(),
+        _ => "tests run this code, and all of them still pass".into(),
+    })
+}
+
+pub fn nearest_test(mutant: &Mutant) -> Option<&String> {
+    mutant.insight.why.as_ref().filter(|_| mutant.is_missed())?.nearest_test.as_ref()
+}
+
+/// Why it has its verdict, and what to do about it.
+pub fn advice(mutant: &Mutant) -> String {
+    why(mutant)
+        + &nearest_test(mutant).map(|test| format!("; the nearest test is {test}")).unwrap_or_default()
 }

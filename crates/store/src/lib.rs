@@ -1,5 +1,7 @@
-//! The last run and its verdicts, in SQLite.
+//! What is kept between runs: verdicts in SQLite, and the ledger of accepted mutants, which users commit.
 
 mod database;
+mod ledger;
 
 pub use database::Store;
+pub use ledger::{Acceptance, Evidence, Ledger};

@@ -1,15 +1,13 @@
 use engine::{Finding, Project, Settings};
 use model::{Error, Mutant, Result};
 use report::Progress;
-use store::Store;
 
 use crate::arguments::Audit;
+use crate::stored;
 
 pub fn audit(project: &Project, arguments: &Audit) -> Result<bool> {
     arguments.output.check()?;
-    let run = Store::last_run(&project.state())?;
-    let run =
-        run.ok_or_else(|| Error::Usage("there is no stored run to audit; run `mutascope run` first".into()))?;
+    let run = stored::last_run(project)?;
     let progress = Progress::default();
     let _lock = project.lock(|| progress.say(super::WAITING))?;
     let paths = arguments.paths.iter().map(|path| {

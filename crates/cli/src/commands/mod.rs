@@ -1,13 +1,23 @@
 //! A file for each command. Each returns false when a gate is not met.
 
+mod accept;
 mod audit;
+mod faults;
 mod list;
+mod merge;
+mod report;
 mod run;
 mod show;
+mod tests;
 
+pub use accept::accept;
 pub use audit::audit;
+pub use faults::faults;
 pub use list::list;
+pub use merge::merge;
+pub use report::report;
 pub use run::run;
 pub use show::show;
+pub use tests::tests;
 
 const WAITING: &str = "Waiting for another mutascope in this project to finish";

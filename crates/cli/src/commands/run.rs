@@ -1,54 +1,58 @@
-use engine::Project;
-use model::{Error, Event, Result, Run, Score, Verdict};
+use engine::{Gates, Project};
+use model::{Error, Result, Run, Verdict};
 use report::{Progress, Sources};
-use store::Store;
+use store::{Ledger, Store};
 
-use crate::arguments;
+use crate::stored::Past;
+use crate::{acceptance, arguments};
 
 pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
     let (output, shows_timings) = (arguments.output.clone(), arguments.timings);
-    let no_cache = arguments.no_cache;
+    let (no_cache, no_gates) = (arguments.no_cache, arguments.no_gates);
     output.check()?;
     let settings = arguments.settings(project)?;
     settings.selection()?;
+    let gates = if no_gates { Gates::default() } else { Gates::new(project, &settings)? };
     let mut progress = Progress::default();
     let _lock = project.lock(|| progress.say(super::WAITING))?;
-    let mut store = Store::open(&project.state())?;
+    let (ledger, mut store) = (Ledger::read(&project.root)?, Store::open(&project.state())?);
     if no_cache {
         project.forget_builds()?;
+        store.forget()?;
     }
-    let mut run = engine::run(project, &settings, &mut |event| {
+    let (mut run, seal) = engine::run(project, &settings, &Past(project), &mut |event| {
         progress.show(&event);
-        match event {
-            Event::Planned { run, .. } => store.save(run),
-            Event::Judged { mutant, judgement } => store.record(mutant, judgement),
-            _ => Ok(()),
-        }
+        store.note(&event)
     })?;
     drop(progress);
-    store.save(&run)?;
+    // A shard is checked where it is merged; an interrupted run must end at once.
+    let has_evidence = ledger.accepted.iter().any(|it| it.evidence.is_some());
+    if run.complete && run.shard.is_none() {
+        acceptance::apply(project, &ledger, &mut run, settings.job_count())?;
+    }
+    // Evidence can depend on anything, so no run that rests on it is taken for the next.
+    store.save(&run, seal.as_ref().filter(|_| !has_evidence))?;
+    run.conclude();
     run.timings.take_if(|_| !shows_timings);
     let timings = run.timings.as_ref().map(report::timings).unwrap_or_default();
     output
         .give((report::summary(&Sources { root: &project.root, run: &run }) + &timings).as_bytes(), &run)?;
-    meets_gate(&run, settings.fail_under)
+    meets(&gates, &run)
 }
 
-fn meets_gate(run: &Run, fail_under: Option<f64>) -> Result<bool> {
+pub(super) fn meets(gates: &Gates, run: &Run) -> Result<bool> {
     if !run.complete {
         return Err(Error::Interrupted);
     }
-    if run.mutants.iter().all(|mutant| mutant.verdict() == Some(Verdict::Skipped)) {
+    let may_be_empty = run.shard.is_some() || (run.invocation.since.is_some() && run.mutants.is_empty());
+    if !may_be_empty && run.mutants.iter().all(|mutant| mutant.verdict() == Some(Verdict::Skipped)) {
         return Err(Error::CannotJudge(if run.mutants.is_empty() {
             "the source has no mutants for these operators; name other files or operators".into()
         } else {
             "every mutant was skipped; run without --no-import-time".into()
         }));
     }
-    let percent = Score::of(&run.mutants).percent().unwrap_or(100.0);
-    let missed = fail_under.filter(|&least| percent < least);
-    if let Some(least) = missed {
-        Progress::default().say(&format!("The score, {percent:.2}%, is under {least}%."));
-    }
-    Ok(missed.is_none())
+    let missed = gates.missed(run);
+    missed.iter().for_each(|sentence| Progress::default().say(sentence));
+    Ok(missed.is_empty())
 }

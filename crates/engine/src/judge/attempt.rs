@@ -68,8 +68,15 @@ impl Lane<'_> {
             && !(*trial.scope == Scope::All && self.bench.planner.is_small());
         let restore = !follows_up && matches!(self.forks.last(), Some((Stage::Kept { is_used: true }, _)));
         let writers = trial.notes_writes.then_some(&self.bench.planner.writers[..]);
-        let order =
-            Order::Run { tests, skip: trial.skip, swap, writers, direct, restore, whole_session: trial.clean };
+        let order = Order::Run {
+            tests,
+            skip: trial.skip,
+            swap,
+            writers,
+            direct,
+            restore,
+            whole_session: trial.clean,
+        };
         let (failure, mut wrote, dirty) = match self.ask(&order, trial.patience)? {
             Reply::Ran { failure, wrote, dirty } => (failure, wrote, dirty),
             Reply::Unavailable => return Ok(Outcome::Unavailable),
@@ -112,12 +119,8 @@ impl Lane<'_> {
             other => return Err(other.unexpected()),
         };
         let test = Watchdog::current_test(&self.workspace.progress_file());
-        Ok(Failure {
-            how,
-            test,
-            id: test.map(|test| self.bench.planner.suite.tests[test].collected.id.clone()),
-            is_endless,
-        })
+        let id = test.map(|test| self.bench.planner.suite.tests[test].collected.id.clone());
+        Ok(Failure { is_endless, ..Failure::new(how, test, id) })
     }
 
     pub(super) fn run_command(&mut self, line: &str, trial: Trial) -> Result<Outcome> {
@@ -144,7 +147,7 @@ impl Lane<'_> {
         let changes = self.workspace.take_changes();
         self.restore(changes)?;
         Ok(how.map_or(Outcome::Passed(Vec::new()), |how| {
-            Outcome::Failed(Failure { how, test: Some(0), id: Some(line.into()), is_endless: false })
+            Outcome::Failed(Failure::new(how, Some(0), Some(line.into())))
         }))
     }
 }

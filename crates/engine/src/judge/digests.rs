@@ -21,16 +21,18 @@ pub(crate) struct Settled {
     pub duplicates: HashMap<usize, Vec<usize>>,
 }
 
-/// `changes` has one entry for each mutant of the run.
-pub(crate) fn settle_by_compiling(lanes: &mut [Lane], changes: &[Option<Change>]) -> Result<Settled> {
+pub(crate) fn settle_by_compiling<'c>(
+    lanes: &mut [Lane],
+    changes: impl Iterator<Item = (usize, Change<'c>)>,
+) -> Result<Settled> {
     let mut units = BTreeMap::new();
-    for (mutant, change) in changes.iter().enumerate() {
-        if let Some(Change::Python { module, site, .. }) = change {
+    for (mutant, change) in changes {
+        if let Change::Python { module, site, .. } = change {
             units
                 .entry((&module.source.file, site.unit))
-                .or_insert((*module, Vec::new()))
+                .or_insert((module, Vec::new()))
                 .1
-                .push((mutant, *site));
+                .push((mutant, site));
         }
     }
     let units = Mutex::new(units.into_iter());

@@ -1,31 +1,40 @@
 //! Gives each mutant its verdict by the cheapest means: the compiler, the trace, a switch, or a build of its own.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use languages::Source;
-use model::{Edit, Error, Judgement, Mutant, Result, Verdict};
+use model::{Decision, Edit, Error, Family, Grounds, Invocation, Judgement, Mutant, Result, Verdict};
 use native::Request;
 
 use super::digests::{Settled, settle_by_compiling};
-use super::schedule::{judge_all, judge_rebuilt};
+use super::schedule::{judge_all, judge_rebuilt, settle_controls};
 use super::{Bench, Lane, Record};
-use crate::plan::{Change, Job};
+use crate::plan::{Change, Job, Killers, Route};
 use crate::workspace::{Layout, Origin, Workspace};
+
+/// Takes the decision on a mutant, which is named by its place in the run.
+pub(crate) type Give<'g> = &'g mut dyn FnMut(usize, Decision) -> Result<()>;
 
 /// A mutant that waits for a verdict.
 pub(crate) struct Case<'a> {
     file: String,
     function: Option<String>,
     edits: Vec<Edit>,
-    change: Change<'a>,
+    pub change: Change<'a>,
     /// The slot that its native function sets when it is entered.
     entry: Option<u32>,
+    wanted: Killers,
 }
 
 impl<'a> Case<'a> {
-    pub fn new(mutant: &Mutant, change: Change<'a>, entry: Option<u32>) -> Self {
+    pub fn new(mutant: &Mutant, change: Change<'a>, entry: Option<u32>, invocation: &Invocation) -> Self {
         let edits = if matches!(change, Change::Built) { mutant.edits.clone() } else { Vec::new() };
-        Self { file: mutant.file.clone(), function: mutant.function_id.clone(), edits, change, entry }
+        let wanted = match mutant.family {
+            _ if invocation.matrix => Killers::All,
+            Family::Extreme | Family::Output if invocation.seeks_checks() => Killers::UntilACheck,
+            _ => Killers::First,
+        };
+        Self { file: mutant.file.clone(), function: mutant.function_id.clone(), edits, change, entry, wanted }
     }
 }
 
@@ -38,49 +47,64 @@ pub(crate) struct Docket<'a> {
     pub cases: &'a [Option<Case<'a>>],
 }
 
+/// The mutants that only tests can decide, in the best order, and for each the ones that compile to its code.
+pub(crate) struct Triage {
+    pub mutants: Vec<usize>,
+    pub twins: HashMap<usize, Vec<usize>>,
+}
+
 impl<'a> Docket<'a> {
-    pub fn judge(
-        &self,
-        lanes: &mut Vec<Lane<'a>>,
-        give: &mut dyn FnMut(usize, Judgement) -> Result<()>,
-    ) -> Result<()> {
+    /// Gives the verdicts that need no test.
+    pub fn triage(&self, lanes: &mut [Lane<'a>], mutants: &[usize], give: Give) -> Result<Triage> {
         let Settled { verdicts, duplicates } = if self.origin.interpreter.has_pytest {
-            let changes: Vec<_> = self.cases.iter().map(|case| case.as_ref().map(|it| it.change)).collect();
-            self.bench.clock.time("compiling mutants", || settle_by_compiling(lanes, &changes))?
+            let changes = mutants.iter().filter_map(|&it| Some((it, self.cases[it].as_ref()?.change)));
+            self.bench.clock.time("compiling mutants", || settle_by_compiling(lanes, changes))?
         } else {
             Settled::default()
         };
-        let done: HashSet<&usize> =
-            verdicts.iter().map(|(it, _)| it).chain(duplicates.values().flatten()).collect();
-        let mut give = |mutant: usize, judgement: Judgement| {
-            let twins = duplicates.get(&mutant).into_iter().flatten();
-            twins.chain([&mutant]).try_for_each(|&each| give(each, judgement.clone()))
-        };
-        verdicts.iter().try_for_each(|(mutant, judgement)| give(*mutant, judgement.clone()))?;
-        let (mut switched, mut rebuilt) = (Vec::new(), Vec::new());
-        for mutant in (0..self.cases.len()).filter(|mutant| !done.contains(mutant)) {
+        let mut done: HashSet<usize> = duplicates.values().flatten().copied().collect();
+        for (mutant, judgement) in verdicts {
+            done.insert(mutant);
+            give(mutant, Decision { judgement, grounds: Grounds::Killers })?;
+        }
+        let mut left = Vec::new();
+        for &mutant in mutants.iter().filter(|mutant| !done.contains(mutant)) {
             match self.plan(mutant) {
-                Some(Ok(job)) if matches!(job.change, Change::Built) => rebuilt.push(job),
-                Some(Ok(job)) => switched.push((mutant, job.route)),
-                Some(Err(judgement)) => give(mutant, judgement)?,
+                Some(Ok(job)) => left.push((matches!(job.change, Change::Built), job.route, mutant)),
+                Some(Err(judgement)) => {
+                    let mut all = duplicates.get(&mutant).into_iter().flatten().chain([&mutant]);
+                    all.try_for_each(|&each| give(each, Decision::untried(judgement.clone())))?;
+                }
                 None => {}
             }
         }
-        judge_all(
-            lanes,
-            self.bench.planner,
-            self.record,
-            switched,
-            &|mutant| self.plan(mutant)?.ok(),
-            &mut give,
-        )?;
-        lanes.truncate(1);
-        rebuilt.into_iter().try_for_each(|job| give(job.mutant, self.rebuild_and_judge(&mut lanes[0], job)?))
+        left.sort();
+        Ok(Triage { mutants: left.into_iter().map(|(.., mutant)| mutant).collect(), twins: duplicates })
     }
 
-    fn plan(&self, mutant: usize) -> Option<std::result::Result<Job<'a>, Judgement>> {
+    pub fn judge(&self, lanes: &mut [Lane<'a>], mutants: &[usize], give: Give) -> Result<()> {
+        let (mut switched, mut rebuilt): (Vec<(usize, Route)>, _) = (Vec::new(), Vec::new());
+        for &mutant in mutants {
+            match self.plan(mutant) {
+                Some(Ok(job)) if matches!(job.change, Change::Built) => rebuilt.push(job),
+                Some(Ok(job)) => switched.push((mutant, job.route)),
+                Some(Err(judgement)) => give(mutant, Decision::untried(judgement))?,
+                None => {}
+            }
+        }
+        judge_all(lanes, self.bench.planner, self.record, switched, &|mutant| self.plan(mutant)?.ok(), give)?;
+        for job in rebuilt {
+            let (mutant, judgement) = (job.mutant, self.rebuild_and_judge(&mut lanes[0], job)?);
+            give(mutant, Decision { judgement, grounds: Grounds::Suite })?;
+        }
+        settle_controls(lanes, self.bench.planner, self.record)
+    }
+
+    /// A job, or the verdict if the trace is enough to give it; nothing for a mutant that had one from the start.
+    pub fn plan(&self, mutant: usize) -> Option<std::result::Result<Job<'a>, Judgement>> {
         let case = self.cases[mutant].as_ref()?;
-        Some(self.bench.planner.plan(mutant, &case.file, case.function.as_deref(), case.change))
+        let planned = self.bench.planner.plan(mutant, &case.file, case.function.as_deref(), case.change);
+        Some(planned.map(|job| Job { wanted: case.wanted, ..job }))
     }
 
     fn rebuild_and_judge(&self, lane: &mut Lane<'a>, job: Job<'a>) -> Result<Judgement> {

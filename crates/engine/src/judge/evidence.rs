@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use model::{How, Judgement, Result, Verdict};
+use model::{Decision, Grounds, How, Judgement, Result, Verdict};
 
 use super::controls::{Control, Controls};
 use super::trial::{Outcome, Patience, Trial};
@@ -19,8 +19,7 @@ const MOST_STRAY_FAILURES: usize = 3;
 const MOST_HANGS_PASSED_OVER: usize = 4;
 
 pub(super) enum Ruling {
-    /// With the killer, where it is a test of the trace.
-    Given(Judgement, Option<usize>),
+    Given(Decision),
     /// It needs a process that has not loaded the project.
     NeedsColdRoute,
 }
@@ -53,18 +52,18 @@ impl Inquiry<'_, '_> {
         ways.dedup();
         for (route, scope) in ways.iter().filter(|(route, _)| *route >= job.route) {
             match self.sweep(*route, scope, false)? {
-                Swept::Killed(failure) => return Ok(self.kill(failure)),
-                Swept::Passed(_) => return self.unnoticed(*route),
+                Swept::Killed(failure, grounds) => return self.kill(failure, *route, grounds),
+                Swept::Passed(_) => return self.unnoticed(*route, grounds_of(scope)),
                 Swept::Unsound => {}
             }
         }
-        Ok(Ruling::Given(Judgement::because(Verdict::Flaky, "the suite also fails with no mutant"), None))
+        let judgement = Judgement::because(Verdict::Flaky, "the suite also fails with no mutant");
+        Ok(Ruling::Given(Decision { judgement, grounds: Grounds::Suite }))
     }
 
     fn hunt(&mut self) -> Result<Option<Ruling>> {
         let (job, planner) = (self.job, self.planner);
-        let candidates = if job.early.is_some() { planner.seeing(job) } else { job.tests.clone() };
-        let mut likely = self.record.likely_killers(job, &candidates, planner);
+        let mut likely = self.record.likely_killers(job, &planner.candidates(job), planner);
         let mut hangs = Vec::new();
         let mut suspect = None;
         while !likely.is_empty() && hangs.len() < MOST_HANGS_PASSED_OVER {
@@ -84,7 +83,7 @@ impl Inquiry<'_, '_> {
                 Outcome::Failed(failure) => {
                     let past = Scope::Tests(planner.with_context(failure.test.as_slice()));
                     if has_past && self.repeats_in_place(&past, &failure)? {
-                        return Ok(Some(self.kill(failure)));
+                        return self.kill(failure, job.route, Grounds::Killers).map(Some);
                     }
                     suspect = Some((scope, failure));
                     break;
@@ -94,7 +93,7 @@ impl Inquiry<'_, '_> {
         }
         for (scope, failure) in suspect.into_iter().chain(hangs.into_iter().take(1)) {
             if let Some(failure) = self.confirm(job.route, &scope, &failure, Patience::Short)? {
-                return Ok(Some(self.kill(failure)));
+                return self.kill(failure, job.route, Grounds::Killers).map(Some);
             }
         }
         Ok(None)
@@ -105,8 +104,8 @@ impl Inquiry<'_, '_> {
         if job.is_native() && planner.needs_whole_suite(job) && !planner.is_small() {
             // Nothing that has run so far reached the switch, so this is the process that a rebuild would give.
             return match self.sweep(Route::Warm, &Scope::All, false)? {
-                Swept::Killed(failure) => Ok(Some(self.kill(failure))),
-                Swept::Passed(_) => self.unnoticed(Route::Warm).map(Some),
+                Swept::Killed(failure, grounds) => self.kill(failure, Route::Warm, grounds).map(Some),
+                Swept::Passed(_) => self.unnoticed(Route::Warm, Grounds::Suite).map(Some),
                 Swept::Unsound => Ok(None),
             };
         }
@@ -118,29 +117,30 @@ impl Inquiry<'_, '_> {
                 break;
             }
             match self.sweep(Route::Warm, &Scope::Tests(planner.with_context(&affected)), true)? {
-                Swept::Killed(failure) => return Ok(Some(self.kill(failure))),
+                Swept::Killed(failure, grounds) => return self.kill(failure, Route::Warm, grounds).map(Some),
                 Swept::Passed(wrote) => tainted.extend(self.lane.taint(&affected, &wrote)?),
                 Swept::Unsound => return Ok(None),
             }
             swept = Some(affected);
         }
         let first = job.tests.first().copied().unwrap_or(usize::MAX);
-        let could_change_a_fixture = !tainted.is_empty() && planner.lasting.iter().any(|it| first < it.first_user);
+        let could_change_a_fixture =
+            !tainted.is_empty() && planner.lasting.iter().any(|it| first < it.first_user);
         if planner.needs_whole_suite(job) || could_change_a_fixture {
             Ok(None)
         } else {
-            self.unnoticed(Route::Warm).map(Some)
+            self.unnoticed(Route::Warm, Grounds::Affected(tainted)).map(Some)
         }
     }
 
-    fn run(&mut self, trial: Trial, follows_up: bool) -> Result<Outcome> {
+    pub(super) fn run(&mut self, trial: Trial, follows_up: bool) -> Result<Outcome> {
         match &mut self.rebuilt {
             Some(lane) if trial.job.is_some() => lane.run(trial, follows_up),
             _ => self.lane.run(trial, follows_up),
         }
     }
 
-    fn set_aside(&self) -> Vec<usize> {
+    pub(super) fn set_aside(&self) -> Vec<usize> {
         self.record.distrusted().into_iter().chain(self.unrepeated.iter().flatten().copied()).collect()
     }
 
@@ -169,13 +169,13 @@ impl Inquiry<'_, '_> {
                 Outcome::Failed(failure) => failure,
             };
             if route == Route::Cold && !self.planner.is_small() && self.repeats_in_place(&scope, &failure)? {
-                return Ok(Swept::Killed(failure));
+                return Ok(Swept::Killed(failure, grounds_of(&scope)));
             }
             if route != Route::Fresh
                 && failure.test.is_some()
                 && let Some(failure) = self.confirm(route, &scope, &failure, Patience::Long)?
             {
-                return Ok(Swept::Killed(failure));
+                return Ok(Swept::Killed(failure, Grounds::Killers));
             }
             let up_to_failure = match &scope {
                 Scope::Tests(tests) => Scope::Tests(
@@ -194,7 +194,7 @@ impl Inquiry<'_, '_> {
                     let replay = Trial { scope: &up_to_failure, notes_writes: false, patience, ..trial };
                     match self.run(replay, false)? {
                         Outcome::Failed(again) if again.test == failure.test => {
-                            return Ok(Swept::Killed(failure));
+                            return Ok(Swept::Killed(failure, grounds_of(&scope)));
                         }
                         // A short limit can stop another test that is only slow; a crash can come a test later.
                         Outcome::Failed(again)
@@ -202,7 +202,7 @@ impl Inquiry<'_, '_> {
                                 .iter()
                                 .any(|it| matches!(it.how, How::Timeout | How::Crash)) =>
                         {
-                            return Ok(Swept::Killed(failure));
+                            return Ok(Swept::Killed(failure, grounds_of(&scope)));
                         }
                         Outcome::Failed(again) => self.note_unrepeated(again.test.min(failure.test)),
                         _ => self.note_unrepeated(failure.test),
@@ -269,7 +269,7 @@ impl Inquiry<'_, '_> {
         Ok(None)
     }
 
-    fn control(&mut self, route: Route, scope: &Scope, clean: bool) -> Result<Control> {
+    pub(super) fn control(&mut self, route: Route, scope: &Scope, clean: bool) -> Result<Control> {
         Controls { lane: self.lane, planner: self.planner, record: self.record }.run(route, scope, clean)
     }
 
@@ -281,13 +281,24 @@ impl Inquiry<'_, '_> {
         }
     }
 
-    fn kill(&self, failure: Failure) -> Ruling {
-        failure.test.into_iter().for_each(|test| self.record.note_kill(self.job, test));
-        Ruling::Given(Judgement::killed(failure.how, failure.id), failure.test)
+    fn kill(&mut self, first: Failure, route: Route, grounds: Grounds) -> Result<Ruling> {
+        first.test.into_iter().for_each(|test| self.record.note_kill(self.job, test));
+        let (how, others) = (first.how, self.other_killers(&first, route)?);
+        let grounds = match grounds {
+            Grounds::Killers if others.is_some() && self.job.early.is_some() => Grounds::Seeing,
+            Grounds::Killers if others.is_some() => Grounds::Affected(BTreeSet::new()),
+            grounds => grounds,
+        };
+        let mut killers: Vec<Failure> = others.into_iter().flatten().chain([first]).collect();
+        killers.sort_by_key(|it| it.test);
+        let checked_by = killers.iter().filter(|it| it.by_check).filter_map(|it| it.id.clone()).collect();
+        let judgement =
+            Judgement { checked_by, ..Judgement::killed(how, killers.into_iter().filter_map(|it| it.id)) };
+        Ok(Ruling::Given(Decision { judgement, grounds }))
     }
 
     /// No trusted test fails. The others still run, to tell what their luck would have added to the score.
-    fn unnoticed(&mut self, route: Route) -> Result<Ruling> {
+    fn unnoticed(&mut self, route: Route, grounds: Grounds) -> Result<Ruling> {
         let job = self.job;
         let mut lucky = self.unrepeated.first().copied();
         for test in self.record.distrusted() {
@@ -311,12 +322,16 @@ impl Inquiry<'_, '_> {
             Some(None) => Judgement::because(Verdict::Flaky, "the suite failed once, and not again"),
             None => job.if_unnoticed.clone(),
         };
-        Ok(Ruling::Given(judgement, None))
+        Ok(Ruling::Given(Decision { judgement, grounds }))
     }
 }
 
+fn grounds_of(scope: &Scope) -> Grounds {
+    if matches!(scope, Scope::Files(_)) { Grounds::Seeing } else { Grounds::Suite }
+}
+
 enum Swept {
-    Killed(Failure),
+    Killed(Failure, Grounds),
     Passed(Vec<Write>),
     /// Run this way, the tests can't be believed.
     Unsound,

@@ -6,13 +6,14 @@ mod digests;
 mod docket;
 mod evidence;
 mod lane;
+mod matrix;
 mod record;
 mod schedule;
 mod stages;
 mod taint;
 mod trial;
 
-pub(crate) use docket::{Case, Docket};
+pub(crate) use docket::{Case, Docket, Give};
 pub(crate) use lane::Lane;
 pub(crate) use record::Record;
 pub(crate) use trial::{Bench, Outcome, Trial};

@@ -41,7 +41,7 @@ impl Record {
         self.learned().distrusted.iter().copied().collect()
     }
 
-    pub(super) fn distrust(&self, test: usize) {
+    pub fn distrust(&self, test: usize) {
         self.learned().distrusted.insert(test);
     }
 

@@ -1,6 +1,6 @@
-//! Shares the jobs among the lanes, and takes back the kills of tests that turn out to be flaky.
+//! Shares the jobs among the lanes.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Mutex, PoisonError};
@@ -9,7 +9,7 @@ use model::{Error, Judgement, Result};
 
 use super::controls::Controls;
 use super::evidence::{Inquiry, Ruling};
-use super::{Lane, Record};
+use super::{Give, Lane, Record};
 use crate::plan::{Job, Planner, Route};
 
 /// A lane takes a few neighbours at a time: the first one's killer is the best guess for the rest.
@@ -47,83 +47,65 @@ pub(super) fn in_each_lane<'a, T: Send>(
 }
 
 /// `plan` gives the job for a mutant; jobs are made when needed, since each lists its tests.
-pub(crate) fn judge_all<'a>(
+pub(super) fn judge_all<'a>(
     lanes: &mut [Lane<'a>],
     planner: &Planner<'a>,
     record: &Record,
     mut pending: Vec<(usize, Route)>,
     plan: &(dyn Fn(usize) -> Option<Job<'a>> + Sync),
-    judged: &mut dyn FnMut(usize, Judgement) -> Result<()>,
+    give: Give,
 ) -> Result<()> {
-    let mut killers: BTreeMap<usize, (usize, Route)> = BTreeMap::new();
-    while !pending.is_empty() {
-        // Going cold costs a lane its collected process, so all that can be done warm comes first.
-        pending.sort_by_key(|&(mutant, route)| (route, mutant));
-        let queue = Mutex::new(VecDeque::from(std::mem::take(&mut pending)));
-        let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let lane_count = lanes.len();
-        let work = |lane: &mut Lane<'a>, sender: &Sender<_>| {
-            let batch: Vec<(usize, Route)> = {
-                let mut queue = queue();
-                let size = (queue.len() / (BATCH * lane_count)).clamp(1, BATCH).min(queue.len());
-                queue.drain(..size).collect()
-            };
-            for (job, route) in batch.iter().filter_map(|&(mutant, route)| Some((plan(mutant)?, route))) {
-                let job = Job { route, ..job };
-                match (Inquiry {
-                    lane,
-                    rebuilt: None,
-                    planner,
-                    record,
-                    job: &job,
-                    unrepeated: Default::default(),
-                })
-                .rule()?
-                {
-                    Ruling::Given(judgement, killer) => {
-                        drop(sender.send((job.mutant, route, judgement, killer)))
-                    }
-                    Ruling::NeedsColdRoute => queue().push_back((
-                        job.mutant,
-                        if route == Route::Warm { planner.loading_route(job.file) } else { Route::Fresh },
-                    )),
-                }
-            }
-            if batch.is_empty() {
-                Controls { lane, planner, record }.settle()?;
-            }
-            Ok(!batch.is_empty())
+    // Going cold costs a lane its collected process, so all that can be done warm comes first.
+    pending.sort_by_key(|&(mutant, route)| (route, mutant));
+    let queue = Mutex::new(VecDeque::from(pending));
+    let queue = || queue.lock().unwrap_or_else(PoisonError::into_inner);
+    let lane_count = lanes.len();
+    let work = |lane: &mut Lane<'a>, sender: &Sender<_>| {
+        let batch: Vec<(usize, Route)> = {
+            let mut queue = queue();
+            let size = (queue.len() / (BATCH * lane_count)).clamp(1, BATCH).min(queue.len());
+            queue.drain(..size).collect()
         };
-        in_each_lane(lanes, work, |(mutant, route, judgement, killer)| {
-            killers.extend(killer.map(|test| (mutant, (test, route))));
-            judged(mutant, judgement)
-        })?;
-        let distrusted = record.distrusted();
-        let undone = killers.extract_if(.., |_, (test, _)| distrusted.contains(test));
-        pending = undone.map(|(mutant, (_, route))| (mutant, route)).collect();
-    }
-    Ok(())
+        for job in batch.iter().filter_map(|&(mutant, route)| Some(Job { route, ..plan(mutant)? })) {
+            let slower =
+                if job.route == Route::Warm { planner.loading_route(job.file) } else { Route::Fresh };
+            match (Inquiry {
+                lane,
+                rebuilt: None,
+                planner,
+                record,
+                job: &job,
+                unrepeated: Default::default(),
+            })
+            .rule()?
+            {
+                Ruling::Given(decision) => drop(sender.send((job.mutant, decision))),
+                Ruling::NeedsColdRoute => queue().push_back((job.mutant, slower)),
+            }
+        }
+        Ok(!batch.is_empty())
+    };
+    in_each_lane(lanes, work, |(mutant, decision)| give(mutant, decision))
 }
 
-pub(crate) fn judge_rebuilt<'a>(
+pub(super) fn settle_controls<'a>(
+    lanes: &mut [Lane<'a>],
+    planner: &Planner<'a>,
+    record: &Record,
+) -> Result<()> {
+    in_each_lane(lanes, |lane, _| Controls { lane, planner, record }.settle().map(|()| false), |()| Ok(()))
+}
+
+pub(super) fn judge_rebuilt<'a>(
     lane: &mut Lane<'a>,
     rebuilt: &mut Lane<'a>,
     planner: &Planner<'a>,
     record: &Record,
     job: Job<'a>,
 ) -> Result<Judgement> {
-    let job = Job { route: Route::Fresh, ..job };
-    match (Inquiry {
-        lane,
-        rebuilt: Some(rebuilt),
-        planner,
-        record,
-        job: &job,
-        unrepeated: Default::default(),
-    })
-    .rule()?
-    {
-        Ruling::Given(judgement, _) => Ok(judgement),
+    let (job, rebuilt) = (&Job { route: Route::Fresh, ..job }, Some(rebuilt));
+    match (Inquiry { lane, rebuilt, planner, record, job, unrepeated: Default::default() }).rule()? {
+        Ruling::Given(decision) => Ok(decision.judgement),
         Ruling::NeedsColdRoute => Err(Error::Internal("a new process could not run the tests".into())),
     }
 }

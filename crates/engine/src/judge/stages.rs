@@ -101,7 +101,9 @@ impl Lane<'_> {
         let fixtures: Vec<_> = lasting.map(|it| (it.first_user, it.name.clone())).collect();
         if !matches!(self.link()?.ask(&Order::Warm { files, fixtures: &fixtures }, None)?, Reply::Done) {
             self.unwind(1)?;
-            return Ok(std::mem::take(&mut self.shares_fixtures) && self.ensure_configured()? && self.collect_warm()?);
+            return Ok(std::mem::take(&mut self.shares_fixtures)
+                && self.ensure_configured()?
+                && self.collect_warm()?);
         }
         self.natural_writes = None;
         self.adopt_changes();
@@ -134,7 +136,7 @@ impl Lane<'_> {
             match Link::start(&self.workspace) {
                 // pytest itself may import the mutated module.
                 Err(Error::CannotJudge(_)) if mutant.is_some() => {
-                    return Ok(Some(Failure { how: How::Import, test: None, id: None, is_endless: false }));
+                    return Ok(Some(Failure::new(How::Import, None, None)));
                 }
                 started => self.link = Some(started?),
             }
@@ -171,6 +173,6 @@ impl Lane<'_> {
             other => return self.failure(other, How::Import).map(Some),
         };
         self.unwind(self.forks.len().saturating_sub(1))?;
-        Ok(Some(Failure { how: How::Import, test: None, id, is_endless: false }))
+        Ok(Some(Failure::new(How::Import, None, id)))
     }
 }

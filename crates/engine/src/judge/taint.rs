@@ -14,17 +14,21 @@ impl Lane<'_> {
     pub(super) fn taint(&mut self, affected: &[usize], wrote: &[Write]) -> Result<BTreeSet<String>> {
         let planner = self.bench.planner;
         let is_affected = |test: &usize| affected.binary_search(test).is_ok();
-        let own: HashSet<&Write> = wrote.iter().filter(|(test, ..)| test.as_ref().is_none_or(is_affected)).collect();
+        let own: HashSet<&Write> =
+            wrote.iter().filter(|(test, ..)| test.as_ref().is_none_or(is_affected)).collect();
         let mut owners: BTreeSet<String> = BTreeSet::new();
         let writers: Vec<usize> = planner.writers.iter().copied().filter(is_affected).collect();
         if !writers.is_empty() && self.natural_writes.is_none() {
             let scope = Scope::Tests(planner.writers.clone());
             let trial = Trial { notes_writes: true, ..Trial::new("controls", None, Route::Warm, &scope) };
-            let natural = if let Outcome::Passed(wrote) = self.run(trial, false)? { wrote } else { Vec::new() };
+            let natural =
+                if let Outcome::Passed(wrote) = self.run(trial, false)? { wrote } else { Vec::new() };
             self.natural_writes = Some(natural.into_iter().collect());
         }
         let is_natural = |write: &Write| {
-            write.0.is_some() && write.2.is_some() && self.natural_writes.as_ref().is_some_and(|it| it.contains(write))
+            write.0.is_some()
+                && write.2.is_some()
+                && self.natural_writes.as_ref().is_some_and(|it| it.contains(write))
         };
         owners.extend(own.iter().filter(|write| !is_natural(write)).map(|(_, owner, _)| owner.clone()));
         for test in writers {

@@ -11,6 +11,8 @@ const OLDEST: (u32, u32) = (3, 10);
 pub(crate) struct Interpreter {
     pub executable: PathBuf,
     pub version: (u32, u32),
+    /// `sys.version`.
+    pub build: String,
     /// The interpreter that a virtual environment was made from.
     pub base_executable: PathBuf,
     pub prefix: PathBuf,

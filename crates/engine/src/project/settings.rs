@@ -1,11 +1,12 @@
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use languages::catalog;
-use model::{Error, Result, Selection};
-use serde::Deserialize;
+use model::{Error, Result, Selection, Share};
+use serde::{Deserialize, Serialize};
 
 /// `[tool.mutascope]` in pyproject.toml; flags replace its values.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
     /// Files and folders to mutate, relative to the project's root.
@@ -24,6 +25,29 @@ pub struct Settings {
     pub import_time: bool,
     pub shortcuts: bool,
     pub fail_under: Option<f64>,
+    /// The lowest score for the files that each glob matches.
+    pub fail_under_paths: BTreeMap<String, f64>,
+    pub matrix: bool,
+    pub faults: Vec<Fault>,
+    #[serde(skip)]
+    pub since: Option<String>,
+    #[serde(skip)]
+    pub shard: Option<Share>,
+    #[serde(skip)]
+    pub dask: Option<String>,
+}
+
+/// A deliberate fault: `find` becomes `replace` in `file`, or `object` is replaced `with` another.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fault {
+    pub name: String,
+    pub tests: Vec<String>,
+    pub file: Option<String>,
+    pub find: Option<String>,
+    pub replace: Option<String>,
+    pub object: Option<String>,
+    pub with: Option<String>,
 }
 
 impl Default for Settings {
@@ -43,6 +67,12 @@ impl Default for Settings {
             import_time: true,
             shortcuts: true,
             fail_under: None,
+            fail_under_paths: BTreeMap::new(),
+            matrix: false,
+            faults: Vec::new(),
+            since: None,
+            shard: None,
+            dask: None,
         }
     }
 }
@@ -77,8 +107,15 @@ impl Settings {
             "`jobs` must be 1 or more"
         } else if !(self.timeout > 0.0 && self.timeout.is_finite()) {
             "`timeout` must be a number of seconds above 0"
-        } else if self.fail_under.is_some_and(|percent| !(0.0..=100.0).contains(&percent)) {
+        } else if self
+            .fail_under
+            .iter()
+            .chain(self.fail_under_paths.values())
+            .any(|it| !(0.0..=100.0).contains(it))
+        {
             "`fail-under` must be a percentage from 0 to 100"
+        } else if self.matrix && self.test_command.is_some() {
+            "a matrix needs pytest to name the tests; drop `test-command` or `--matrix`"
         } else if self.operators.is_empty() {
             "`operators` is empty; name an operator or a family, such as `extreme`"
         } else {

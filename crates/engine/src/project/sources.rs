@@ -86,11 +86,7 @@ pub(crate) fn choose_sources(root: &Path, files: &[String], settings: &Settings)
             }
             continue;
         }
-        let matches = |set: &GlobSet| {
-            Path::new(file)
-                .ancestors()
-                .any(|it| set.is_match(it) || it.file_name().is_some_and(|name| set.is_match(name)))
-        };
+        let matches = |set| matches(set, file);
         let reason = match () {
             () if is_named => None,
             () if matches(&exclude) => Some("excluded by the settings"),
@@ -119,12 +115,21 @@ pub(crate) fn choose_sources(root: &Path, files: &[String], settings: &Settings)
     Ok(sources)
 }
 
-fn globs(patterns: &[String]) -> Result<GlobSet> {
+/// A glob can match a file's path, its name, or one of its folders.
+pub(super) fn matches(set: &GlobSet, file: &str) -> bool {
+    Path::new(file)
+        .ancestors()
+        .any(|it| set.is_match(it) || it.file_name().is_some_and(|name| set.is_match(name)))
+}
+
+pub(super) fn globs(patterns: &[String]) -> Result<GlobSet> {
     let globs: std::result::Result<Vec<Glob>, _> =
         patterns.iter().map(|it| Glob::new(it.trim_start_matches("./").trim_end_matches('/'))).collect();
-    globs
-        .and_then(GlobSet::new)
-        .map_err(|error| Error::Usage(format!("`include` or `exclude` is not valid: {error}")))
+    globs.and_then(GlobSet::new).map_err(|error| {
+        Error::Usage(format!(
+            "a glob in the settings (`include`, `exclude` or `fail-under-paths`) is not valid: {error}"
+        ))
+    })
 }
 
 fn relative(root: &Path, path: &Path) -> Result<String> {

@@ -1,13 +1,14 @@
 //! The trace, and the further passes that explain each test that fails in it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use languages::python::{Module, RETURN_KINDS};
 use model::{Context, Error, Result};
 use serde_json::json;
 
 use super::record::{Pass, Recorder};
-use super::{Suite, TracedTest, loaded};
+use super::{Suite, TracedTest, loaded, outputs};
 use crate::Settings;
 use crate::worker::{Collected, Link, TestReport};
 use crate::workspace::{Layout, Workspace};
@@ -26,9 +27,11 @@ pub(crate) struct Instrumented<'a> {
 }
 
 impl Instrumented<'_> {
-    fn while_in<T>(
+    /// Returned values are written to `outputs`, if it is given.
+    pub(super) fn while_in<T>(
         &self,
         recorder: &mut Recorder,
+        outputs: Option<&Path>,
         work: impl FnOnce(&mut Recorder) -> Result<T>,
     ) -> Result<T> {
         let mut watches = BTreeMap::new();
@@ -38,7 +41,7 @@ impl Instrumented<'_> {
             watches.extend(own);
         }
         let kinds: Vec<&str> = RETURN_KINDS.iter().map(|(name, _)| *name).collect();
-        let table = json!({"return_kinds": kinds, "watches": watches}).to_string();
+        let table = json!({"return_kinds": kinds, "watches": watches, "outputs": outputs}).to_string();
         std::fs::write(recorder.workspace.watches_file(), table).cannot("write in .mutascope")?;
         let result = work(recorder)?;
         std::fs::remove_file(recorder.workspace.watches_file()).cannot("write in .mutascope")?;
@@ -63,12 +66,15 @@ pub(crate) fn establish(
         direct: settings.shortcuts,
     };
     if let Some(command) = &settings.test_command {
-        return Ok((trace_command(&mut recorder, instrumented, command)?, None));
+        let mut suite = trace_command(&mut recorder, instrumented, command)?;
+        suite.inputs.has_unseen_readers = true;
+        suite.observed = outputs::observe(&mut recorder, instrumented, &suite, settings)?;
+        return Ok((suite, None));
     }
     // Started before the probes are written, it can later serve without them.
     let link = Link::start(recorder.workspace)?;
     recorder.keep(link)?;
-    let traced = instrumented.while_in(&mut recorder, |recorder| pass_over_deaths(recorder, None))?;
+    let traced = instrumented.while_in(&mut recorder, None, |recorder| pass_over_deaths(recorder, None))?;
     // A failure is explained by pytest itself.
     recorder.direct = false;
     let explained = explain_failures(&mut recorder, traced);
@@ -77,10 +83,12 @@ pub(crate) fn establish(
     {
         check_our_build(&recorder, plain()?, explained.as_ref().ok().map(|(suite, _)| suite))?;
     }
-    let (suite, modules) = explained?;
+    let (mut suite, modules) = explained?;
     let mutated: Vec<&str> = instrumented.modules.iter().map(|module| &*module.source.file).collect();
     loaded::check(recorder.workspace, layout, &mutated, &modules)?;
     require_a_passing_test(&suite, recorder.workspace)?;
+    suite.inputs.has_unseen_readers |= layout.libraries().next().is_some();
+    suite.observed = outputs::observe(&mut recorder, instrumented, &suite, settings)?;
     Ok((suite, recorder.link))
 }
 
@@ -228,11 +236,7 @@ fn require_a_passing_test(suite: &Suite, workspace: &Workspace) -> Result<()> {
 /// A command is a suite of one test, which may do anything.
 fn trace_command(recorder: &mut Recorder, instrumented: &Instrumented, line: &str) -> Result<Suite> {
     let run = |recorder: &mut Recorder| {
-        let workspace = &mut *recorder.workspace;
-        let finished = system::run(&workspace.inside(system::shell(line)), &workspace.log())?;
-        let changes = workspace.take_changes();
-        workspace.restore(&changes)?;
-        Ok((finished, workspace.take_hits()?))
+        Ok((recorder.workspace.run_and_restore(line)?, recorder.workspace.take_hits()?))
     };
     let began = std::time::Instant::now();
     let (plain, _) = run(recorder)?;
@@ -244,7 +248,7 @@ fn trace_command(recorder: &mut Recorder, instrumented: &Instrumented, line: &st
             plain.status
         )));
     }
-    let (traced, hits) = instrumented.while_in(recorder, run)?;
+    let (traced, hits) = instrumented.while_in(recorder, None, run)?;
     if traced.status == 0 && hits.is_empty() {
         return Err(Error::CannotJudge(
             "the test command runs none of the code in mutascope's copy of the project. Start Python in it as \

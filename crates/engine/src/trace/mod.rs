@@ -2,6 +2,7 @@
 
 mod baseline;
 mod loaded;
+mod outputs;
 mod record;
 mod suite;
 mod visibility;

@@ -118,6 +118,10 @@ impl Recorder<'_, '_> {
         };
         let late = loaded.iter().filter(|(name, file)| is_standard(file) && !at_start.contains(name));
         suite.imports.extend(late.map(|(name, _)| name.clone()));
+        self.note_inputs(&mut suite, loaded.iter().map(|(_, file)| file));
+        suite.inputs.outside.retain(|file| !is_standard(&file.to_string_lossy()));
+        suite.inputs.has_unseen_readers = suite.tests.iter().any(|test| test.report.starts_programs);
+        suite.loaded = loaded.iter().filter_map(|(_, file)| self.in_copy(file)).collect();
         Ok(Pass::Finished(Box::new(suite), loaded))
     }
 
@@ -142,7 +146,8 @@ impl Recorder<'_, '_> {
                 Reply::Test(report) => {
                     hits[current].extend(set);
                     for (number, name, seconds) in report.lasting_fixtures.iter().cloned() {
-                        let fixture = LastingFixture { name, first_user: current, seconds, slots: Vec::new() };
+                        let fixture =
+                            LastingFixture { name, first_user: current, seconds, slots: Vec::new() };
                         lasting.insert(number, fixture);
                     }
                     for (number, first) in &report.ended_fixtures {
@@ -158,7 +163,11 @@ impl Recorder<'_, '_> {
                         is_opaque: false,
                     });
                 }
-                Reply::Traced { patterns } => break suite.patterns = patterns,
+                Reply::Traced { patterns, opened, listed } => {
+                    suite.inputs.listed = listed.iter().filter_map(|it| self.in_project(it)).collect();
+                    self.note_inputs(suite, opened.iter());
+                    break suite.patterns = patterns;
+                }
                 Reply::Ended { .. } => {
                     let test =
                         Watchdog::current_test(&self.workspace.progress_file()).and_then(|it| tests.get(it));
@@ -195,6 +204,26 @@ impl Recorder<'_, '_> {
             suite.set_early[slot as usize].get_or_insert(phase);
         }
         Ok(())
+    }
+
+    fn note_inputs<'f>(&self, suite: &mut Suite, files: impl Iterator<Item = &'f String>) {
+        for file in files {
+            let is_passing = ["/dev/", "/proc/", "/sys/"].iter().any(|it| file.starts_with(it))
+                || file.ends_with(".pyc")
+                || self.workspace.owns(file.as_ref());
+            match self.in_project(file) {
+                Some(file) => drop(suite.inputs.opened.insert(file)),
+                None => suite.inputs.outside.extend((!is_passing).then(|| file.into())),
+            }
+        }
+    }
+
+    /// A test may name the original as well as the copy.
+    fn in_project(&self, file: &str) -> Option<String> {
+        let origin = self.workspace.origin;
+        let is_copied = !origin.tree.not_copied.iter().any(|it| Path::new(file).starts_with(it));
+        let in_original = Path::new(file).strip_prefix(&origin.root).ok().filter(|_| is_copied);
+        self.in_copy(file).or(in_original.and_then(Path::to_str).map(String::from))
     }
 
     fn in_copy(&self, file: &str) -> Option<String> {

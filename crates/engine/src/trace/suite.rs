@@ -1,4 +1,7 @@
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use languages::python::Observed;
+use model::Inputs;
 
 use crate::worker::{Collected, TestReport};
 
@@ -50,6 +53,11 @@ pub(crate) struct Suite {
     pub imports: Vec<String>,
     pub patterns: Vec<(String, u32)>,
     pub lasting_fixtures: Vec<LastingFixture>,
+    pub inputs: Inputs,
+    /// The project's files that are loaded by the end.
+    pub loaded: HashSet<String>,
+    /// By the first slot of a function's returns, where output mutants are wanted.
+    pub observed: HashMap<u32, Observed>,
     pub can_fork_configured: bool,
     pub can_fork_collected: bool,
     pub start_seconds: f64,

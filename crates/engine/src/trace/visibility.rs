@@ -71,10 +71,21 @@ impl Visibility {
         let plugins =
             suite.loaded_configuring.iter().chain(files.iter().filter(|it| it.ends_with("conftest.py")));
         let group = |test: &TracedTest| {
-            format!("{}::{}", test.collected.file, test.collected.key.0.split("::").nth(1).unwrap_or_default())
+            format!(
+                "{}::{}",
+                test.collected.file,
+                test.collected.key.0.split("::").nth(1).unwrap_or_default()
+            )
         };
         let groups = suite.tests.iter().map(group).collect();
-        Self { mentioners, dynamic, footprints, groups, plugins: plugins.cloned().collect(), known: Mutex::default() }
+        Self {
+            mentioners,
+            dynamic,
+            footprints,
+            groups,
+            plugins: plugins.cloned().collect(),
+            known: Mutex::default(),
+        }
     }
 
     /// For each test, whether it can see the state that a file owns. All see what has no owner.

@@ -103,6 +103,9 @@ pub(crate) enum Reply {
     /// With the regular expressions that are in `re`'s cache, and their flags.
     Traced {
         patterns: Vec<(String, u32)>,
+        /// The files that were read, and the folders that were listed.
+        opened: Vec<String>,
+        listed: Vec<String>,
     },
     /// The process has proved that it is in an endless loop, and ends.
     Endless,
@@ -166,6 +169,7 @@ pub(crate) struct TestReport {
     pub read: Vec<String>,
     /// Whether it uses a port or a file that other lanes would use too.
     pub exclusive: bool,
+    pub starts_programs: bool,
     /// Each wide fixture that ended with it: its number, and the test that set it up.
     pub ended_fixtures: Vec<(usize, usize)>,
     /// The session fixtures that it set up and that forks could share: each one's number, name and time.
@@ -184,4 +188,13 @@ pub(crate) struct Failure {
     /// For a timeout: whether it is proved that the test would never end.
     #[serde(default)]
     pub is_endless: bool,
+    /// Whether one of the test's own checks failed.
+    #[serde(default)]
+    pub by_check: bool,
+}
+
+impl Failure {
+    pub fn new(how: How, test: Option<usize>, id: Option<String>) -> Self {
+        Self { how, test, id, is_endless: false, by_check: false }
+    }
 }

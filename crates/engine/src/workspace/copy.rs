@@ -139,6 +139,11 @@ impl<'a> Workspace<'a> {
         self.watch.take_if(|watch| top.is_dir() && !watch.cover(top));
     }
 
+    /// Whether a path ends with the workspace.
+    pub fn owns(&self, path: &Path) -> bool {
+        path.starts_with(&self.folder) || path.starts_with(self.temporary.path())
+    }
+
     pub fn progress_file(&self) -> PathBuf {
         self.folder.join("progress")
     }
@@ -179,6 +184,13 @@ impl<'a> Workspace<'a> {
             .env("VIRTUAL_ENV", environment);
         command.env("TMPDIR", self.temporary.path().join("tmp")).env("PYTHONDONTWRITEBYTECODE", "1");
         command
+    }
+
+    /// Runs a shell command in the copy, and puts back what it changes.
+    pub fn run_and_restore(&mut self, line: &str) -> Result<system::Finished> {
+        let finished = system::run(&self.inside(system::shell(line)), &self.log())?;
+        let changes = self.take_changes();
+        self.restore(&changes).map(|()| finished)
     }
 
     /// The user's arguments, with those that keep pytest from looking above the copy, into the original.

@@ -8,17 +8,8 @@ use native::Artifacts;
 pub(crate) use system::is_library;
 use walkdir::WalkDir;
 
+use super::Origin;
 use super::installed::installed_files;
-use crate::project::{Interpreter, Tree};
-
-/// The user's side of things, which is only read.
-#[derive(Debug)]
-pub(crate) struct Origin {
-    pub root: PathBuf,
-    pub state: PathBuf,
-    pub tree: Tree,
-    pub interpreter: Interpreter,
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Layout {

@@ -3,7 +3,9 @@
 mod copy;
 mod installed;
 mod layout;
+mod origin;
 mod overlay;
 
 pub(crate) use copy::Workspace;
-pub(crate) use layout::{Layout, Origin, is_library};
+pub(crate) use layout::{Layout, is_library};
+pub(crate) use origin::Origin;

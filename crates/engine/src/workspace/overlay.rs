@@ -14,7 +14,8 @@ macro_rules! worker_files {
 }
 
 const WORKER: &[(&str, &str)] = &worker_files!(
-    "__init__" "__main__" "boot" "collection" "direct" "endless" "fixtures" "lasting" "likeness" "neighbours"
+    "__init__" "__main__" "boot" "collection" "direct" "endless" "failures" "fault" "fixtures" "inputs"
+    "lasting" "likeness" "neighbours" "outputs"
     "probes" "redefine" "runner" "server" "stages" "state" "suite" "swap" "tracer" "undo" "units" "writes"
 );
 

@@ -5,20 +5,21 @@ use std::collections::HashMap;
 use model::{Class, Function, IdMint, Language, Mutant, Selection};
 use ruff_python_ast::token::Tokens;
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal, walk_node};
-use ruff_python_ast::{AnyNodeRef, PySourceType, StmtFunctionDef};
+use ruff_python_ast::{AnyNodeRef, ModModule, PySourceType, StmtFunctionDef};
+use ruff_python_parser::Parsed;
 use ruff_text_size::{Ranged, TextRange};
 
 use super::bodies::{self, Shape};
 use super::module::Body;
 use super::node::{Node, Proposal, abridge};
 use super::operators::{OPERATORS, Operator};
+use super::output::Returning;
 use super::probes::{probe_point, shows_its_text};
 use super::return_type::Aliases;
 use super::{FILTERS, Module, Probes, RETURN_KINDS, Site, Unit, pragmas};
 use crate::{MAX_NESTING, Source};
 
-/// An error is the reason for leaving the file out.
-pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> {
+pub(super) fn parse(source: &Source) -> Result<Parsed<ModModule>, String> {
     let parsed = ruff_python_parser::parse_unchecked_source(&source.text, PySourceType::Python);
     let mut depth = Depth::default();
     walk_node(&mut depth, parsed.syntax().into());
@@ -34,6 +35,12 @@ pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> 
             error.error
         ));
     }
+    Ok(parsed)
+}
+
+/// An error is the reason for leaving the file out.
+pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> {
+    let parsed = parse(&source)?;
     let mut walk = Walk {
         source: &source,
         tokens: parsed.tokens(),
@@ -49,8 +56,12 @@ pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> 
         found: Found::default(),
     };
     walk_node(&mut walk, parsed.syntax().into());
-    let Walk { found: Found { functions, units, probes, small_mutants, bodies }, unmutated_lines, .. } = walk;
-    Ok(Module { source, functions, units, probes, small_mutants, bodies, unmutated_lines })
+    let Walk {
+        found: Found { functions, units, probes, small_mutants, bodies, returnings },
+        unmutated_lines,
+        ..
+    } = walk;
+    Ok(Module { source, functions, units, probes, small_mutants, bodies, returnings, unmutated_lines })
 }
 
 #[derive(Default)]
@@ -78,6 +89,7 @@ struct Found {
     probes: Probes,
     small_mutants: Vec<(Mutant, Site)>,
     bodies: Vec<Body>,
+    returnings: Vec<Returning>,
 }
 
 /// A class or a function that the walk is inside.
@@ -179,23 +191,23 @@ impl Walk<'_> {
             function.class = Some(Class::Trivial);
         } else if self.unmutated_lines[lines.0] || body.iter().all(|it| self.unmutated_lines[self.line(it)]) {
             function.unclass("`# pragma: no mutate` covers it");
-        } else if let Some(entered) = entered.filter(|_| self.selection.has("body")) {
+        } else if let Some(entered) = entered {
             let shape = Shape::of(definition, &self.aliases);
-            if shape.needs_watching() {
+            let has_outputs = self.selection.has_outputs() && matches!(shape, Shape::Returns(_));
+            if has_outputs || (self.selection.has("body") && shape.needs_watching()) {
                 let first = self.found.probes.allot(RETURN_KINDS.len() as u32);
                 self.found.probes.fell_through(body, first, self.source);
                 scope.returned = Some(first);
             }
             let range = body[0].start().into()..body[body.len() - 1].end().into();
             let unit = self.unit(path).0;
-            self.found.bodies.push(Body {
-                function: index,
-                range,
-                shape,
-                returned: scope.returned,
-                entered,
-                unit,
-            });
+            let whole = Body { function: index, range, shape, returned: scope.returned, entered, unit };
+            if has_outputs {
+                let returning =
+                    Returning::new(whole.clone(), definition, self.source, &self.aliases, self.selection);
+                self.found.returnings.push(returning);
+            }
+            self.found.bodies.extend(self.selection.has("body").then_some(whole));
         }
         scope.function = Some(index);
         self.scopes.push(scope);
@@ -245,10 +257,11 @@ impl Walk<'_> {
             edits: edits.iter().map(|edit| self.source.on_disk(edit)).collect(),
             tags: Vec::new(),
             judgement: None,
+            insight: Default::default(),
         };
         let site = Site {
             reached: point.map(|point| self.found.probes.before(point, self.source)),
-            infected: infection.map(|infection| self.found.probes.infection(&infection, self.tokens)),
+            infected: infection.map(|infection| self.found.probes.infection(infection, self.tokens)),
             unit,
             swappable: in_body && point.is_some(),
             edits,

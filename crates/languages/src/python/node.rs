@@ -30,11 +30,15 @@ pub(crate) struct Infection<'a> {
     pub expression: AnyNodeRef<'a>,
     /// A Python condition on the operands `a` and `b`.
     pub differs: String,
+    /// A condition for a difference that `==` sees, where there are others too.
+    pub unequal: Option<String>,
+    /// Says what the tests lack if they never make it differ.
+    pub lack: String,
 }
 
 impl<'a> Proposal<'a> {
-    pub fn watching(mut self, expression: AnyNodeRef<'a>, differs: String) -> Self {
-        self.infection = Some(Infection { expression, differs });
+    pub fn watching(mut self, expression: AnyNodeRef<'a>, differs: String, lack: String) -> Self {
+        self.infection = Some(Infection { expression, differs, unequal: None, lack });
         self
     }
 
@@ -52,6 +56,10 @@ impl<'a> Node<'a> {
 
     pub fn text_of(&self, ranged: impl Ranged) -> &'a str {
         &self.text[ranged.range()]
+    }
+
+    pub fn brief(&self, ranged: impl Ranged) -> String {
+        abridge(self.text_of(ranged))
     }
 
     pub fn replace(&self, ranged: impl Ranged, after: &str) -> Proposal<'a> {
@@ -105,7 +113,9 @@ impl<'a> Node<'a> {
             return proposal;
         }
         let (a, b) = if compare.left.range() == self.this.range() { (after, "b") } else { ("a", after) };
-        proposal.watching(parent, format!("(a {operator} b) != (({a}) {operator} ({b}))"))
+        let lack =
+            format!("in every test, `{}` has the same answer with `{}`", self.brief(parent), abridge(after));
+        proposal.watching(parent, format!("(a {operator} b) != (({a}) {operator} ({b}))"), lack)
     }
 
     /// Each comparison operator of this node that `swap` has a replacement for.

@@ -23,6 +23,16 @@ pub struct Watch {
     pub variants: Vec<(u32, String)>,
 }
 
+/// What the trace can tell of a mutant's value.
+#[derive(Clone, Debug)]
+pub struct Infected {
+    /// Set when it would have differed at all, and when `==` would have seen that.
+    pub slot: u32,
+    pub unequal: u32,
+    /// What the tests lack if it never does.
+    pub lack: String,
+}
+
 #[derive(Clone, Debug)]
 struct Insertion {
     range: TextRange,
@@ -88,7 +98,7 @@ impl Probes {
     /// Records that a function ran past its last statement.
     pub(super) fn fell_through(&mut self, body: &[Stmt], first: u32, source: &Source) {
         let (Some(head), Some(last)) = (body.first(), body.last()) else { return };
-        let gap = if is_compound(last.into()) { new_line(source, head.into()) } else { "; ".into() };
+        let gap = gap_after(head, last, source);
         self.wrap(
             head.range().cover(last.range()),
             STATEMENT,
@@ -98,8 +108,7 @@ impl Probes {
         );
     }
 
-    /// The slot that is set when a mutant would have changed the expression's value.
-    pub(super) fn infection(&mut self, infection: &Infection, tokens: &Tokens) -> u32 {
+    pub(super) fn infection(&mut self, infection: Infection, tokens: &Tokens) -> Infected {
         let (slot, range) = (self.allot(1), infection.expression.range());
         if !self.watches.contains_key(&range) {
             let (operation, operands) = match infection.expression {
@@ -119,10 +128,13 @@ impl Probes {
             });
             self.watches.insert(range, Watch { original, operands, variants: Vec::new() });
         }
+        let unequal = infection.unequal.map(|condition| (self.allot(1), condition));
+        let infected =
+            Infected { slot, unequal: unequal.as_ref().map_or(slot, |it| it.0), lack: infection.lack };
         if let Some(watch) = self.watches.get_mut(&range) {
-            watch.variants.push((slot, infection.differs.clone()));
+            watch.variants.extend([(slot, infection.differs)].into_iter().chain(unequal));
         }
-        slot
+        infected
     }
 
     /// The file with its probes, and its watches by their first slot; slots are counted from `base`.
@@ -147,6 +159,11 @@ impl Probes {
         });
         (source.encode(&String::from_utf8_lossy(&text)), watches.collect())
     }
+}
+
+/// What comes between a block's last statement and one more.
+pub(super) fn gap_after(head: &Stmt, last: &Stmt, source: &Source) -> String {
+    if is_compound(last.into()) { new_line(source, head.into()) } else { "; ".into() }
 }
 
 fn new_line(source: &Source, like: AnyNodeRef) -> String {

@@ -32,7 +32,7 @@ pub(super) const NONE: Kinds = 1;
 pub(super) const OTHER: Kinds = 1 << (RETURN_KINDS.len() - 1);
 
 /// Aliases can name themselves, and can double in size at each step.
-const MOST_ALIASES_FOLLOWED: u32 = 64;
+pub(super) const MOST_ALIASES_FOLLOWED: u32 = 64;
 
 fn kind(name: &str) -> Kinds {
     RETURN_KINDS.iter().position(|(known, _)| *known == name).map_or(OTHER, |index| 1 << index)
@@ -49,7 +49,7 @@ pub(super) fn values(declared: Kinds, seen: Kinds) -> Vec<&'static str> {
 }
 
 /// The module's own names for types.
-pub(super) struct Aliases<'a>(HashMap<&'a str, Option<&'a Expr>>);
+pub(super) struct Aliases<'a>(HashMap<&'a str, (&'a Stmt, Option<&'a Expr>)>);
 
 impl<'a> Aliases<'a> {
     pub fn of(module: &'a [Stmt]) -> Self {
@@ -60,7 +60,15 @@ impl<'a> Aliases<'a> {
             Stmt::ClassDef(it) => Some((it.name.as_str(), None)),
             _ => None,
         };
-        Self(module.iter().filter_map(alias).collect())
+        Self(module.iter().filter_map(|it| alias(it).map(|(name, target)| (name, (it, target)))).collect())
+    }
+
+    pub fn definition(&self, name: &str) -> Option<&'a Stmt> {
+        Some(self.0.get(name)?.0)
+    }
+
+    pub fn target(&self, name: &str) -> Option<&'a Expr> {
+        self.0.get(name)?.1
     }
 
     pub fn resolve(&self, annotation: &Expr) -> Kinds {
@@ -95,7 +103,7 @@ impl<'a> Aliases<'a> {
                 }
             }
             Expr::Name(name) if self.0.contains_key(name.id.as_str()) => {
-                let Some(target) = self.0[name.id.as_str()].filter(|_| *allowance > 0) else { return OTHER };
+                let Some(target) = self.target(&name.id).filter(|_| *allowance > 0) else { return OTHER };
                 *allowance -= 1;
                 self.kinds(target, allowance)
             }

@@ -132,6 +132,7 @@ impl Draft {
             edits: Vec::new(),
             tags: Vec::new(),
             judgement: None,
+            insight: Default::default(),
         };
         self.candidates.push(Candidate { mutant, home, spellings, switched });
         self.candidates.len() - 1

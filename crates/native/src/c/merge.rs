@@ -228,6 +228,7 @@ fn mutant(
     let always_raises = matches!(change.form, Form::Body { always_raises: true, .. });
     let frees = function.is_some_and(|function| function.tags.contains(&Tag::CleanUp));
     Mutant {
+        insight: Default::default(),
         id: ids.mint(&[function.map_or("", |function| &function.id), &change.description, &change.context]),
         file: source.file.clone(),
         line: change.line,

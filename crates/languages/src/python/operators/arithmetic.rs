@@ -17,6 +17,10 @@ pub(super) fn propose<'a>(node: &Node<'a>) -> Vec<Proposal<'a>> {
         _ => return Vec::new(),
     };
     let proposal = node.replace(node.operator_between(&*operation.left, &*operation.right), after);
+    let [left, right] = [&operation.left, &operation.right].map(|it| node.brief(node.bracketed(it)));
+    let lack = format!("in every test, `{left} {before} {right}` equals `{left} {after} {right}`");
     // `repr` tells 1 from 1.0, and 0.0 from -0.0.
-    vec![proposal.watching(node.this, format!("repr(a {before} b) != repr(a {after} b)"))]
+    let mut proposal = proposal.watching(node.this, format!("repr(a {before} b) != repr(a {after} b)"), lack);
+    proposal.infection.iter_mut().for_each(|it| it.unequal = Some(format!("a {before} b != a {after} b")));
+    vec![proposal]
 }

@@ -12,8 +12,15 @@ pub(super) fn propose<'a>(node: &Node<'a>) -> Vec<Proposal<'a>> {
         ">=" => Some(">"),
         _ => None,
     });
-    if !matches!(node.this, AnyNodeRef::ExprCompare(compare) if compare.ops.len() == 1) {
-        return proposals;
-    }
-    proposals.into_iter().map(|proposal| proposal.watching(node.this, "a == b".into())).collect()
+    let AnyNodeRef::ExprCompare(compare) = node.this else { return proposals };
+    let [right] = &*compare.comparators else { return proposals };
+    let lack = format!(
+        "no test has `{} == {}`",
+        node.brief(node.bracketed(&compare.left)),
+        node.brief(node.bracketed(right))
+    );
+    proposals
+        .into_iter()
+        .map(|proposal| proposal.watching(node.this, "a == b".into(), lack.clone()))
+        .collect()
 }

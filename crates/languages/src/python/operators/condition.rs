@@ -21,7 +21,11 @@ pub(super) fn propose<'a>(node: &Node<'a>) -> Vec<Proposal<'a>> {
         .filter_map(|&value| {
             let proposal = node.discard(node.this, if value { "True" } else { "False" })?;
             Some(match without_effects(node.this.as_expr_ref()?, value) {
-                Some((expression, differs)) => proposal.watching(expression, differs),
+                Some((expression, differs)) => proposal.watching(
+                    expression,
+                    differs,
+                    format!("no test makes `{}` {}", node.brief(node.this), !value),
+                ),
                 None => proposal,
             })
         })

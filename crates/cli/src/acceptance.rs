@@ -1,0 +1,78 @@
+//! Which entries of the ledger still hold.
+
+use std::collections::HashMap;
+
+use engine::{ByHand, Project};
+use languages::Source;
+use model::{Judgement, Mutant, Result, Run, Verdict};
+use store::{Acceptance, Ledger};
+
+/// A digest of the mutant's function, or else of its line. Moving it, or saving it with other line ends, is no change.
+pub fn code_of(project: &Project, run: &Run, mutant: &Mutant) -> Option<String> {
+    let source = Source::read(&project.root, &mutant.file).ok()?;
+    let function = run.functions.iter().find(|it| Some(&it.id) == mutant.function_id.as_ref());
+    let (first, last) = function.map_or((mutant.line, mutant.line), |it| (it.line, it.end_line));
+    let is_decorator = |line: &usize| source.line_text(*line).trim_start().starts_with('@');
+    let first = (1..first).rev().take_while(is_decorator).last().unwrap_or(first).min(mutant.line);
+    let lines = (first..=last).map(|line| source.line_text(line).trim_end()).filter(|line| !line.is_empty());
+    Some(Run::hash_source(Vec::from_iter(lines).join("\n").as_bytes())[..16].into())
+}
+
+pub fn mark(mutant: &mut Mutant, acceptance: &Acceptance) {
+    mutant.judgement = Some(Judgement::because(Verdict::Accepted, &acceptance.reason));
+}
+
+/// Marks the missed mutants that the ledger accepts, and notes each entry that has lapsed.
+pub fn apply(project: &Project, ledger: &Ledger, run: &mut Run, jobs: usize) -> Result<()> {
+    let places: HashMap<String, usize> = run.mutants.iter().map(|it| it.id.clone()).zip(0..).collect();
+    for acceptance in &ledger.accepted {
+        let Some(&place) = places.get(&acceptance.id).filter(|&&place| run.mutants[place].is_missed()) else {
+            continue;
+        };
+        let mutant = &run.mutants[place];
+        let lapse = match &acceptance.evidence {
+            _ if code_of(project, run, mutant).as_ref() != Some(&acceptance.code) => {
+                Some("its code has changed".into())
+            }
+            Some(evidence) => match control(project, run, &evidence.control)? {
+                Some(control) => engine::check_evidence(
+                    &ByHand::like(project, run, jobs)?,
+                    &evidence.command,
+                    mutant,
+                    &control,
+                )?,
+                None => Some("its control no longer exists".into()),
+            },
+            None => None,
+        };
+        match lapse {
+            Some(cause) => {
+                let note = format!(
+                    "The acceptance of {} in {} has lapsed: {cause}.",
+                    acceptance.id, acceptance.file
+                );
+                run.notes.retain(|other| *other != note);
+                run.notes.push(note);
+            }
+            None => mark(&mut run.mutants[place], acceptance),
+        }
+    }
+    Ok(())
+}
+
+/// A run of part of the project may lack it.
+fn control(project: &Project, run: &Run, id: &str) -> Result<Option<Mutant>> {
+    if let Some(control) = run.mutants.iter().find(|it| it.id == id) {
+        return Ok(Some(control.clone()));
+    }
+    let operators = run
+        .invocation
+        .selection
+        .operators
+        .iter()
+        .cloned()
+        .chain(["extreme".into(), "classic".into()])
+        .collect();
+    let settings = engine::Settings { operators, ..engine::Settings::read(&project.root)? };
+    Ok(engine::list(project, &settings, None)?.mutants.into_iter().find(|it| it.id == id))
+}

@@ -1,0 +1,167 @@
+//! What a person would do: edit a new copy of the project, rebuild it, and run a command there.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use languages::Source;
+use model::{Error, Invocation, Language, Mutant, Result, Run, TestStatus};
+use native::Request;
+
+use crate::project::Interpreter;
+use crate::session::Start;
+use crate::worker::{Limits, Watchdog};
+use crate::workspace::{Layout, Origin, Workspace};
+use crate::{Project, Settings};
+
+const MEMORY_LIMIT: u64 = 4 << 30;
+
+pub struct ByHand {
+    origin: Origin,
+    invocation: Invocation,
+    request: Option<Request>,
+    /// Tests that fail with no mutant.
+    unsound: Vec<String>,
+}
+
+/// The inner error has the compiler's words.
+type Built<'a> = Result<std::result::Result<Copy<'a>, String>>;
+
+impl ByHand {
+    pub fn new(project: &Project, settings: &Settings) -> Result<Self> {
+        let Start { origin, invocation, .. } = Start::new(project, settings)?;
+        let request = origin.build_request(&invocation, Vec::new(), settings.job_count());
+        Ok(Self { origin, invocation, request, unsound: Vec::new() })
+    }
+
+    /// As a stored run did it. Its files must not have changed.
+    pub fn like(project: &Project, run: &Run, jobs: usize) -> Result<Self> {
+        let is_stale = |file: &&String| {
+            !run.was_made_from(file, &std::fs::read(project.root.join(file)).unwrap_or_default())
+        };
+        if let Some(file) = run.sources.keys().find(is_stale) {
+            return Err(Error::Usage(format!(
+                "{file} has changed since the stored run; run `mutascope run` again"
+            )));
+        }
+        // A merged run names the interpreter of another machine.
+        let python = Some(Path::new(&run.invocation.python)).filter(|it| it.exists());
+        let origin = Origin::new(project, Interpreter::find(&project.root, python)?)?;
+        let unsound =
+            run.tests.iter().filter(|test| matches!(test.status, TestStatus::Failing | TestStatus::Flaky));
+        Ok(Self {
+            request: origin.build_request(&run.invocation, Vec::new(), jobs),
+            origin,
+            invocation: run.invocation.clone(),
+            unsound: unsound.map(|test| test.id.clone()).collect(),
+        })
+    }
+
+    /// There is one plain build, and it holds one edit at a time.
+    pub fn needs_builds(&self) -> bool {
+        self.request.is_some()
+    }
+
+    pub fn unedited(&self, lane: &str) -> Result<Copy<'_>> {
+        self.edited(lane, None)?.map_err(Error::CannotJudge)
+    }
+
+    pub fn mutated(&self, lane: &str, mutant: &Mutant) -> Built<'_> {
+        let source = Source::read(&self.origin.root, &mutant.file).map_err(Error::CannotJudge)?;
+        self.edited(lane, Some((&mutant.file, &source.apply(&mutant.edits))))
+    }
+
+    pub fn edited(&self, lane: &str, edit: Option<(&str, &[u8])>) -> Built<'_> {
+        let language = edit.and_then(|(file, _)| Language::of_file(file));
+        let is_python = language == Some(Language::Python);
+        let build = |request| native::plain_build(request, edit.filter(|_| !is_python));
+        let artifacts = match self.request.as_ref().map(build).transpose()?.transpose() {
+            Err(said) if is_python => return Err(Error::CannotJudge(said)),
+            Err(said) => return Ok(Err(said)),
+            Ok(artifacts) => artifacts,
+        };
+        let layout = Layout::new(&self.origin, artifacts.as_ref());
+        let mut workspace = Workspace::create(lane, &self.origin, layout.into(), 1)?;
+        workspace.leave_out(&self.unsound)?;
+        if let Some((file, bytes)) = edit {
+            workspace.write(file, bytes)?;
+            let mut compile = workspace.python();
+            compile.args([
+                "-Wignore",
+                "-c",
+                "import sys; compile(open(sys.argv[1], 'rb').read(), '', 'exec')",
+                file,
+            ]);
+            if is_python
+                && let finished @ system::Finished { status: 1.., .. } =
+                    system::run(&compile, &workspace.log())?
+            {
+                return Ok(Err(finished.output));
+            }
+        }
+        Ok(Ok(Copy { workspace, invocation: &self.invocation }))
+    }
+}
+
+pub struct Copy<'a> {
+    workspace: Workspace<'a>,
+    invocation: &'a Invocation,
+}
+
+impl Copy<'_> {
+    pub fn root(&self) -> &Path {
+        &self.workspace.copy
+    }
+
+    /// A place beside the copy, which ends with it.
+    pub fn scratch(&self, name: &str) -> PathBuf {
+        self.workspace.folder.join(name)
+    }
+
+    pub fn python(&self) -> Command {
+        self.workspace.python()
+    }
+
+    pub fn shell(&self, line: &str) -> Command {
+        self.workspace.inside(system::shell(line))
+    }
+
+    /// Plain pytest, with the user's arguments if `whole`, and then with these.
+    pub fn pytest(&self, whole: bool, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let users = self
+            .invocation
+            .pytest_args
+            .iter()
+            .filter(|it| whole || !self.root().join(it.split("::").next().unwrap_or(it)).exists());
+        let mut command = self.python();
+        command.args(["-m", "pytest", "-q", "-p", "mutascope_worker.suite"]);
+        command.args(self.workspace.pytest_arguments(&Vec::from_iter(users.cloned()))).args(arguments);
+        command
+    }
+
+    pub fn suite(&self) -> Command {
+        self.invocation
+            .test_command
+            .as_ref()
+            .map_or_else(|| self.pytest(true, ["-x"]), |line| self.shell(line))
+    }
+
+    /// The exit status, or none if the command hangs or takes too much memory.
+    pub fn run(&self, command: &Command, usual_seconds: f64, log: &Path) -> Result<Option<i32>> {
+        let limits = Limits {
+            fixed_seconds: self.invocation.timeout,
+            usual_seconds: &|_| usual_seconds / 4.0,
+            resident_bytes: if usual_seconds.is_finite() { MEMORY_LIMIT } else { u64::MAX },
+        };
+        let progress_file = self.workspace.progress_file();
+        let mut watchdog = Watchdog::new(limits, &progress_file);
+        let mut process = system::Process::spawn(command, Stdio::null(), log)?;
+        let id = process.id();
+        process.wait(|| watchdog.look(id).is_some())
+    }
+
+    /// The end of a log, with the copy's paths turned back into the project's.
+    pub fn said(&self, log: &Path) -> String {
+        self.workspace.as_the_user_knows_it(&String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()))
+    }
+}

@@ -1,0 +1,34 @@
+//! What is known of a mutant beside its verdict.
+
+use serde::{Deserialize, Serialize};
+
+use crate::OutputChange;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    NotReached,
+    /// Tests reach it, but its value is always the original's.
+    NeverDiffers,
+    /// No assertion sees what it does.
+    Unnoticed,
+}
+
+/// Why the tests miss a mutant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Why {
+    pub cause: Cause,
+    pub text: String,
+    pub nearest_test: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Insight {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub why: Option<Why>,
+    /// With a matrix, the tests that run its code, by their place in the run's tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reached_by: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<OutputChange>,
+}

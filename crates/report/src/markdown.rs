@@ -1,0 +1,73 @@
+//! A comment for a pull request. All of the user's text is inside code, where it can't be markup.
+
+use model::{Mutant, Run, Verdict};
+
+use crate::summary::totals;
+use crate::survivors::Survivors;
+use crate::words::{advice, counted, printable, short_id, verdict_name};
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const MOST_BYTES: usize = 50_000;
+const MUTANTS_SHOWN: usize = 10;
+
+fn fence(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|it| it != '`').map(|run| run.len() + 1).fold(least, usize::max))
+}
+
+fn code(text: &str) -> String {
+    let fence = fence(text, 1);
+    format!("{fence} {} {fence}", text.replace('\n', " "))
+}
+
+fn block(text: &str) -> String {
+    let fence = fence(text, 3);
+    format!("{fence}text\n{text}{fence}\n")
+}
+
+pub fn markdown(run: &Run) -> String {
+    let survivors = Survivors::of(run);
+    let mut entries: Vec<(&str, String)> = Vec::new();
+    for function in &survivors.pseudo_tested {
+        let entry = format!(
+            "- {} in {}\n",
+            code(&function.name),
+            code(&format!("{}:{}", function.file, function.line))
+        );
+        entries.push(("Pseudo-tested functions: tests pass without their bodies", entry));
+    }
+    let uncovered =
+        Survivors::grouped(run.mutants.iter().filter(|it| it.verdict() == Some(Verdict::NotCovered)));
+    for (title, groups) in [("Survivors", &survivors.groups), ("Code that no test runs", &uncovered)] {
+        for group in groups {
+            let line = |it: &&Mutant| {
+                format!(
+                    "line {}: {}  [{}]\n  {}: {}\n",
+                    it.line,
+                    it.description,
+                    short_id(&it.id),
+                    verdict_name(it),
+                    advice(it)
+                )
+            };
+            let mut lines: String = group.iter().take(MUTANTS_SHOWN).map(line).collect();
+            lines.extend(
+                (group.len() > MUTANTS_SHOWN)
+                    .then(|| format!("… and {} more\n", group.len() - MUTANTS_SHOWN)),
+            );
+            let name = group[0].function.as_deref().map_or("Outside functions".into(), code);
+            entries.push((title, format!("{name} in {}\n\n{}\n", code(&group[0].file), block(&lines))));
+        }
+    }
+    let (mut text, mut section) = (format!("## Mutation testing\n\n{}", block(&totals(run))), "");
+    for (shown, (title, entry)) in entries.iter().enumerate() {
+        if text.len() + entry.len() > MOST_BYTES {
+            text += &format!("\nThe HTML report has {}.\n", counted(entries.len() - shown, "more function"));
+            break;
+        }
+        if std::mem::replace(&mut section, title) != *title {
+            text += &format!("\n### {title}\n\n");
+        }
+        text += entry;
+    }
+    printable(&text)
+}
