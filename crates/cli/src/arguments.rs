@@ -33,6 +33,12 @@ pub enum Command {
     Accept(Accept),
     /// Check that the project's own deliberate faults turn their tests red
     Faults(Faults),
+    /// Write pytest tests that kill survivors
+    Generate(Generate),
+    /// Write pytest tests that reach every branch of a file or a function
+    Cover(Cover),
+    /// Decide whether one set of output operators is sufficient for another
+    Regime(Regime),
     /// Join the --json results of shards into the stored run
     Merge(Merge),
     /// Print a script that completes mutascope's commands in a shell
@@ -257,4 +263,59 @@ pub struct Merge {
     pub fail_under: Option<f64>,
     #[command(flatten)]
     pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Regime {
+    /// A TOML file with `values`, [regime], and perhaps [target] and [oracle]
+    pub file: PathBuf,
+    /// Write a counterexample as a project that pytest runs, in this new folder
+    #[arg(long, value_name = "FOLDER")]
+    pub project: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Search {
+    /// The time to search for each function
+    #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
+    pub budget: f64,
+    /// The same seed gives the same tests, unless the budget ends a search early
+    #[arg(long, default_value_t = 0)]
+    pub seed: u64,
+    /// How many functions to search at once [default: the cores]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Replace a file that exists
+    #[arg(long)]
+    pub force: bool,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Generate {
+    /// Ids of mutants or functions, and files or folders [default: every mutant that the tests miss]
+    #[arg(value_name = "ID or PATH")]
+    pub targets: Vec<String>,
+    /// The folder to write test files in
+    #[arg(long = "output", short = 'o', value_name = "FOLDER")]
+    pub folder: PathBuf,
+    #[command(flatten)]
+    pub search: Search,
+}
+
+#[derive(Args)]
+pub struct Cover {
+    /// A Python file, or one function or class of it
+    #[arg(value_name = "FILE[::FUNCTION]")]
+    pub target: String,
+    /// The test file to write
+    #[arg(long = "output", short = 'o', value_name = "FILE")]
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub python: Python,
+    #[command(flatten)]
+    pub search: Search,
 }

@@ -53,6 +53,9 @@ fn dispatch(command: Command) -> model::Result<bool> {
         Command::Tests(output) => commands::tests(&project, &output),
         Command::Accept(arguments) => commands::accept(&project, arguments),
         Command::Faults(arguments) => commands::faults(&project, arguments),
+        Command::Generate(arguments) => commands::generate(&project, &arguments),
+        Command::Cover(arguments) => commands::cover(&project, arguments),
+        Command::Regime(arguments) => commands::regime(&arguments),
         Command::Merge(arguments) => commands::merge(&project, &arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();

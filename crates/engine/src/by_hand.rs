@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use languages::Source;
-use model::{Error, Invocation, Language, Mutant, Result, Run, TestStatus};
-use native::Request;
+use model::{Context, Error, Invocation, Language, Mutant, Result, Run, TestStatus};
+use native::{Artifacts, Build, Request};
 
 use crate::project::Interpreter;
 use crate::session::Start;
@@ -62,6 +62,32 @@ impl ByHand {
         self.request.is_some()
     }
 
+    pub fn interpreter(&self) -> &Path {
+        &self.origin.interpreter.executable
+    }
+
+    pub fn require_pytest(&self) -> Result<()> {
+        self.origin.interpreter.require_pytest()
+    }
+
+    /// The build that has every mutant of these files behind a switch, if the project has native code.
+    pub fn guarded_build(&self, targets: Vec<String>, say: &dyn Fn(&str)) -> Result<Option<Build>> {
+        let request = self.request.clone().inspect(|_| say("Building"));
+        request.map(|request| native::build(&Request { targets, ..request })).transpose()
+    }
+
+    pub fn with_build(&self, lane: &str, build: Option<&Build>) -> Result<Copy<'_>> {
+        self.copy(lane, build.map(|it| &it.artifacts), build.map_or(1, |it| it.switch_bytes))
+    }
+
+    fn copy(&self, lane: &str, artifacts: Option<&Artifacts>, switch_bytes: usize) -> Result<Copy<'_>> {
+        let layout = Layout::new(&self.origin, artifacts);
+        let libraries = layout.libraries().cloned().collect();
+        let workspace = Workspace::create(lane, &self.origin, layout.into(), switch_bytes)?;
+        workspace.leave_out(&self.unsound)?;
+        Ok(Copy { workspace, invocation: &self.invocation, libraries })
+    }
+
     pub fn unedited(&self, lane: &str) -> Result<Copy<'_>> {
         self.edited(lane, None)?.map_err(Error::CannotJudge)
     }
@@ -80,9 +106,8 @@ impl ByHand {
             Err(said) => return Ok(Err(said)),
             Ok(artifacts) => artifacts,
         };
-        let layout = Layout::new(&self.origin, artifacts.as_ref());
-        let mut workspace = Workspace::create(lane, &self.origin, layout.into(), 1)?;
-        workspace.leave_out(&self.unsound)?;
+        let mut copy = self.copy(lane, artifacts.as_ref(), 1)?;
+        let workspace = &mut copy.workspace;
         if let Some((file, bytes)) = edit {
             workspace.write(file, bytes)?;
             let mut compile = workspace.python();
@@ -99,13 +124,14 @@ impl ByHand {
                 return Ok(Err(finished.output));
             }
         }
-        Ok(Ok(Copy { workspace, invocation: &self.invocation }))
+        Ok(Ok(copy))
     }
 }
 
 pub struct Copy<'a> {
     workspace: Workspace<'a>,
     invocation: &'a Invocation,
+    libraries: Vec<String>,
 }
 
 impl Copy<'_> {
@@ -116,6 +142,31 @@ impl Copy<'_> {
     /// A place beside the copy, which ends with it.
     pub fn scratch(&self, name: &str) -> PathBuf {
         self.workspace.folder.join(name)
+    }
+
+    /// Where its interpreter finds the worker.
+    pub fn site(&self) -> PathBuf {
+        self.scratch("venv").join(&self.workspace.origin.interpreter.site_in_environment)
+    }
+
+    /// The shared libraries that the build made.
+    pub fn libraries(&self) -> &[String] {
+        &self.libraries
+    }
+
+    pub fn write(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
+        self.root().join(file).parent().map_or(Ok(()), std::fs::create_dir_all).cannot("write in .mutascope")?;
+        self.workspace.write(file, bytes)
+    }
+
+    pub fn set_switch(&mut self, at: u32, value: u8) -> Result<()> {
+        self.workspace.set_switch(at, value)
+    }
+
+    /// Undoes what commands have written; files that were added must be written again.
+    pub fn restore(&mut self) -> Result<()> {
+        let changes = self.workspace.take_changes();
+        self.workspace.restore(&changes)
     }
 
     pub fn python(&self) -> Command {

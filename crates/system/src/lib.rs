@@ -7,6 +7,7 @@ pub mod interrupt;
 mod platform;
 mod posix;
 mod process;
+mod solver;
 pub mod tree;
 
 pub use platform::{FolderWatch, children, is_deadlocked, usage};
@@ -15,3 +16,4 @@ pub use posix::{
     make_executable, nudge, shell, supervise, symlink,
 };
 pub use process::{Finished, Process, Usage, run};
+pub use solver::find_z3;

@@ -3,6 +3,8 @@
 mod accept;
 mod audit;
 mod faults;
+mod generate;
+mod regime;
 mod list;
 mod merge;
 mod report;
@@ -13,6 +15,8 @@ mod tests;
 pub use accept::accept;
 pub use audit::audit;
 pub use faults::faults;
+pub use generate::{cover, generate};
+pub use regime::regime;
 pub use list::list;
 pub use merge::merge;
 pub use report::report;

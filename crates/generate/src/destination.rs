@@ -1,0 +1,63 @@
+//! Where a file of tests goes, and how it finds the code from there.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use model::{Context, Error, Result};
+
+use crate::search::module_of;
+
+pub(crate) struct Destination {
+    pub path: PathBuf,
+    /// Where it is in a copy of the project.
+    pub in_copy: String,
+    /// Source for the project's root, as seen from the file; none if the file is outside the project.
+    root: Option<String>,
+}
+
+impl Destination {
+    pub fn new(root: &Path, path: &Path, force: bool) -> Result<Self> {
+        if path.is_dir() || (path.symlink_metadata().is_ok() && !force) {
+            return Err(Error::Usage(format!("{} exists; name another place, or replace it with --force", path.display())));
+        }
+        let whole = std::path::absolute(path).cannot("find the current folder")?;
+        let (real, existing) = whole.ancestors().find_map(|it| Some((it.canonicalize().ok()?, it))).unwrap_or((whole.clone(), &whole));
+        if existing != whole && !real.is_dir() {
+            return Err(Error::Usage(format!("{} is no folder; name another place", existing.display())));
+        }
+        let real: PathBuf = real.join(whole.strip_prefix(existing).unwrap_or(&whole)).components().collect();
+        let inside = real.strip_prefix(root).ok();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Ok(Self {
+            path: path.to_owned(),
+            in_copy: inside.map_or(format!("generated_tests/{name}"), |it| it.to_string_lossy().into_owned()),
+            root: inside.map(|it| format!("pathlib.Path(__file__).parents[{}]", it.components().count() - 1)),
+        })
+    }
+
+    /// Source for a path of the project. A file outside it is run from the project's root.
+    pub fn path_to(&self, relative: &Path) -> String {
+        let root = self.root.as_deref().unwrap_or("pathlib.Path.cwd()");
+        if relative.as_os_str().is_empty() { root.into() } else { format!("{root} / {}", serde_json::json!(relative)) }
+    }
+
+    /// Source for the folder to import a file from, unless plain `pytest` finds it anyway.
+    pub fn import_root(&self, root: &Path, python: &Path, file: &str) -> Option<String> {
+        let (module, folder) = module_of(root, file);
+        let sets_path = ["pyproject.toml", "pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg"].iter().any(|name| {
+            std::fs::read_to_string(root.join(name)).is_ok_and(|text| text.lines().any(|line| line.starts_with("pythonpath")))
+        });
+        // pytest puts the first folder above a test's packages on the path, and likewise for a conftest file.
+        let base = Path::new(&self.in_copy).ancestors().skip(1).find(|it| !root.join(it).join("__init__.py").exists());
+        let is_found = self.root.is_some() && (base == Some(&folder) || root.join(&folder).join("conftest.py").exists());
+        let test = "import importlib.util as it, sys; sys.exit(not it.find_spec(sys.argv[1]))";
+        let top = module.split('.').next().unwrap_or_default();
+        let is_installed = Command::new(python).args(["-IBc", test, top]).output().is_ok_and(|it| it.status.success());
+        (!(sets_path || is_found || is_installed)).then(|| self.path_to(&folder))
+    }
+
+    pub fn write(&self, text: &str) -> Result<()> {
+        let made = self.path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        made.and_then(|()| std::fs::write(&self.path, text)).cannot(format!("write {}", self.path.display()))
+    }
+}

@@ -1,0 +1,131 @@
+//! Proof by plain pytest that tests pass on the original.
+
+use std::collections::{BTreeSet, HashSet};
+use std::time::Instant;
+
+use engine::Copy;
+use model::{Error, Result};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::destination::Destination;
+use crate::search::{self, Test};
+
+/// Each has another order for sets of strings; two in a row would miss a dependence on it too often.
+const HASH_SEEDS: [&str; 6] = ["2", "3", "4", "5", "6", "7"];
+
+/// A file of tests that is not written yet.
+pub(crate) struct Draft {
+    pub destination: Destination,
+    pub tests: Vec<Test>,
+    pub import_root: Option<String>,
+    /// Blocks of source that come before the tests.
+    pub loader: Vec<String>,
+    pub text: String,
+    /// For each test, its function.
+    pub names: Vec<String>,
+}
+
+impl Draft {
+    pub fn new(destination: Destination, import_root: Option<String>) -> Self {
+        Self { destination, import_root, tests: Vec::new(), loader: Vec::new(), text: String::new(), names: Vec::new() }
+    }
+
+    pub fn node_of(&self, test: usize) -> String {
+        format!("{}::{}", self.destination.in_copy, self.names[test])
+    }
+}
+
+pub(crate) struct Replay<'r, 'a> {
+    pub copy: &'r mut Copy<'a>,
+    pub drafts: &'r mut [Draft],
+    /// The project's top-level modules.
+    pub packages: &'r BTreeSet<String>,
+}
+
+impl Replay<'_, '_> {
+    /// Gives each draft its text, and puts it in the copy. Unless like tests are merged, each has its own function.
+    pub fn render(&mut self, merges: bool) -> Result<()> {
+        #[derive(Deserialize)]
+        struct Rendered {
+            text: String,
+            names: Vec<String>,
+        }
+        let files = self.drafts.iter().map(|it| json!({"tests": it.tests, "root": it.import_root, "loader": it.loader}));
+        let order = json!({"do": "write", "test_files": Vec::from_iter(files), "packages": self.packages, "merges": merges});
+        let mut drafts = self.drafts.iter_mut();
+        search::ask(self.copy, &order, |Rendered { text, names }| drafts.next().into_iter().for_each(|it| (it.text, it.names) = (text.clone(), names.clone())))?;
+        place(self.copy, self.drafts)
+    }
+
+    fn files(&self) -> Vec<&String> {
+        self.drafts.iter().filter(|it| !it.tests.is_empty()).map(|it| &it.destination.in_copy).collect()
+    }
+
+    /// The nodes that fail, without their parameters; none if pytest could not say.
+    fn failures(&mut self, with_suite: bool, hash_seed: &str) -> Result<Option<HashSet<String>>> {
+        let log = self.copy.scratch("replay.log");
+        let files = if with_suite { Vec::new() } else { self.files() };
+        let mut command = self.copy.pytest(with_suite, ["-rfE", "--tb=no", "--maxfail=0", "--color=no"]);
+        let finished = system::run(command.args(files).env("PYTHONHASHSEED", hash_seed), &log)?;
+        self.copy.restore()?;
+        place(self.copy, self.drafts)?;
+        let node = |line: &str| {
+            let named = line.strip_prefix("FAILED ").or(line.strip_prefix("ERROR "))?;
+            let (file, name) = named.split_once("::").unwrap_or((named, ""));
+            Some(format!("{file}::{}", name.split(['[', ' ']).next()?))
+        };
+        let failed: HashSet<String> = finished.output.lines().filter_map(node).collect();
+        Ok((matches!(finished.status, 0 | 5) || (finished.status == 1 && !failed.is_empty())).then_some(failed))
+    }
+
+    fn drop_tests(&mut self, is_dropped: impl Fn(&Test, &str) -> bool) -> Vec<Test> {
+        let mut dropped = Vec::new();
+        for draft in self.drafts.iter_mut() {
+            let nodes: Vec<String> = (0..draft.tests.len()).map(|test| draft.node_of(test)).collect();
+            let mut nodes = nodes.iter();
+            dropped.extend(draft.tests.extract_if(.., |test| nodes.next().is_some_and(|node| is_dropped(test, node))));
+        }
+        dropped
+    }
+
+    /// Drops the tests that do not always pass, alone and in the suite. Gives those, and the time of one run.
+    pub fn keep_the_steady(&mut self) -> Result<(Vec<Test>, f64)> {
+        let (mut dropped, mut seconds) = (Vec::new(), 0.0);
+        // The last two are of the files as they will be written.
+        let rounds = HASH_SEEDS.iter().enumerate().map(|(round, seed)| (round == 1, round + 2 >= HASH_SEEDS.len(), seed));
+        let mut rendered = None;
+        for (with_suite, merges, seed) in rounds {
+            while !self.files().is_empty() {
+                if rendered.replace(merges) != Some(merges) {
+                    self.render(merges)?;
+                }
+                let began = Instant::now();
+                let failed = match self.failures(with_suite, seed)? {
+                    None if with_suite => break,
+                    failed => failed.ok_or_else(|| self.unusable())?,
+                };
+                seconds = began.elapsed().as_secs_f64();
+                let is_ours = |node: &String| self.files().iter().any(|file| node.starts_with(*file));
+                let breaks_the_suite = !failed.iter().all(is_ours);
+                let gone = self.drop_tests(|test, node| failed.contains(node) || (breaks_the_suite && test.leaves_state));
+                if gone.is_empty() {
+                    break;
+                }
+                rendered = None;
+                dropped.extend(gone);
+            }
+        }
+        Ok((dropped, seconds))
+    }
+
+    fn unusable(&self) -> Error {
+        let said = self.copy.said(&self.copy.scratch("replay.log"));
+        Error::CannotJudge(format!("pytest cannot run the new tests there; try another --output. It says:\n{said}"))
+    }
+}
+
+pub(crate) fn place(copy: &mut Copy, drafts: &[Draft]) -> Result<()> {
+    let text = |draft: &Draft| if draft.tests.is_empty() { String::new() } else { draft.text.clone() };
+    drafts.iter().try_for_each(|draft| copy.write(&draft.destination.in_copy, text(draft).as_bytes()))
+}

@@ -1,0 +1,130 @@
+//! The controller's end of the search, which runs in copies of the project.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use engine::Copy;
+use model::{Context, Error, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+macro_rules! search_files {
+    ($($name:literal)*) => {
+        [$((concat!($name, ".py"), include_str!(concat!("../../../worker/mutascope_search/", $name, ".py")))),*]
+    };
+}
+
+const PACKAGE: &[(&str, &str)] = &search_files!(
+    "__init__" "__main__" "api" "bodies" "covering" "explorer" "instrument" "interpreter" "killing"
+    "layout" "markers" "names" "observation" "patterns" "recording" "runner" "sandbox" "shadows"
+    "shrinking" "solver" "spelling" "syntax" "variation" "vetting" "writing"
+);
+
+pub struct Options<'a> {
+    /// Seconds for each function.
+    pub budget: f64,
+    pub seed: u64,
+    pub jobs: usize,
+    pub force: bool,
+    pub say: &'a (dyn Fn(&str) + Sync),
+}
+
+/// A test as the search describes it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Test {
+    pub case: String,
+    pub file: String,
+    pub leaves_state: bool,
+    pub kills: Vec<String>,
+    pub reaches: Vec<i64>,
+    /// What is checked and its expected value, in order.
+    checks: Vec<(String, String)>,
+    #[serde(flatten)]
+    rest: serde_json::Map<String, Value>,
+}
+
+impl Options<'_> {
+    /// The part of an order that every search has. `files` are Python's, and `modules` are to be imported.
+    pub(crate) fn order(&self, copy: &Copy, files: &[&String], modules: Vec<String>) -> Result<Value> {
+        if !(self.budget > 0.0 && self.budget.is_finite()) {
+            return Err(Error::Usage("--budget must be a number of seconds above 0".into()));
+        }
+        let z3 = system::find_z3("the solver's part of the search").inspect_err(|error| (self.say)(&format!("warning: {error}")));
+        Ok(json!({
+            "files": files, "modules": modules, "z3": z3.ok(), "seeds": copy.scratch("seeds.json"),
+            "seed": self.seed, "budget": self.budget,
+        }))
+    }
+}
+
+pub(crate) fn with(order: &Value, more: Value) -> Value {
+    order.as_object().into_iter().chain(more.as_object()).flatten().map(|(key, it)| (key.clone(), it.clone())).collect()
+}
+
+pub(crate) fn install(copy: &Copy) -> Result<()> {
+    let folder = copy.site().join("mutascope_search");
+    let written = std::fs::create_dir_all(&folder);
+    written.and_then(|()| PACKAGE.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))).cannot("write in .mutascope")
+}
+
+fn write_order(copy: &Copy, order: &Value) -> Result<PathBuf> {
+    let file = copy.scratch("order.json");
+    std::fs::write(&file, order.to_string()).cannot("write in .mutascope").map(|()| file)
+}
+
+/// Runs the suite, and keeps its calls as the search's seeds. A suite that fails or is missing only gives fewer.
+pub(crate) fn record(copy: &mut Copy, order: &Value) -> Result<()> {
+    let mut command = copy.pytest(true, ["-p", "mutascope_search.recording", "--tb=no"]);
+    command.env("MUTASCOPE_ORDER", write_order(copy, order)?).env("PYTHONHASHSEED", "1");
+    copy.run(&command, f64::INFINITY, &copy.scratch("recording.log"))?;
+    copy.restore()
+}
+
+/// Carries out an order, and hands over each answer as it comes.
+pub(crate) fn ask<T: DeserializeOwned>(copy: &Copy, order: &Value, mut take: impl FnMut(T)) -> Result<()> {
+    let log = copy.scratch("search.log");
+    std::fs::write(&log, "").cannot("write in .mutascope")?;
+    let mut command = copy.python();
+    command.args(["-m", "mutascope_search"]).arg(write_order(copy, order)?).env("PYTHONHASHSEED", "1");
+    let mut process = system::Process::spawn(&command, Stdio::null(), &log)?;
+    let (mut reader, mut line) = (BufReader::new(std::fs::File::open(&log).cannot("read in .mutascope")?), Vec::new());
+    let mut read = || {
+        while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
+            serde_json::from_slice(&std::mem::take(&mut line)).into_iter().for_each(&mut take);
+        }
+    };
+    let status = process.wait(|| {
+        read();
+        std::thread::sleep(Duration::from_millis(20));
+        false
+    })?;
+    read();
+    if status == Some(0) { Ok(()) } else { Err(Error::Internal(format!("the search failed:\n{}", copy.said(&log)))) }
+}
+
+/// Runs `work` with each copy at once, and joins the results in the copies' order.
+pub(crate) fn in_each<'a, T: Send>(copies: &mut [Copy<'a>], work: impl Fn(usize, &mut Copy<'a>) -> Result<Vec<T>> + Sync) -> Result<Vec<T>> {
+    let work = &work;
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = copies.iter_mut().enumerate().map(|(lane, copy)| scope.spawn(move || work(lane, copy))).collect();
+        let ended = threads.into_iter().map(|it| it.join().unwrap_or_else(|_| Err(Error::Internal("a search panicked".into()))));
+        Ok(ended.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    })
+}
+
+/// The name that imports a file, and the folder that it is imported from.
+pub(crate) fn module_of(root: &Path, file: &str) -> (String, PathBuf) {
+    let path = Path::new(file);
+    let is_top = |folder: &&Path| {
+        let is_package = folder.ancestors().any(|it| !it.as_os_str().is_empty() && root.join(it).join("__init__.py").exists());
+        let is_a_name = folder.iter().all(|part| part.to_string_lossy().chars().all(|it| it.is_alphanumeric() || it == '_'));
+        !is_package && (folder.as_os_str().is_empty() || folder.ends_with("src") || folder.ends_with("lib") || !is_a_name)
+    };
+    let folder = path.ancestors().skip(1).find(is_top).unwrap_or(Path::new(""));
+    let inside = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
+    let name = inside.split('.').next().unwrap_or_default().trim_end_matches("/__init__").replace('/', ".");
+    (name, folder.to_owned())
+}

@@ -1,0 +1,95 @@
+"""Does what the order in a JSON file says, and prints a line of JSON for each result."""
+
+import json
+import os
+import sys
+from dataclasses import asdict
+from typing import Any
+
+from mutascope_worker.boot import lane
+
+from . import writing
+from .bodies import Test
+from .covering import cover
+from .explorer import Explorer
+from .killing import kill
+from .markers import Markers
+from .runner import Code, Mutant
+from .syntax import expression, pretty
+
+Order = dict[str, Any]
+
+
+def answer(**fields: object) -> None:
+    print(json.dumps(fields), flush=True)
+
+
+def as_json(test: Test) -> Order:
+    """The order of the checks matters, and a JSON object has none."""
+    return asdict(test) | {"checks": list(test.checks.items())}
+
+
+def seeds(order: Order) -> list[str]:
+    if not os.path.exists(order["seeds"]):
+        return []
+    with open(order["seeds"], "rb") as file:
+        return list(json.load(file))
+
+
+def kill_all(order: Order) -> None:
+    explorer = Explorer(Code(order["files"], order["modules"]), order["z3"])
+    explorer.plant(seeds(order))
+    for group in order["groups"]:
+        tests, missed = kill(explorer, [Mutant(**it) for it in group], order["seed"], order["budget"])
+        answer(target=group[0]["function"] or group[0]["file"], tests=list(map(as_json, tests)), missed=missed)
+
+
+def explorer_of_markers(order: Order, markers: Markers) -> tuple[Explorer, list[str]]:
+    """Its functions are called on a `program`, which needs inputs with which the file runs to its end."""
+    file = order["files"][0]
+    source = f"import importlib.util, pathlib, pytest\nSOURCE = pathlib.Path({os.path.join(lane['copy'], file)!r})\n"
+    explorer = Explorer(Code([file], [], source + markers.loader()), order["z3"])
+    explorer.is_allowed = markers.allows
+    explorer.plant(markers.whole_runs())
+    explorer.begin(str(order["seed"]), explorer.code.sources[file].decode(errors="replace"))
+    runs = (it for runs in (explorer.seeds, explorer.propose(lambda _: 1, [], 2000, float("inf"))) for it in runs)
+    good = next((it.case for it in runs if not it.flaw and not it.raises), None)
+    loader = [markers.loader(), *([f"program = {pretty(expression(good))}"] if good else [])]
+    explorer = Explorer(Code([file], [], source + "\n".join(loader)), order["z3"])
+    explorer.is_allowed = markers.allows
+    explorer.plant(markers.whole_runs() + (markers.calls_with_markers() if good else []))
+    return explorer, loader
+
+
+def cover_all(order: Order) -> None:
+    file, wanted, loader = order["files"][0], order["function"], []
+    with open(file, "rb") as source:
+        markers = Markers(source.read())
+    if markers.names:
+        explorer, loader = explorer_of_markers(order, markers)
+    else:
+        explorer = Explorer(Code([file], order["modules"]), order["z3"])
+        explorer.plant(seeds(order))
+    if explorer.errors:
+        return answer(refusal=explorer.errors[0])
+    branching = (it for it in explorer.code.probes if it.function or (markers.names and it.kind != "statement"))
+    functions = list(dict.fromkeys(it.function for it in branching))
+    functions = [it for it in functions if not wanted or f".{wanted}." in f".{it}."] or [""] * bool(markers.names and not wanted)
+    for function in functions[order["lane"] :: order["lanes"]]:
+        found = cover(explorer, file, function, order["seed"], order["budget"])
+        coverage = asdict(found) | {"tests": list(map(as_json, found.tests))}
+        # An assumption rules out inputs only where the file itself makes the call.
+        coverage["bugs"] = [it for it in coverage["bugs"] if not markers.has_assumptions or it["call"].startswith("load(")]
+        answer(target=function or file, loader=loader, **coverage)
+
+
+def write_all(order: Order) -> None:
+    for file in order["test_files"]:
+        tests = [Test(**it | {"checks": dict(it["checks"])}) for it in file["tests"]]
+        text, names = writing.write(tests, set(order["packages"]), file["root"], file["loader"], order["merges"])
+        answer(text=text, names=names)
+
+
+with open(sys.argv[1], "rb") as given:
+    task: Order = json.load(given)
+{"kill": kill_all, "cover": cover_all, "write": write_all}[task["do"]](task)

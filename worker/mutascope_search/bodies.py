@@ -1,0 +1,86 @@
+"""The statements of a test, from what its case was seen to do."""
+
+import ast
+import io
+import re
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any
+
+from .observation import Observation
+from .syntax import RESULT, literal
+
+#: Keys of `Test.checks` that are no expression.
+RAISES, MESSAGE, WARNS, WARNING, PRINTED = "raises", "message", "warns", "warning", "capsys.readouterr().out"
+MOST_PLAIN_CHECKS = 4
+
+
+@dataclass
+class Test:
+    case: str
+    #: What is checked, and the source of what it must be.
+    checks: dict[str, str]
+    #: The source file that it is about, the function that it calls, and that one's parameters.
+    file: str = ""
+    name: str = ""
+    parameters: list[str] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)
+    leaves_state: bool = False
+    kills: list[str] = field(default_factory=list)
+    reaches: list[int] = field(default_factory=list)
+
+
+def everything(seen: Observation) -> dict[str, str]:
+    """All that could be checked, the plainest first."""
+    found = {}
+    for keys, pair in (((RAISES, MESSAGE), seen.raises), ((WARNS, WARNING), seen.warns)):
+        if pair:
+            pattern = re.sub(r"([][\\.^$*+?{}()|])", r"\\\1", pair[1].partition("\n")[0][:70])
+            found |= {keys[0]: pair[0], keys[1]: literal(f"^{pattern}" + "$" * (len(pair[1]) <= 70 and "\n" not in pair[1]))}
+    return found | seen.checks | {PRINTED: literal(seen.printed)}
+
+
+def plain_checks(seen: Observation) -> dict[str, str]:
+    """What any test of the case should check: its result or its error, and what it changes."""
+    checks = everything(seen)
+    of_result = [key for key in seen.checks if re.search(rf"\b{RESULT}\b", key)]
+    telling = [key for key in of_result if not key.startswith(("type(", "repr(", "str("))]
+    wanted = [RAISES, WARNS, *(of_result[:1] if RESULT in checks else (telling or of_result)[:MOST_PLAIN_CHECKS])]
+    wanted += [*seen.changed[:2], *[PRINTED] * bool(seen.printed)]
+    chosen = {key: checks[key] for key in wanted if key in checks}
+    return {key: it for key, it in chosen.items() if (key, it) != (RESULT, "None") or len(chosen) == 1}
+
+
+def statements(case: str, checks: dict[str, str]) -> list[str]:
+    *steps, call = case.split("\n")
+    asserted = {key: it for key, it in checks.items() if key not in (RAISES, MESSAGE, WARNS, WARNING)}
+    managers = [
+        f"pytest.{kind}({checks[kind]}{f', match={checks[text]}' if text in checks else ''})"
+        for kind, text in ((WARNS, WARNING), (RAISES, MESSAGE))
+        if kind in checks
+    ]
+    is_used = any(re.search(rf"\b{RESULT}\b", key) for key in asserted)
+    if not isinstance(ast.parse(call, mode="eval").body, ast.Call) and not is_used:
+        call = f"_ = {call}"
+    step = f"{RESULT} = {call}" if is_used else call
+    lines = [*steps, f"with {', '.join(managers)}:\n    {step}" if managers else step]
+    for key, expected in asserted.items():
+        is_identity = expected in ("None", "True", "False") or key.startswith("type(")
+        lines.append(f"assert {key} {'is' if is_identity else '=='} {expected}")
+    return lines
+
+
+class Captured(redirect_stdout):  # type: ignore[type-arg]
+    """Stands in for pytest's `capsys` while a test is tried out."""
+
+    def __init__(self) -> None:
+        self.output = io.StringIO()
+        super().__init__(self.output)
+
+    def __enter__(self) -> Any:
+        super().__enter__()
+        return self
+
+    def readouterr(self) -> SimpleNamespace:
+        return SimpleNamespace(out=self.output.getvalue())

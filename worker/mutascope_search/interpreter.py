@@ -1,0 +1,111 @@
+"""The inside of a forked process that has loaded the project, and runs the cases that it is sent."""
+
+import ast
+import asyncio
+import importlib
+import itertools
+import sys
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from mutascope_worker.state import Snapshot
+
+from . import instrument, shadows
+from .api import Api, Entry
+from .bodies import Captured
+from .names import Names, module_of
+from .observation import Observation, Observer, evaluate, set_up
+from .sandbox import Sandbox
+from .syntax import dotted, last, parse, put, slots
+
+#: Names in a case that are no module.
+LOCAL = ("subject", "result", "given", "program", "load", "capsys")
+
+
+class Interpreter:
+    def __init__(self, modules: list[str], prelude: str) -> None:
+        self.names, self.errors = Names(), []
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            for name in modules:
+                try:
+                    importlib.import_module(name)
+                except BaseException as error:
+                    self.errors.append(f"importing {name} fails with {type(error).__name__}: {error}")
+        self.sandbox = Sandbox()
+        self.namespace: dict[str, Any] = {}
+        self.imports: dict[str, str | None] = {}
+        with self.sandbox.closed():
+            exec(prelude, self.namespace)
+        if "program" in self.namespace:
+            self.names.loaded["program"] = self.namespace["program"]
+        self.names.refresh()
+        self.observer = Observer(self.names)
+        self.hits_of_loading = frozenset(instrument.hits)
+
+    def survey(self) -> tuple[list[Entry], list[str], frozenset[int], list[str]]:
+        """What can be called, the modules that are loaded, the probes that loading hit, and what failed."""
+        others = [name for name in sys.modules if name.partition(".")[0] in sys.stdlib_module_names]
+        return [entry for entry, _ in Api(self.names).entries()], others, self.hits_of_loading, self.errors
+
+    def modules_of(self, source: str) -> list[str]:
+        """Those that some source needs imported."""
+        tree = ast.parse(source)
+        own = {it.arg for it in ast.walk(tree) if isinstance(it, ast.arg)}.union(LOCAL)
+        inner = {it.value for it in ast.walk(tree) if isinstance(it, ast.Attribute)}
+        paths = {dotted(it) for it in ast.walk(tree) if isinstance(it, ast.Attribute) and it not in inner}
+        paths = {path for path in paths if path and path.partition(".")[0] not in own}
+        for path in paths - self.imports.keys():
+            self.imports[path] = module_of(path)
+        return sorted({module for path in paths if (module := self.imports[path])})
+
+    def namespace_for(self, source: str) -> dict[str, Any]:
+        roots = {module.partition(".")[0] for module in self.modules_of(source)}
+        return self.namespace | {"asyncio": asyncio, "itertools": itertools} | {root: sys.modules[root] for root in roots}
+
+    def observe(self, case: str, may_rewrite: bool) -> Observation:
+        namespace, seen = self.namespace_for(case), Observation(case)
+        with self.sandbox.closed():
+            seen = self.observer.observe(case, namespace, may_rewrite)
+        seen.flaw = f"it {self.sandbox.stopped_for}" if self.sandbox.stopped_for else seen.flaw
+        seen.hits = self.observer.hits
+        return seen
+
+    def follow(self, case: str) -> tuple[list[tuple[str, str, bool]], str | None]:
+        """The path that a case takes with shadows for its literals, and the term of its result."""
+        namespace, tree = self.namespace_for(case), parse(case)
+        inputs = list(slots(tree))
+        for number, (node, slot) in reversed(list(enumerate(inputs))):
+            if isinstance(node, ast.Constant | ast.List | ast.Dict):
+                put(slot, instrument.hook("shadow", node, f"v{number}"))
+        shadows.path.clear()
+        result, instrument.is_symbolic[0] = None, True
+        with self.sandbox.closed(), suppress(BaseException), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            set_up(tree, namespace := namespace | {"__shadow__": shadow_of_input})
+            result = evaluate(last(tree), namespace)
+        instrument.is_symbolic[0] = False
+        return list(shadows.path), shadows.term(result)
+
+    def check(self, body: str) -> tuple[str | None, bool]:
+        """Why a test's body does not pass or can't be trusted, if so; and whether it changes the project's state."""
+        namespace, failure = self.namespace_for(body), None
+        snapshot = Snapshot({}, lambda: False)
+        with self.sandbox.closed(), Captured() as namespace["capsys"], warnings.catch_warnings():
+            warnings.simplefilter("error")
+            sys.setprofile(self.sandbox.refuse_the_unsteady)
+            try:
+                exec(body, namespace)
+            except BaseException:
+                failure = "fails"
+            sys.setprofile(None)
+        return self.sandbox.stopped_for or failure, bool(snapshot.take_changes())
+
+
+def shadow_of_input(value: Any, name: str) -> Any:
+    if type(value) is list:
+        made = shadows.List(value)
+        made.term, made.first_length = name, len(value)
+        return made
+    return shadows.Dict(value) if type(value) is dict else shadows.shadow(value, name)

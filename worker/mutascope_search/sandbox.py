@@ -1,0 +1,77 @@
+"""Stops a case that would write a file, use the network or start a process, or that runs too long."""
+
+import os
+import resource
+import signal
+import socket
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from types import FrameType
+from typing import Any
+
+CPU_SECONDS, WALL_SECONDS = 0.25, 1.5
+MEMORY_BYTES = 2 << 30
+FORBIDDEN = (
+    *("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.kill", "subprocess.", "pty.", "webbrowser."),
+    *("os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.link", "os.symlink", "os.truncate", "os.utime"),
+    *("os.chmod", "os.chown", "os.chdir", "os.setxattr", "os.removexattr", "shutil.", "syslog.", "socket.", "resource."),
+)
+#: Functions whose answers differ from one run, day or machine to the next.
+UNSTEADY = {
+    *("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns", "process_time"),
+    *("now", "utcnow", "today", "localtime", "mktime", "fromtimestamp"),
+    *("random", "getrandbits", "urandom", "getpid", "getcwd", "uname"),
+}
+
+
+class Stopped(BaseException):
+    """The code under test can't swallow this: the reason is kept apart."""
+
+
+class Sandbox:
+    def __init__(self) -> None:
+        self.is_closed = False
+        self.stopped_for: str | None = None
+        sys.addaudithook(self.audit)
+        for number in (signal.SIGPROF, signal.SIGALRM):
+            signal.signal(number, lambda _signal, _frame: self.stop("ran too long") if self.is_closed else None)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+
+    def stop(self, reason: str) -> None:
+        self.stopped_for = reason
+        raise Stopped
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if not self.is_closed:
+            return
+        if event == "open":
+            # Opening a descriptor by its number would later close it.
+            if isinstance(arguments[0], int) or arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC):
+                self.stop("would write a file")
+        elif event == "sqlite3.connect" and arguments[0] != ":memory:":
+            self.stop("would write a file")
+        # An event loop talks to itself through a pair of local sockets.
+        elif event.startswith(FORBIDDEN) and not (event == "socket.__new__" and arguments[1] == socket.AF_UNIX):
+            self.stop(f"would call {event}")
+
+    @contextmanager
+    def closed(self) -> Iterator[None]:
+        self.stopped_for = None
+        signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS, 0.05)
+        signal.setitimer(signal.ITIMER_REAL, WALL_SECONDS, 0.05)
+        self.is_closed = True
+        try:
+            with suppress(Stopped):
+                yield
+        finally:
+            self.is_closed = False
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def refuse_the_unsteady(self, frame: FrameType, event: str, callee: Any) -> None:
+        """A profiler. An event loop reads the clock only for itself."""
+        is_unsteady = event == "c_call" and callee.__name__ in UNSTEADY and type(callee.__self__).__name__ != "datetime"
+        if is_unsteady and not frame.f_globals.get("__name__", "").startswith(("asyncio", "logging", "importlib")):
+            self.stopped_for = "depends on the time, on chance or on the machine"

@@ -1,0 +1,58 @@
+"""Makes a case shorter and its values smaller, for as long as it still serves."""
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .syntax import parse, put, slots
+
+MOST_TRIES = 120
+#: A string this short may well be a word, which is easier to read than a part of it.
+SHORT_TEXT = 10
+
+
+def smaller_values(value: Any) -> list[Any]:
+    if type(value) in (int, float) and abs(value) > 9:
+        rounded = float(f"{value:.0e}")
+        return [type(value)(it) for it in (2, 5, value // 1000, value // 10, value // 2, rounded) if it != value]
+    if type(value) is float:
+        return [it for it in (round(value, 0), round(value, 1), round(value, 2)) if it != value]
+    if type(value) in (str, bytes) and (len(value) > SHORT_TEXT or "\\" in ascii(value)):
+        size = max(len(value) // 4, 1)
+        return [value[:SHORT_TEXT], *(value[:at] + value[at + size :] for at in range(0, len(value), size))]
+    return []
+
+
+def simpler(case: str) -> Iterator[str]:
+    tree = parse(case)
+    for node in ast.walk(tree):
+        groups: list[list[Any]] = [[node.keys, node.values]] if isinstance(node, ast.Dict) else []
+        groups += [[getattr(node, name)] for name in ("keywords", "elts") if hasattr(node, name)]
+        groups += [[tree.body]] if node is tree else []
+        for columns in groups:
+            ends = (1, 1) if node is tree else (int(isinstance(node, ast.Set)), 0)
+            for index in range(ends[0], len(columns[0]) - ends[1]):
+                removed = [column.pop(index) for column in columns]
+                yield ast.unparse(tree)
+                for column, item in zip(columns, removed, strict=True):
+                    column.insert(index, item)
+    for node, slot in slots(tree):
+        for value in smaller_values(node.value) if isinstance(node, ast.Constant) else ():
+            put(slot, ast.Constant(value))
+            yield ast.unparse(tree)
+            put(slot, node)
+
+
+def shrink(case: str, serves: Callable[[str], bool]) -> str:
+    tried = {case}
+    while True:
+        for other in simpler(case):
+            if len(tried) > MOST_TRIES:
+                return case
+            is_new = other not in tried
+            tried.add(other)
+            if is_new and len(other) <= len(case) and serves(other):
+                case = other
+                break
+        else:
+            return case

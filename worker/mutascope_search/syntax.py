@@ -1,0 +1,84 @@
+"""Reads and writes cases, with literals spelled as ruff's formatter spells them."""
+
+import ast
+import math
+from collections.abc import Iterator
+from typing import Any
+
+SUBJECT, RESULT = "subject", "result"
+
+
+class Signs(ast.NodeTransformer):
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
+        number = node.operand.value if isinstance(node.operand, ast.Constant) else None
+        if isinstance(node.op, ast.USub) and isinstance(number, int | float):
+            return ast.copy_location(ast.Constant(-number), node)
+        return self.generic_visit(node)
+
+
+def parse(case: str) -> ast.Module:
+    """A negative number is one constant."""
+    tree = ast.parse(case)
+    return Signs().visit(tree) if "-" in case else tree  # type: ignore[no-any-return]
+
+
+def expression(text: str) -> ast.expr:
+    return last(parse(text))
+
+
+def last(tree: ast.Module) -> ast.expr:
+    statement = tree.body[-1]
+    assert isinstance(statement, ast.Expr)
+    return statement.value
+
+
+def literal(value: Any) -> str:
+    if type(value) is float and not math.isfinite(value):
+        return f'float("{value}")'
+    text = repr(value)
+    if type(value) not in (str, bytes):
+        return text.replace("e+", "e")
+    start = text.index(text[-1])
+    if text[-1] == '"' or text.count('"') > text.count("\\'"):
+        return text
+    inside = text[start + 1 : -1].replace("\\'", "'").replace('"', '\\"')
+    return f'{text[:start]}"{inside}"'
+
+
+class Spelled(ast.NodeTransformer):
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        return ast.Name("..." if node.value is ... else literal(node.value))
+
+
+def pretty(node: ast.AST) -> str:
+    return ast.unparse(Spelled().visit(parse(ast.unparse(node))))
+
+
+Slot = tuple[ast.AST, str, int | None]
+
+
+def slots(node: ast.AST) -> Iterator[tuple[ast.expr, Slot]]:
+    """Each expression that is an input, with where it is held. What is called, and lambdas' insides, are not."""
+    for field, held in ast.iter_fields(node):
+        for index, child in enumerate(held) if isinstance(held, list) else [(None, held)]:
+            if isinstance(child, ast.AST) and field != "targets":
+                is_input = field != "func" and not isinstance(node, ast.Expr | ast.Assign | ast.Attribute)
+                if is_input and isinstance(child, ast.expr):
+                    yield child, (node, field, index)
+                if not isinstance(child, ast.Lambda):
+                    yield from slots(child)
+
+
+def put(slot: Slot, new: ast.expr) -> None:
+    parent, field, index = slot
+    if index is None:
+        setattr(parent, field, new)
+    else:
+        getattr(parent, field)[index] = new
+
+
+def dotted(node: ast.expr) -> str:
+    """`a.b.c` for a chain of names, and nothing for any other expression."""
+    if isinstance(node, ast.Attribute) and (owner := dotted(node.value)):
+        return f"{owner}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
