@@ -47,7 +47,9 @@ def plain_checks(seen: Observation) -> dict[str, str]:
     of_result = [key for key in seen.checks if re.search(rf"\b{RESULT}\b", key)]
     telling = [key for key in of_result if not key.startswith(("type(", "repr(", "str("))]
     wanted = [RAISES, WARNS, *(of_result[:1] if RESULT in checks else (telling or of_result)[:MOST_PLAIN_CHECKS])]
-    wanted += [*seen.changed[:2], *[PRINTED] * bool(seen.printed)]
+    is_silent = checks.get(RESULT) == "None" and not seen.changed
+    unchanged = [key for key in seen.checks if key not in of_result and not key.startswith("type(")][:is_silent]
+    wanted += [*seen.changed[:2], *unchanged, *[PRINTED] * bool(seen.printed)]
     chosen = {key: checks[key] for key in wanted if key in checks}
     return {key: it for key, it in chosen.items() if (key, it) != (RESULT, "None") or len(chosen) == 1}
 

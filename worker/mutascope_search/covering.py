@@ -37,10 +37,10 @@ def entries_for(explorer: Explorer, file: str, function: str) -> list[Entry]:
     return named or [it for it in own if is_public(it.name)]
 
 
-def merit(seen: Observation) -> tuple[bool, int, int]:
+def merit(seen: Observation) -> tuple[bool, bool, bool, int, int]:
     """Lower is better. Zeros, ones and empty values hide wrong arithmetic."""
     dull = sum(seen.case.count(it) for it in ("(0", " 0,", " 0)", "(1)", "(1,", " 1)", "''", "[]", "{}", "None"))
-    return bool(seen.raises), min(dull, 2), len(seen.case) // 8
+    return seen.is_odd, seen.case.startswith("load("), bool(seen.raises), min(dull, 2), len(seen.case) // 8
 
 
 def cover(explorer: Explorer, file: str, function: str, seed: int, budget: float) -> Coverage:
@@ -50,24 +50,26 @@ def cover(explorer: Explorer, file: str, function: str, seed: int, budget: float
     span = lines[min(it.line for it in probes.values()) - 1 : max(it.end_line for it in probes.values())]
     explorer.begin(f"{seed} {function}", "\n".join(span), "\n".join(lines))
     entries = entries_for(explorer, file, function)
-    reach = {number: 0 for number in probes}
+    reach = dict.fromkeys(probes, 0.0)
     found: list[Observation] = []
 
     def note(seen: Observation) -> None:
         if not probes.keys().isdisjoint(seen.hits):
             found.append(seen)
             for hit in seen.hits & reach.keys() if not seen.flaw or seen.bug else ():
-                reach[hit] += 1
+                # A branch that only odd cases reach is worth some more search.
+                reach[hit] += 0.02 if any(merit(seen)[: 1 + bool(function)]) else 1
 
     def nearness(seen: Observation) -> float:
-        return max((1 / (1 + reach[hit]) for hit in seen.hits if hit in reach), default=0)
+        rarity = max((1 / (1 + reach[hit]) for hit in seen.hits if hit in reach), default=0)
+        return rarity / 20 if any(merit(seen)[:2]) else rarity
 
     for seen in explorer.kept:
         note(seen)
     left, began = TRIES_AFTER, time.monotonic()
     for seen in explorer.propose(nearness, entries, TRIES, began + 0.8 * budget):
         note(seen)
-        left -= all(reach[number] for number in needed)
+        left -= all(reach[number] >= 1 for number in needed)
         if left < 0:
             break
     coverage = Coverage(choose(explorer, found, set(probes), file), bugs(explorer, found))
@@ -90,14 +92,14 @@ def choose(explorer: Explorer, found: list[Observation], wanted: set[int], file:
     tests: list[Test] = []
     left, refusals, extras = set(wanted), 0, EXTRA_TESTS
     for seen, is_extra in [*((it, False) for it in fit + misused), *((it, True) for it in fit[:: len(fit) // 12 + 1])]:
-        gain = seen.hits & (left & branches if seen.flaw else left)
-        is_other = is_extra and extras and not seen.raises and all(it.checks != plain_checks(seen) for it in tests)
+        gain = seen.hits & (left & branches if seen.flaw or any(merit(seen)[:2]) else left)
+        is_other = is_extra and extras and not any(merit(seen)[:3]) and all(it.checks != plain_checks(seen) for it in tests)
         if not (gain or is_other) or refusals > 20:
             continue
 
         def serves(case: str, seen: Observation = seen, gain: frozenset[int] = gain) -> bool:
             other = explorer.run(case)
-            return bool(other and other.flaw == seen.flaw and gain <= other.hits and merit(other)[:2] <= merit(seen)[:2])
+            return bool(other and other.flaw == seen.flaw and gain <= other.hits and merit(other)[:4] <= merit(seen)[:4])
 
         small = explorer.run(shrink(seen.case, serves)) or seen
         test = vet(explorer, small.case, plain_checks(small))
@@ -112,7 +114,7 @@ def choose(explorer: Explorer, found: list[Observation], wanted: set[int], file:
 
 def bugs(explorer: Explorer, found: list[Observation]) -> list[dict[str, object]]:
     first: dict[tuple[str, int], Observation] = {}
-    for seen in sorted(found, key=lambda it: len(it.case)):
+    for seen in sorted(found, key=merit):
         if seen.bug:
             first.setdefault(seen.bug, seen)
 

@@ -45,7 +45,7 @@ class Explorer:
         self.varier.chance.seed(seed)
         self.varier.constants = list(map(Constants, texts))
         self.kept = list(self.seeds)
-        self.reached = {(hit, bool(it.flaw)) for it in self.kept for hit in it.hits}
+        self.reached = {(hit, bool(it.flaw), it.is_odd) for it in self.kept for hit in it.hits}
         self.seen: dict[str, Observation | None] = {it.case: it for it in self.kept}
         self.sites: dict[str, int] = {}
         self.asked: set[object] = set()
@@ -55,7 +55,8 @@ class Explorer:
             if seen := self.run(case):
                 self.seeds.append(seen)
                 if not seen.flaw:
-                    self.varier.learn(seen.case, result_class(seen))
+                    self.varier.usage.learn(seen.case, result_class(seen))
+                    seen.is_odd = False
 
     def run(self, case: str) -> Observation | None:
         if case not in self.seen:
@@ -64,7 +65,7 @@ class Explorer:
                 if len(case) <= LONGEST_CASE and compile(case, "<case>", "exec") and self.is_allowed(case):
                     seen = self.observe(ast.unparse(ast.parse(case)))
             self.seen[case] = seen
-            if seen and not self.reached.issuperset(new := {(hit, bool(seen.flaw)) for hit in seen.hits}):
+            if seen and not self.reached.issuperset(new := {(hit, bool(seen.flaw), seen.is_odd) for hit in seen.hits}):
                 self.reached |= new
                 self.kept.append(seen)
         return self.seen[case]
@@ -77,6 +78,7 @@ class Explorer:
         switch[:] = bytes(len(switch))
         seen: Observation | None = self.original.ask("observe", case, True)
         if seen:
+            seen.is_odd = self.varier.usage.is_odd(seen.case)
             seen.hits |= {-1 - it.start() for it in re.finditer(rb"[^\0]", switch[:])}
         return seen
 
@@ -110,7 +112,7 @@ class Explorer:
                 scores = {id(it): nearness(it) for it in ranked} | {id(it): score for score, it in new}
                 ranked += [it for score, it in new if score > 0]
                 chance.shuffle(ranked)
-                ranked.sort(key=lambda it: (-scores[id(it)], bool(it.flaw)))
+                ranked.sort(key=lambda it: (-scores[id(it)], bool(it.flaw), it.is_odd))
                 known, ranked = len(self.kept), ranked[:300]
             if turn % VARIATIONS_PER_TURN == VARIATIONS_PER_TURN - 1:
                 unfollowed.extend([it for it in ranked if it.case not in followed][:2])
@@ -131,7 +133,7 @@ class Explorer:
             if case not in self.seen and (result := self.run(case)):
                 yield result
                 # A walk through cases that reach nothing new can still end at one that does.
-                if not result.flaw and ranked and chance.random() < 0.05 and nearness(result) >= nearness(ranked[0]):
+                if not (result.flaw or result.is_odd) and ranked and chance.random() < 0.05 and nearness(result) >= nearness(ranked[0]):
                     ranked.insert(chance.randrange(len(ranked)), result)
 
 

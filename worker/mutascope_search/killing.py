@@ -22,6 +22,8 @@ from .vetting import vet
 
 TRIES = 2500
 MOST_SEEDS_TRIED, MOST_VETTINGS, MOST_HANGS = 600, 8, 3
+#: A case with odd arguments, or that shows only a type, is used if so many more tries find none better.
+PATIENCE = 200
 #: After so many cases that reach the mutant and show no difference, the solver is asked for one.
 CASES_PER_QUESTION = 80
 
@@ -126,9 +128,12 @@ class Hunt:
         return answer is None or answer[0] == "fails"
 
     def test_of(self, seen: Observation) -> Test | None:
+        first = self.tells_apart(seen)[:1]
+
         def serves(case: str) -> bool:
             other = self.explorer.run(case)
-            return bool(other and bool(other.raises) <= bool(seen.raises) and self.tells_apart(other))
+            is_as_good = other and bool(other.raises) <= bool(seen.raises) and other.is_odd <= seen.is_odd
+            return bool(is_as_good) and self.tells_apart(other)[:1] == first
 
         seen = self.explorer.run(shrink(seen.case, serves)) or seen
         plain, every = plain_checks(seen), everything(seen)
@@ -147,15 +152,23 @@ class Hunt:
             for test in found:
                 if self.tells_apart(self.explorer.run(test.case)) and self.fails(test):
                     return test
+            poor: list[Observation] = []
             for seen in self.candidates():
                 self.counts["tried"] += 1
-                if seen and self.tells_apart(seen):
-                    if new := self.test_of(seen):
+                self.counts["since a poor one"] += bool(poor)
+                if self.counts["since a poor one"] > PATIENCE:
+                    break
+                if seen and (keys := self.tells_apart(seen)):
+                    if seen.is_odd or all(key.startswith(("type(", "repr(")) for key in keys):
+                        poor.append(seen)
+                    elif new := self.test_of(seen):
                         return new
-                    self.counts["vetted"] += 1
+                    else:
+                        self.counts["vetted"] += 1
                 if self.counts["vetted"] >= MOST_VETTINGS or self.counts["hangs"] >= MOST_HANGS or time.monotonic() > self.deadline:
                     break
-        return self.account()
+            poor.sort(key=lambda it: (it.is_odd, len(it.case)))
+            return next(filter(None, map(self.test_of, poor[:4])), None) or self.account()
 
     def account(self) -> str:
         counts = self.counts

@@ -77,7 +77,10 @@ class Markers:
         return [f"program.{called(it)}({', '.join(given)})" for it, given in zip(calls, arguments, strict=True)]
 
     def allows(self, case: str) -> bool:
-        """A marker's first argument is the most items that it gives."""
+        """Each marker needs its input, and its first argument is the most items that it gives."""
+        runs = [it for it in ast.walk(ast.parse(case)) if isinstance(it, ast.Call) and called(it) == "load"]
+        if any(len(it.args) < sum(not called(call).endswith("assume") for call in self.calls) for it in runs):
+            return False
         for kind, display in (("list", ast.List), ("dict", ast.Dict)):
             sizes = [next(iter(it.args), None) for it in self.calls if called(it).endswith(kind)]
             limits = [it.value if isinstance(it, ast.Constant) and isinstance(it.value, int) else 99 for it in sizes]

@@ -44,6 +44,8 @@ class Observation:
     #: The file and the line of one of the code's own `assert`s that failed.
     bug: tuple[str, int] | None = None
     hits: frozenset[int] = frozenset()
+    #: Whether it passes a kind of value that the code is not known to take.
+    is_odd: bool = False
 
 
 def evaluate(node: ast.expr, namespace: dict[str, Any]) -> Any:

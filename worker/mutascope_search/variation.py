@@ -4,13 +4,13 @@ import ast
 import math
 import random
 import re
-from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
 from .api import SAMPLES, Entry, Parameter
 from .patterns import matching
 from .syntax import SUBJECT, dotted, expression, last, parse, put, slots
+from .usage import Usage
 
 ANYTHING = [
     *(sample for samples in SAMPLES.values() for sample in samples[:1]),
@@ -40,30 +40,11 @@ class Constants:
 class Varier:
     def __init__(self, entries: list[Entry]) -> None:
         self.entries = entries
-        self.by_callee: dict[str, list[Entry]] = defaultdict(list)
-        for entry in entries:
-            self.by_callee[entry.callee].append(entry)
-        #: What known cases pass: for each function's parameter, for each name of one, and for any.
-        self.passed: dict[object, list[str]] = defaultdict(list)
-        #: For each class, the known ways to get a `subject`.
-        self.subjects: dict[str, list[str]] = defaultdict(list)
+        self.usage = Usage(entries)
+        self.by_callee, self.passed = self.usage.by_callee, self.usage.passed
         self.chance = random.Random(0)
         #: Of the code in view, nearest first.
         self.constants: list[Constants] = []
-
-    def learn(self, case: str, result_class: str | None) -> None:
-        tree = parse(case)
-        for call in (it for it in ast.walk(tree) if isinstance(it, ast.Call)):
-            names = [it.name for entry in self.by_callee.get(dotted(call.func), [])[:1] for it in entry.parameters]
-            given = [*zip(names + [""] * len(call.args), call.args, strict=False), *((it.arg, it.value) for it in call.keywords)]
-            for name, value in given:
-                text = ast.unparse(value)
-                for key in ((dotted(call.func), name), name, None):
-                    if len(text) < 80 and SUBJECT not in text and "given" not in text and text not in self.passed[key][-200:]:
-                        self.passed[key].append(text)
-            self.passed["keywords", dotted(call.func)] += {it.arg for it in call.keywords if it.arg} - set(self.passed["keywords", dotted(call.func)])
-        if result_class and len(tree.body) == 1 and len(case) < 100:
-            self.subjects[result_class].append(case)
 
     def argument(self, callee: str, parameter: Parameter) -> str:
         sources = [parameter.samples, parameter.samples, self.passed[callee, parameter.name], self.passed[parameter.name]]
@@ -87,7 +68,7 @@ class Varier:
         if not entry.owner:
             return self.call(entry)
         makers = [self.call(it) for it in self.by_callee[entry.owner]]
-        known = self.subjects[entry.owner]
+        known = self.usage.subjects[entry.owner]
         maker = self.chance.choice(known if known and self.chance.random() < 0.7 else makers or known or [f"list({entry.owner})[0]"])
         return f"{SUBJECT} = {maker}\n{self.call(entry)}"
 
@@ -146,7 +127,7 @@ class Varier:
         chance, callee = self.chance, dotted(call.func)
         parameters = chance.choice(self.by_callee[callee]).parameters if self.by_callee.get(callee) else []
         if not parameters:
-            seen = self.passed["keywords", callee]
+            seen = self.usage.keywords[callee]
             parameters = [Parameter(name, "keyword", False, [], False) for name in seen]
         if chance.random() < 0.15 or not parameters:
             held: list[Any] = call.keywords or call.args
@@ -157,7 +138,7 @@ class Varier:
         value = expression(self.argument(callee, parameter))
         if isinstance(value, ast.Constant) and chance.random() < 0.6:
             value = self.literal(value.value)
-        if parameter.kind == "rest":
+        if parameter.kind == "rest" or (parameter.is_required and index == len(call.args) and not call.keywords):
             call.args.append(value)
         elif index < len(call.args) and parameter.kind in ("positional", "either"):
             call.args[index] = value

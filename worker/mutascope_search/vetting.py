@@ -25,7 +25,7 @@ def entry_of(case: str, entries: list[Entry]) -> Entry:
     first = tree.body[0]
     maker = dotted(first.value.func) if isinstance(first, ast.Assign) and isinstance(first.value, ast.Call) else ""
     named = [it for it in entries if it.callee == callee]
-    name = callee.rpartition(".")[2].replace("subject", "call") or type(getattr(node, "op", getattr(node, "ops", [node])[0])).__name__
+    name = {"subject": "call", "load": "program"}.get(callee, callee.rpartition(".")[2]) or type(getattr(node, "op", getattr(node, "ops", [node])[0])).__name__
     return max(named, key=lambda it: maker.startswith(it.owner or "")) if named else Entry(callee, name, maker or None)
 
 

@@ -155,7 +155,11 @@ impl Copy<'_> {
     }
 
     pub fn write(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
-        self.root().join(file).parent().map_or(Ok(()), std::fs::create_dir_all).cannot("write in .mutascope")?;
+        self.root()
+            .join(file)
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .cannot("write in .mutascope")?;
         self.workspace.write(file, bytes)
     }
 

@@ -57,33 +57,55 @@ struct Found {
 }
 
 /// The file, relative to the project's root, and the function if one is named.
-fn target_of<'t>(project: &Project, settings: &Settings, target: &'t str) -> Result<(String, Option<&'t str>)> {
-    let (path, function) = target.rsplit_once("::").map_or((target, None), |(path, function)| (path, Some(function)));
+fn target_of<'t>(
+    project: &Project,
+    settings: &Settings,
+    target: &'t str,
+) -> Result<(String, Option<&'t str>)> {
+    let (path, function) =
+        target.rsplit_once("::").map_or((target, None), |(path, function)| (path, Some(function)));
     let refuse = |cause: String| Error::Usage(format!("cannot cover {path}: {cause}"));
-    let real = Path::new(path).canonicalize().map_err(|error| refuse(format!("{error}; name a Python file")))?;
+    let real =
+        Path::new(path).canonicalize().map_err(|error| refuse(format!("{error}; name a Python file")))?;
     let file = real.strip_prefix(&project.root).ok().and_then(Path::to_str).filter(|it| it.ends_with(".py"));
-    let file = file.ok_or_else(|| refuse("it is no Python file of this project; run mutascope in the file's folder".into()))?;
-    let module = Source::read(&project.root, file).and_then(|source| python::analyse(source, &settings.selection().unwrap_or_default()));
+    let file = file.ok_or_else(|| {
+        refuse("it is no Python file of this project; run mutascope in the file's folder".into())
+    })?;
+    let module = Source::read(&project.root, file)
+        .and_then(|source| python::analyse(source, &settings.selection().unwrap_or_default()));
     let module = module.map_err(refuse)?;
     let names = module.functions.iter().map(|(function, _)| &*function.name);
-    match function.filter(|wanted| !names.clone().any(|name| format!(".{name}.").contains(&format!(".{wanted}.")))) {
+    match function
+        .filter(|wanted| !names.clone().any(|name| format!(".{name}.").contains(&format!(".{wanted}."))))
+    {
         Some(wanted) => Err(refuse(languages::catalog::unknown("function", wanted, names))),
         None => Ok((file.into(), function)),
     }
 }
 
-pub fn cover(project: &Project, settings: &Settings, target: &str, output: &Path, options: &Options) -> Result<Covered> {
+pub fn cover(
+    project: &Project,
+    settings: &Settings,
+    target: &str,
+    output: &Path,
+    options: &Options,
+) -> Result<Covered> {
     let (file, function) = target_of(project, settings, target)?;
-    if output.extension().is_none_or(|it| it != "py") || output.canonicalize().is_ok_and(|it| it == project.root.join(&file)) {
+    if output.extension().is_none_or(|it| it != "py")
+        || output.canonicalize().is_ok_and(|it| it == project.root.join(&file))
+    {
         return Err(Error::Usage("--output must name a new Python file, such as test_cover.py".into()));
     }
     let destination = Destination::new(&project.root, output, options.force)?;
     let by_hand = ByHand::new(project, settings)?;
     by_hand.require_pytest()?;
-    let import_root = destination.import_root(&project.root, by_hand.interpreter(), &file).filter(|_| !by_hand.needs_builds());
+    let import_root = destination
+        .import_root(&project.root, by_hand.interpreter(), &file)
+        .filter(|_| !by_hand.needs_builds());
     let mut draft = Draft::new(destination, import_root);
     let lanes = if function.is_some() { 1 } else { options.jobs };
-    let mut copies = (0..lanes).map(|lane| by_hand.unedited(&format!("search-{lane}"))).collect::<Result<Vec<_>>>()?;
+    let mut copies =
+        (0..lanes).map(|lane| by_hand.unedited(&format!("search-{lane}"))).collect::<Result<Vec<_>>>()?;
     copies.iter().try_for_each(search::install)?;
     let module = module_of(&project.root, &file).0;
     let order = options.order(&copies[0], &[&file], vec![module.clone()])?;
@@ -93,7 +115,10 @@ pub fn cover(project: &Project, settings: &Settings, target: &str, output: &Path
         let mut all = Vec::new();
         let own = json!({"do": "cover", "function": function, "lane": lane, "lanes": lanes});
         search::ask(copy, &search::with(&order, own), |found: Found| {
-            found.refusal.is_none().then(|| (options.say)(&format!("{}: {} cases", found.target, found.tests.len())));
+            found
+                .refusal
+                .is_none()
+                .then(|| (options.say)(&format!("{}: {} cases", found.target, found.tests.len())));
             all.push((all.len() * lanes + lane, found));
         })?;
         Ok(all)
@@ -104,16 +129,24 @@ pub fn cover(project: &Project, settings: &Settings, target: &str, output: &Path
             return Err(Error::CannotJudge(format!("{refusal}; make the file importable first")));
         }
         if !found.loader.is_empty() {
-            draft.loader = [vec![format!("SOURCE = {}", draft.destination.path_to(file.as_ref()))], found.loader].concat();
+            draft.loader =
+                [vec![format!("SOURCE = {}", draft.destination.path_to(file.as_ref()))], found.loader]
+                    .concat();
         }
-        draft.tests.extend(Vec::from_iter(found.tests.into_iter().filter(|new| draft.tests.iter().all(|it| it.case != new.case))));
-        covered.bugs.extend(Vec::from_iter(found.bugs.into_iter().filter(|new| covered.bugs.iter().all(|it| it.line != new.line))));
+        draft.tests.extend(Vec::from_iter(
+            found.tests.into_iter().filter(|new| draft.tests.iter().all(|it| it.case != new.case)),
+        ));
+        covered.bugs.extend(Vec::from_iter(
+            found.bugs.into_iter().filter(|new| covered.bugs.iter().all(|it| it.line != new.line)),
+        ));
         branches.extend(found.branches);
     }
     let packages = BTreeSet::from([module.split('.').next().unwrap_or_default().to_owned()]);
-    Replay { copy: &mut copies[0], drafts: std::slice::from_mut(&mut draft), packages: &packages }.keep_the_steady()?;
+    Replay { copy: &mut copies[0], drafts: std::slice::from_mut(&mut draft), packages: &packages }
+        .keep_the_steady()?;
     let hits: HashSet<i64> = draft.tests.iter().flat_map(|test| &test.reaches).copied().collect();
-    (covered.reached, covered.not_reached) = branches.into_iter().partition(|it| it.is_loaded || hits.contains(&it.number));
+    (covered.reached, covered.not_reached) =
+        branches.into_iter().partition(|it| it.is_loaded || hits.contains(&it.number));
     covered.reached.iter_mut().for_each(|it| it.tried.clear());
     covered.tests = draft.tests.len();
     if covered.tests > 0 {

@@ -18,10 +18,16 @@ pub(crate) struct Destination {
 impl Destination {
     pub fn new(root: &Path, path: &Path, force: bool) -> Result<Self> {
         if path.is_dir() || (path.symlink_metadata().is_ok() && !force) {
-            return Err(Error::Usage(format!("{} exists; name another place, or replace it with --force", path.display())));
+            return Err(Error::Usage(format!(
+                "{} exists; name another place, or replace it with --force",
+                path.display()
+            )));
         }
         let whole = std::path::absolute(path).cannot("find the current folder")?;
-        let (real, existing) = whole.ancestors().find_map(|it| Some((it.canonicalize().ok()?, it))).unwrap_or((whole.clone(), &whole));
+        let (real, existing) = whole
+            .ancestors()
+            .find_map(|it| Some((it.canonicalize().ok()?, it)))
+            .unwrap_or((whole.clone(), &whole));
         if existing != whole && !real.is_dir() {
             return Err(Error::Usage(format!("{} is no folder; name another place", existing.display())));
         }
@@ -38,21 +44,32 @@ impl Destination {
     /// Source for a path of the project. A file outside it is run from the project's root.
     pub fn path_to(&self, relative: &Path) -> String {
         let root = self.root.as_deref().unwrap_or("pathlib.Path.cwd()");
-        if relative.as_os_str().is_empty() { root.into() } else { format!("{root} / {}", serde_json::json!(relative)) }
+        if relative.as_os_str().is_empty() {
+            root.into()
+        } else {
+            format!("{root} / {}", serde_json::json!(relative))
+        }
     }
 
     /// Source for the folder to import a file from, unless plain `pytest` finds it anyway.
     pub fn import_root(&self, root: &Path, python: &Path, file: &str) -> Option<String> {
         let (module, folder) = module_of(root, file);
-        let sets_path = ["pyproject.toml", "pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg"].iter().any(|name| {
-            std::fs::read_to_string(root.join(name)).is_ok_and(|text| text.lines().any(|line| line.starts_with("pythonpath")))
-        });
+        let sets_path =
+            ["pyproject.toml", "pytest.ini", ".pytest.ini", "tox.ini", "setup.cfg"].iter().any(|name| {
+                std::fs::read_to_string(root.join(name))
+                    .is_ok_and(|text| text.lines().any(|line| line.starts_with("pythonpath")))
+            });
         // pytest puts the first folder above a test's packages on the path, and likewise for a conftest file.
-        let base = Path::new(&self.in_copy).ancestors().skip(1).find(|it| !root.join(it).join("__init__.py").exists());
-        let is_found = self.root.is_some() && (base == Some(&folder) || root.join(&folder).join("conftest.py").exists());
+        let base = Path::new(&self.in_copy)
+            .ancestors()
+            .skip(1)
+            .find(|it| !root.join(it).join("__init__.py").exists());
+        let is_found =
+            self.root.is_some() && (base == Some(&folder) || root.join(&folder).join("conftest.py").exists());
         let test = "import importlib.util as it, sys; sys.exit(not it.find_spec(sys.argv[1]))";
         let top = module.split('.').next().unwrap_or_default();
-        let is_installed = Command::new(python).args(["-IBc", test, top]).output().is_ok_and(|it| it.status.success());
+        let is_installed =
+            Command::new(python).args(["-IBc", test, top]).output().is_ok_and(|it| it.status.success());
         (!(sets_path || is_found || is_installed)).then(|| self.path_to(&folder))
     }
 

@@ -28,7 +28,14 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub fn new(destination: Destination, import_root: Option<String>) -> Self {
-        Self { destination, import_root, tests: Vec::new(), loader: Vec::new(), text: String::new(), names: Vec::new() }
+        Self {
+            destination,
+            import_root,
+            tests: Vec::new(),
+            loader: Vec::new(),
+            text: String::new(),
+            names: Vec::new(),
+        }
     }
 
     pub fn node_of(&self, test: usize) -> String {
@@ -51,10 +58,15 @@ impl Replay<'_, '_> {
             text: String,
             names: Vec<String>,
         }
-        let files = self.drafts.iter().map(|it| json!({"tests": it.tests, "root": it.import_root, "loader": it.loader}));
+        let files = self
+            .drafts
+            .iter()
+            .map(|it| json!({"tests": it.tests, "root": it.import_root, "loader": it.loader}));
         let order = json!({"do": "write", "test_files": Vec::from_iter(files), "packages": self.packages, "merges": merges});
         let mut drafts = self.drafts.iter_mut();
-        search::ask(self.copy, &order, |Rendered { text, names }| drafts.next().into_iter().for_each(|it| (it.text, it.names) = (text.clone(), names.clone())))?;
+        search::ask(self.copy, &order, |Rendered { text, names }| {
+            drafts.next().into_iter().for_each(|it| (it.text, it.names) = (text.clone(), names.clone()))
+        })?;
         place(self.copy, self.drafts)
     }
 
@@ -76,7 +88,8 @@ impl Replay<'_, '_> {
             Some(format!("{file}::{}", name.split(['[', ' ']).next()?))
         };
         let failed: HashSet<String> = finished.output.lines().filter_map(node).collect();
-        Ok((matches!(finished.status, 0 | 5) || (finished.status == 1 && !failed.is_empty())).then_some(failed))
+        Ok((matches!(finished.status, 0 | 5) || (finished.status == 1 && !failed.is_empty()))
+            .then_some(failed))
     }
 
     fn drop_tests(&mut self, is_dropped: impl Fn(&Test, &str) -> bool) -> Vec<Test> {
@@ -84,7 +97,9 @@ impl Replay<'_, '_> {
         for draft in self.drafts.iter_mut() {
             let nodes: Vec<String> = (0..draft.tests.len()).map(|test| draft.node_of(test)).collect();
             let mut nodes = nodes.iter();
-            dropped.extend(draft.tests.extract_if(.., |test| nodes.next().is_some_and(|node| is_dropped(test, node))));
+            dropped.extend(
+                draft.tests.extract_if(.., |test| nodes.next().is_some_and(|node| is_dropped(test, node))),
+            );
         }
         dropped
     }
@@ -93,7 +108,10 @@ impl Replay<'_, '_> {
     pub fn keep_the_steady(&mut self) -> Result<(Vec<Test>, f64)> {
         let (mut dropped, mut seconds) = (Vec::new(), 0.0);
         // The last two are of the files as they will be written.
-        let rounds = HASH_SEEDS.iter().enumerate().map(|(round, seed)| (round == 1, round + 2 >= HASH_SEEDS.len(), seed));
+        let rounds = HASH_SEEDS
+            .iter()
+            .enumerate()
+            .map(|(round, seed)| (round == 1, round + 2 >= HASH_SEEDS.len(), seed));
         let mut rendered = None;
         for (with_suite, merges, seed) in rounds {
             while !self.files().is_empty() {
@@ -108,7 +126,9 @@ impl Replay<'_, '_> {
                 seconds = began.elapsed().as_secs_f64();
                 let is_ours = |node: &String| self.files().iter().any(|file| node.starts_with(*file));
                 let breaks_the_suite = !failed.iter().all(is_ours);
-                let gone = self.drop_tests(|test, node| failed.contains(node) || (breaks_the_suite && test.leaves_state));
+                let gone = self.drop_tests(|test, node| {
+                    failed.contains(node) || (breaks_the_suite && test.leaves_state)
+                });
                 if gone.is_empty() {
                     break;
                 }
@@ -121,7 +141,9 @@ impl Replay<'_, '_> {
 
     fn unusable(&self) -> Error {
         let said = self.copy.said(&self.copy.scratch("replay.log"));
-        Error::CannotJudge(format!("pytest cannot run the new tests there; try another --output. It says:\n{said}"))
+        Error::CannotJudge(format!(
+            "pytest cannot run the new tests there; try another --output. It says:\n{said}"
+        ))
     }
 }
 

@@ -20,7 +20,7 @@ macro_rules! search_files {
 const PACKAGE: &[(&str, &str)] = &search_files!(
     "__init__" "__main__" "api" "bodies" "covering" "explorer" "instrument" "interpreter" "killing"
     "layout" "markers" "names" "observation" "patterns" "recording" "runner" "sandbox" "shadows"
-    "shrinking" "solver" "spelling" "syntax" "variation" "vetting" "writing"
+    "shrinking" "solver" "spelling" "syntax" "usage" "variation" "vetting" "writing"
 );
 
 pub struct Options<'a> {
@@ -52,7 +52,8 @@ impl Options<'_> {
         if !(self.budget > 0.0 && self.budget.is_finite()) {
             return Err(Error::Usage("--budget must be a number of seconds above 0".into()));
         }
-        let z3 = system::find_z3("the solver's part of the search").inspect_err(|error| (self.say)(&format!("warning: {error}")));
+        let z3 = system::find_z3("the solver's part of the search")
+            .inspect_err(|error| (self.say)(&format!("warning: {error}")));
         Ok(json!({
             "files": files, "modules": modules, "z3": z3.ok(), "seeds": copy.scratch("seeds.json"),
             "seed": self.seed, "budget": self.budget,
@@ -61,13 +62,21 @@ impl Options<'_> {
 }
 
 pub(crate) fn with(order: &Value, more: Value) -> Value {
-    order.as_object().into_iter().chain(more.as_object()).flatten().map(|(key, it)| (key.clone(), it.clone())).collect()
+    order
+        .as_object()
+        .into_iter()
+        .chain(more.as_object())
+        .flatten()
+        .map(|(key, it)| (key.clone(), it.clone()))
+        .collect()
 }
 
 pub(crate) fn install(copy: &Copy) -> Result<()> {
     let folder = copy.site().join("mutascope_search");
     let written = std::fs::create_dir_all(&folder);
-    written.and_then(|()| PACKAGE.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text))).cannot("write in .mutascope")
+    written
+        .and_then(|()| PACKAGE.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text)))
+        .cannot("write in .mutascope")
 }
 
 fn write_order(copy: &Copy, order: &Value) -> Result<PathBuf> {
@@ -90,7 +99,8 @@ pub(crate) fn ask<T: DeserializeOwned>(copy: &Copy, order: &Value, mut take: imp
     let mut command = copy.python();
     command.args(["-m", "mutascope_search"]).arg(write_order(copy, order)?).env("PYTHONHASHSEED", "1");
     let mut process = system::Process::spawn(&command, Stdio::null(), &log)?;
-    let (mut reader, mut line) = (BufReader::new(std::fs::File::open(&log).cannot("read in .mutascope")?), Vec::new());
+    let (mut reader, mut line) =
+        (BufReader::new(std::fs::File::open(&log).cannot("read in .mutascope")?), Vec::new());
     let mut read = || {
         while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
             serde_json::from_slice(&std::mem::take(&mut line)).into_iter().for_each(&mut take);
@@ -102,15 +112,25 @@ pub(crate) fn ask<T: DeserializeOwned>(copy: &Copy, order: &Value, mut take: imp
         false
     })?;
     read();
-    if status == Some(0) { Ok(()) } else { Err(Error::Internal(format!("the search failed:\n{}", copy.said(&log)))) }
+    if status == Some(0) {
+        Ok(())
+    } else {
+        Err(Error::Internal(format!("the search failed:\n{}", copy.said(&log))))
+    }
 }
 
 /// Runs `work` with each copy at once, and joins the results in the copies' order.
-pub(crate) fn in_each<'a, T: Send>(copies: &mut [Copy<'a>], work: impl Fn(usize, &mut Copy<'a>) -> Result<Vec<T>> + Sync) -> Result<Vec<T>> {
+pub(crate) fn in_each<'a, T: Send>(
+    copies: &mut [Copy<'a>],
+    work: impl Fn(usize, &mut Copy<'a>) -> Result<Vec<T>> + Sync,
+) -> Result<Vec<T>> {
     let work = &work;
     std::thread::scope(|scope| {
-        let threads: Vec<_> = copies.iter_mut().enumerate().map(|(lane, copy)| scope.spawn(move || work(lane, copy))).collect();
-        let ended = threads.into_iter().map(|it| it.join().unwrap_or_else(|_| Err(Error::Internal("a search panicked".into()))));
+        let threads: Vec<_> =
+            copies.iter_mut().enumerate().map(|(lane, copy)| scope.spawn(move || work(lane, copy))).collect();
+        let ended = threads
+            .into_iter()
+            .map(|it| it.join().unwrap_or_else(|_| Err(Error::Internal("a search panicked".into()))));
         Ok(ended.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     })
 }
@@ -119,9 +139,17 @@ pub(crate) fn in_each<'a, T: Send>(copies: &mut [Copy<'a>], work: impl Fn(usize,
 pub(crate) fn module_of(root: &Path, file: &str) -> (String, PathBuf) {
     let path = Path::new(file);
     let is_top = |folder: &&Path| {
-        let is_package = folder.ancestors().any(|it| !it.as_os_str().is_empty() && root.join(it).join("__init__.py").exists());
-        let is_a_name = folder.iter().all(|part| part.to_string_lossy().chars().all(|it| it.is_alphanumeric() || it == '_'));
-        !is_package && (folder.as_os_str().is_empty() || folder.ends_with("src") || folder.ends_with("lib") || !is_a_name)
+        let is_package = folder
+            .ancestors()
+            .any(|it| !it.as_os_str().is_empty() && root.join(it).join("__init__.py").exists());
+        let is_a_name = folder
+            .iter()
+            .all(|part| part.to_string_lossy().chars().all(|it| it.is_alphanumeric() || it == '_'));
+        !is_package
+            && (folder.as_os_str().is_empty()
+                || folder.ends_with("src")
+                || folder.ends_with("lib")
+                || !is_a_name)
     };
     let folder = path.ancestors().skip(1).find(is_top).unwrap_or(Path::new(""));
     let inside = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();

@@ -50,18 +50,31 @@ struct Targets<'a> {
 }
 
 /// `mutants` are of `run`, in its order.
-pub fn generate(project: &Project, run: &Run, mutants: &[&Mutant], folder: &Path, options: &Options) -> Result<Generated> {
+pub fn generate(
+    project: &Project,
+    run: &Run,
+    mutants: &[&Mutant],
+    folder: &Path,
+    options: &Options,
+) -> Result<Generated> {
     let (root, mut tried) = (&project.root, HashMap::new());
     let by_hand = ByHand::like(project, run, options.jobs)?;
     let mut drafts: BTreeMap<&String, Draft> = BTreeMap::new();
     for file in mutants.iter().map(|it| &it.file).collect::<BTreeSet<_>>() {
         let name = module_of(root, file).0.replace(|it: char| !it.is_alphanumeric(), "_");
-        let kind = if file.ends_with(".py") { String::new() } else { format!("_{}", file.rsplit('.').next().unwrap_or_default()) };
-        let destination = Destination::new(root, &folder.join(format!("test_{name}{kind}_mutants.py")), options.force)?;
-        let import_root = destination.import_root(root, by_hand.interpreter(), file).filter(|_| !by_hand.needs_builds());
+        let kind = if file.ends_with(".py") {
+            String::new()
+        } else {
+            format!("_{}", file.rsplit('.').next().unwrap_or_default())
+        };
+        let destination =
+            Destination::new(root, &folder.join(format!("test_{name}{kind}_mutants.py")), options.force)?;
+        let import_root =
+            destination.import_root(root, by_hand.interpreter(), file).filter(|_| !by_hand.needs_builds());
         drafts.insert(file, Draft::new(destination, import_root));
     }
-    let (python, native): (Vec<&String>, Vec<_>) = run.sources.keys().partition(|it| Language::of_file(it) == Some(Language::Python));
+    let (python, native): (Vec<&String>, Vec<_>) =
+        run.sources.keys().partition(|it| Language::of_file(it) == Some(Language::Python));
     let build = by_hand.guarded_build(native.into_iter().cloned().collect(), options.say)?;
     let switch = |mutant: &&'_ Mutant| match build.as_ref()?.placements.get(&mutant.id)? {
         Placement::Switch(switch) => Some(*switch),
@@ -72,8 +85,11 @@ pub fn generate(project: &Project, run: &Run, mutants: &[&Mutant], folder: &Path
         mutants: mutants.iter().map(|it| (&*it.id, *it)).collect(),
         switches: mutants.iter().filter_map(|it| Some((&*it.id, switch(it)?))).collect(),
     };
-    let (searched, unswitched): (Vec<&Mutant>, Vec<_>) = mutants.iter().partition(|it| !it.language.is_native() || switch(it).is_some());
-    tried.extend(unswitched.iter().map(|it| (it.id.clone(), "nothing: it needs a build of its own".to_owned())));
+    let (searched, unswitched): (Vec<&Mutant>, Vec<_>) =
+        mutants.iter().partition(|it| !it.language.is_native() || switch(it).is_some());
+    tried.extend(
+        unswitched.iter().map(|it| (it.id.clone(), "nothing: it needs a build of its own".to_owned())),
+    );
     let mut groups: BTreeMap<_, Vec<serde_json::Value>> = BTreeMap::new();
     for mutant in searched {
         groups.entry((&mutant.file, &mutant.function_id)).or_default().push(targets.describe(mutant)?);
@@ -81,11 +97,15 @@ pub fn generate(project: &Project, run: &Run, mutants: &[&Mutant], folder: &Path
     let groups = Vec::from_iter(groups.into_values());
 
     let lanes = options.jobs.min(groups.len()).max(1);
-    let mut copies = (0..lanes).map(|lane| by_hand.with_build(&format!("search-{lane}"), build.as_ref())).collect::<Result<Vec<_>>>()?;
+    let mut copies = (0..lanes)
+        .map(|lane| by_hand.with_build(&format!("search-{lane}"), build.as_ref()))
+        .collect::<Result<Vec<_>>>()?;
     copies.iter().try_for_each(search::install)?;
     let files = python.iter().map(|file| module_of(root, file).0).filter(|name| !name.ends_with("__main__"));
-    let modules: Vec<String> = copies[0].libraries().iter().map(|file| module_of(root, file).0).chain(files).collect();
-    let packages: BTreeSet<String> = modules.iter().map(|it| it.split('.').next().unwrap_or(it).to_owned()).collect();
+    let modules: Vec<String> =
+        copies[0].libraries().iter().map(|file| module_of(root, file).0).chain(files).collect();
+    let packages: BTreeSet<String> =
+        modules.iter().map(|it| it.split('.').next().unwrap_or(it).to_owned()).collect();
     let order = options.order(&copies[0], &python, modules)?;
     (options.say)("Recording the calls that the tests make");
     search::record(&mut copies[0], &order)?;
@@ -96,14 +116,21 @@ pub fn generate(project: &Project, run: &Run, mutants: &[&Mutant], folder: &Path
         search::ask(copy, &search::with(&order, json!({"do": "kill", "groups": own})), |found: Found| {
             let kills: usize = found.tests.iter().map(|it| it.kills.len()).sum();
             let place = done.fetch_add(1, Ordering::Relaxed) + 1;
-            (options.say)(&format!("[{place}/{}] {}: {kills} of {}", groups.len(), found.target, kills + found.missed.len()));
+            (options.say)(&format!(
+                "[{place}/{}] {}: {kills} of {}",
+                groups.len(),
+                found.target,
+                kills + found.missed.len()
+            ));
             all.push((all.len() * lanes + lane, found));
         })?;
         Ok(all)
     })?;
     for (_, found) in BTreeMap::from_iter(found) {
         tried.extend(found.missed);
-        found.tests.into_iter().for_each(|test| drafts.get_mut(&test.file).into_iter().for_each(|it| it.tests.push(test.clone())));
+        found.tests.into_iter().for_each(|test| {
+            drafts.get_mut(&test.file).into_iter().for_each(|it| it.tests.push(test.clone()))
+        });
     }
 
     (options.say)("Proving the tests with plain pytest");
@@ -114,7 +141,11 @@ pub fn generate(project: &Project, run: &Run, mutants: &[&Mutant], folder: &Path
         draft.destination.write(&draft.text)?;
         generated.files.push(draft.destination.path.clone());
         for (test, name) in draft.tests.iter().zip(&draft.names) {
-            generated.killed_by.extend(test.kills.iter().map(|id| (id.clone(), format!("{}::{name}", draft.destination.path.display()))));
+            generated.killed_by.extend(
+                test.kills
+                    .iter()
+                    .map(|id| (id.clone(), format!("{}::{name}", draft.destination.path.display()))),
+            );
         }
     }
     for &mutant in mutants {
@@ -128,18 +159,31 @@ pub fn generate(project: &Project, run: &Run, mutants: &[&Mutant], folder: &Path
 }
 
 /// Keeps only the tests that pass on the original, and the kills that come twice.
-fn prove(copies: &mut [Copy], drafts: &mut [Draft], packages: &BTreeSet<String>, targets: &Targets, tried: &mut HashMap<String, String>) -> Result<()> {
+fn prove(
+    copies: &mut [Copy],
+    drafts: &mut [Draft],
+    packages: &BTreeSet<String>,
+    targets: &Targets,
+    tried: &mut HashMap<String, String>,
+) -> Result<()> {
     let mut proved = BTreeSet::new();
     loop {
         let (dropped, seconds) = Replay { copy: &mut copies[0], drafts, packages }.keep_the_steady()?;
         let unsteady = "a test was found, but it does not always pass on the original";
         tried.extend(dropped.into_iter().flat_map(|it| it.kills).map(|id| (id, unsteady.into())));
-        let claims = drafts.iter().flat_map(|draft| draft.tests.iter().enumerate().map(move |(index, test)| (draft.node_of(index), test)));
-        let claims: Vec<(String, &String)> = claims.flat_map(|(node, test)| test.kills.iter().map(move |id| (node.clone(), id))).filter(|(_, id)| !proved.contains(*id)).collect();
+        let claims = drafts.iter().flat_map(|draft| {
+            draft.tests.iter().enumerate().map(move |(index, test)| (draft.node_of(index), test))
+        });
+        let claims: Vec<(String, &String)> = claims
+            .flat_map(|(node, test)| test.kills.iter().map(move |id| (node.clone(), id)))
+            .filter(|(_, id)| !proved.contains(*id))
+            .collect();
         let lanes = copies.len();
         let results = search::in_each(copies, |lane, copy| {
             replay::place(copy, drafts)?;
-            let check = |(node, id): &(String, &String)| Ok(((*id).clone(), targets.fails_twice(copy, node, id, seconds)?));
+            let check = |(node, id): &(String, &String)| {
+                Ok(((*id).clone(), targets.fails_twice(copy, node, id, seconds)?))
+            };
             claims.iter().skip(lane).step_by(lanes).map(check).collect()
         })?;
         for (id, holds) in results {
@@ -167,9 +211,15 @@ impl Targets<'_> {
 
     fn describe(&self, mutant: &Mutant) -> Result<serde_json::Value> {
         let (source, switch) = (self.source(mutant)?, self.switches.get(&*mutant.id));
-        let edits = mutant.edits.iter().filter(|_| switch.is_none()).map(|it| (it.start, it.end, source.encode(&it.text)));
+        let edits = mutant
+            .edits
+            .iter()
+            .filter(|_| switch.is_none())
+            .map(|it| (it.start, it.end, source.encode(&it.text)));
         let Mutant { id, file, line, function, .. } = mutant;
-        Ok(json!({"id": id, "file": file, "line": line, "function": function, "edits": Vec::from_iter(edits), "switch": switch}))
+        Ok(
+            json!({"id": id, "file": file, "line": line, "function": function, "edits": Vec::from_iter(edits), "switch": switch}),
+        )
     }
 
     fn fails_twice(&self, copy: &mut Copy, node: &str, id: &str, usual_seconds: f64) -> Result<bool> {
@@ -184,7 +234,11 @@ impl Targets<'_> {
         for hash_seed in ["2", "3"] {
             let mut command = copy.pytest(false, ["-x", "--tb=no", node]);
             // Statuses 2 to 5 say that pytest never came to the test.
-            fails = fails && matches!(copy.run(command.env("PYTHONHASHSEED", hash_seed), usual_seconds, "/dev/null".as_ref())?, Some(1 | 129..));
+            fails = fails
+                && matches!(
+                    copy.run(command.env("PYTHONHASHSEED", hash_seed), usual_seconds, "/dev/null".as_ref())?,
+                    Some(1 | 129..)
+                );
         }
         set(copy, false).map(|()| fails)
     }

@@ -40,8 +40,18 @@ impl Counterexample {
 }
 
 impl Answer {
-    pub(crate) fn new(counterexample: Option<Counterexample>, missing_guards: Vec<Value>, more_guards_missing: bool) -> Self {
-        Self { schema: model::SCHEMA, sufficient: counterexample.is_none(), counterexample, missing_guards, more_guards_missing }
+    pub(crate) fn new(
+        counterexample: Option<Counterexample>,
+        missing_guards: Vec<Value>,
+        more_guards_missing: bool,
+    ) -> Self {
+        Self {
+            schema: model::SCHEMA,
+            sufficient: counterexample.is_none(),
+            counterexample,
+            missing_guards,
+            more_guards_missing,
+        }
     }
 
     pub fn text(&self) -> String {

@@ -35,7 +35,8 @@ impl Condition {
         if text.len() > MOST_BYTES {
             return Err(format!("it is longer than the limit of {MOST_BYTES} bytes"));
         }
-        let parsed = ruff_python_parser::parse_expression(text.trim()).map_err(|error| format!("it is not Python: {}", error.error))?;
+        let parsed = ruff_python_parser::parse_expression(text.trim())
+            .map_err(|error| format!("it is not Python: {}", error.error))?;
         Ok(Self { text: text.trim().into(), term: truth(parsed.expr())? })
     }
 
@@ -91,12 +92,22 @@ fn term(expression: &Expr) -> Parsed<Term> {
                 (Operator::FloorDiv, _, Some(by)) => Term::Floor(negated(left).into(), -by),
                 (Operator::Mod, _, Some(by @ 1..)) => Term::Remainder(left.into(), by),
                 (Operator::Mod, _, Some(by)) => negated(Term::Remainder(negated(left).into(), -by)),
-                (operator, ..) => return Err(format!("its `{operator}` is not linear arithmetic with `//` and `%` by constants")),
+                (operator, ..) => {
+                    return Err(format!(
+                        "its `{operator}` is not linear arithmetic with `//` and `%` by constants"
+                    ));
+                }
             }
         }
         Expr::Compare(it) => {
             let lefts = std::iter::once(&*it.left).chain(&it.comparators);
-            Term::And(lefts.zip(&it.ops).zip(&it.comparators).map(|((left, op), right)| compare(left, *op, right)).collect::<Parsed<_>>()?)
+            Term::And(
+                lefts
+                    .zip(&it.ops)
+                    .zip(&it.comparators)
+                    .map(|((left, op), right)| compare(left, *op, right))
+                    .collect::<Parsed<_>>()?,
+            )
         }
         Expr::BoolOp(it) if it.values.iter().all(Expr::is_compare_expr) => truth(expression)?,
         _ => return Err("it has more than comparisons, `and`, `or`, `not` and linear arithmetic".into()),
@@ -117,7 +128,9 @@ fn compare(left: &Expr, operator: CmpOp, right: &Expr) -> Parsed<Term> {
         (CmpOp::Gt, _) => pair("<", right, left),
         (CmpOp::GtE, _) => pair("<=", right, left),
         (CmpOp::Eq, _) => pair("=", left, right),
-        (CmpOp::In, Some(all)) => all.iter().map(|it| pair("=", left, it)).collect::<Parsed<_>>().map(Term::Or),
+        (CmpOp::In, Some(all)) => {
+            all.iter().map(|it| pair("=", left, it)).collect::<Parsed<_>>().map(Term::Or)
+        }
         (CmpOp::NotEq | CmpOp::NotIn, _) => Ok(Term::Not(compare(left, operator.negate(), right)?.into())),
         _ => Err(format!("its `{operator}` is no comparison of integers")),
     }
@@ -132,7 +145,9 @@ impl Term {
         match self {
             Self::X | Self::Number(_) => &[],
             Self::Sum(pair) | Self::Compare(_, pair) => &pair[..],
-            Self::Times(_, it) | Self::Floor(it, _) | Self::Remainder(it, _) | Self::Not(it) => std::slice::from_ref(it),
+            Self::Times(_, it) | Self::Floor(it, _) | Self::Remainder(it, _) | Self::Not(it) => {
+                std::slice::from_ref(it)
+            }
             Self::And(all) | Self::Or(all) => all,
         }
     }
@@ -142,7 +157,8 @@ impl Term {
     }
 
     fn constant(&self) -> Parsed<Option<i128>> {
-        let value = || self.value(0).filter(|it| it.unsigned_abs() <= u64::MAX.into()).ok_or(TOO_LARGE.into());
+        let value =
+            || self.value(0).filter(|it| it.unsigned_abs() <= u64::MAX.into()).ok_or(TOO_LARGE.into());
         (!self.has_x()).then(value).transpose()
     }
 
@@ -155,7 +171,9 @@ impl Term {
             Self::Times(factor, _) => parts[0].checked_mul(*factor),
             Self::Floor(_, by) => Some(parts[0].div_euclid(*by)),
             Self::Remainder(_, by) => Some(parts[0].rem_euclid(*by)),
-            Self::Compare(sign, _) => Some(((parts[0] < parts[1] && *sign != "=") || (parts[0] == parts[1] && *sign != "<")).into()),
+            Self::Compare(sign, _) => {
+                Some(((parts[0] < parts[1] && *sign != "=") || (parts[0] == parts[1] && *sign != "<")).into())
+            }
             Self::And(_) => Some((!parts.contains(&0)).into()),
             Self::Or(_) => Some(parts.iter().any(|&part| part != 0).into()),
             Self::Not(_) => Some((parts[0] == 0).into()),

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::question::{Operator, Question};
 use crate::Counterexample;
+use crate::question::{Operator, Question};
 
 const PROGRAM: &str = include_str!("demonstration/program.py");
 const SUITE: &str = include_str!("demonstration/suite.py");
@@ -15,9 +15,13 @@ pub fn demonstration(question: &Question, counterexample: &Counterexample) -> Ve
     let (regime, survivor, seen): (Vec<Value>, Value, Vec<Value>) = match question {
         Question::Finite(question) => {
             let values = json!(question.values);
-            let place = |value: &Value| values.as_array().and_then(|all| all.iter().position(|it| it == value)).unwrap_or(0);
+            let place = |value: &Value| {
+                values.as_array().and_then(|all| all.iter().position(|it| it == value)).unwrap_or(0)
+            };
             let results = |operator: &Operator| {
-                let moved = reachable.iter().map(|it| &values[operator.moves.get(&place(it)).copied().unwrap_or(place(it))]);
+                let moved = reachable
+                    .iter()
+                    .map(|it| &values[operator.moves.get(&place(it)).copied().unwrap_or(place(it))]);
                 json!([operator.name, Vec::from_iter(moved)])
             };
             let seen = (0..question.values.len()).map(|it| json!([values[it], values[question.seen_as[it]]]));
@@ -26,14 +30,24 @@ pub fn demonstration(question: &Question, counterexample: &Counterexample) -> Ve
         }
         Question::Integers(question) => {
             let results = |name: &str, moves: &dyn Fn(i64) -> bool| {
-                let moved = reachable.iter().filter_map(Value::as_i64).map(|it| if moves(it) { it ^ 1 } else { it });
+                let moved =
+                    reachable.iter().filter_map(Value::as_i64).map(|it| if moves(it) { it ^ 1 } else { it });
                 json!([name, Vec::from_iter(moved)])
             };
-            let regime = question.regime.named.iter().map(|(name, it)| results(name, &|x| it.holds(x.into()) == Some(true)));
+            let regime = question
+                .regime
+                .named
+                .iter()
+                .map(|(name, it)| results(name, &|x| it.holds(x.into()) == Some(true)));
             (regime.collect(), results(target, &|x| value.as_i64() == Some(x)), Vec::new())
         }
     };
-    let data = json!({"reachable": reachable, "suite": suite, "seen": seen, "regime": regime, "target": survivor});
+    let data =
+        json!({"reachable": reachable, "suite": suite, "seen": seen, "regime": regime, "target": survivor});
     let files = [("program.py", PROGRAM), ("test_program.py", SUITE), ("test_scores.py", SCORES)];
-    files.map(|(name, text)| (name, text.into())).into_iter().chain([("counterexample.json", format!("{data:#}\n"))]).collect()
+    files
+        .map(|(name, text)| (name, text.into()))
+        .into_iter()
+        .chain([("counterexample.json", format!("{data:#}\n"))])
+        .collect()
 }

@@ -15,7 +15,8 @@ use crate::question::Integers;
 const GUARDS_NAMED: usize = 10;
 const SOLVER_SECONDS: u32 = 60;
 /// A value near zero is easier to read, so each of these bounds is tried in turn.
-const BOUNDS: [&str; 5] = ["(<= 0 x 2)", "(<= (- 10) x 10)", "(<= (- 1000) x 1000)", "(< (abs x) 9223372036854775807)", "true"];
+const BOUNDS: [&str; 5] =
+    ["(<= 0 x 2)", "(<= (- 10) x 10)", "(<= (- 1000) x 1000)", "(< (abs x) 9223372036854775807)", "true"];
 
 struct Solver(PathBuf);
 
@@ -24,16 +25,29 @@ impl Solver {
     fn solve_all(&self, formulas: &[String]) -> Result<Vec<Option<i128>>> {
         let mut script = tempfile::NamedTempFile::new().cannot("write a question for Z3")?;
         let ask = |formula: &String| {
-            let tries = BOUNDS.map(|bound| format!("(push) (assert {bound}) (check-sat) (get-value (x)) (pop)\n"));
+            let tries =
+                BOUNDS.map(|bound| format!("(push) (assert {bound}) (check-sat) (get-value (x)) (pop)\n"));
             format!("(push) (assert {formula})\n{}(pop)\n", tries.concat())
         };
-        write!(script, "(declare-const x Int)\n{}", formulas.iter().map(ask).collect::<String>()).cannot("write a question for Z3")?;
+        write!(script, "(declare-const x Int)\n{}", formulas.iter().map(ask).collect::<String>())
+            .cannot("write a question for Z3")?;
         let log = tempfile::NamedTempFile::new().cannot("keep Z3's answer")?;
-        let said = system::run(Command::new(&self.0).args(["-smt2", &format!("-T:{SOLVER_SECONDS}")]).arg(script.path()), log.path())?.output;
+        let said = system::run(
+            Command::new(&self.0).args(["-smt2", &format!("-T:{SOLVER_SECONDS}")]).arg(script.path()),
+            log.path(),
+        )?
+        .output;
         let lines: Vec<&str> = said.lines().collect();
-        let undecided = || Error::CannotJudge(format!("Z3 gave no answer within {SOLVER_SECONDS} s; simplify the conditions. It ended with: {}", lines.last().unwrap_or(&"")));
+        let undecided = || {
+            Error::CannotJudge(format!(
+                "Z3 gave no answer within {SOLVER_SECONDS} s; simplify the conditions. It ended with: {}",
+                lines.last().unwrap_or(&"")
+            ))
+        };
         let read = |answers: &[&str]| match answers.chunks(2).find(|it| it[0] == "sat") {
-            Some(found) => found[1].replace(['(', ')', ' ', 'x'], "").parse().map(Some).map_err(|_| too_large()),
+            Some(found) => {
+                found[1].replace(['(', ')', ' ', 'x'], "").parse().map(Some).map_err(|_| too_large())
+            }
             None if answers[answers.len() - 2] == "unsat" => Ok(None),
             None => Err(undecided()),
         };
@@ -68,16 +82,23 @@ pub(crate) fn decide(question: &Integers) -> Result<Answer> {
     let regime: Vec<&Condition> = question.regime.named.iter().map(|(_, condition)| condition).collect();
     // For each of the regime's footprints, a value of it that the target does not move.
     let outside = |target: &Condition| {
-        solver.solve_all(&Vec::from_iter(regime.iter().map(|it| format!("(and {} (not {}))", it.formula(), target.formula()))))
+        solver.solve_all(&Vec::from_iter(
+            regime.iter().map(|it| format!("(and {} (not {}))", it.formula(), target.formula())),
+        ))
     };
     let mut gaps: Vec<(Option<&(String, Condition)>, String)> = Vec::new();
     for target in &question.target.named {
         let inside = regime.iter().zip(outside(&target.1)?).filter(|(_, beyond)| beyond.is_none());
-        gaps.push((Some(target), format!("(and {} {})", target.1.formula(), none_of(inside.map(|(it, _)| *it)))));
+        gaps.push((
+            Some(target),
+            format!("(and {} {})", target.1.formula(), none_of(inside.map(|(it, _)| *it))),
+        ));
     }
     if question.target.has_guards {
         let mut guards = Vec::new();
-        for (&operator, value) in regime.iter().zip(solver.solve_all(&Vec::from_iter(regime.iter().map(|it| it.formula())))?) {
+        for (&operator, value) in
+            regime.iter().zip(solver.solve_all(&Vec::from_iter(regime.iter().map(|it| it.formula())))?)
+        {
             let others = |value| Ok(format!("(and {} (not {}))", operator.formula(), only(value)?.formula()));
             if value.map(|value| solver.solve(others(value)?)).transpose()?.flatten().is_none() {
                 guards.push(operator);
@@ -86,22 +107,41 @@ pub(crate) fn decide(question: &Integers) -> Result<Answer> {
         gaps.push((None, none_of(guards)));
     }
     let formulas: Vec<String> = gaps.iter().map(|(_, formula)| formula.clone()).collect();
-    let mut found = gaps.iter().zip(solver.solve_all(&formulas)?).filter_map(|((target, _), value)| Some((*target, value?)));
+    let mut found = gaps
+        .iter()
+        .zip(solver.solve_all(&formulas)?)
+        .filter_map(|((target, _), value)| Some((*target, value?)));
     let Some((target, value)) = found.next() else { return Ok(Answer::new(None, Vec::new(), false)) };
     let (name, target) = target.cloned().unwrap_or((format!("guard {value}"), only(value)?));
-    let movers = regime.iter().zip(outside(&target)?).filter(|(operator, _)| operator.holds(value) == Some(true));
+    let movers =
+        regime.iter().zip(outside(&target)?).filter(|(operator, _)| operator.holds(value) == Some(true));
     let suite: BTreeSet<i128> = movers.filter_map(|(_, beyond)| beyond).collect();
-    let moves = |operator: &Condition| suite.iter().chain([&value]).map(|&it| operator.holds(it)).collect::<Option<Vec<_>>>().ok_or_else(too_large);
+    let moves = |operator: &Condition| {
+        suite
+            .iter()
+            .chain([&value])
+            .map(|&it| operator.holds(it))
+            .collect::<Option<Vec<_>>>()
+            .ok_or_else(too_large)
+    };
     verify(regime.iter().map(|it| moves(it)).collect::<Result<Vec<_>>>()?, moves(&target)?)?;
 
     let mut missing = vec![value];
     while missing.len() <= GUARDS_NAMED {
         let named = missing.iter().map(|&it| only(it)).collect::<Result<Vec<_>>>()?;
-        let Some(next) = solver.solve(format!("(and (or {}) {})", formulas.join(" "), none_of(&named)))? else { break };
+        let Some(next) = solver.solve(format!("(and (or {}) {})", formulas.join(" "), none_of(&named)))?
+        else {
+            break;
+        };
         missing.push(next);
     }
     let has_more = missing.len() > GUARDS_NAMED;
-    let shown = |values: BTreeSet<i128>| values.into_iter().map(|it| i64::try_from(it).map(Value::from).map_err(|_| too_large())).collect::<Result<Vec<_>>>();
+    let shown = |values: BTreeSet<i128>| {
+        values
+            .into_iter()
+            .map(|it| i64::try_from(it).map(Value::from).map_err(|_| too_large()))
+            .collect::<Result<Vec<_>>>()
+    };
     let counterexample = Counterexample::new(name, json!(shown([value].into())?[0]), shown(suite)?);
     Ok(Answer::new(Some(counterexample), shown(missing.into_iter().take(GUARDS_NAMED).collect())?, has_more))
 }

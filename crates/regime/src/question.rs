@@ -71,7 +71,11 @@ fn entries<'t>(title: &str, table: &'t Table) -> Result<(bool, Vec<(&'t String, 
             (_, Some((form, argument))) if ["constant", "map", "moves"].contains(&form.as_str()) => {
                 operators.push((name, form.as_str(), argument));
             }
-            _ => return refuse(format!("`{name}` in [{title}] must have one of `constant`, `map` and `moves`. {UNDECIDABLE}")),
+            _ => {
+                return refuse(format!(
+                    "`{name}` in [{title}] must have one of `constant`, `map` and `moves`. {UNDECIDABLE}"
+                ));
+            }
         }
     }
     Ok((has_guards, operators))
@@ -87,9 +91,10 @@ impl Question {
             Value::String(name) if name == "integers" && oracle.is_some() => {
                 refuse(format!("an [oracle] needs a list of values, not the integers. {UNDECIDABLE}"))
             }
-            Value::String(name) if name == "integers" => {
-                Ok(Self::Integers(Integers { regime: conditions("regime", &regime)?, target: conditions("target", &target)? }))
-            }
+            Value::String(name) if name == "integers" => Ok(Self::Integers(Integers {
+                regime: conditions("regime", &regime)?,
+                target: conditions("target", &target)?,
+            })),
             _ => refuse(format!("`values` must be a list, or \"integers\". {UNDECIDABLE}")),
         }
     }
@@ -102,48 +107,77 @@ impl Finite {
         }
         let mut places = HashMap::new();
         for (place, value) in values.iter().enumerate() {
-            if !(value.is_str() || value.is_integer() || value.is_bool() || value.as_float().is_some_and(f64::is_finite)) {
+            if !(value.is_str()
+                || value.is_integer()
+                || value.is_bool()
+                || value.as_float().is_some_and(f64::is_finite))
+            {
                 return refuse(format!("{value} in `values` is no string, finite number or boolean"));
             }
             if places.insert(key(value), place).is_some() {
                 return refuse(format!("{value} is in `values` twice; list each value once"));
             }
         }
-        let place = |user: &str, key: &str| places.get(key).copied().map_or_else(|| refuse(format!("`{key}` in {user} is not in `values`")), Ok);
+        let place = |user: &str, key: &str| {
+            places
+                .get(key)
+                .copied()
+                .map_or_else(|| refuse(format!("`{key}` in {user} is not in `values`")), Ok)
+        };
         // A value that the oracle does not list is seen as itself.
         let mut sights: Vec<String> = values.iter().map(Value::to_string).collect();
         for (value, sight) in oracle.into_iter().flatten() {
             sights[place("[oracle]", value)?] = sight.to_string();
         }
-        let firsts: HashMap<&String, usize> = sights.iter().enumerate().rev().map(|(place, sight)| (sight, place)).collect();
+        let firsts: HashMap<&String, usize> =
+            sights.iter().enumerate().rev().map(|(place, sight)| (sight, place)).collect();
         let seen_as: Vec<usize> = sights.iter().map(|sight| firsts[sight]).collect();
         let all = 0..values.len();
         let operators = |title: &str, table: &Table| {
             let (has_guards, entries) = entries(title, table)?;
-            let to_another = |from: usize| Some((from, all.clone().find(|&to| seen_as[to] != seen_as[from])?));
+            let to_another =
+                |from: usize| Some((from, all.clone().find(|&to| seen_as[to] != seen_as[from])?));
             let mut operators = Vec::new();
             for (name, form, argument) in entries {
                 let place = |key: &str| place(&format!("`{name}`"), key);
                 let mut moves: BTreeMap<usize, usize> = match (form, argument) {
                     ("constant", to) => all.clone().zip(std::iter::repeat(place(&key(to))?)).collect(),
-                    ("map", Value::Table(map)) => map.iter().map(|(from, to)| Ok((place(from)?, place(&key(to))?))).collect::<Result<_>>()?,
+                    ("map", Value::Table(map)) => map
+                        .iter()
+                        .map(|(from, to)| Ok((place(from)?, place(&key(to))?)))
+                        .collect::<Result<_>>()?,
                     ("moves", _) if oracle.is_some() => {
-                        return refuse(format!("with an [oracle], `{name}` must say where values go; use `map` or `constant`"));
+                        return refuse(format!(
+                            "with an [oracle], `{name}` must say where values go; use `map` or `constant`"
+                        ));
                     }
                     ("moves", Value::Array(moved)) => {
-                        let moved = moved.iter().map(|it| place(&key(it))).collect::<Result<BTreeSet<_>>>()?;
+                        let moved =
+                            moved.iter().map(|it| place(&key(it))).collect::<Result<BTreeSet<_>>>()?;
                         moved.into_iter().filter_map(to_another).collect()
                     }
-                    _ => return refuse(format!("in `{name}`, `map` takes a table and `moves` a list of values. {UNDECIDABLE}")),
+                    _ => {
+                        return refuse(format!(
+                            "in `{name}`, `map` takes a table and `moves` a list of values. {UNDECIDABLE}"
+                        ));
+                    }
                 };
                 moves.retain(|from, to| seen_as[*from] != seen_as[*to]);
                 operators.push(Operator { name: name.clone(), moves });
             }
             let guards = all.clone().filter(|_| has_guards).filter_map(to_another);
-            operators.extend(guards.map(|step| Operator { name: format!("guard {}", key(&values[step.0])), moves: [step].into() }));
+            operators.extend(guards.map(|step| Operator {
+                name: format!("guard {}", key(&values[step.0])),
+                moves: [step].into(),
+            }));
             Ok(operators)
         };
-        Ok(Self { regime: operators("regime", regime)?, target: operators("target", target)?, values: values.clone(), seen_as })
+        Ok(Self {
+            regime: operators("regime", regime)?,
+            target: operators("target", target)?,
+            values: values.clone(),
+            seen_as,
+        })
     }
 }
 
@@ -151,18 +185,33 @@ fn conditions(title: &str, table: &Table) -> Result<Conditions> {
     let (has_guards, entries) = entries(title, table)?;
     let mut named = Vec::new();
     for (name, form, argument) in entries {
-        let whole = |key: String| key.parse::<i64>().or_else(|_| refuse(format!("`{key}` in `{name}` is not an integer")));
+        let whole = |key: String| {
+            key.parse::<i64>().or_else(|_| refuse(format!("`{key}` in `{name}` is not an integer")))
+        };
         let condition = match (form, argument) {
             ("constant", Value::Integer(to)) => Condition::parse(&format!("x != {to}")),
             ("moves", Value::String(text)) => Condition::parse(text),
-            ("moves", Value::Array(moved)) => Ok(Condition::one_of(moved.iter().map(|it| whole(it.to_string())).collect::<Result<_>>()?)),
-            ("map", Value::Table(map)) => {
-                let steps = map.iter().map(|(from, to)| Ok((whole(from.clone())?, whole(to.to_string())?))).collect::<Result<Vec<_>>>()?;
-                Ok(Condition::one_of(steps.into_iter().filter(|(from, to)| from != to).map(|(from, _)| from).collect()))
+            ("moves", Value::Array(moved)) => {
+                Ok(Condition::one_of(moved.iter().map(|it| whole(it.to_string())).collect::<Result<_>>()?))
             }
-            _ => Err("on the integers, `constant` takes an integer, `map` a table, and `moves` a condition on `x`".into()),
+            ("map", Value::Table(map)) => {
+                let steps = map
+                    .iter()
+                    .map(|(from, to)| Ok((whole(from.clone())?, whole(to.to_string())?)))
+                    .collect::<Result<Vec<_>>>()?;
+                Ok(Condition::one_of(
+                    steps.into_iter().filter(|(from, to)| from != to).map(|(from, _)| from).collect(),
+                ))
+            }
+            _ => Err(
+                "on the integers, `constant` takes an integer, `map` a table, and `moves` a condition on `x`"
+                    .into(),
+            ),
         };
-        named.push((name.clone(), condition.or_else(|cause| refuse(format!("`{name}` in [{title}]: {cause}. {UNDECIDABLE}")))?));
+        named.push((
+            name.clone(),
+            condition.or_else(|cause| refuse(format!("`{name}` in [{title}]: {cause}. {UNDECIDABLE}")))?,
+        ));
     }
     Ok(Conditions { named, has_guards })
 }

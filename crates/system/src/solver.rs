@@ -4,8 +4,11 @@ use model::{Error, Result};
 
 /// The installed package has Z3 beside it. `purpose` is the subject of "... needs Z3".
 pub fn find_z3(purpose: &str) -> Result<PathBuf> {
-    let beside = std::env::current_exe().and_then(std::fs::canonicalize).map(|program| program.with_file_name("z3"));
+    let beside =
+        std::env::current_exe().and_then(std::fs::canonicalize).map(|program| program.with_file_name("z3"));
     beside.ok().filter(|it| it.is_file()).or_else(|| which::which("z3").ok()).ok_or_else(|| {
-        Error::Usage(format!("{purpose} needs Z3, and there is no `z3` on PATH; get it with `pip install z3-solver`"))
+        Error::Usage(format!(
+            "{purpose} needs Z3, and there is no `z3` on PATH; get it with `pip install z3-solver`"
+        ))
     })
 }

@@ -19,9 +19,18 @@ fn chosen<'r>(project: &Project, run: &'r Run, targets: &[String]) -> Result<Vec
     for target in targets {
         let path = std::fs::canonicalize(target).ok();
         let functions = run.functions.iter().map(|it| &it.id);
-        let ids: Vec<&String> = run.mutants.iter().map(|it| &it.id).chain(functions).filter(|id| id.starts_with(target)).collect();
+        let ids: Vec<&String> = run
+            .mutants
+            .iter()
+            .map(|it| &it.id)
+            .chain(functions)
+            .filter(|id| id.starts_with(target))
+            .collect();
         if path.is_none() && ids.len() != 1 {
-            return Err(Error::Usage(format!("`{target}` is no file, and starts {} ids of the stored run; give a path or more of an id", ids.len())));
+            return Err(Error::Usage(format!(
+                "`{target}` is no file, and starts {} ids of the stored run; give a path or more of an id",
+                ids.len()
+            )));
         }
         for (mutant, is_chosen) in run.mutants.iter().zip(&mut is_chosen) {
             *is_chosen |= match &path {
@@ -30,7 +39,13 @@ fn chosen<'r>(project: &Project, run: &'r Run, targets: &[String]) -> Result<Vec
             };
         }
     }
-    Ok(run.mutants.iter().zip(is_chosen).filter(|(it, is_chosen)| *is_chosen && it.is_missed()).map(|(it, _)| it).collect())
+    Ok(run
+        .mutants
+        .iter()
+        .zip(is_chosen)
+        .filter(|(it, is_chosen)| *is_chosen && it.is_missed())
+        .map(|(it, _)| it)
+        .collect())
 }
 
 pub fn generate(project: &Project, arguments: &Generate) -> Result<bool> {
@@ -40,20 +55,34 @@ pub fn generate(project: &Project, arguments: &Generate) -> Result<bool> {
     let mutants = chosen(project, &run, &arguments.targets)?;
     if mutants.is_empty() {
         let nothing = generate::Generated { schema: model::SCHEMA, ..Default::default() };
-        return output.give(b"The tests miss none of these mutants, so there is nothing to write.\n", &nothing).map(|()| true);
+        return output
+            .give(b"The tests miss none of these mutants, so there is nothing to write.\n", &nothing)
+            .map(|()| true);
     }
     let progress = Progress::default();
     let say = |line: &str| progress.say(line);
     let _lock = project.lock(|| say(super::WAITING))?;
-    let generated = generate::generate(project, &run, &mutants, &arguments.folder, &options(&arguments.search, &say))?;
+    let generated =
+        generate::generate(project, &run, &mutants, &arguments.folder, &options(&arguments.search, &say))?;
     drop(progress);
     let misses = generated.not_killed.iter().take(MISSES_SHOWN);
-    let mut text: String = misses.map(|it| format!("{}  {}:{}  {}\n  no test found: {}\n", it.id, it.file, it.line, it.description, it.tried)).collect();
+    let mut text: String = misses
+        .map(|it| {
+            format!("{}  {}:{}  {}\n  no test found: {}\n", it.id, it.file, it.line, it.description, it.tried)
+        })
+        .collect();
     if !generated.not_killed.is_empty() {
-        text += &format!("For {}, the search found no test; that does not make them equivalent.\n", counted(generated.not_killed.len(), "mutant"));
+        text += &format!(
+            "For {}, the search found no test; that does not make them equivalent.\n",
+            counted(generated.not_killed.len(), "mutant")
+        );
     }
     text.extend(generated.files.iter().map(|file| format!("Wrote {}\n", file.display())));
-    text += &format!("The new tests kill {} of {}.\n", generated.killed.len(), counted(mutants.len(), "missed mutant"));
+    text += &format!(
+        "The new tests kill {} of {}.\n",
+        generated.killed.len(),
+        counted(mutants.len(), "missed mutant")
+    );
     output.give(printable(&text).as_bytes(), &generated).map(|()| true)
 }
 
@@ -64,15 +93,30 @@ pub fn cover(project: &Project, arguments: Cover) -> Result<bool> {
     let progress = Progress::default();
     let say = |line: &str| progress.say(line);
     let _lock = project.lock(|| say(super::WAITING))?;
-    let covered = generate::cover(project, &settings, &arguments.target, &arguments.file, &options(&arguments.search, &say))?;
+    let covered = generate::cover(
+        project,
+        &settings,
+        &arguments.target,
+        &arguments.file,
+        &options(&arguments.search, &say),
+    )?;
     drop(progress);
-    let bugs = covered.bugs.iter().map(|it| format!("Bug: `{}` fails the assert at {}:{}\n", it.call.replace('\n', "; "), it.file, it.line));
-    let misses = covered.not_reached.iter().map(|it| format!("Not reached: line {} in {}, {}: {}\n", it.line, it.function, it.branch, it.tried));
+    let bugs = covered.bugs.iter().map(|it| {
+        format!("Bug: `{}` fails the assert at {}:{}\n", it.call.replace('\n', "; "), it.file, it.line)
+    });
+    let misses = covered
+        .not_reached
+        .iter()
+        .map(|it| format!("Not reached: line {} in {}, {}: {}\n", it.line, it.function, it.branch, it.tried));
     let mut text: String = bugs.chain(misses).collect();
     text += &match &covered.output {
         Some(file) => format!("Wrote {} with {}", file.display(), counted(covered.tests, "case")),
         None => "Found no test to write".into(),
     };
-    text += &format!("; {} of {} branches are reached.\n", covered.reached.len(), covered.reached.len() + covered.not_reached.len());
+    text += &format!(
+        "; {} of {} branches are reached.\n",
+        covered.reached.len(),
+        covered.reached.len() + covered.not_reached.len()
+    );
     output.give(printable(&text).as_bytes(), &covered).map(|()| true)
 }

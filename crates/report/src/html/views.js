@@ -1,5 +1,6 @@
 const MISSED = ["survived", "not-covered", "flaky"];
 const ROWS_AT_ONCE = 200;
+const MUTANTS_ON_A_LINE = 100;
 const LINES_IN_A_CHUNK = 100;
 
 /** Children that are not nodes become text, never markup. */
@@ -140,7 +141,9 @@ function fileView(run, filter, name, place) {
       const summary = element("summary", { "data-stop": "" }, "Returned values");
       source.lastChild.append(element("details", {}, summary, element("pre", {}, outputs)));
     }
-    for (const mutant of own) source.lastChild.append(mutantDetails(mutant, lines));
+    const shown = own.filter((it, index) => index < MUTANTS_ON_A_LINE || it.id === place);
+    for (const mutant of shown) source.lastChild.append(mutantDetails(mutant, lines));
+    if (shown.length < own.length) source.lastChild.append(note(`… of ${own.length}; the list of mutants has all.`));
   });
   const { text, killed, missed } = score(file.mutants);
   return [element("h2", {}, `${name}: ${text}, ${killed} killed and ${missed} missed`), source];

@@ -9,7 +9,11 @@ const PYTHON_VARIABLE: &str = "MUTASCOPE_TEST_PYTHON";
 
 pub fn must(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{command:?}\n{}",
+        String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat())
+    );
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 

@@ -4,10 +4,13 @@ mod case;
 mod environment;
 mod padding;
 mod project;
+mod shop;
 
 pub use case::{check_case, check_case_with};
+pub use environment::{must, shared};
 pub use padding::PADDING;
 pub use project::Project;
+pub use shop::{shop, verdicts};
 
 /// A test for each `name = "folder/case"` of tests/cases.
 macro_rules! cases {

@@ -134,6 +134,33 @@ impl Project {
         run
     }
 
+    /// The JSON of a command that must end with this status.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str], status: i32) -> serde_json::Value {
+        serde_json::from_str(
+            &self.mutascope(&[arguments, &["--json", "-"]].concat()).expect(status, "").stdout,
+        )
+        .unwrap()
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.root.join(file)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn edit(&self, file: &str, old: &str, new: &str) {
+        assert!(self.read(file).contains(old), "{file} has no {old:?}");
+        self.write(file, self.read(file).replacen(old, new, 1));
+    }
+
+    /// Runs a shell command that must succeed, with the environment active.
+    #[track_caller]
+    pub fn shell(&self, line: &str) -> String {
+        environment::must(
+            self.activate(system::shell(line)).env("MUTASCOPE", env!("CARGO_BIN_EXE_mutascope")),
+        )
+    }
+
     /// The mutants that turn a line into `becomes`, spaces and round brackets aside.
     pub fn mutants_making<'r>(
         &self,

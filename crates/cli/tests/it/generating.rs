@@ -1,0 +1,198 @@
+use model::Verdict;
+use serde_json::{Value, json};
+
+use crate::harness::{Project, must};
+
+const PACKAGES: &[&str] = &["pytest", "pytest-cov", "ruff", "z3-solver"];
+const IS_CLEAN: &str = "ruff check --no-cache --extend-select I,B,PT006 out && ruff format --no-cache --diff out && pytest -q out";
+
+fn written(project: &Project, arguments: &[&str]) -> Value {
+    let result = must(project.command(arguments).args(["--json", "-"]));
+    project.shell(IS_CLEAN);
+    serde_json::from_str(&result).unwrap()
+}
+
+fn branches_missed_by_coverage(project: &Project, file: &str) -> Value {
+    project.shell("pytest -q out --cov=. --cov-branch --cov-report=json");
+    serde_json::from_str::<Value>(&project.read("coverage.json")).unwrap()["files"][file]["missing_branches"]
+        .clone()
+}
+
+#[test]
+fn a_generated_test_kills_the_product_and_the_old_tests_still_count() {
+    let project = Project::copy_of("tests/cases/layout/divide").needing(PACKAGES);
+    let id = project.mutants_making(&project.run(&[]), "shares.py", 4, "return a * b")[0].id.clone();
+    assert_eq!(written(&project, &["generate", "--output", "out"])["killed"], json!([id]));
+    project.mutascope(&["generate", "--output", "out"]).expect(2, "--force");
+    let run = project.run(&[]);
+    assert_eq!(
+        (project.verdict(&run, "shares.py", 4, "return a * b"), run.tests.len()),
+        (Verdict::Killed, 3)
+    );
+    assert!(!project.read("out/test_shares_mutants.py").contains("divide(1, 1)"));
+}
+
+const LIBRARY: &str = "\
+import os, random, time
+
+def _is_large(weight):
+    return weight * 7 - 3 > 86412
+
+class Cart:
+    def __init__(self, owner):
+        self.owner, self.weights = owner, []
+
+    def add(self, weight):
+        self.weights.append(weight + 1)
+        return 'large' if _is_large(weight) else 'small'
+
+def untested(words: list[str]) -> int:
+    return len(words) * 2
+
+def stamp(n):
+    return time.time() // 10000 + n + random.random() // 1
+
+def save(n):
+    if n > 50:
+        open(OUTSIDE, 'w').close()
+        os.system('touch ' + OUTSIDE)
+        return n - 1
+    return 0
+";
+
+#[test]
+fn methods_helpers_and_uncovered_code_get_tests_but_unsafe_and_unsteady_calls_do_not() {
+    let tests = "import lib\ndef test_it():\n    assert lib.Cart('a').add(2) == 'small'\n    lib.stamp(1)\n    lib.save(1)\n";
+    let project = Project::with(&[("test_lib.py", tests)]).needing(PACKAGES);
+    project.write("lib.py", LIBRARY.replace("OUTSIDE", &format!("{:?}", project.outside("harm"))));
+    let before = project.run(&["--operators", "arithmetic,boundary"]);
+    let generated = written(&project, &["generate", "--output", "out", "--budget", "30"]);
+    let after = project.run(&["--operators", "arithmetic,boundary"]);
+    for mutant in before.mutants.iter().filter(|it| it.is_missed()) {
+        let is_claimed = generated["killed"].as_array().unwrap().contains(&json!(mutant.id));
+        assert_eq!(
+            is_claimed,
+            !matches!(mutant.function.as_deref(), Some("stamp" | "save")),
+            "{mutant:?}\n{generated}"
+        );
+        assert_eq!(after.mutants.iter().find(|it| it.id == mutant.id).unwrap().is_killed(), is_claimed);
+    }
+    assert!(
+        !project.outside("harm").exists()
+            && !project.read("out/test_lib_mutants.py").contains("lib._is_large")
+    );
+}
+
+#[test]
+fn native_survivors_are_killed_through_the_python_api() {
+    let project = Project::copy_of("example").needing(PACKAGES);
+    let run = project.run(&["--operators", "extreme"]);
+    let generated: Value =
+        serde_json::from_str(&must(&mut project.command(&["generate", "--output", "tests", "--json", "-"])))
+            .unwrap();
+    let native = run.mutants.iter().filter(|it| it.is_missed() && it.function.as_deref() == Some("around"));
+    assert!(
+        native.clone().count() > 0
+            && native.clone().all(|it| generated["killed"].as_array().unwrap().contains(&json!(it.id))),
+        "{generated}"
+    );
+    assert!(
+        project
+            .run(&["--operators", "extreme"])
+            .mutants
+            .iter()
+            .all(|it| it.function.as_deref() != Some("around") || it.is_killed())
+    );
+}
+
+const FOR_ESBMC: &str = "\
+def classify(n):
+    if n < 0:
+        return 'very negative' if n < -1000 else 'negative'
+    if n == 0:
+        return 'zero'
+    if n > 1000:
+        return 'large'
+    return 'small'
+
+def order(a, b):
+    if a > b:
+        if a - b == 77:
+            return 2
+        return 1
+    return 0
+
+def first_negative(items):
+    for item in items:
+        if item < 0:
+            return item
+    return None
+
+def look_up(table, key):
+    if key in table:
+        assert table[key] != 4242
+        if table[key] > 10:
+            return 'high'
+        return 'low'
+    return 'missing'
+
+classify(__VERIFIER_nondet_int())
+a = __VERIFIER_nondet_int()
+order(a, __VERIFIER_nondet_int())
+first_negative(nondet_list())
+look_up(nondet_dict(2, key_type=nondet_int(), value_type=nondet_int()), nondet_int())
+";
+
+#[test]
+fn a_file_for_esbmc_is_covered_as_it_is_and_its_failing_assert_is_a_bug() {
+    let project = Project::with(&[("checked.py", FOR_ESBMC)]).needing(PACKAGES);
+    let covered = written(&project, &["cover", "checked.py", "--output", "out/test_it.py", "--budget", "30"]);
+    assert_eq!((&covered["not_reached"], &covered["bugs"][0]["line"]), (&json!([]), &json!(25)));
+    assert_eq!(branches_missed_by_coverage(&project, "checked.py"), json!([]));
+}
+
+const UNGUESSABLE: &str = "\
+def linear(n: int) -> int:
+    if n * 13 - 5 == 1298695:
+        return 1
+    if (n - 7) // -3 == 4111 and n % -5 == -2:
+        return 2
+    return 0
+
+def pair(items: list[int]) -> bool:
+    if len(items) > 2 and items[0] + items[2] == 98765 and items[0] > 3 * items[2] > 10:
+        return True
+    return False
+
+def letter(text: str, scale: float | None = None) -> str:
+    if len(text) > 4 and ord(text[3]) == 3 * 29:
+        if scale is not None and scale * 2.5 == 1001.25:
+            raise ValueError(text)
+        return text.upper()
+    if len(text) < 0:
+        return 'never'
+    return text
+";
+
+#[test]
+fn the_solver_reaches_what_guessing_would_not_and_the_seed_repeats_it() {
+    let project = Project::with(&[("hard.py", UNGUESSABLE)]).needing(PACKAGES);
+    let cover = ["cover", "hard.py", "--output", "out/test_it.py", "--budget", "60", "--force"];
+    let covered = written(&project, &cover);
+    assert_eq!(
+        (covered["not_reached"].as_array().unwrap().len(), &covered["not_reached"][0]["line"]),
+        (1, &json!(18))
+    );
+    assert_eq!(branches_missed_by_coverage(&project, "hard.py"), json!([[18, 19]]));
+    let pair = [(); 2].map(|()| {
+        written(
+            &project,
+            &["cover", "hard.py::pair", "--output", "out/test_it.py", "--budget", "60", "--force"],
+        );
+        project.read("out/test_it.py")
+    });
+    assert_eq!(pair[0], pair[1]);
+    project
+        .mutascope(&["cover", "hard.py::liner", "--output", "test_new.py"])
+        .expect(2, "did you mean `linear`");
+}

@@ -1,0 +1,43 @@
+use model::{Mutant, Run};
+
+use crate::harness::{Project, shop};
+
+const HOSTILE: &str = "def tag(n):\r\n    return '</script><script>document.title=1</script><!-- ]]> ``` \x1b é😀' if n > 1 else '[a](b) {0} &'\r\n";
+
+fn reported() -> (Project, Run) {
+    let project = shop().needing(&["pytest", "jsonschema", "markdown-it-py", "selenium"]);
+    project.write("a <b> & c.py", "def f(n):\n    return n + 1\n");
+    project.write("page.py", HOSTILE);
+    project.write("test_page.py", "import page\ndef test_tag():\n    assert page.tag(2) and page.tag(0)\n");
+    let run = project.run(&["--matrix", "--operators", "extreme,classic,output"]);
+    (project, run)
+}
+
+fn check(project: &Project, script: &str, arguments: &str) {
+    project
+        .shell(&format!("python '{}/../../tests/reports/{script}' {arguments}", env!("CARGO_MANIFEST_DIR")));
+}
+
+#[test]
+fn each_format_is_valid_and_keeps_source_as_text() {
+    let (project, _) = reported();
+    project.shell("for f in text json stryker sarif junit markdown; do $MUTASCOPE report --format $f --output report.$f || exit 1; done");
+    check(&project, "check_formats.py", "");
+    project.mutascope(&["completions", "bash"]).expect(0, "--fail-under");
+}
+
+#[test]
+fn the_page_works_from_the_keyboard_in_chromium_even_with_fifty_thousand_mutants() {
+    if which::which("chromedriver").is_err() && std::env::var_os("CI").is_none() {
+        return eprintln!("skipped: there is no chromedriver");
+    }
+    let (project, mut run) = reported();
+    project.shell("$MUTASCOPE report --format html --output small.html");
+    let originals = run.mutants.clone();
+    let copies = originals.iter().cycle().zip(0..50_000);
+    run.mutants
+        .extend(copies.map(|(mutant, number)| Mutant { id: format!("{number:016x}"), ..mutant.clone() }));
+    store::Store::open(&project.root.join(".mutascope")).unwrap().save(&run, None).unwrap();
+    project.shell("$MUTASCOPE report --format html --output large.html");
+    check(&project, "check_page.py", "small.html large.html");
+}

@@ -1,0 +1,69 @@
+"""What is known to be passed to each parameter, from annotations, defaults and the suite's own calls."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+
+from .api import Entry
+from .syntax import SUBJECT, dotted, expression, parse
+
+
+def kinds(node: ast.expr) -> set[str]:
+    """Roughly its type, and those of what it holds."""
+    if isinstance(node, ast.Constant):
+        return {type(node.value).__name__}
+    own = type(node).__name__
+    held = {"": getattr(node, "elts", []), "key": getattr(node, "keys", []), "value": getattr(node, "values", [])}
+    if isinstance(node, ast.Call):
+        own = dotted(node.func)
+    elif isinstance(node, ast.Attribute | ast.Name):
+        own = dotted(node).rpartition(".")[0] or "Lambda"
+    return {own} | {f"{own} {role} {kind}" for role, items in held.items() for it in items for kind in kinds(it)}
+
+
+class Usage:
+    def __init__(self, entries: list[Entry]) -> None:
+        self.by_callee: dict[str, list[Entry]] = defaultdict(list)
+        #: By function and parameter; by the parameter's name alone; and under None, anywhere.
+        self.passed: dict[object, list[str]] = defaultdict(list)
+        self.kinds: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self.keywords: dict[str, dict[str, None]] = defaultdict(dict)
+        #: For each class, the known ways to get a `subject`.
+        self.subjects: dict[str, list[str]] = defaultdict(list)
+        for entry in entries:
+            self.by_callee[entry.callee].append(entry)
+            for it in entry.parameters:
+                for sample in it.samples if it.is_annotated or it.samples != ["None"] else ():
+                    self.kinds[entry.callee, it.name] |= kinds(expression(sample))
+
+    def arguments(self, tree: ast.AST) -> Iterator[tuple[str, str, ast.expr]]:
+        for call in (it for it in ast.walk(tree) if isinstance(it, ast.Call)):
+            callee = dotted(call.func)
+            parameters = [it for entry in self.by_callee.get(callee, [])[:1] for it in entry.parameters]
+            names = [it.name for it in parameters if it.kind in ("positional", "either")]
+            rest = next((it.name for it in parameters if it.kind == "rest"), None)
+            for index, value in enumerate(call.args):
+                yield callee, names[index] if index < len(names) else rest or f"#{index}", value
+            yield from ((callee, it.arg or "", it.value) for it in call.keywords)
+
+    def learn(self, case: str, result_class: str | None) -> None:
+        tree = parse(case)
+        for callee, name, value in self.arguments(tree):
+            text = ast.unparse(value)
+            self.kinds[callee, name] |= kinds(value)
+            self.keywords[callee] |= {} if name.startswith("#") else {name: None}
+            for key in ((callee, name), name, None):
+                if len(text) < 80 and SUBJECT not in text and "given" not in text and text not in self.passed[key][-200:]:
+                    self.passed[key].append(text)
+        if result_class and len(tree.body) == 1 and len(case) < 100:
+            self.subjects[result_class].append(case)
+
+    def is_odd(self, case: str) -> bool:
+        """Whether it passes a kind of value that its parameter is not known to take."""
+        for callee, name, value in self.arguments(parse(case)):
+            known = self.kinds.get((callee, name))
+            if known and callee != "list" and dotted(value) != "given":
+                known = known | {it.replace("float", "int") for it in known}
+                if not known.issuperset(kinds(value)):
+                    return True
+        return False
