@@ -6,7 +6,8 @@ from typing import Any
 
 STARTS_A_PROGRAM = ("subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork")
 #: Looking for modules and for tests is not reading data.
-SEARCHERS = ("importlib", "_frozen_importlib", "_pytest", "mutascope_worker")
+SEARCHERS = ("importlib._bootstrap", "importlib.metadata", "_frozen_importlib", "_pytest", "mutascope_worker")
+WALKERS = ("os", "pathlib", "glob")
 
 
 class Inputs:
@@ -21,8 +22,10 @@ class Inputs:
             replaces = event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL)
             self.add(self.written if replaces else self.opened, arguments[0])
         elif event in ("os.listdir", "os.scandir"):
-            callers = (sys._getframe(1), sys._getframe(1).f_back)
-            if not any(it and it.f_globals.get("__name__", "").startswith(SEARCHERS) for it in callers):
+            caller = sys._getframe(1)
+            while caller.f_back and caller.f_globals.get("__name__", "").partition(".")[0] in WALKERS:
+                caller = caller.f_back
+            if not caller.f_globals.get("__name__", "").startswith(SEARCHERS):
                 self.add(self.listed, arguments[0] or os.curdir)
         elif event in STARTS_A_PROGRAM:
             self.programs += 1

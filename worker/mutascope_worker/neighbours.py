@@ -27,7 +27,9 @@ class Neighbours:
 
     def read(self) -> list[Any]:
         named = (pair for names in self.namespaces for pair in list(names.items()))
-        values = [value for name, value in named if name[:1] != "_" and type(value) is not ModuleType]
+        # Whatever runs a test has its own hook for a thread's errors.
+        public = (value for name, value in named if name[:1] != "_" and name != "excepthook")
+        values = [value for value in public if type(value) is not ModuleType]
         containers = [value for value in values if type(value) in (dict, list, set)]
         self.watched = self.namespaces + containers
         self.referents = gc.get_referents(*self.watched)

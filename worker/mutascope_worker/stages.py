@@ -181,14 +181,18 @@ class Stages:
         whole_session: bool,
     ) -> None:
         """Given the tests that are known to leave something behind, it reports what each test did leave."""
-        if restore and not (self.snapshot and self.snapshot.restore()):
-            self.server.send("dirty")
-            return
         if tests is None:
             skipped = set(skip)
             chosen = [test for test in self.tests if test[0] not in skipped]
         else:
             chosen = [(index, self.by_index[index]) for index in tests if index in self.by_index]
+
+        def takes_parameters(owner: str) -> bool:
+            return any(owner.partition("::")[2] in item.nodeid for _, item in chosen)
+
+        if restore and not (self.snapshot and self.snapshot.restore(takes_parameters)):
+            self.server.send("dirty")
+            return
         try:
             if self.swapper and swap:
                 self.swapper.switch_on(**swap)

@@ -212,6 +212,8 @@ class Snapshot:
             self.add(("parameters", owner), owner, values)
             if not self.parts["parameters", owner][1].watched:
                 self.remove(("parameters", owner))
+        self.threads: set[int] = set()
+        self.threads_started = 0
         self.process = self.process_state()
         self.neighbours = Neighbours(module_namespace(module) for _, module in self.modules.values())
 
@@ -279,17 +281,24 @@ class Snapshot:
             changed.add(file)
         return changed
 
+    def count_new_threads(self) -> int:
+        """A thread that is left running is a change; its end, during some later test, is not."""
+        before, self.threads = self.threads, set(sys._current_frames())
+        self.threads_started += len(self.threads - before)
+        return self.threads_started
+
     def process_state(self) -> object:
         environment = dict(getattr(os.environ, "_data", os.environ))
+        environment.pop(b"PYTEST_CURRENT_TEST", None)
         with suppress(OSError):
             environment[None] = os.getcwd()
         context = decimal.getcontext()
         return (
             environment,
-            list(sys.path),
+            list(dict.fromkeys(sys.path)),
             list(sys.argv),
             sys.getrecursionlimit(),
-            len(sys._current_frames()),
+            self.count_new_threads(),
             (context.prec, context.rounding),
             (logging.root.level, logging.root.manager.disable),
             self.random_is_seeded() and random.getstate(),
@@ -311,12 +320,13 @@ class Snapshot:
                 del sys.modules[name]
         return not self.adopt_new_modules()
 
-    def restore(self) -> bool:
-        """Puts back what tests have changed. False if something is still not as it was."""
+    def restore(self, takes_parameters: Callable[[str], bool]) -> bool:
+        """Puts back what tests have changed. False if something that the next tests can see is not as it was."""
         self.retired.clear()
         if self.has_moved_on or not self.forget_new_modules() or self.process_state() != self.process:
             return False
-        return not self.neighbours.take_change() and all(part.restore() for _, part in self.parts.values())
+        seen = (part for owner, part in self.parts.values() if "::" not in owner or takes_parameters(owner))
+        return not self.neighbours.take_change() and all(part.restore() for part in seen)
 
     def take_changes(self) -> Changes:
         """What has changed since the last call."""

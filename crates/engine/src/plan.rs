@@ -16,6 +16,9 @@ const QUICK_NATIVE_SUITE_SECONDS: f64 = 10.0;
 const SLOW_TEST_SECONDS: f64 = 0.05;
 /// Fixtures that are quicker than this, all together, are set up for each trial.
 const SLOW_FIXTURE_SECONDS: f64 = 0.1;
+/// If this many tests leave state behind, and take this long together, they can't all run before each trial.
+const MANY_WRITERS: usize = 100;
+const SLOW_WRITERS_SECONDS: f64 = 5.0;
 const SLOW_LOADING_SECONDS: f64 = 2.0;
 
 #[derive(Clone, Copy)]
@@ -77,6 +80,8 @@ pub(crate) struct Job<'a> {
     /// The verdict if no test fails.
     pub if_unnoticed: Judgement,
     pub wanted: Killers,
+    /// Tests that read its file, whose lines would not be those of the code in a warm process.
+    pub misled: Vec<usize>,
 }
 
 /// Which of a mutant's killers to find.
@@ -106,6 +111,8 @@ pub(crate) struct Planner<'a> {
     readers: Vec<usize>,
     pub writers: Vec<usize>,
     is_quick: bool,
+    /// Whether a test runs after the earlier writers of its own file only.
+    pub has_short_context: bool,
     /// What warm forks share, and the slots that setting it up and ending it sets.
     pub lasting: Vec<&'a LastingFixture>,
     lasting_slots: HashSet<u32>,
@@ -137,10 +144,13 @@ impl<'a> Planner<'a> {
             readers: those(|test| !test.report.read.is_empty()),
             writers: those(|test| !test.report.wrote.is_empty()),
             is_quick: suite.seconds() <= QUICK_NATIVE_SUITE_SECONDS,
+            has_short_context: false,
             lasting: Vec::new(),
             lasting_slots: HashSet::new(),
             context_seconds: vec![OnceLock::new(); suite.tests.len()],
         };
+        let writing: f64 = planner.writers.iter().map(|&test| suite.tests[test].report.seconds).sum();
+        planner.has_short_context = planner.writers.len() > MANY_WRITERS && writing > SLOW_WRITERS_SECONDS;
         // A fixture that is set up ahead misses what earlier tests leave, and later fixtures may need it.
         let is_fit = |it: &&LastingFixture| {
             !suite.is_left_out(it.first_user) && planner.with_context(&[it.first_user]).len() == 1
@@ -198,7 +208,8 @@ impl<'a> Planner<'a> {
         let moves_lines = matches!(change, Change::Python { module, site, .. }
             if site.edits.iter().any(|edit| module.source.line(edit.start) != module.source.line(edit.end)));
         let is_in_a_fixture = infected.or(reached).is_some_and(|slot| self.lasting_slots.contains(&slot));
-        let is_cold = early.is_some() || is_in_a_fixture || (moves_lines && !readers.is_empty());
+        let is_cold = early.is_some() || is_in_a_fixture;
+        let misled = if moves_lines { readers } else { Vec::new() };
         let route = if is_cold || self.first_route > Route::Warm {
             self.first_route.max(self.loading_route(file))
         } else {
@@ -214,6 +225,7 @@ impl<'a> Planner<'a> {
             route,
             if_unnoticed,
             wanted: Killers::First,
+            misled,
         })
     }
 
@@ -261,19 +273,19 @@ impl<'a> Planner<'a> {
     pub fn context_seconds(&self, test: usize) -> f64 {
         let seconds = |&test: &usize| self.suite.tests[test].report.seconds;
         *self.context_seconds[test].get_or_init(|| {
-            let earlier = self.writers.iter().take_while(|&&writer| writer < test);
-            let is_seen = |owner: &String| self.visibility.of(owner)[test];
-            earlier
-                .filter(|&&writer| self.suite.tests[writer].report.wrote.iter().any(is_seen))
-                .map(seconds)
-                .sum()
+            self.with_context(&[test]).iter().filter(|&&other| other != test).map(seconds).sum()
         })
     }
 
     /// The tests, with the earlier ones whose leavings they can see, in order.
     pub fn with_context(&self, tests: &[usize]) -> Vec<usize> {
         let mut all: BTreeSet<usize> = tests.iter().copied().collect();
-        for &writer in self.writers.iter().rev() {
+        let file = |test: usize| &self.suite.tests[test].collected.file;
+        let files: HashSet<&String> =
+            tests.iter().filter(|_| self.has_short_context).map(|&test| file(test)).collect();
+        for &writer in
+            self.writers.iter().rev().filter(|&&it| !self.has_short_context || files.contains(file(it)))
+        {
             let is_seen = |owner: &String| {
                 let sees = self.visibility.of(owner);
                 all.range(writer + 1..).any(|&test| sees[test])
@@ -300,7 +312,8 @@ impl<'a> Planner<'a> {
                 views.iter().any(|sees| sees[test]) || neighbours.contains(&*tests[test].collected.file);
             if is_direct || (is_near && !self.suite.is_left_out(test)) {
                 affected.push(test);
-                if tests[test].report.wrote_files && tainted.insert(String::new()) {
+                if tests[test].report.wrote_files && !self.has_short_context && tainted.insert(String::new())
+                {
                     views.push(self.visibility.of(""));
                 }
             }

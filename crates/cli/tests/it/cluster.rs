@@ -56,10 +56,11 @@ fn two_workers_give_the_local_verdicts_even_when_one_is_killed_in_a_batch() {
     let project = shop().needing(PACKAGES);
     // The first worker stops in a mutant's test, so that it surely has a batch when it is killed.
     let stalls = format!(
-        "import os, time, prices\ndef test_stall():\n    if prices.is_adult(30) is not True and '/doomed/' in os.getcwd():\n        open({:?}, 'w').close()\n        time.sleep(600)\n",
+        "import os, time, alone\ndef test_stall():\n    if alone.double(3) != 6 and '/doomed/' in os.getcwd():\n        open({:?}, 'w').close()\n        time.sleep(600)\n",
         project.outside("stalled")
     );
-    project.write("test_a_stall.py", stalls);
+    project.write("test_alone.py", stalls);
+    project.write("alone.py", "def double(n):\n    return n * 2\n");
     let local = project.run(&[]);
     let (_scheduler, address) = scheduler(&project);
     let doomed = worker(&project, "doomed", &project.environment);

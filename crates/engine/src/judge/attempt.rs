@@ -102,7 +102,14 @@ impl Lane<'_> {
             *is_used = true;
         }
         let changes = if trial.route == Route::Fresh { BTreeSet::new() } else { self.adopt_changes() };
-        wrote.extend(self.workspace.could_be_read_later(&changes).then(Write::default));
+        // The plan knows of the files that tests leave anyway.
+        let left_anyway = &self.bench.planner.suite.left_files;
+        let new = changes
+            .iter()
+            .filter(|path| !left_anyway.contains(self.workspace.relative(path)))
+            .cloned()
+            .collect();
+        wrote.extend(self.workspace.could_be_read_later(&new).then(Write::default));
         if trial.route != Route::Fresh && (dirty || !changes.is_empty()) {
             self.unwind(self.forks.len() - 1)?;
         }

@@ -11,7 +11,7 @@ use model::{Decision, Grounds, How, Judgement, Result, Verdict};
 use super::controls::{Control, Controls};
 use super::trial::{Outcome, Patience, Trial};
 use super::{Lane, Record};
-use crate::plan::{Job, Planner, Route, Scope};
+use crate::plan::{Job, Killers, Planner, Route, Scope};
 use crate::worker::{Failure, Write};
 
 /// Failures that belong to no test can't be set aside, so only this many are waited out.
@@ -38,10 +38,15 @@ pub(super) struct Inquiry<'i, 'a> {
 impl Inquiry<'_, '_> {
     pub fn rule(mut self) -> Result<Ruling> {
         let (job, planner) = (self.job, self.planner);
+        let can_only_hunt = job.route == Route::Warm && !job.misled.is_empty();
         if planner.is_worth_a_hunt(job)
+            && (!can_only_hunt || job.wanted == Killers::First)
             && let Some(ruling) = self.hunt()?
         {
             return Ok(ruling);
+        }
+        if can_only_hunt {
+            return Ok(Ruling::NeedsColdRoute);
         }
         if job.route == Route::Warm {
             return Ok(self.sweep_warm()?.unwrap_or(Ruling::NeedsColdRoute));
@@ -64,6 +69,7 @@ impl Inquiry<'_, '_> {
     fn hunt(&mut self) -> Result<Option<Ruling>> {
         let (job, planner) = (self.job, self.planner);
         let mut likely = self.record.likely_killers(job, &planner.candidates(job), planner);
+        likely.retain(|test| job.route != Route::Warm || !job.misled.contains(test));
         let mut hangs = Vec::new();
         let mut suspect = None;
         while !likely.is_empty() && hangs.len() < MOST_HANGS_PASSED_OVER {

@@ -10,20 +10,38 @@ use crate::plan::{Route, Scope};
 use crate::worker::Write;
 
 impl Lane<'_> {
+    fn writes_with_no_mutant(&mut self, tests: Vec<usize>) -> Result<HashSet<Write>> {
+        let scope = Scope::Tests(tests);
+        let trial = Trial { notes_writes: true, ..Trial::new("controls", None, Route::Warm, &scope) };
+        Ok(if let Outcome::Passed(wrote) = self.run(trial, false)? {
+            wrote.into_iter().collect()
+        } else {
+            HashSet::new()
+        })
+    }
+
     /// The owners of what differs, after a sweep in which the mutant could affect `affected`.
     pub(super) fn taint(&mut self, affected: &[usize], wrote: &[Write]) -> Result<BTreeSet<String>> {
         let planner = self.bench.planner;
+        if planner.has_short_context {
+            // The trace's past was another, so the same tests are compared. State that has no digest counts as alike.
+            let natural = if wrote.is_empty() {
+                HashSet::new()
+            } else {
+                self.writes_with_no_mutant(planner.with_context(affected))?
+            };
+            return Ok(natural
+                .symmetric_difference(&wrote.iter().cloned().collect())
+                .map(|it| it.1.clone())
+                .collect());
+        }
         let is_affected = |test: &usize| affected.binary_search(test).is_ok();
         let own: HashSet<&Write> =
             wrote.iter().filter(|(test, ..)| test.as_ref().is_none_or(is_affected)).collect();
         let mut owners: BTreeSet<String> = BTreeSet::new();
         let writers: Vec<usize> = planner.writers.iter().copied().filter(is_affected).collect();
         if !writers.is_empty() && self.natural_writes.is_none() {
-            let scope = Scope::Tests(planner.writers.clone());
-            let trial = Trial { notes_writes: true, ..Trial::new("controls", None, Route::Warm, &scope) };
-            let natural =
-                if let Outcome::Passed(wrote) = self.run(trial, false)? { wrote } else { Vec::new() };
-            self.natural_writes = Some(natural.into_iter().collect());
+            self.natural_writes = Some(self.writes_with_no_mutant(planner.writers.clone())?);
         }
         let is_natural = |write: &Write| {
             write.0.is_some()

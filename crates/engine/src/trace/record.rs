@@ -179,6 +179,7 @@ impl Recorder<'_, '_> {
             }
             reply = link.ask(&Order::Resume, None)?;
         }
+        suite.left_files = changes.iter().map(|path| self.workspace.relative(path).to_owned()).collect();
         suite.lasting_fixtures = lasting.into_values().collect();
         for (test, slots) in (0..).zip(hits) {
             for slot in slots {

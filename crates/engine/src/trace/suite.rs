@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use languages::python::Observed;
 use model::Inputs;
@@ -53,6 +54,8 @@ pub(crate) struct Suite {
     pub imports: Vec<String>,
     pub patterns: Vec<(String, u32)>,
     pub lasting_fixtures: Vec<LastingFixture>,
+    /// What tests leave on disk with no mutant, by its path in the copy or the temporary folder.
+    pub left_files: HashSet<PathBuf>,
     pub inputs: Inputs,
     /// The project's files that are loaded by the end.
     pub loaded: HashSet<String>,

@@ -144,6 +144,11 @@ impl<'a> Workspace<'a> {
         path.starts_with(&self.folder) || path.starts_with(self.temporary.path())
     }
 
+    /// The part of a path that is the same in every lane.
+    pub fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        path.strip_prefix(&self.folder).or(path.strip_prefix(self.temporary.path())).unwrap_or(path)
+    }
+
     pub fn progress_file(&self) -> PathBuf {
         self.folder.join("progress")
     }
