@@ -78,7 +78,9 @@ def mutmut(entry: Entry) -> Result:
     configure_mutmut(entry)
     cost = entry.run("mutmut", "mutmut", "run", "--max-children", str(entry.jobs))
     files = (entry.root / "mutants").rglob("*.meta")
-    statuses = Counter(it for file in files for it in json.loads(file.read_text())["exit_code_by_key"].values())
+    statuses = Counter(
+        it for file in files for it in json.loads(file.read_text())["exit_code_by_key"].values()
+    )
     unjudged = sum(statuses[status] for status in (None, 5, 33, 34))
     return Result(cost, statuses.total(), statuses.total() - unjudged, statuses[0])
 

@@ -41,4 +41,6 @@ def checkout(name: str, tool: Path, *packages: str) -> Iterator[Checkout]:
 
 def results(run: Any) -> tuple[dict[str, str], dict[str, str]]:
     """Each mutant's verdict, and each function's class."""
-    return {it["id"]: it["verdict"] for it in run["mutants"]}, {it["id"]: it["class"] for it in run["functions"]}
+    return {it["id"]: it["verdict"] for it in run["mutants"]}, {
+        it["id"]: it["class"] for it in run["functions"]
+    }

@@ -75,7 +75,10 @@ def test(number: int, namespace: dict[str, Any], shape: Shape, chance: random.Ra
     lines += [f"time.sleep({shape.test_seconds})"] if shape.test_seconds else []
     for called in [*range(CALLS), *chance.sample(range(CALLS, shape.functions), CALLS)]:
         amount, count = chance.randrange(1000), chance.randrange(60)
-        result, call = namespace[f"rule_{called}"](amount, count), f"helpers.rule_{called}(prices[{amount}], {count})"
+        result, call = (
+            namespace[f"rule_{called}"](amount, count),
+            f"helpers.rule_{called}(prices[{amount}], {count})",
+        )
         if isinstance(result, dict):
             result, call = result["share"], f'{call}["share"]'
         lines.append(f"assert {call} == {result!r}")

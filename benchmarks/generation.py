@@ -3,7 +3,14 @@
 from bench import command_line, environment, measure_success
 from corpus import checkout
 
-FOLDERS = {"inflection": "tests", "isodate": "tests", "semver": "tests", "humanize": "tests", "toolz": "toolz/tests", "ujson": "tests"}
+FOLDERS = {
+    "inflection": "tests",
+    "isodate": "tests",
+    "semver": "tests",
+    "humanize": "tests",
+    "toolz": "toolz/tests",
+    "ujson": "tests",
+}
 
 if __name__ == "__main__":
     parser = command_line(__doc__)
@@ -14,9 +21,24 @@ if __name__ == "__main__":
     for name in options.projects:
         with checkout(name, options.tool, "z3-solver") as project:
             run, _ = project.mutascope("run", "--jobs", options.jobs)
-            ids = [it["id"] for it in run["mutants"] if it["verdict"] == "survived" and "clean-up" not in it.get("tags", ())]
-            generated, cost = project.mutascope("generate", *ids, "--output", FOLDERS[name], "--jobs", options.jobs)
-            measure_success(["ruff", "format", "--isolated", "--diff", *generated["files"]], project.root, environment("ruff"))
+            ids = [
+                it["id"]
+                for it in run["mutants"]
+                if it["verdict"] == "survived" and "clean-up" not in it.get("tags", ())
+            ]
+            generated, cost = project.mutascope(
+                "generate", *ids, "--output", FOLDERS[name], "--jobs", options.jobs
+            )
+            measure_success(
+                ["ruff", "format", "--isolated", "--diff", *generated["files"]],
+                project.root,
+                environment("ruff"),
+            )
             run, _ = project.mutascope("run", "--jobs", options.jobs)
-            denied = [it for it in run["mutants"] if it["id"] in generated["killed"] and it["verdict"] != "killed"]
-            print(f"| {name} | {len(ids)} | {len(generated['killed'])} | {cost.cpu_seconds:.0f} | {len(denied)} |", flush=True)
+            denied = [
+                it for it in run["mutants"] if it["id"] in generated["killed"] and it["verdict"] != "killed"
+            ]
+            print(
+                f"| {name} | {len(ids)} | {len(generated['killed'])} | {cost.cpu_seconds:.0f} | {len(denied)} |",
+                flush=True,
+            )

@@ -7,7 +7,16 @@ from bench import command_line
 from corpus import checkout
 
 PROJECTS = ["boltons", "inflect", "toolz", "humanize"]
-COLUMNS = ["public", "eligible", "mutants", "with a constant", "pseudo-tested by checks", "by any failure", "with swaps", "agree"]
+COLUMNS = [
+    "public",
+    "eligible",
+    "mutants",
+    "with a constant",
+    "pseudo-tested by checks",
+    "by any failure",
+    "with swaps",
+    "agree",
+]
 
 
 def is_public(function: Any) -> bool:
@@ -28,19 +37,29 @@ def tally(run: Any, counts: Counter[str]) -> None:
             continue
         counts.update({"eligible": 1, "mutants": len(own)})
         for constant in (it for it in own if it["operator"] == "output-constant"):
-            swaps = [it for it in own if it is not constant and it["output"]["to"] == constant["output"]["to"]]
+            swaps = [
+                it for it in own if it is not constant and it["output"]["to"] == constant["output"]["to"]
+            ]
             agrees = any(it["verdict"] == "killed" for it in swaps) == (constant["verdict"] == "killed")
             by_checks, by_any = (outputs[key] == "pseudo-tested" for key in ("class_by_checks", "class"))
-            counts.update(dict(zip(COLUMNS[3:], [1, by_checks, by_any, bool(swaps), bool(swaps) and agrees], strict=True)))
+            counts.update(
+                dict(
+                    zip(COLUMNS[3:], [1, by_checks, by_any, bool(swaps), bool(swaps) and agrees], strict=True)
+                )
+            )
             marks = ["pseudo-tested"] * by_any or ["pseudo-tested by checks"] * by_checks
-            if marks := marks + [f"{len(swaps)} swaps of {outputs['seen_count']} values disagree"] * (bool(swaps) and not agrees):
+            if marks := marks + [f"{len(swaps)} swaps of {outputs['seen_count']} values disagree"] * (
+                bool(swaps) and not agrees
+            ):
                 print(f"  {function['file']} {function['name']}: {', '.join(marks)}", flush=True)
 
 
 if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--jobs", default="2")
-    parser.add_argument("--audit", type=int, default=25, help="how many verdicts to check by hand in each project")
+    parser.add_argument(
+        "--audit", type=int, default=25, help="how many verdicts to check by hand in each project"
+    )
     options = parser.parse_args()
     rows: dict[str, Counter[str]] = {name: Counter() for name in PROJECTS}
     for name, row in rows.items():

@@ -15,7 +15,11 @@ EDITS = 10
 def edit(file: Path, function: Any) -> None:
     """Adds a statement that does nothing, just before the function's last."""
     source = file.read_bytes()
-    (node,) = (it for it in ast.walk(ast.parse(source)) if isinstance(it, ast.FunctionDef) and it.lineno == function["line"])
+    (node,) = (
+        it
+        for it in ast.walk(ast.parse(source))
+        if isinstance(it, ast.FunctionDef) and it.lineno == function["line"]
+    )
     lines = source.splitlines(keepends=True)
     lines.insert(node.body[-1].lineno - 1, b" " * node.body[-1].col_offset + b"_edited = None\n")
     file.write_bytes(b"".join(lines))
@@ -39,7 +43,9 @@ def edited(tool: Path, jobs: str) -> None:
             edit(project.root / function["file"], function)
             run, cost = project.mutascope("run", "--jobs", jobs)
             shares.append(cost.cpu_seconds / first.cpu_seconds)
-            print(f"  {function['name']}: {run['reused']} reused, {shares[-1]:.1%} of the first run", flush=True)
+            print(
+                f"  {function['name']}: {run['reused']} reused, {shares[-1]:.1%} of the first run", flush=True
+            )
     print(f"median: {median(shares):.1%}")
 
 

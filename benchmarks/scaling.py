@@ -41,7 +41,9 @@ def listing(tool: Path) -> None:
         root = unpack("boltons", Path(scratch))
         ours = measure_success([tool, "list"], root, environment()).wall_seconds
         theirs = mutmut_generation_seconds(Entry(Subject("boltons", "tests"), root, 2, tool))
-    print(f"boltons: `list` takes {ours:.2f} s and mutmut generates for {theirs:.1f} s: 1/{theirs / ours:.0f}")
+    print(
+        f"boltons: `list` takes {ours:.2f} s and mutmut generates for {theirs:.1f} s: 1/{theirs / ours:.0f}"
+    )
 
 
 PARTS: dict[str, Callable[[Path], None]] = {it.__name__: it for it in (workers, size, memory, listing)}

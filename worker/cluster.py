@@ -63,7 +63,9 @@ def describe(program: str, python: str) -> tuple[dict[str, str], list[str]]:
     return facts | {"the mutascope program": output_of(program, "--version").strip()}, optional
 
 
-def differences(ours: tuple[dict[str, str], list[str]], theirs: tuple[dict[str, str], list[str]]) -> list[str]:
+def differences(
+    ours: tuple[dict[str, str], list[str]], theirs: tuple[dict[str, str], list[str]]
+) -> list[str]:
     found = []
     for name in sorted(ours[0].keys() | theirs[0].keys()):
         here, there = ours[0].get(name), theirs[0].get(name)
@@ -93,10 +95,14 @@ class Session(WorkerPlugin):
             program, python = self.order["program"], self.order["python"]
         else:
             folders = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
-            program = dask.config.get("mutascope.program", shutil.which("mutascope", path=folders) or "mutascope")
+            program = dask.config.get(
+                "mutascope.program", shutil.which("mutascope", path=folders) or "mutascope"
+            )
             python = dask.config.get("mutascope.python", sys.executable)
         try:
-            if self.order["address"] != "local" and (found := differences(self.environment, describe(program, python))):
+            if self.order["address"] != "local" and (
+                found := differences(self.environment, describe(program, python))
+            ):
                 raise Refusal("\n  ".join(["its environment is not the client's:", *found]))
         except Refusal as refusal:
             self.refusal = refusal
@@ -178,11 +184,15 @@ class Bridge:
         address = order["address"]
         if address == "local":
             size = {"n_workers": 1, "threads_per_worker": order["jobs"], "processes": False}
-            address = undo.enter_context(LocalCluster(**size, dashboard_address=None, local_directory=os.getcwd()))
+            address = undo.enter_context(
+                LocalCluster(**size, dashboard_address=None, local_directory=os.getcwd())
+            )
         try:
             client = undo.enter_context(Client(address))
         except (OSError, ValueError, TypeError) as error:
-            text = f"cannot reach a Dask scheduler at {address}: {error}; check the address and Dask's settings"
+            text = (
+                f"cannot reach a Dask scheduler at {address}: {error}; check the address and Dask's settings"
+            )
             self.answer({"is": "refused", "status": 2, "text": text})
             return
         archive = io.BytesIO()
@@ -191,7 +201,9 @@ class Bridge:
                 tar.add(os.path.join(order["root"], name), name, recursive=False)
         client.register_plugin(Session(order, archive.getvalue()), name=self.name)
         undo.callback(client.unregister_worker_plugin, self.name)
-        while (wanted := self.events.get()) and self.judge_all(client, deque(wanted["mutants"]), set(wanted["flaky"])):
+        while (wanted := self.events.get()) and self.judge_all(
+            client, deque(wanted["mutants"]), set(wanted["flaky"])
+        ):
             self.answer({"is": "done"})
 
     def judge_all(self, client: Client, mutants: deque[str], flaky: set[str]) -> bool:

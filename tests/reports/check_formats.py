@@ -37,7 +37,10 @@ for name, file in stryker["files"].items():
 
 results = [it for it in sarif["runs"][0]["results"] if it["ruleId"] != "pseudo-tested"]
 assert {it["partialFingerprints"]["mutascopeId/v1"] for it in results} == missed
-assert all(Path(unquote(it["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])).exists() for it in results)
+assert all(
+    Path(unquote(it["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])).exists()
+    for it in results
+)
 
 junit = ElementTree.parse("report.junit")
 assert (len(junit.findall(".//testcase")), len(junit.findall(".//failure"))) == (len(mutants), len(missed))

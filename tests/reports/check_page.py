@@ -10,7 +10,13 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 options = webdriver.ChromeOptions()
-for flag in ("headless", "disable-gpu", "disable-background-networking", "disable-component-update", "no-first-run"):
+for flag in (
+    "headless",
+    "disable-gpu",
+    "disable-background-networking",
+    "disable-component-update",
+    "no-first-run",
+):
     options.add_argument(f"--{flag}")
 if os.geteuid() == 0:
     options.add_argument("--no-sandbox")
@@ -23,7 +29,9 @@ def press(keys, until):
 
 
 def found(selector):
-    return browser.execute_script("return Array.from(document.querySelectorAll(arguments[0]), (it) => it.textContent)", selector)
+    return browser.execute_script(
+        "return Array.from(document.querySelectorAll(arguments[0]), (it) => it.textContent)", selector
+    )
 
 
 with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:

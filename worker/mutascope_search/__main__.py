@@ -41,7 +41,9 @@ def kill_all(order: Order) -> None:
     explorer.plant(seeds(order))
     for group in order["groups"]:
         tests, missed = kill(explorer, [Mutant(**it) for it in group], order["seed"], order["budget"])
-        answer(target=group[0]["function"] or group[0]["file"], tests=list(map(as_json, tests)), missed=missed)
+        answer(
+            target=group[0]["function"] or group[0]["file"], tests=list(map(as_json, tests)), missed=missed
+        )
 
 
 def explorer_of_markers(order: Order, markers: Markers) -> tuple[Explorer, list[str]]:
@@ -52,7 +54,9 @@ def explorer_of_markers(order: Order, markers: Markers) -> tuple[Explorer, list[
     explorer.is_allowed = markers.allows
     explorer.plant(markers.whole_runs())
     explorer.begin(str(order["seed"]), explorer.code.sources[file].decode(errors="replace"))
-    runs = (it for runs in (explorer.seeds, explorer.propose(lambda _: 1, [], 2000, float("inf"))) for it in runs)
+    runs = (
+        it for runs in (explorer.seeds, explorer.propose(lambda _: 1, [], 2000, float("inf"))) for it in runs
+    )
     good = next((it.case for it in runs if not it.flaw and not it.raises), None)
     loader = [markers.loader(), *([f"program = {pretty(expression(good))}"] if good else [])]
     explorer = Explorer(Code([file], [], source + "\n".join(loader)), order["z3"])
@@ -72,21 +76,29 @@ def cover_all(order: Order) -> None:
         explorer.plant(seeds(order))
     if explorer.errors:
         return answer(refusal=explorer.errors[0])
-    branching = (it for it in explorer.code.probes if it.function or (markers.names and it.kind != "statement"))
+    branching = (
+        it for it in explorer.code.probes if it.function or (markers.names and it.kind != "statement")
+    )
     functions = list(dict.fromkeys(it.function for it in branching))
-    functions = [it for it in functions if not wanted or f".{wanted}." in f".{it}."] or [""] * bool(markers.names and not wanted)
+    functions = [it for it in functions if not wanted or f".{wanted}." in f".{it}."] or [""] * bool(
+        markers.names and not wanted
+    )
     for function in functions[order["lane"] :: order["lanes"]]:
         found = cover(explorer, file, function, order["seed"], order["budget"])
         coverage = asdict(found) | {"tests": list(map(as_json, found.tests))}
         # An assumption rules out inputs only where the file itself makes the call.
-        coverage["bugs"] = [it for it in coverage["bugs"] if not markers.has_assumptions or it["call"].startswith("load(")]
+        coverage["bugs"] = [
+            it for it in coverage["bugs"] if not markers.has_assumptions or it["call"].startswith("load(")
+        ]
         answer(target=function or file, loader=loader, **coverage)
 
 
 def write_all(order: Order) -> None:
     for file in order["test_files"]:
         tests = [Test(**it | {"checks": dict(it["checks"])}) for it in file["tests"]]
-        text, names = writing.write(tests, set(order["packages"]), file["root"], file["loader"], order["merges"])
+        text, names = writing.write(
+            tests, set(order["packages"]), file["root"], file["loader"], order["merges"]
+        )
         answer(text=text, names=names)
 
 

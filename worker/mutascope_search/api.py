@@ -89,7 +89,9 @@ class Entry:
 def innermost(thing: Any) -> Any:
     """The function that decorators have wrapped."""
     for _ in range(10):
-        inner = (inspect.getattr_static(thing, name, None) is not None and getattr(thing, name) for name in INNER)
+        inner = (
+            inspect.getattr_static(thing, name, None) is not None and getattr(thing, name) for name in INNER
+        )
         thing = next(filter(callable, inner), thing)
     return thing
 
@@ -139,12 +141,20 @@ class Api:
                 default = [] if it.default is it.empty else [self.speller.spell(it.default)]
                 kind = ("positional", "either", "rest", "keyword", "options")[it.kind]
                 is_required = it.default is it.empty and kind not in ("rest", "options")
-                entry.parameters.append(Parameter(it.name, kind, is_required, [*annotated, *filter(None, default)], bool(annotated)))
+                entry.parameters.append(
+                    Parameter(
+                        it.name, kind, is_required, [*annotated, *filter(None, default)], bool(annotated)
+                    )
+                )
         return entry
 
     def samples(self, hint: Any, depth: int) -> list[str]:
         origin, parts = typing.get_origin(hint) or hint, typing.get_args(hint)
-        inner = [(self.samples(it, depth + 1) or SAMPLES["int"]) for it in parts if it is not ...] if depth < 3 else []
+        inner = (
+            [(self.samples(it, depth + 1) or SAMPLES["int"]) for it in parts if it is not ...]
+            if depth < 3
+            else []
+        )
         first, second = [*inner, SAMPLES["int"], SAMPLES["int"]][:2]
         if origin is typing.Literal or (isinstance(hint, type) and not parts and issubclass(hint, Enum)):
             return list(filter(None, map(self.speller.spell, parts or hint)))
@@ -159,9 +169,17 @@ class Api:
             return self.instances(origin, depth)
         if issubclass(origin, collections.abc.Mapping):
             keys = first if parts else SAMPLES["str"]
-            return [f"{{{keys[0]}: {second[0]}}}", f"{{{keys[0]}: {second[0]}, {keys[-1]}: {second[-1]}}}", "{}"]
+            return [
+                f"{{{keys[0]}: {second[0]}}}",
+                f"{{{keys[0]}: {second[0]}, {keys[-1]}: {second[-1]}}}",
+                "{}",
+            ]
         if origin is tuple:
-            return [f"({', '.join(it[0] for it in inner)},)" if inner and ... not in parts else f"({first[0]}, {first[-1]})"]
+            return [
+                f"({', '.join(it[0] for it in inner)},)"
+                if inner and ... not in parts
+                else f"({first[0]}, {first[-1]})"
+            ]
         if issubclass(origin, collections.abc.Iterable | collections.abc.Sized):
             lists = [f"[{first[0]}, {first[-1]}]", f"[{first[0]}]", "[]"]
             wrapper = {"set": "set", "Set": "set", "frozenset": "frozenset", "Iterator": "iter"}.get(name)
@@ -173,9 +191,17 @@ class Api:
         if not path or depth > 2:
             return []
         with suppress(ValueError, TypeError, IndexError):
-            needed = [it for it in inspect.signature(kind).parameters.values() if it.default is it.empty and it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD)]
-            values = [(self.samples(resolved(it.annotation, kind), depth + 1) or SAMPLES["int"])[0] for it in needed]
-            return [f"{path}({', '.join(f'{it.name}={value}' for it, value in zip(needed, values, strict=True))})"]
+            needed = [
+                it
+                for it in inspect.signature(kind).parameters.values()
+                if it.default is it.empty and it.kind not in (it.VAR_POSITIONAL, it.VAR_KEYWORD)
+            ]
+            values = [
+                (self.samples(resolved(it.annotation, kind), depth + 1) or SAMPLES["int"])[0] for it in needed
+            ]
+            return [
+                f"{path}({', '.join(f'{it.name}={value}' for it, value in zip(needed, values, strict=True))})"
+            ]
         return []
 
 

@@ -37,7 +37,10 @@ def everything(seen: Observation) -> dict[str, str]:
     for keys, pair in (((RAISES, MESSAGE), seen.raises), ((WARNS, WARNING), seen.warns)):
         if pair:
             pattern = re.sub(r"([][\\.^$*+?{}()|])", r"\\\1", pair[1].partition("\n")[0][:70])
-            found |= {keys[0]: pair[0], keys[1]: literal(f"^{pattern}" + "$" * (len(pair[1]) <= 70 and "\n" not in pair[1]))}
+            found |= {
+                keys[0]: pair[0],
+                keys[1]: literal(f"^{pattern}" + "$" * (len(pair[1]) <= 70 and "\n" not in pair[1])),
+            }
     return found | seen.checks | {PRINTED: literal(seen.printed)}
 
 
@@ -46,9 +49,15 @@ def plain_checks(seen: Observation) -> dict[str, str]:
     checks = everything(seen)
     of_result = [key for key in seen.checks if re.search(rf"\b{RESULT}\b", key)]
     telling = [key for key in of_result if not key.startswith(("type(", "repr(", "str("))]
-    wanted = [RAISES, WARNS, *(of_result[:1] if RESULT in checks else (telling or of_result)[:MOST_PLAIN_CHECKS])]
+    wanted = [
+        RAISES,
+        WARNS,
+        *(of_result[:1] if RESULT in checks else (telling or of_result)[:MOST_PLAIN_CHECKS]),
+    ]
     is_silent = checks.get(RESULT) == "None" and not seen.changed
-    unchanged = [key for key in seen.checks if key not in of_result and not key.startswith("type(")][:is_silent]
+    unchanged = [key for key in seen.checks if key not in of_result and not key.startswith("type(")][
+        :is_silent
+    ]
     wanted += [*seen.changed[:2], *unchanged, *[PRINTED] * bool(seen.printed)]
     chosen = {key: checks[key] for key in wanted if key in checks}
     return {key: it for key, it in chosen.items() if (key, it) != (RESULT, "None") or len(chosen) == 1}

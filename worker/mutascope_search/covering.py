@@ -33,18 +33,28 @@ def entries_for(explorer: Explorer, file: str, function: str) -> list[Entry]:
     own = [it for it in explorer.entries if it.file == file]
     if name in ("__init__", "__new__", "__post_init__") and owner:
         return [it for it in explorer.entries if it.name == owner[-1] and not it.owner]
-    named = [it for it in own if it.name == name and bool(owner) <= (f".{owner[-1] if owner else ''}" in (it.owner or it.callee))]
+    named = [
+        it
+        for it in own
+        if it.name == name and bool(owner) <= (f".{owner[-1] if owner else ''}" in (it.owner or it.callee))
+    ]
     return named or [it for it in own if is_public(it.name)]
 
 
 def merit(seen: Observation) -> tuple[bool, bool, bool, int, int]:
     """Lower is better. Zeros, ones and empty values hide wrong arithmetic."""
-    dull = sum(seen.case.count(it) for it in ("(0", " 0,", " 0)", "(1)", "(1,", " 1)", "''", "[]", "{}", "None"))
+    dull = sum(
+        seen.case.count(it) for it in ("(0", " 0,", " 0)", "(1)", "(1,", " 1)", "''", "[]", "{}", "None")
+    )
     return seen.is_odd, seen.case.startswith("load("), bool(seen.raises), min(dull, 2), len(seen.case) // 8
 
 
 def cover(explorer: Explorer, file: str, function: str, seed: int, budget: float) -> Coverage:
-    probes = {number: it for number, it in enumerate(explorer.code.probes) if (it.file, it.function) == (file, function)}
+    probes = {
+        number: it
+        for number, it in enumerate(explorer.code.probes)
+        if (it.file, it.function) == (file, function)
+    }
     needed = {number for number, it in probes.items() if it.kind != "detail"}
     lines = explorer.code.sources[file].decode(errors="replace").splitlines()
     span = lines[min(it.line for it in probes.values()) - 1 : max(it.end_line for it in probes.values())]
@@ -77,10 +87,23 @@ def cover(explorer: Explorer, file: str, function: str, seed: int, budget: float
         is_entry = number == min(probes) and bool(function)
         if is_entry or probe.kind not in ("statement", "detail"):
             flaws = [it.flaw for it in found if number in it.hits]
-            tried = f"none of {len(found)} calls reached it" if not flaws else f"the calls that reach it are unfit: {flaws[0] or 'they are not steady'}"
+            tried = (
+                f"none of {len(found)} calls reached it"
+                if not flaws
+                else f"the calls that reach it are unfit: {flaws[0] or 'they are not steady'}"
+            )
             what = "it is called" if is_entry else probe.kind
             is_loaded = not function and number in explorer.hits_of_loading
-            coverage.branches.append({"number": number, "function": function, "line": probe.line, "branch": what, "tried": tried, "is_loaded": is_loaded})
+            coverage.branches.append(
+                {
+                    "number": number,
+                    "function": function,
+                    "line": probe.line,
+                    "branch": what,
+                    "tried": tried,
+                    "is_loaded": is_loaded,
+                }
+            )
     return coverage
 
 
@@ -91,15 +114,28 @@ def choose(explorer: Explorer, found: list[Observation], wanted: set[int], file:
     branches = {it for it in wanted if explorer.code.probes[it].kind != "detail"}
     tests: list[Test] = []
     left, refusals, extras = set(wanted), 0, EXTRA_TESTS
-    for seen, is_extra in [*((it, False) for it in fit + misused), *((it, True) for it in fit[:: len(fit) // 12 + 1])]:
+    for seen, is_extra in [
+        *((it, False) for it in fit + misused),
+        *((it, True) for it in fit[:: len(fit) // 12 + 1]),
+    ]:
         gain = seen.hits & (left & branches if seen.flaw or any(merit(seen)[:2]) else left)
-        is_other = is_extra and extras and not any(merit(seen)[:3]) and all(it.checks != plain_checks(seen) for it in tests)
+        is_other = (
+            is_extra
+            and extras
+            and not any(merit(seen)[:3])
+            and all(it.checks != plain_checks(seen) for it in tests)
+        )
         if not (gain or is_other) or refusals > 20:
             continue
 
         def serves(case: str, seen: Observation = seen, gain: frozenset[int] = gain) -> bool:
             other = explorer.run(case)
-            return bool(other and other.flaw == seen.flaw and gain <= other.hits and merit(other)[:4] <= merit(seen)[:4])
+            return bool(
+                other
+                and other.flaw == seen.flaw
+                and gain <= other.hits
+                and merit(other)[:4] <= merit(seen)[:4]
+            )
 
         small = explorer.run(shrink(seen.case, serves)) or seen
         test = vet(explorer, small.case, plain_checks(small))

@@ -27,7 +27,12 @@ class Explorer:
     def __init__(self, code: Code, z3: str | None) -> None:
         self.code, self.solver = code, Solver(z3)
         self.original = Runner(code, has_probes=True)
-        survey = self.original.ask("survey") or ([], [], frozenset(), ["loading the project crashes or hangs"])
+        survey = self.original.ask("survey") or (
+            [],
+            [],
+            frozenset(),
+            ["loading the project crashes or hangs"],
+        )
         self.entries: list[Entry] = survey[0]
         self.hits_of_loading: frozenset[int] = survey[2]
         self.errors: list[str] = survey[3]
@@ -65,7 +70,9 @@ class Explorer:
                 if len(case) <= LONGEST_CASE and compile(case, "<case>", "exec") and self.is_allowed(case):
                     seen = self.observe(ast.unparse(ast.parse(case)))
             self.seen[case] = seen
-            if seen and not self.reached.issuperset(new := {(hit, bool(seen.flaw), seen.is_odd) for hit in seen.hits}):
+            if seen and not self.reached.issuperset(
+                new := {(hit, bool(seen.flaw), seen.is_odd) for hit in seen.hits}
+            ):
                 self.reached |= new
                 self.kept.append(seen)
         return self.seen[case]
@@ -91,14 +98,24 @@ class Explorer:
             wanted = f"{place}:{held != 'True'}"
             before = [it for it, _, is_a_wish in path[:index] if not is_a_wish]
             question = (formula, *before[-8:])
-            if self.sites.get(wanted, 0) >= QUESTIONS_PER_SITE or question in self.asked or (is_a_wish and held == "True"):
+            if (
+                self.sites.get(wanted, 0) >= QUESTIONS_PER_SITE
+                or question in self.asked
+                or (is_a_wish and held == "True")
+            ):
                 continue
             self.sites[wanted] = self.sites.get(wanted, 0) + 1
             self.asked.add(question)
-            if (case := self.solver.solve(start.case, f"(not {formula})", before)) and case not in self.seen and (seen := self.run(case)):
+            if (
+                (case := self.solver.solve(start.case, f"(not {formula})", before))
+                and case not in self.seen
+                and (seen := self.run(case))
+            ):
                 yield seen
 
-    def propose(self, nearness: Callable[[Observation], float], entries: list[Entry], tries: int, deadline: float) -> Iterator[Observation]:
+    def propose(
+        self, nearness: Callable[[Observation], float], entries: list[Entry], tries: int, deadline: float
+    ) -> Iterator[Observation]:
         """New cases. The nearest known ones are varied most, and `entries` are called afresh."""
         chance = self.varier.chance
         ranked: list[Observation] = []
@@ -133,7 +150,12 @@ class Explorer:
             if case not in self.seen and (result := self.run(case)):
                 yield result
                 # A walk through cases that reach nothing new can still end at one that does.
-                if not (result.flaw or result.is_odd) and ranked and chance.random() < 0.05 and nearness(result) >= nearness(ranked[0]):
+                if (
+                    not (result.flaw or result.is_odd)
+                    and ranked
+                    and chance.random() < 0.05
+                    and nearness(result) >= nearness(ranked[0])
+                ):
                     ranked.insert(chance.randrange(len(ranked)), result)
 
 

@@ -37,7 +37,11 @@ def compare(probe: int, name: str, a: Any, b: Any) -> Any:
 
 def install() -> None:
     vars(builtins).update(
-        __hit__=hits.add, __compare__=compare, __within__=shadows.contains, __apply__=shadows.call, __lift__=lift
+        __hit__=hits.add,
+        __compare__=compare,
+        __within__=shadows.contains,
+        __apply__=shadows.call,
+        __lift__=lift,
     )
 
 
@@ -66,7 +70,9 @@ class Instrumenter(ast.NodeTransformer):
         self.scopes: list[ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef] = []
 
     def number(self, node: Any, kind: str) -> int:
-        classes = next((index for index, it in enumerate(self.scopes) if not isinstance(it, ast.ClassDef)), -1)
+        classes = next(
+            (index for index, it in enumerate(self.scopes) if not isinstance(it, ast.ClassDef)), -1
+        )
         function = ".".join(it.name for it in self.scopes[: classes + 1])
         self.probes.append(Probe(self.file, node.lineno, node.end_lineno, kind, function))
         return len(self.probes) - 1
@@ -80,7 +86,11 @@ class Instrumenter(ast.NodeTransformer):
         is_scope = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
         is_import = isinstance(node, ast.ImportFrom)
         is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-        marks = [self.mark(node, "statement")] if isinstance(node, ast.stmt) and not (is_import or is_docstring) else []
+        marks = (
+            [self.mark(node, "statement")]
+            if isinstance(node, ast.stmt) and not (is_import or is_docstring)
+            else []
+        )
         self.scopes += [node] * is_scope
         changed = super().visit(node)
         del self.scopes[len(self.scopes) - is_scope :]
@@ -88,7 +98,9 @@ class Instrumenter(ast.NodeTransformer):
 
     def branches(self, node: ast.If | ast.While | ast.For | ast.AsyncFor, taken: str, passed: str) -> ast.AST:
         test = getattr(node, "test", None)
-        is_fixed = isinstance(test, ast.Constant) or (test and any(it in ast.unparse(test) for it in ("__main__", "TYPE_CHECKING")))
+        is_fixed = isinstance(test, ast.Constant) or (
+            test and any(it in ast.unparse(test) for it in ("__main__", "TYPE_CHECKING"))
+        )
         self.generic_visit(node)
         if not is_fixed:
             node.body.insert(0, self.mark(node, taken))
@@ -141,7 +153,11 @@ class Instrumenter(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         is_simple = len(node.args) == 1 and not node.keywords and not isinstance(node.args[0], ast.Starred)
-        return hook("apply", node.func, node.args[0]) if is_simple and getattr(node.func, "id", "") in FOLLOWED_CALLS else node
+        return (
+            hook("apply", node.func, node.args[0])
+            if is_simple and getattr(node.func, "id", "") in FOLLOWED_CALLS
+            else node
+        )
 
     def visit_Constant(self, node: ast.Constant) -> ast.AST:
         return hook("lift", node) if type(node.value) is float and self.scopes else node

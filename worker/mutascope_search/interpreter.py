@@ -62,7 +62,11 @@ class Interpreter:
 
     def namespace_for(self, source: str) -> dict[str, Any]:
         roots = {module.partition(".")[0] for module in self.modules_of(source)}
-        return self.namespace | {"asyncio": asyncio, "itertools": itertools} | {root: sys.modules[root] for root in roots}
+        return (
+            self.namespace
+            | {"asyncio": asyncio, "itertools": itertools}
+            | {root: sys.modules[root] for root in roots}
+        )
 
     def observe(self, case: str, may_rewrite: bool) -> Observation:
         namespace, seen = self.namespace_for(case), Observation(case)

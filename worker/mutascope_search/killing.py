@@ -52,25 +52,49 @@ class Hunt:
         self.function = around[-1][1].function if around else ""
         if mutant.switch:
             self.goal = {-1 - mutant.switch["hit"]}
-            self.near = {-1 - it: 1 / (1 + abs(it - mutant.switch["hit"])) for it in range(len(explorer.code.switch))}
+            self.near = {
+                -1 - it: 1 / (1 + abs(it - mutant.switch["hit"])) for it in range(len(explorer.code.switch))
+            }
             self.callers: set[str] = set()
             return
         self.callers = self.users_of(self.function.split(".")[-1] if self.function else None)
         self.near = {number: 0.01 for number, it in probes if it.function.split(".")[-1] in self.callers}
         if self.function:
-            self.near |= {number: 1 / (2 + abs(mutant.line - it.line)) for number, it in own if it.function == self.function}
+            self.near |= {
+                number: 1 / (2 + abs(mutant.line - it.line))
+                for number, it in own
+                if it.function == self.function
+            }
         # What is computed at import can show in any call.
         self.goal = {around[-1][0]} if self.function else {number for number, it in probes if it.function}
 
     def users_of(self, name: str | None) -> set[str]:
         """The functions that name the mutated one, or a name of the mutated statement; and those that name them."""
-        sources = {file: text.decode(errors="replace").splitlines() for file, text in self.explorer.code.sources.items()}
-        line = min((it.line for it in self.explorer.code.probes if it.file == self.mutant.file and it.line <= self.mutant.line <= it.end_line), default=self.mutant.line)
-        names = {name} if name else set(re.findall(r"\w+", "".join(sources[self.mutant.file][line - 1 : line]))[:2])
+        sources = {
+            file: text.decode(errors="replace").splitlines()
+            for file, text in self.explorer.code.sources.items()
+        }
+        line = min(
+            (
+                it.line
+                for it in self.explorer.code.probes
+                if it.file == self.mutant.file and it.line <= self.mutant.line <= it.end_line
+            ),
+            default=self.mutant.line,
+        )
+        names = (
+            {name}
+            if name
+            else set(re.findall(r"\w+", "".join(sources[self.mutant.file][line - 1 : line]))[:2])
+        )
         statements = [it for it in self.explorer.code.probes if it.kind == "statement" and it.function]
         for _ in range(3):
             pattern = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
-            names |= {it.function.split(".")[-1] for it in statements if pattern.search("".join(sources[it.file][it.line - 1 : it.line]))}
+            names |= {
+                it.function.split(".")[-1]
+                for it in statements
+                if pattern.search("".join(sources[it.file][it.line - 1 : it.line]))
+            }
         return names
 
     def nearness(self, seen: Observation) -> float:
@@ -78,12 +102,20 @@ class Hunt:
         return near + (not self.goal.isdisjoint(seen.hits))
 
     def entries(self) -> list[Entry]:
-        public = [it for it in self.explorer.entries if is_public(it.name) and "._" not in (it.owner or it.callee)]
+        public = [
+            it for it in self.explorer.entries if is_public(it.name) and "._" not in (it.owner or it.callee)
+        ]
         name = self.function.split(".")
-        own = [it for it in public if it.name == name[-1] or (name[-1] in ("__init__", "__new__") and it.name == name[0])]
+        own = [
+            it
+            for it in public
+            if it.name == name[-1] or (name[-1] in ("__init__", "__new__") and it.name == name[0])
+        ]
         if self.mutant.switch:
             return [it for it in public if it.file is None]
-        return [it for it in own if it.file == self.mutant.file] * 8 + [it for it in public if it.name in self.callers]
+        return [it for it in own if it.file == self.mutant.file] * 8 + [
+            it for it in public if it.name in self.callers
+        ]
 
     def tells_apart(self, seen: Observation | None) -> list[str]:
         if not seen or self.goal.isdisjoint(seen.hits):
@@ -103,7 +135,11 @@ class Hunt:
         if not all(both):
             return
         ours, theirs = ([formula for formula, _, is_a_wish in path if not is_a_wish] for path, _ in both)
-        questions = [(f"(not {it})", a) for a, b in ((ours, theirs), (theirs, ours)) for it in [it for it in b if it not in a][:3]]
+        questions = [
+            (f"(not {it})", a)
+            for a, b in ((ours, theirs), (theirs, ours))
+            for it in [it for it in b if it not in a][:3]
+        ]
         if both[0][1] and both[1][1] and both[0][1] != both[1][1]:
             questions.append((f"(distinct {both[0][1]} {both[1][1]})", ours + theirs))
         for goal, path in questions:
@@ -111,13 +147,23 @@ class Hunt:
                 yield self.explorer.run(case)
 
     def candidates(self) -> Iterator[Observation | None]:
-        known = sorted((it for it in self.explorer.kept if not self.goal.isdisjoint(it.hits)), key=lambda it: (-self.nearness(it), bool(it.raises), len(it.case)))
+        known = sorted(
+            (it for it in self.explorer.kept if not self.goal.isdisjoint(it.hits)),
+            key=lambda it: (-self.nearness(it), bool(it.raises), len(it.case)),
+        )
         yield from known[:MOST_SEEDS_TRIED]
         asked_at = -CASES_PER_QUESTION // 2
         for seen in self.explorer.propose(self.nearness, self.entries(), TRIES, self.deadline):
             yield seen
-            can_ask = self.function and self.explorer.solver.program and not seen.flaw and not self.goal.isdisjoint(seen.hits)
-            if can_ask and self.counts["reached"] > asked_at + CASES_PER_QUESTION * (1 + self.counts["questions"]):
+            can_ask = (
+                self.function
+                and self.explorer.solver.program
+                and not seen.flaw
+                and not self.goal.isdisjoint(seen.hits)
+            )
+            if can_ask and self.counts["reached"] > asked_at + CASES_PER_QUESTION * (
+                1 + self.counts["questions"]
+            ):
                 asked_at = self.counts["reached"]
                 self.counts["questions"] += 1
                 yield from self.divergent(seen)
@@ -165,14 +211,21 @@ class Hunt:
                         return new
                     else:
                         self.counts["vetted"] += 1
-                if self.counts["vetted"] >= MOST_VETTINGS or self.counts["hangs"] >= MOST_HANGS or time.monotonic() > self.deadline:
+                if (
+                    self.counts["vetted"] >= MOST_VETTINGS
+                    or self.counts["hangs"] >= MOST_HANGS
+                    or time.monotonic() > self.deadline
+                ):
                     break
             poor.sort(key=lambda it: (it.is_odd, len(it.case)))
             return next(filter(None, map(self.test_of, poor[:4])), None) or self.account()
 
     def account(self) -> str:
         counts = self.counts
-        parts = [f"{counts['tried']} calls were tried, and {counts['reached']} reached it", *self.explorer.errors[:1]]
+        parts = [
+            f"{counts['tried']} calls were tried, and {counts['reached']} reached it",
+            *self.explorer.errors[:1],
+        ]
         parts += [f"the solver was asked about {counts['questions']}"] * bool(counts["questions"])
         parts += [f"{counts['stopped']} were stopped for safety"] * bool(counts["stopped"])
         parts += ["the mutant hangs on some, which would make a poor test"] * bool(counts["hangs"])
@@ -180,14 +233,19 @@ class Hunt:
         return "; ".join(parts + ["the budget ran out"] * (time.monotonic() > self.deadline))
 
 
-def kill(explorer: Explorer, mutants: list[Mutant], seed: int, budget: float) -> tuple[list[Test], dict[str, str]]:
+def kill(
+    explorer: Explorer, mutants: list[Mutant], seed: int, budget: float
+) -> tuple[list[Test], dict[str, str]]:
     """For the mutants of one function: their tests, and what was tried for the rest."""
     with open(os.path.join(lane["copy"], mutants[0].file), errors="replace") as file:
         lines = file.readlines()
     tests: list[Test] = []
     missed, end = {}, time.monotonic() + budget
     for index, mutant in enumerate(mutants):
-        views = ("".join(lines[max(mutant.line - reach - 1, 0) : mutant.line + reach]) for reach in (0, 3, 25, len(lines)))
+        views = (
+            "".join(lines[max(mutant.line - reach - 1, 0) : mutant.line + reach])
+            for reach in (0, 3, 25, len(lines))
+        )
         explorer.begin(f"{seed} {mutant.id}", *views)
         # Those that are killed at once leave their time to the rest, and the last still gets some.
         share = max((end - time.monotonic()) / min(len(mutants) - index, 4), budget / 20)

@@ -11,9 +11,17 @@ INDENT = "    "
 def items_of(node: ast.expr) -> tuple[str, list[tuple[str, ast.expr]], str] | None:
     """What opens it, each item with what comes before that, and what closes it."""
     if isinstance(node, ast.Call) and not any(isinstance(it, ast.Call) for it in ast.walk(node.func)):
-        return f"{pretty(node.func)}(", [("", it) for it in node.args] + [(f"{it.arg}=", it.value) for it in node.keywords], ")"
+        return (
+            f"{pretty(node.func)}(",
+            [("", it) for it in node.args] + [(f"{it.arg}=", it.value) for it in node.keywords],
+            ")",
+        )
     if isinstance(node, ast.Dict):
-        return "{", [(f"{pretty(key)}: ", it) for key, it in zip(node.keys, node.values, strict=True) if key], "}"
+        return (
+            "{",
+            [(f"{pretty(key)}: ", it) for key, it in zip(node.keys, node.values, strict=True) if key],
+            "}",
+        )
     if isinstance(node, ast.List | ast.Set) or (isinstance(node, ast.Tuple) and len(node.elts) > 1):
         opening, closing = {ast.List: "[]", ast.Set: "{}", ast.Tuple: "()"}[type(node)]
         return opening, [("", it) for it in node.elts], closing

@@ -35,7 +35,9 @@ class Names:
             return
         self.module_count = len(sys.modules)
         modules = {name: it for name, it in list(sys.modules.items()) if isinstance(it, ModuleType)}
-        self.modules = {name: it for name, it in modules.items() if is_source(vars(it).get("__file__"))} | self.loaded
+        self.modules = {
+            name: it for name, it in modules.items() if is_source(vars(it).get("__file__"))
+        } | self.loaded
         ranked = []
         for name, module in self.modules.items():
             # A package's function can hide its module of the same name.
@@ -66,7 +68,9 @@ class Names:
 
 def is_installed(module: str) -> bool:
     file = getattr(sys.modules.get(module), "__file__", None)
-    return isinstance(file, str) and project_file(file) is None and not module.startswith(("_pytest", "pytest"))
+    return (
+        isinstance(file, str) and project_file(file) is None and not module.startswith(("_pytest", "pytest"))
+    )
 
 
 def attribute(path: str) -> object:

@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
-
 from mutascope_worker.boot import lane, project_file
 
 from .instrument import hits
@@ -23,7 +22,17 @@ from .spelling import MOST_ITEMS, Speller
 from .syntax import RESULT, SUBJECT, last, parse
 
 #: Raised by Python itself, these say that the case is no proper use of the code.
-MISUSE = (TypeError, AttributeError, NameError, ImportError, RecursionError, MemoryError, OSError, OverflowError, SystemExit)
+MISUSE = (
+    TypeError,
+    AttributeError,
+    NameError,
+    ImportError,
+    RecursionError,
+    MemoryError,
+    OSError,
+    OverflowError,
+    SystemExit,
+)
 FIRST_ITEMS = 8
 
 
@@ -92,7 +101,9 @@ class Observer:
         seen.changed = [check for check in before if seen.checks.get(check, before[check]) != before[check]]
         if warned:
             seen.warns = self.names.path_of(warned[0].category) or "Warning", str(warned[0].message)
-        if len({it.category for it in warned}) > 1 or any(is_unsteady(it) for it in seen.printed.splitlines()):
+        if len({it.category for it in warned}) > 1 or any(
+            is_unsteady(it) for it in seen.printed.splitlines()
+        ):
             seen.flaw = "its output is not steady"
         return seen
 
@@ -120,7 +131,9 @@ class Observer:
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             seen.checks = self.checks(RESULT, result)
-        changed = [index for index, (_, text) in held.items() if self.speller.spell(namespace[f"_{index}"]) != text]
+        changed = [
+            index for index, (_, text) in held.items() if self.speller.spell(namespace[f"_{index}"]) != text
+        ]
         if not changed or "given" in namespace:
             return None
         for index, (argument, _) in held.items():
@@ -130,7 +143,12 @@ class Observer:
     def state(self, namespace: dict[str, Any]) -> dict[str, str]:
         with warnings.catch_warnings():
             warnings.simplefilter("error")
-            return {key: it for name in (SUBJECT, "given") if name in namespace for key, it in self.checks(name, namespace[name]).items()}
+            return {
+                key: it
+                for name in (SUBJECT, "given")
+                if name in namespace
+                for key, it in self.checks(name, namespace[name]).items()
+            }
 
     def checks(self, name: str, value: Any, depth: int = 0) -> dict[str, str]:
         kind, found = type(value), {}
@@ -149,7 +167,10 @@ class Observer:
             is_mapping = hasattr(kind, "keys") and hasattr(kind, "__getitem__")
             if hasattr(kind, "__len__") and kind not in (str, bytes):
                 if not self.names.is_own(kind):
-                    note(f"dict({name})" if is_mapping else f"list({name})", lambda: dict(value) if is_mapping else list(value))
+                    note(
+                        f"dict({name})" if is_mapping else f"list({name})",
+                        lambda: dict(value) if is_mapping else list(value),
+                    )
                 elif hasattr(kind, "__iter__"):
                     note(f"list({name})", lambda: list(itertools.islice(copy.copy(value), 99)))
             if hasattr(kind, "__len__"):
@@ -176,14 +197,23 @@ class Observer:
             traceback = traceback.tb_next
         assert traceback
         code = traceback.tb_frame.f_code
-        is_raised = is_source(code.co_filename) and dis.opname[code.co_code[traceback.tb_lasti]] == "RAISE_VARARGS"
+        is_raised = (
+            is_source(code.co_filename) and dis.opname[code.co_code[traceback.tb_lasti]] == "RAISE_VARARGS"
+        )
         # With no frame of its own, it came from native code, or the call did not fit the signature.
-        is_native = code.co_filename == "<case>" and not re.search(r"argument|object|operand|supported|defined", str(error))
+        is_native = code.co_filename == "<case>" and not re.search(
+            r"argument|object|operand|supported|defined", str(error)
+        )
         path = next(filter(None, map(self.names.path_of, type(error).__mro__)))
         seen.raises = path, "" if is_unsteady(str(error)) else str(error)
         if type(error) is AssertionError and is_raised:
-            seen.bug, seen.flaw = (project_file(code.co_filename) or "", traceback.tb_lineno), "it fails an `assert` in the code"
-        elif isinstance(error, MISUSE) and not (is_raised or (is_native and not isinstance(error, MemoryError | RecursionError))):
+            seen.bug, seen.flaw = (
+                (project_file(code.co_filename) or "", traceback.tb_lineno),
+                "it fails an `assert` in the code",
+            )
+        elif isinstance(error, MISUSE) and not (
+            is_raised or (is_native and not isinstance(error, MemoryError | RecursionError))
+        ):
             seen.flaw = "it misuses the code"
 
 

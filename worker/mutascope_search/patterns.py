@@ -10,7 +10,14 @@ from typing import Any
 parser: Any = getattr(re, "_parser", None) or sys.modules["sre_parse"]
 
 LETTERS = "abcdefxyzABZ0159 _-.,"
-CATEGORIES = {"DIGIT": r"\d", "NOT_DIGIT": r"\D", "SPACE": r"\s", "NOT_SPACE": r"\S", "WORD": r"\w", "NOT_WORD": r"\W"}
+CATEGORIES = {
+    "DIGIT": r"\d",
+    "NOT_DIGIT": r"\D",
+    "SPACE": r"\s",
+    "NOT_SPACE": r"\S",
+    "WORD": r"\w",
+    "NOT_WORD": r"\W",
+}
 
 
 def matching(pattern: str, chance: random.Random) -> str:
@@ -42,5 +49,8 @@ def part(kind: str, detail: Any, chance: random.Random) -> str:
         return sequence(chance.choice(detail[1]), chance)
     if kind.endswith("_REPEAT"):
         least, most, repeated = detail
-        return "".join(sequence(repeated, chance) for _ in range(chance.randint(min(least, 40), min(most, least + 2, 40))))
+        return "".join(
+            sequence(repeated, chance)
+            for _ in range(chance.randint(min(least, 40), min(most, least + 2, 40)))
+        )
     return sequence(detail[-1], chance) if kind == "SUBPATTERN" else ""

@@ -67,7 +67,11 @@ class Recorder:
         if is_maker:
             self.histories.setdefault(id(receiver), (receiver, [call]))
         elif entry.owner:
-            maker, *earlier = self.histories[id(receiver)][1] if id(receiver) in self.histories else [self.speller.of(receiver)]
+            maker, *earlier = (
+                self.histories[id(receiver)][1]
+                if id(receiver) in self.histories
+                else [self.speller.of(receiver)]
+            )
             steps = [f"{SUBJECT} = {maker}", *earlier[-MOST_STEPS:], call]
             if is_from_a_test and id(receiver) in self.histories and not entry.is_property:
                 self.histories[id(receiver)][1].append(call)
@@ -83,11 +87,15 @@ class Recorder:
             if it.kind == "rest":
                 written += map(self.speller.of, value)
             elif it.kind == "options":
-                written += [f"{name}={self.speller.of(each)}" for name, each in value.items() if name.isidentifier()]
+                written += [
+                    f"{name}={self.speller.of(each)}" for name, each in value.items() if name.isidentifier()
+                ]
             else:
                 text = self.speller.of(value) if it.is_required else self.speller.spell(value)
                 has_rest = any(other.kind == "rest" and values[other.name] for other in entry.parameters)
-                is_positional &= it.kind != "keyword" and (it.is_required or has_rest or it.kind == "positional")
+                is_positional &= it.kind != "keyword" and (
+                    it.is_required or has_rest or it.kind == "positional"
+                )
                 if text and (is_positional or it.is_required or [text] != it.samples[-1:]):
                     written.append(text if is_positional else f"{it.name}={text}")
         return written
@@ -99,7 +107,10 @@ class Recorder:
             self.counts[path] = self.counts.get(path, 0) + 1
             with suppress(Exception):
                 if self.counts[path] <= 4 * MOST_FROM_TESTS:
-                    written = [*map(self.speller.of, arguments), *(f"{key}={self.speller.of(it)}" for key, it in named.items())]
+                    written = [
+                        *map(self.speller.of, arguments),
+                        *(f"{key}={self.speller.of(it)}" for key, it in named.items()),
+                    ]
                     self.cases[f"{path}({', '.join(written)})"] = None
             return function(*arguments, **named)
 
@@ -130,7 +141,9 @@ class Plugin:
         names.refresh()
         for module in names.modules.values():
             for key, it in list(vars(module).items()):
-                is_native = type(it) is BuiltinFunctionType or type(it).__name__.startswith(("cython_function", "nb_func"))
+                is_native = type(it) is BuiltinFunctionType or type(it).__name__.startswith(
+                    ("cython_function", "nb_func")
+                )
                 if is_native and names.is_own(it) and id(it) in names.paths:
                     setattr(module, key, self.recorder.watch_native(it, names.paths[id(it)]))
         with self.recorder.listening():

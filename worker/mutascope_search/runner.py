@@ -57,12 +57,17 @@ class Code:
     def compile(self, file: str, source: bytes, has_probes: bool) -> CodeType:
         path = os.path.join(lane["copy"], file)
         tree = quietly_compile(source, path, ast.PyCF_ONLY_AST) if has_probes else source
-        code: CodeType = quietly_compile(ast.fix_missing_locations(Instrumenter(file, self.probes).visit(tree)) if has_probes else tree, path)
+        code: CodeType = quietly_compile(
+            ast.fix_missing_locations(Instrumenter(file, self.probes).visit(tree)) if has_probes else tree,
+            path,
+        )
         return code
 
     def install(self, mutant: Mutant | None, has_probes: bool) -> None:
         if mutant and mutant.edits:
-            self.compiled[mutant.file, has_probes] = self.compile(mutant.file, mutant.apply(self.sources[mutant.file]), has_probes)
+            self.compiled[mutant.file, has_probes] = self.compile(
+                mutant.file, mutant.apply(self.sources[mutant.file]), has_probes
+            )
         get_code = SourceFileLoader.get_code
 
         def from_memory(loader: Any, name: str) -> Any:

@@ -13,9 +13,29 @@ from typing import Any
 CPU_SECONDS, WALL_SECONDS = 0.25, 1.5
 MEMORY_BYTES = 2 << 30
 FORBIDDEN = (
-    *("os.system", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.kill", "subprocess.", "pty.", "webbrowser."),
+    *(
+        "os.system",
+        "os.exec",
+        "os.fork",
+        "os.posix_spawn",
+        "os.spawn",
+        "os.kill",
+        "subprocess.",
+        "pty.",
+        "webbrowser.",
+    ),
     *("os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.link", "os.symlink", "os.truncate", "os.utime"),
-    *("os.chmod", "os.chown", "os.chdir", "os.setxattr", "os.removexattr", "shutil.", "syslog.", "socket.", "resource."),
+    *(
+        "os.chmod",
+        "os.chown",
+        "os.chdir",
+        "os.setxattr",
+        "os.removexattr",
+        "shutil.",
+        "syslog.",
+        "socket.",
+        "resource.",
+    ),
 )
 #: Functions whose answers differ from one run, day or machine to the next.
 UNSTEADY = {
@@ -35,7 +55,9 @@ class Sandbox:
         self.stopped_for: str | None = None
         sys.addaudithook(self.audit)
         for number in (signal.SIGPROF, signal.SIGALRM):
-            signal.signal(number, lambda _signal, _frame: self.stop("ran too long") if self.is_closed else None)
+            signal.signal(
+                number, lambda _signal, _frame: self.stop("ran too long") if self.is_closed else None
+            )
         with suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
 
@@ -48,12 +70,16 @@ class Sandbox:
             return
         if event == "open":
             # Opening a descriptor by its number would later close it.
-            if isinstance(arguments[0], int) or arguments[2] & (os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC):
+            if isinstance(arguments[0], int) or arguments[2] & (
+                os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+            ):
                 self.stop("would write a file")
         elif event == "sqlite3.connect" and arguments[0] != ":memory:":
             self.stop("would write a file")
         # An event loop talks to itself through a pair of local sockets.
-        elif event.startswith(FORBIDDEN) and not (event == "socket.__new__" and arguments[1] == socket.AF_UNIX):
+        elif event.startswith(FORBIDDEN) and not (
+            event == "socket.__new__" and arguments[1] == socket.AF_UNIX
+        ):
             self.stop(f"would call {event}")
 
     @contextmanager
@@ -72,6 +98,10 @@ class Sandbox:
 
     def refuse_the_unsteady(self, frame: FrameType, event: str, callee: Any) -> None:
         """A profiler. An event loop reads the clock only for itself."""
-        is_unsteady = event == "c_call" and callee.__name__ in UNSTEADY and type(callee.__self__).__name__ != "datetime"
-        if is_unsteady and not frame.f_globals.get("__name__", "").startswith(("asyncio", "logging", "importlib")):
+        is_unsteady = (
+            event == "c_call" and callee.__name__ in UNSTEADY and type(callee.__self__).__name__ != "datetime"
+        )
+        if is_unsteady and not frame.f_globals.get("__name__", "").startswith(
+            ("asyncio", "logging", "importlib")
+        ):
             self.stopped_for = "depends on the time, on chance or on the machine"

@@ -28,14 +28,26 @@ def decide(formula: str, holds: bool, is_a_wish: bool = False) -> bool:
 
 def plain(value: Any) -> Any:
     kind = type(value)
-    return int.__int__(value) if kind is Int else float.__float__(value) if kind is Real else str.__str__(value) if kind is Text else value
+    return (
+        int.__int__(value)
+        if kind is Int
+        else float.__float__(value)
+        if kind is Real
+        else str.__str__(value)
+        if kind is Text
+        else value
+    )
 
 
 def term(value: Any) -> str | None:
     if type(value) in (Int, Real, Text):
         return str(value.term)
     if type(value) is str:
-        return '"' + "".join(it if it.isascii() and it.isalnum() else f"\\u{{{ord(it):x}}}" for it in value) + '"'
+        return (
+            '"'
+            + "".join(it if it.isascii() and it.isalnum() else f"\\u{{{ord(it):x}}}" for it in value)
+            + '"'
+        )
     if type(value) in (int, bool) and abs(value) < 10**40:
         return str(int(value)) if value >= 0 else f"(- {-value})"
     if type(value) is float and math.isfinite(value):
@@ -58,7 +70,9 @@ def terms(a: Any, b: Any, as_reals: bool = False) -> tuple[str, str] | None:
     if isinstance(a, str) != isinstance(b, str) or None in (term(a), term(b)):
         return None
     as_reals |= isinstance(a, float) or isinstance(b, float)
-    left, right = (f"(to_real {term(it)})" if as_reals and isinstance(it, int) else str(term(it)) for it in (a, b))
+    left, right = (
+        f"(to_real {term(it)})" if as_reals and isinstance(it, int) else str(term(it)) for it in (a, b)
+    )
     return left, right
 
 
@@ -66,14 +80,22 @@ def comparison(name: str, form: str) -> Callable[[Any, Any], Any]:
     def compare(a: Any, b: Any) -> Any:
         answer, both = getattr(operator, name)(plain(a), plain(b)), terms(a, b)
         is_order = isinstance(a, str) and name not in ("eq", "ne")
-        return decide((form.replace("(<", "(str.<") if is_order else form).format(*both), answer) if both else answer
+        return (
+            decide((form.replace("(<", "(str.<") if is_order else form).format(*both), answer)
+            if both
+            else answer
+        )
 
     return compare
 
 
 def floor_of(a: str, b: str, are_reals: bool) -> str:
     """Python rounds down, whatever the divisor's sign."""
-    return f"(to_real (to_int (/ {a} {b})))" if are_reals else f"(ite (> {b} 0) (div {a} {b}) (div (- {a}) (- {b})))"
+    return (
+        f"(to_real (to_int (/ {a} {b})))"
+        if are_reals
+        else f"(ite (> {b} 0) (div {a} {b}) (div (- {a}) (- {b})))"
+    )
 
 
 def calculate(name: str, a: Any, b: Any) -> Any:
@@ -93,7 +115,9 @@ def calculate(name: str, a: Any, b: Any) -> Any:
         "mul": f"(* {x} {y})",
         "truediv": f"(/ {x} {y})",
         "floordiv": floor,
-        "mod": f"(mod {x} {y})" if type(b) is int and b > 0 and type(answer) is int else f"(- {x} (* {y} {floor}))",
+        "mod": f"(mod {x} {y})"
+        if type(b) is int and b > 0 and type(answer) is int
+        else f"(- {x} (* {y} {floor}))",
         "pow": f"(* {' '.join([x] * small)})" if small in (2, 3, 4) else None,
         "lshift": small and f"(* {x} {2**small})",
         "rshift": small and f"(div {x} {2**small})",
@@ -164,11 +188,15 @@ class Text(Shadow, str):  # type: ignore[misc]
         size = f"(str.len {self.term})"
 
         def place(index: Any, missing: str) -> str | None:
-            return missing if index is None else f"(+ {size} {term(index)})" if plain(index) < 0 else term(index)
+            return (
+                missing if index is None else f"(+ {size} {term(index)})" if plain(index) < 0 else term(index)
+            )
 
         if isinstance(key, slice):
             start, end = place(key.start, "0"), place(key.stop, size)
-            return shadow(plain(self)[key], None if key.step else f"(str.substr {self.term} {start} (- {end} {start}))")
+            return shadow(
+                plain(self)[key], None if key.step else f"(str.substr {self.term} {start} (- {end} {start}))"
+            )
         require_index(self, key)
         return shadow(plain(self)[key], f"(str.at {self.term} {place(key, '')})")
 
@@ -180,11 +208,15 @@ class Text(Shadow, str):  # type: ignore[misc]
 
     def has_end(self, method: str, function: str, ends: Any, more: tuple[Any, ...]) -> bool:
         holds: bool = getattr(plain(self), method)(ends, *more)
-        tests = (f"({function} {term(end)} {self.term})" for end in (ends if isinstance(ends, tuple) else [ends]))
+        tests = (
+            f"({function} {term(end)} {self.term})" for end in (ends if isinstance(ends, tuple) else [ends])
+        )
         return holds if more else decide(f"(or false {' '.join(tests)})", holds)
 
     def find(self, part: Any, *more: Any) -> Any:
-        return shadow(plain(self).find(part, *more), None if more else f"(str.indexof {self.term} {term(part)} 0)")
+        return shadow(
+            plain(self).find(part, *more), None if more else f"(str.indexof {self.term} {term(part)} 0)"
+        )
 
 
 def of_class(method: str, letters: str) -> Callable[[Text], bool]:
@@ -240,7 +272,9 @@ class Dict(dict[Any, Any]):
 def length(value: Any) -> Any:
     if type(value) is Text:
         return shadow(len(value), f"(str.len {value.term})")
-    return shadow(len(value), value.term if type(value) is List and value.first_length == len(value) else None)
+    return shadow(
+        len(value), value.term if type(value) is List and value.first_length == len(value) else None
+    )
 
 
 def require_index(sequence: Any, index: Any) -> None:

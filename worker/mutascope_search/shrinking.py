@@ -14,7 +14,9 @@ SHORT_TEXT = 10
 def smaller_values(value: Any) -> list[Any]:
     if type(value) in (int, float) and abs(value) > 9:
         rounded = float(f"{value:.0e}")
-        return [type(value)(it) for it in (2, 5, value // 1000, value // 10, value // 2, rounded) if it != value]
+        return [
+            type(value)(it) for it in (2, 5, value // 1000, value // 10, value // 2, rounded) if it != value
+        ]
     if type(value) is float:
         return [it for it in (round(value, 0), round(value, 1), round(value, 2)) if it != value]
     if type(value) in (str, bytes) and (len(value) > SHORT_TEXT or "\\" in ascii(value)):

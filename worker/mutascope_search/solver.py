@@ -18,7 +18,13 @@ VARIABLE = re.compile(r"\bv\d+\b")
 SORTS = {
     int: ("Int", ["(<= (- 20) {0} 20)", "(<= (- 5000) {0} 5000)", "true"]),
     float: ("Real", ["(and (<= (- 20) {0} 20) (is_int (* 2 {0})))", "(is_int (* 100 {0}))", "true"]),
-    str: ("String", [f"(str.in_re {{0}} (re.* {it}))" for it in ('(re.range "a" "z")', '(re.range " " "~")', "re.allchar")]),
+    str: (
+        "String",
+        [
+            f"(str.in_re {{0}} (re.* {it}))"
+            for it in ('(re.range "a" "z")', '(re.range " " "~")', "re.allchar")
+        ],
+    ),
     list: ("Int", ["(<= 0 {0} 4)", *[f"(<= 0 {{0}} {MOST_ITEMS})"] * 2]),
 }
 
@@ -53,7 +59,9 @@ class Solver:
 
     def ask(self, script: str) -> list[str]:
         if self.process is None:
-            self.process = subprocess.Popen([str(self.program), "-in"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+            self.process = subprocess.Popen(
+                [str(self.program), "-in"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+            )
         assert self.process.stdin and self.process.stdout
         self.process.stdin.write(f'{script}\n(echo "end")\n'.encode())
         said = b""
@@ -73,9 +81,13 @@ class Solver:
             return None
         tree, formulas = parse(case), related(goal, path)
         inputs = list(slots(tree))
-        variables = {name: inputs[int(name[1:])] for name in sorted(set(VARIABLE.findall(" ".join(formulas))))}
+        variables = {
+            name: inputs[int(name[1:])] for name in sorted(set(VARIABLE.findall(" ".join(formulas))))
+        }
         sorts = {name: SORTS[kind_of(node)] for name, (node, _) in variables.items()}
-        script = f"(set-option :rlimit {EFFORT})" + "".join(f"(declare-const {name} {sort})" for name, (sort, _) in sorts.items())
+        script = f"(set-option :rlimit {EFFORT})" + "".join(
+            f"(declare-const {name} {sort})" for name, (sort, _) in sorts.items()
+        )
         script += "".join(f"(assert {it})" for it in formulas)
         self.questions += 1
         best = None

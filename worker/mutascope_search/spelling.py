@@ -53,7 +53,12 @@ class Speller:
         if kind in ITERATORS:
             _, (items,), *done = value.__reduce__()
             return f"iter({self.of(items[done[0] if done else 0 :], depth + 1)})"
-        if isinstance(value, Enum) and value.name and value.name.isidentifier() and (path := self.names.path_of(kind)):
+        if (
+            isinstance(value, Enum)
+            and value.name
+            and value.name.isidentifier()
+            and (path := self.names.path_of(kind))
+        ):
             return f"{path}.{value.name}"
         text = self.made_by(value) or (callable(value) and self.names.path_of(value))
         if text := text or (self.as_lambda(value) if kind is FunctionType else self.by_repr(value)):
@@ -92,6 +97,9 @@ class Speller:
                 node = ast.Lambda(node.args, only.value)
             if isinstance(node, ast.Lambda):
                 text = pretty(node)
-                if eval(text, {}).__code__.co_varnames == code.co_varnames and "**" not in text.partition(":")[2]:
+                if (
+                    eval(text, {}).__code__.co_varnames == code.co_varnames
+                    and "**" not in text.partition(":")[2]
+                ):
                     return text
         return None

@@ -13,12 +13,18 @@ def kinds(node: ast.expr) -> set[str]:
     if isinstance(node, ast.Constant):
         return {type(node.value).__name__}
     own = type(node).__name__
-    held = {"": getattr(node, "elts", []), "key": getattr(node, "keys", []), "value": getattr(node, "values", [])}
+    held = {
+        "": getattr(node, "elts", []),
+        "key": getattr(node, "keys", []),
+        "value": getattr(node, "values", []),
+    }
     if isinstance(node, ast.Call):
         own = dotted(node.func)
     elif isinstance(node, ast.Attribute | ast.Name):
         own = dotted(node).rpartition(".")[0] or "Lambda"
-    return {own} | {f"{own} {role} {kind}" for role, items in held.items() for it in items for kind in kinds(it)}
+    return {own} | {
+        f"{own} {role} {kind}" for role, items in held.items() for it in items for kind in kinds(it)
+    }
 
 
 class Usage:
@@ -53,7 +59,12 @@ class Usage:
             self.kinds[callee, name] |= kinds(value)
             self.keywords[callee] |= {} if name.startswith("#") else {name: None}
             for key in ((callee, name), name, None):
-                if len(text) < 80 and SUBJECT not in text and "given" not in text and text not in self.passed[key][-200:]:
+                if (
+                    len(text) < 80
+                    and SUBJECT not in text
+                    and "given" not in text
+                    and text not in self.passed[key][-200:]
+                ):
                     self.passed[key].append(text)
         if result_class and len(tree.body) == 1 and len(case) < 100:
             self.subjects[result_class].append(case)

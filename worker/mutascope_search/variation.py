@@ -14,12 +14,37 @@ from .usage import Usage
 
 ANYTHING = [
     *(sample for samples in SAMPLES.values() for sample in samples[:1]),
-    *("0", "1", "3", "-1", "True", '""', '"a b"', '"1"', "[]", "[1, 2, 3]", "[3, 1, 2, 1]", "[[1, 2], [3, 4]]", '["a", "b"]'),
-    *("()", "(1, 2)", "{}", '{"a": 1, "b": 2}', "{1: 2}", '{"a": {"b": 1}}', "{1, 2}", "iter([1, 2, 3])", "len", "max"),
+    *(
+        "0",
+        "1",
+        "3",
+        "-1",
+        "True",
+        '""',
+        '"a b"',
+        '"1"',
+        "[]",
+        "[1, 2, 3]",
+        "[3, 1, 2, 1]",
+        "[[1, 2], [3, 4]]",
+        '["a", "b"]',
+    ),
+    *(
+        "()",
+        "(1, 2)",
+        "{}",
+        '{"a": 1, "b": 2}',
+        "{1: 2}",
+        '{"a": {"b": 1}}',
+        "{1, 2}",
+        "iter([1, 2, 3])",
+        "len",
+        "max",
+    ),
     *('float("inf")', 'float("-inf")', 'float("nan")'),
 ]
 EDGES = [2**power + step for power in (7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, 0)]
-MARKS = " _-.,:/+019aZ\n\t\"\\<&\x00\x1f\x7f\x80\xe9\u07ff\u0800\u20ac\uffff\U0001f600"
+MARKS = ' _-.,:/+019aZ\n\t"\\<&\x00\x1f\x7f\x80\xe9\u07ff\u0800\u20ac\uffff\U0001f600'
 
 
 class Constants:
@@ -47,7 +72,12 @@ class Varier:
         self.constants: list[Constants] = []
 
     def argument(self, callee: str, parameter: Parameter) -> str:
-        sources = [parameter.samples, parameter.samples, self.passed[callee, parameter.name], self.passed[parameter.name]]
+        sources = [
+            parameter.samples,
+            parameter.samples,
+            self.passed[callee, parameter.name],
+            self.passed[parameter.name],
+        ]
         if not parameter.is_annotated or self.chance.random() < 0.1:
             sources += [ANYTHING, self.passed[None]] if not any(sources) or self.chance.random() < 0.5 else []
         return self.chance.choice(self.chance.choice([it for it in sources if it] or [ANYTHING]))
@@ -69,7 +99,9 @@ class Varier:
             return self.call(entry)
         makers = [self.call(it) for it in self.by_callee[entry.owner]]
         known = self.usage.subjects[entry.owner]
-        maker = self.chance.choice(known if known and self.chance.random() < 0.7 else makers or known or [f"list({entry.owner})[0]"])
+        maker = self.chance.choice(
+            known if known and self.chance.random() < 0.7 else makers or known or [f"list({entry.owner})[0]"]
+        )
         return f"{SUBJECT} = {maker}\n{self.call(entry)}"
 
     def nearby(self, kind: str) -> Any:
@@ -81,8 +113,24 @@ class Varier:
     def number(self, old: Any) -> Any:
         chance, near = self.chance, self.nearby("numbers")
         step = chance.choice([0, 0, 1, -1])
-        options = [near + step] * 4 + [old + 1, old - 1, -old, old * 10, old // 2, old + near, old * near, -near + step]
-        options += [0, 1, 2, chance.randrange(-5, 32), chance.randrange(400), 10 ** chance.randrange(13) + step]
+        options = [near + step] * 4 + [
+            old + 1,
+            old - 1,
+            -old,
+            old * 10,
+            old // 2,
+            old + near,
+            old * near,
+            -near + step,
+        ]
+        options += [
+            0,
+            1,
+            2,
+            chance.randrange(-5, 32),
+            chance.randrange(400),
+            10 ** chance.randrange(13) + step,
+        ]
         options += [near * self.nearby("numbers") + step, chance.choice(EDGES) * chance.choice([1, -1])]
         new = chance.choice(options)
         if type(old) is float or chance.random() < 0.05:
@@ -97,9 +145,28 @@ class Varier:
         if (digits := list(re.finditer(r"\d+", old))) and chance.random() < 0.3:
             run = chance.choice(digits)
             return f"{old[: run.start()]}{str(abs(self.number(int(run[0][:30])))).zfill(len(run[0]))}{old[run.end() :]}"
-        options = [near, near, near, old + near, near + old, old[:start] + near + old[end:], old[:start] + old[end:]]
+        options = [
+            near,
+            near,
+            near,
+            old + near,
+            near + old,
+            old[:start] + near + old[end:],
+            old[:start] + old[end:],
+        ]
         options += [old[:start] + chance.choice(MARKS) + old[start + skip :] for skip in (0, 0, 1)]
-        return chance.choice([*options, old[:start], old[start:], old.upper(), old.lower(), old.title(), "", old[:start] + old[start + 1 :]])[:200]
+        return chance.choice(
+            [
+                *options,
+                old[:start],
+                old[start:],
+                old.upper(),
+                old.lower(),
+                old.title(),
+                "",
+                old[:start] + old[start + 1 :],
+            ]
+        )[:200]
 
     def literal(self, old: Any) -> ast.expr:
         if type(old) is bool:
@@ -107,7 +174,9 @@ class Varier:
         if type(old) in (int, float):
             return ast.Constant(self.number(old))
         if type(old) is bytes:
-            return ast.Constant(self.text(old.decode("latin-1")).encode(self.chance.choice(["latin-1", "utf-8"]), "ignore"))
+            return ast.Constant(
+                self.text(old.decode("latin-1")).encode(self.chance.choice(["latin-1", "utf-8"]), "ignore")
+            )
         return ast.Constant(self.text(old)) if type(old) is str else expression(self.chance.choice(ANYTHING))
 
     def resize(self, node: ast.List | ast.Tuple | ast.Set | ast.Dict) -> None:
@@ -138,7 +207,9 @@ class Varier:
         value = expression(self.argument(callee, parameter))
         if isinstance(value, ast.Constant) and chance.random() < 0.6:
             value = self.literal(value.value)
-        if parameter.kind == "rest" or (parameter.is_required and index == len(call.args) and not call.keywords):
+        if parameter.kind == "rest" or (
+            parameter.is_required and index == len(call.args) and not call.keywords
+        ):
             call.args.append(value)
         elif index < len(call.args) and parameter.kind in ("positional", "either"):
             call.args[index] = value
@@ -152,7 +223,10 @@ class Varier:
         if isinstance(first, ast.Assign) and isinstance(first.value, ast.Call):
             maker = dotted(first.value.func)
             if members := [it for it in self.entries if it.owner and maker.startswith(it.owner)]:
-                tree.body.insert(self.chance.randint(1, len(tree.body)), ast.Expr(expression(self.call(self.chance.choice(members)))))
+                tree.body.insert(
+                    self.chance.randint(1, len(tree.body)),
+                    ast.Expr(expression(self.call(self.chance.choice(members)))),
+                )
         elif len(tree.body) == 1 and result_class:
             members = [self.call(it) for it in self.entries if it.owner == result_class]
             arguments = self.chance.choices(ANYTHING, k=self.chance.randrange(3))
@@ -163,7 +237,11 @@ class Varier:
         tree, chance = parse(case), self.chance
         for _ in range(chance.choice([1, 1, 1, 2, 2, 3])):
             inputs, luck = list(slots(tree)), chance.random()
-            calls = [it for it in ast.walk(tree) if isinstance(it, ast.Call) and dotted(it.func) not in ("list", "iter", "float")]
+            calls = [
+                it
+                for it in ast.walk(tree)
+                if isinstance(it, ast.Call) and dotted(it.func) not in ("list", "iter", "float")
+            ]
             if luck < (0.3 if result_class else 0.1) and (result_class or len(tree.body) > 1):
                 self.change_steps(tree, result_class)
             elif (luck < 0.4 or not inputs) and calls:
@@ -175,5 +253,8 @@ class Varier:
                 elif isinstance(node, ast.List | ast.Tuple | ast.Set | ast.Dict) and luck < 0.95:
                     self.resize(node)
                 else:
-                    put(slot, expression(chance.choice(chance.choice([ANYTHING, self.passed[None] or ANYTHING]))))
+                    put(
+                        slot,
+                        expression(chance.choice(chance.choice([ANYTHING, self.passed[None] or ANYTHING]))),
+                    )
         return ast.unparse(tree)

@@ -13,7 +13,11 @@ from .syntax import dotted, last, parse
 def focus(tree: ast.Module) -> ast.expr:
     """The call or the operation that a case is about, inside whatever makes its result visible."""
     node = last(tree)
-    while isinstance(node, ast.Call) and dotted(node.func) in ("list", "itertools.islice", "asyncio.run") and node.args:
+    while (
+        isinstance(node, ast.Call)
+        and dotted(node.func) in ("list", "itertools.islice", "asyncio.run")
+        and node.args
+    ):
         node = node.args[0]
     return node
 
@@ -23,10 +27,20 @@ def entry_of(case: str, entries: list[Entry]) -> Entry:
     node = focus(tree)
     callee = dotted(node.func if isinstance(node, ast.Call) else node)
     first = tree.body[0]
-    maker = dotted(first.value.func) if isinstance(first, ast.Assign) and isinstance(first.value, ast.Call) else ""
+    maker = (
+        dotted(first.value.func)
+        if isinstance(first, ast.Assign) and isinstance(first.value, ast.Call)
+        else ""
+    )
     named = [it for it in entries if it.callee == callee]
-    name = {"subject": "call", "load": "program"}.get(callee, callee.rpartition(".")[2]) or type(getattr(node, "op", getattr(node, "ops", [node])[0])).__name__
-    return max(named, key=lambda it: maker.startswith(it.owner or "")) if named else Entry(callee, name, maker or None)
+    name = {"subject": "call", "load": "program"}.get(callee, callee.rpartition(".")[2]) or type(
+        getattr(node, "op", getattr(node, "ops", [node])[0])
+    ).__name__
+    return (
+        max(named, key=lambda it: maker.startswith(it.owner or ""))
+        if named
+        else Entry(callee, name, maker or None)
+    )
 
 
 def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:

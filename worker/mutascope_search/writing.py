@@ -38,11 +38,17 @@ def title(test: Test) -> str:
 def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
     """A test's statements with names for its arguments and expected values; and what each name stands for."""
     tree, values = parse(test.case), {}
-    taken = {it.id for it in ast.walk(ast.parse("\n".join(statements(test.case, test.checks)))) if isinstance(it, ast.Name)}
+    taken = {
+        it.id
+        for it in ast.walk(ast.parse("\n".join(statements(test.case, test.checks))))
+        if isinstance(it, ast.Name)
+    }
 
     def name_for(wanted: str, text: str) -> str:
         name = wanted.strip("_").lower() or "value"
-        while name in taken or name in values or keyword.iskeyword(name) or name in ("request", "l", "pytest"):
+        while (
+            name in taken or name in values or keyword.iskeyword(name) or name in ("request", "l", "pytest")
+        ):
             name += "_"
         values[name] = text
         return name
@@ -50,19 +56,29 @@ def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
     def named(wanted: str, node: ast.expr) -> ast.expr:
         is_local = any(getattr(it, "id", "") in ("subject", "given") for it in ast.walk(node))
         # What runs the project's code must run in the test, and not while pytest collects.
-        runs_code = any(isinstance(it, ast.Call) and not is_standard(pretty(it.func)) for it in ast.walk(node))
+        runs_code = any(
+            isinstance(it, ast.Call) and not is_standard(pretty(it.func)) for it in ast.walk(node)
+        )
         return node if is_local or runs_code else ast.Name(name_for(wanted, pretty(node)))
 
     call = focus(tree)
     if isinstance(call, ast.Call):
-        names = test.parameters + [f"argument_{index + 1}" for index in range(len(test.parameters), len(call.args))]
+        names = test.parameters + [
+            f"argument_{index + 1}" for index in range(len(test.parameters), len(call.args))
+        ]
         call.args = [named(name, it) for name, it in zip(names, call.args, strict=False)]
         for it in call.keywords:
             it.value = named(it.arg or "", it.value)
     checks = dict(test.checks)
     for key, expected in checks.items():
         if key not in (RAISES, WARNS) and not key.startswith("type(") and expected != "None":
-            label = key if key in ("message", "warning") else "expected" if key == RESULT else snake(key.replace(RESULT, "expected"))
+            label = (
+                key
+                if key in ("message", "warning")
+                else "expected"
+                if key == RESULT
+                else snake(key.replace(RESULT, "expected"))
+            )
             name = ast.unparse(named(label, expression(expected)))
             checks[key] = f"({name})" if expected not in ("True", "False") else f"is {name}"
     lines = statements(ast.unparse(tree), checks)
@@ -74,10 +90,18 @@ def is_standard(path: str) -> bool:
 
 
 def function(name: str, lines: list[str] | tuple[str, ...], parameters: list[str]) -> list[str] | None:
-    if len(lines) > 1 and lines[-2].startswith(f"{RESULT} = ") and re.match(rf"assert {RESULT} (==|is) ", lines[-1]):
+    if (
+        len(lines) > 1
+        and lines[-2].startswith(f"{RESULT} = ")
+        and re.match(rf"assert {RESULT} (==|is) ", lines[-1])
+    ):
         call = lines[-2].removeprefix(f"{RESULT} = ")
         joined = pretty(ast.parse(f"assert ({call}){lines[-1].removeprefix(f'assert {RESULT}')}"))
-        lines = [*lines[:-2], joined] if width(INDENT + joined) <= WIDTH and isinstance(expression(call), ast.Call | ast.Attribute) else lines
+        lines = (
+            [*lines[:-2], joined]
+            if width(INDENT + joined) <= WIDTH and isinstance(expression(call), ast.Call | ast.Attribute)
+            else lines
+        )
     parameters = parameters + ["capsys"] * any(PRINTED in line for line in lines)
     head = broken("def ", expression(f"{name}({', '.join(parameters)})"), ":", 0)
     body = [lay_out(line, 1) for line in lines]
@@ -92,19 +116,35 @@ def parametrized(name: str, lines: tuple[str, ...], rows: list[dict[str, str]]) 
     body = function(name, lines, names)
     if not (heading and body and all(laid)):
         return None
-    return ["@pytest.mark.parametrize(", *heading, f"{INDENT}[", *(it for row in laid for it in row or ()), f"{INDENT}],", ")", *body]
+    return [
+        "@pytest.mark.parametrize(",
+        *heading,
+        f"{INDENT}[",
+        *(it for row in laid for it in row or ()),
+        f"{INDENT}],",
+        ")",
+        *body,
+    ]
 
 
 def import_lines(modules: set[str], own: set[str], path_line: str | None) -> list[str]:
     """Sorted into sections as isort does. Those of the project come after whatever puts it on the path."""
     modules = {it for it in modules if not any(other.startswith(f"{it}.") for other in modules)}
-    section = {it: 0 if it.partition(".")[0] in sys.stdlib_module_names else 2 if it.partition(".")[0] in own else 1 for it in modules}
-    blocks = [[f"import {it}" for it in sorted(modules, key=str.lower) if section[it] == number] for number in range(3)]
+    section = {
+        it: 0 if it.partition(".")[0] in sys.stdlib_module_names else 2 if it.partition(".")[0] in own else 1
+        for it in modules
+    }
+    blocks = [
+        [f"import {it}" for it in sorted(modules, key=str.lower) if section[it] == number]
+        for number in range(3)
+    ]
     blocks.insert(2, [path_line] if path_line and blocks[2] else [])
     return ["\n".join(block) for block in blocks if block]
 
 
-def write(tests: list[Test], own: set[str], root: str | None, loader: list[str], merges: bool) -> tuple[str, list[str]]:
+def write(
+    tests: list[Test], own: set[str], root: str | None, loader: list[str], merges: bool
+) -> tuple[str, list[str]]:
     """The file, and for each test the name of its function. `root` is source for the folder to import from."""
     groups: dict[object, list[tuple[int, dict[str, str]]]] = defaultdict(list)
     for index, test in enumerate(tests):
@@ -128,12 +168,20 @@ def write(tests: list[Test], own: set[str], root: str | None, loader: list[str],
         for index, values in members:
             if str(values) not in written:
                 written[str(values)] = fresh(name)
-                blocks.append(function(written[str(values)], statements(tests[index].case, tests[index].checks), []))
+                blocks.append(
+                    function(written[str(values)], statements(tests[index].case, tests[index].checks), [])
+                )
             names[index] = written[str(values)]
     code = [*loader[1:], *("\n".join(block or ()) for block in blocks)]
     modules = {module for test in tests for module in test.imports} - {"pytest"}
     modules |= {"pytest"} if any("pytest." in it for it in code) else set()
     needs_path = root and any(it.partition(".")[0] in own for it in modules)
-    modules |= ({"pathlib", "sys"} if needs_path else set()) | ({"importlib.util", "pathlib"} if loader else set())
-    top = [HEADER, *import_lines(modules, own, f"sys.path.insert(0, str({root}))" if needs_path else None), *loader[:1]]
+    modules |= ({"pathlib", "sys"} if needs_path else set()) | (
+        {"importlib.util", "pathlib"} if loader else set()
+    )
+    top = [
+        HEADER,
+        *import_lines(modules, own, f"sys.path.insert(0, str({root}))" if needs_path else None),
+        *loader[:1],
+    ]
     return "\n\n\n".join(["\n\n".join(top), *code]) + "\n", names

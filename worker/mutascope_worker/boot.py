@@ -65,7 +65,9 @@ def relocate(path: str) -> str:
 
 def project_file(path: object) -> str | None:
     """A file's path in the project, if it is in the copy."""
-    if not isinstance(path, str) or (path[:1] == os.sep and not path.startswith((lane["copy"], lane["site"]))):
+    if not isinstance(path, str) or (
+        path[:1] == os.sep and not path.startswith((lane["copy"], lane["site"]))
+    ):
         return None
     if is_under(path, lane["site"]) or not os.path.isabs(path):
         path = os.path.realpath(path)

@@ -40,7 +40,12 @@ def literal(value: Any) -> str:
 def member(value: Enum) -> dict[str, str]:
     kind = type(value)
     code = f"__import__('sys').modules[{kind.__module__!a}].{kind.__qualname__}[{value.name!a}]"
-    return {"label": f"{kind.__name__}.{value.name}", "code": code, "form": "singleton", "kind": kind.__name__}
+    return {
+        "label": f"{kind.__name__}.{value.name}",
+        "code": code,
+        "form": "singleton",
+        "kind": kind.__name__,
+    }
 
 
 def describe(value: Any) -> object:

@@ -46,7 +46,9 @@ class Runner:
         Node._repr_failure_py = one_line  # type: ignore[method-assign, assignment]
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, Any, None]:
         self.raised = describe(call.excinfo.value, item) if call.excinfo else None
         yield
 

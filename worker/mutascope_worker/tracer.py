@@ -22,7 +22,9 @@ clock, cpu_clock = time.perf_counter, time.process_time
 
 
 class Tracer:
-    def __init__(self, server: Server, runner: Runner, snapshot: Snapshot, direct: DirectCalls, inputs: Inputs) -> None:
+    def __init__(
+        self, server: Server, runner: Runner, snapshot: Snapshot, direct: DirectCalls, inputs: Inputs
+    ) -> None:
         self.direct, self.inputs = direct, inputs
         self.server, self.runner, self.snapshot = server, runner, snapshot
         self.index = 0

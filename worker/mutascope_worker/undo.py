@@ -23,9 +23,7 @@ class Undo:
     def __init__(self, watched: list[Any], classes: list[type]) -> None:
         # A class's dict must change through the class, or its method cache goes stale.
         self.owners = {id(gc.get_referents(kind.__dict__)[0]): kind for kind in classes}
-        self.containers = [
-            (it, it.copy(), held_by(it)) for it in watched if id(type(it)) in REFILLABLE
-        ]
+        self.containers = [(it, it.copy(), held_by(it)) for it in watched if id(type(it)) in REFILLABLE]
         self.cells = [(it, gc.get_referents(it)) for it in watched if type(it) is CellType]
         self.caches = [
             it for it in watched if type(it) is _lru_cache_wrapper and not it.cache_info().currsize
