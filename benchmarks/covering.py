@@ -81,7 +81,8 @@ def mutascope(target: Target, budget: int, output: Path) -> None:
 
 
 def crosshair(target: Target, budget: int, output: Path) -> None:
-    command = f"crosshair cover --example_output_format=pytest --per_condition_timeout={budget} --max_uninteresting_iterations=1000000"
+    command = "crosshair cover --example_output_format=pytest --max_uninteresting_iterations=1000000"
+    command += f" --per_condition_timeout={budget}"
     target.run(
         "crosshair-tool",
         budget,
@@ -198,7 +199,8 @@ def main() -> None:
                 total += score(project, own, folder) if own else Counter()
             branches = total["executed_branches"] + total["missing_branches"]
             print(
-                f"| {tool} | {total['tested']} | {total['executed_branches']} of {branches} | {total['killed']} of {total['mutants']} |",
+                f"| {tool} | {total['tested']} | {total['executed_branches']} of {branches} "
+                f"| {total['killed']} of {total['mutants']} |",
                 flush=True,
             )
 

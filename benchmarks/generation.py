@@ -39,6 +39,7 @@ if __name__ == "__main__":
                 it for it in run["mutants"] if it["id"] in generated["killed"] and it["verdict"] != "killed"
             ]
             print(
-                f"| {name} | {len(ids)} | {len(generated['killed'])} | {cost.cpu_seconds:.0f} | {len(denied)} |",
+                f"| {name} | {len(ids)} | {len(generated['killed'])} | {cost.cpu_seconds:.0f} "
+                f"| {len(denied)} |",
                 flush=True,
             )

@@ -1,4 +1,4 @@
-"""Sets shards and a Dask cluster on loopback beside one local run: their verdicts, their balance and their cost."""
+"""Sets shards and a Dask cluster on loopback beside one local run: verdicts, balance and cost."""
 
 import json
 import subprocess
@@ -36,7 +36,8 @@ def shards(project: Checkout, whole: Any, choice: list[str]) -> None:
     merged, _ = project.mutascope("merge", *files)
     times = ", ".join(f"{it:.1f}" for it in seconds)
     print(
-        f"  shards: {times} s, at most {max(seconds) / mean(seconds):.2f} of the mean; {differences(merged, whole)}",
+        f"  shards: {times} s, at most {max(seconds) / mean(seconds):.2f} of the mean; "
+        f"{differences(merged, whole)}",
         flush=True,
     )
 

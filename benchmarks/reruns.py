@@ -1,4 +1,4 @@
-"""Measures a rerun against the first run: of cachetools unchanged, and of boltons with one function edited."""
+"""Measures a rerun against the first run: cachetools unchanged, and boltons with one function edited."""
 
 import ast
 import random

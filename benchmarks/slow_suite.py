@@ -1,4 +1,4 @@
-"""Sets mutascope beside mutmut, in wall time, on a slow suite whose tests nearly all reach one helper module."""
+"""Sets mutascope beside mutmut, in wall time, on a slow suite whose tests nearly all reach one module."""
 
 import tempfile
 from pathlib import Path

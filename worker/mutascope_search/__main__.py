@@ -49,7 +49,8 @@ def kill_all(order: Order) -> None:
 def explorer_of_markers(order: Order, markers: Markers) -> tuple[Explorer, list[str]]:
     """Its functions are called on a `program`, which needs inputs with which the file runs to its end."""
     file = order["files"][0]
-    source = f"import importlib.util, pathlib, pytest\nSOURCE = pathlib.Path({os.path.join(lane['copy'], file)!r})\n"
+    path = os.path.join(lane["copy"], file)
+    source = f"import importlib.util, pathlib, pytest\nSOURCE = pathlib.Path({path!r})\n"
     explorer = Explorer(Code([file], [], source + markers.loader()), order["z3"])
     explorer.is_allowed = markers.allows
     explorer.plant(markers.whole_runs())
@@ -66,7 +67,8 @@ def explorer_of_markers(order: Order, markers: Markers) -> tuple[Explorer, list[
 
 
 def cover_all(order: Order) -> None:
-    file, wanted, loader = order["files"][0], order["function"], []
+    file, wanted = order["files"][0], order["function"]
+    loader: list[str] = []
     with open(file, "rb") as source:
         markers = Markers(source.read())
     if markers.names:

@@ -33,14 +33,14 @@ SAMPLES = {
     "Fraction": ["fractions.Fraction(1, 3)"],
     "Callable": ["lambda x: x", "str", "lambda x, y: x + y"],
 }
+COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
+ARITHMETIC |= {"and": "&", "or": "|", "xor": "^"}
+CONVERSIONS = ("len", "str", "repr", "bool", "int", "float", "abs", "iter", "next", "reversed")
 #: How a test says each special method; `{0}` is the object.
 SPECIAL = {
-    **{name: f"{{0}} {sign} {{1}}" for name, sign in zip(
-        ["eq", "ne", "lt", "le", "gt", "ge", "add", "sub", "mul", "truediv", "floordiv", "mod", "and", "or", "xor"],
-        ["==", "!=", "<", "<=", ">", ">=", "+", "-", "*", "/", "//", "%", "&", "|", "^"],
-        strict=True,
-    )},
-    **{name: f"{name}({{0}})" for name in ("len", "str", "repr", "bool", "int", "float", "abs", "iter", "next", "reversed")},
+    **{name: f"{{0}} {sign} {{1}}" for name, sign in (COMPARISONS | ARITHMETIC).items()},
+    **{name: f"{name}({{0}})" for name in CONVERSIONS},
     "radd": "{1} + {0}",
     "rsub": "{1} - {0}",
     "rmul": "{1} * {0}",
@@ -52,7 +52,7 @@ SPECIAL = {
     "getstate": "pickle.loads(pickle.dumps({0}))",
     "reduce": "pickle.loads(pickle.dumps({0}))",
     "copy": "copy.copy({0})",
-}  # fmt: skip
+}
 
 
 @dataclass

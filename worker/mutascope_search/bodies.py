@@ -33,7 +33,7 @@ class Test:
 
 def everything(seen: Observation) -> dict[str, str]:
     """All that could be checked, the plainest first."""
-    found = {}
+    found: dict[str, str] = {}
     for keys, pair in (((RAISES, MESSAGE), seen.raises), ((WARNS, WARNING), seen.warns)):
         if pair:
             pattern = re.sub(r"([][\\.^$*+?{}()|])", r"\\\1", pair[1].partition("\n")[0][:70])

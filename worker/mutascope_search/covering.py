@@ -14,7 +14,7 @@ from .vetting import vet
 TRIES = 8000
 #: Once every branch is reached, this many more cases look for boundaries and for other results.
 TRIES_AFTER = 400
-#: Tests beyond the cover, each with a result of its own: a branch can be reached and its arithmetic unchecked.
+#: Tests beyond the cover, each with its own result: a branch can be reached and its arithmetic unchecked.
 EXTRA_TESTS = 3
 
 

@@ -27,12 +27,8 @@ class Explorer:
     def __init__(self, code: Code, z3: str | None) -> None:
         self.code, self.solver = code, Solver(z3)
         self.original = Runner(code, has_probes=True)
-        survey = self.original.ask("survey") or (
-            [],
-            [],
-            frozenset(),
-            ["loading the project crashes or hangs"],
-        )
+        broken: Any = [], [], frozenset(), ["loading the project crashes or hangs"]
+        survey = self.original.ask("survey") or broken
         self.entries: list[Entry] = survey[0]
         self.hits_of_loading: frozenset[int] = survey[2]
         self.errors: list[str] = survey[3]

@@ -114,7 +114,7 @@ class Instrumenter(ast.NodeTransformer):
     def visit_For(self, node: ast.For | ast.AsyncFor) -> ast.AST:
         return self.branches(node, "the loop runs", "the loop runs to its end")
 
-    visit_While, visit_AsyncFor = visit_If, visit_For  # type: ignore[assignment]
+    visit_While, visit_AsyncFor = visit_If, visit_For
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
         self.generic_visit(node)

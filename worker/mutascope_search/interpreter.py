@@ -93,7 +93,7 @@ class Interpreter:
         return list(shadows.path), shadows.term(result)
 
     def check(self, body: str) -> tuple[str | None, bool]:
-        """Why a test's body does not pass or can't be trusted, if so; and whether it changes the project's state."""
+        """Why a test's body fails or can't be trusted, if so; and whether it changes the project's state."""
         namespace, failure = self.namespace_for(body), None
         snapshot = Snapshot({}, lambda: False)
         with self.sandbox.closed(), Captured() as namespace["capsys"], warnings.catch_warnings():

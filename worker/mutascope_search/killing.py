@@ -69,7 +69,7 @@ class Hunt:
         self.goal = {around[-1][0]} if self.function else {number for number, it in probes if it.function}
 
     def users_of(self, name: str | None) -> set[str]:
-        """The functions that name the mutated one, or a name of the mutated statement; and those that name them."""
+        """The functions that name the mutated one or a name in its statement; and those that name them."""
         sources = {
             file: text.decode(errors="replace").splitlines()
             for file, text in self.explorer.code.sources.items()

@@ -23,8 +23,8 @@ def items_of(node: ast.expr) -> tuple[str, list[tuple[str, ast.expr]], str] | No
             "}",
         )
     if isinstance(node, ast.List | ast.Set) or (isinstance(node, ast.Tuple) and len(node.elts) > 1):
-        opening, closing = {ast.List: "[]", ast.Set: "{}", ast.Tuple: "()"}[type(node)]
-        return opening, [("", it) for it in node.elts], closing
+        brackets = {ast.List: "[]", ast.Set: "{}", ast.Tuple: "()"}[type(node)]
+        return brackets[0], [("", it) for it in node.elts], brackets[1]
     return None
 
 

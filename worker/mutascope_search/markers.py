@@ -87,7 +87,7 @@ class Markers:
         return [f"load({', '.join(map(self.sample, inputs))})"]
 
     def calls_with_markers(self) -> list[str]:
-        """The file's calls of its own functions, with samples for markers that come directly or through a variable."""
+        """The file's calls of its own functions, with samples for markers, direct or through a variable."""
         variables = {}
         for node in ast.walk(self.tree):
             if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:

@@ -184,7 +184,7 @@ class Observer:
                     if not callable(part := getattr(value, attribute)) and not inspect.ismodule(part):
                         found |= self.checks(f"{name}.{attribute}", part, depth + 1)
         if not depth:
-            if not is_plain and kind.__str__ is not object.__str__:
+            if not is_plain and inspect.getattr_static(kind, "__str__") is not object.__str__:
                 note(f"str({name})", lambda: str(value))
             note(f"type({name})", lambda: None if inspect.ismodule(value) else kind)
             if "{" not in found.get(name, "{") or not is_plain:

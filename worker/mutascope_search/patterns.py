@@ -40,7 +40,7 @@ def part(kind: str, detail: Any, chance: random.Random) -> str:
     if kind == "RANGE":
         return chr(chance.randint(*detail))
     if kind == "CATEGORY":
-        return chance.choice(re.findall(CATEGORIES[str(detail).removeprefix("CATEGORY_")], LETTERS))
+        return str(chance.choice(re.findall(CATEGORIES[str(detail).removeprefix("CATEGORY_")], LETTERS)))
     if kind in ("ANY", "NOT_LITERAL") or (kind == "IN" and str(detail[0][0]) == "NEGATE"):
         return chance.choice(LETTERS)
     if kind == "IN":

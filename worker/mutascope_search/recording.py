@@ -81,7 +81,8 @@ class Recorder:
             self.cases["\n".join(steps)] = None
 
     def arguments(self, entry: Entry, values: Any) -> list[str]:
-        written, is_positional = [], True
+        written: list[str] = []
+        is_positional = True
         for it in entry.parameters:
             value = values[it.name]
             if it.kind == "rest":

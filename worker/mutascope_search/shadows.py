@@ -160,15 +160,15 @@ for operation in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lsh
     setattr(Number, f"__r{operation.strip('_')}__", lambda a, b, name=operation: calculate(name, b, a))
 
 
-class Int(Number, int):  # type: ignore[misc]
+class Int(Number, int):
     pass
 
 
-class Real(Number, float):  # type: ignore[misc]
+class Real(Number, float):
     pass
 
 
-class Text(Shadow, str):  # type: ignore[misc]
+class Text(Shadow, str):
     def __add__(self, other: Any) -> Any:
         return shadow(plain(self) + plain(other), f"(str.++ {self.term} {term(other)})")
 
@@ -289,7 +289,7 @@ def contains(item: Any, container: Any) -> bool:
     if type(item) in (Int, Text) and type(container) in (set, frozenset, dict) and len(container) < 50:
         return any(item == each for each in sorted(container, key=repr))
     if type(item) is Int and type(container) is range and container.step == 1:
-        return container.start <= item < container.stop
+        return bool(container.start <= item < container.stop)
     return item in container
 
 

@@ -16,7 +16,7 @@ from .syntax import literal, pretty
 
 MOST_ITEMS, LONGEST = 24, 400
 SCALARS = (type(None), bool, int, float, str, bytes, range)
-ITERATORS = tuple(type(iter(it)) for it in ([], (), "", range(0)))
+ITERATORS = tuple(type(iter(it)) for it in ([0], (0,), "", range(0)))
 
 
 class Unspellable(Exception):

@@ -19,7 +19,7 @@ class Signs(ast.NodeTransformer):
 def parse(case: str) -> ast.Module:
     """A negative number is one constant."""
     tree = ast.parse(case)
-    return Signs().visit(tree) if "-" in case else tree  # type: ignore[no-any-return]
+    return Signs().visit(tree) if "-" in case else tree
 
 
 def expression(text: str) -> ast.expr:
@@ -58,7 +58,7 @@ Slot = tuple[ast.AST, str, int | None]
 
 
 def slots(node: ast.AST) -> Iterator[tuple[ast.expr, Slot]]:
-    """Each expression that is an input, with where it is held. What is called, and lambdas' insides, are not."""
+    """Each expression that is an input, and where it is held. Callees and lambdas' insides are not."""
     for field, held in ast.iter_fields(node):
         for index, child in enumerate(held) if isinstance(held, list) else [(None, held)]:
             if isinstance(child, ast.AST) and field != "targets":

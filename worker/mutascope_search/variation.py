@@ -144,7 +144,8 @@ class Varier:
         end = chance.randint(start, len(old))
         if (digits := list(re.finditer(r"\d+", old))) and chance.random() < 0.3:
             run = chance.choice(digits)
-            return f"{old[: run.start()]}{str(abs(self.number(int(run[0][:30])))).zfill(len(run[0]))}{old[run.end() :]}"
+            number = str(abs(self.number(int(run[0][:30])))).zfill(len(run[0]))
+            return old[: run.start()] + number + old[run.end() :]
         options = [
             near,
             near,
@@ -228,9 +229,9 @@ class Varier:
                     ast.Expr(expression(self.call(self.chance.choice(members)))),
                 )
         elif len(tree.body) == 1 and result_class:
-            members = [self.call(it) for it in self.entries if it.owner == result_class]
+            calls = [self.call(it) for it in self.entries if it.owner == result_class]
             arguments = self.chance.choices(ANYTHING, k=self.chance.randrange(3))
-            step = self.chance.choice(members or [f"{SUBJECT}({', '.join(arguments)})"])
+            step = self.chance.choice(calls or [f"{SUBJECT}({', '.join(arguments)})"])
             tree.body = parse(f"{SUBJECT} = {ast.unparse(last(tree))}\n{step}").body
 
     def vary(self, case: str, result_class: str | None) -> str:

@@ -1,4 +1,4 @@
-"""Writes tests as a file that a maintainer could merge: like ones are parametrized, and named for what they check."""
+"""Writes tests as a file fit to merge: like ones are parametrized, and named for what they check."""
 
 import ast
 import keyword
@@ -15,6 +15,8 @@ HEADER = '''"""Written by mutascope. These tests pin what the code does today.
 
 A person must decide whether that is right: read each expected value before merging.
 """'''
+#: What tests that become one function share: a title and statements; or an index, for one that stays alone.
+Likeness = tuple[str, tuple[str, ...], int | None]
 
 
 def snake(name: str) -> str:
@@ -145,8 +147,8 @@ def import_lines(modules: set[str], own: set[str], path_line: str | None) -> lis
 def write(
     tests: list[Test], own: set[str], root: str | None, loader: list[str], merges: bool
 ) -> tuple[str, list[str]]:
-    """The file, and for each test the name of its function. `root` is source for the folder to import from."""
-    groups: dict[object, list[tuple[int, dict[str, str]]]] = defaultdict(list)
+    """The file, and the name of each test's function. `root` is source for the folder to import from."""
+    groups: dict[Likeness, list[tuple[int, dict[str, str]]]] = defaultdict(list)
     for index, test in enumerate(tests):
         lines, values = template(test)
         groups[title(test), lines, None if merges and values else index].append((index, values))
@@ -157,7 +159,7 @@ def write(
         used[name] += 1
         return name if used[name] == 1 else f"{name}_case_{used[name]}"
 
-    for (name, lines, _), members in sorted(groups.items(), key=lambda pair: pair[0][0]):  # type: ignore[index, misc]
+    for (name, lines, _), members in sorted(groups.items(), key=lambda pair: pair[0][0]):
         rows = list({tuple(values.items()): values for _, values in members}.values())
         if len(rows) > 1 and parametrized(name + "_case_00", lines, rows):
             blocks.append(parametrized(shared := fresh(name), lines, rows))

@@ -71,7 +71,7 @@ class Collection:
 
 
 def parameters_by_owner(items: list[pytest.Item]) -> dict[str, list[Any]]:
-    """A value belongs to the one test function or class that takes it, or else to the files of all that do."""
+    """A value belongs to the one test function or class that takes it, else to the files of all that do."""
     takers: dict[int, set[tuple[str, str]]] = {}
     values = {}
     for item in items:

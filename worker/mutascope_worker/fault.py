@@ -1,4 +1,4 @@
-"""A pytest plugin for a project's own fault: it swaps an object, or watches the lines that an edit would touch."""
+"""A pytest plugin for a project's own fault: it swaps an object, or watches the lines of an edit."""
 
 import inspect
 import json

@@ -321,7 +321,7 @@ class Snapshot:
         return not self.adopt_new_modules()
 
     def restore(self, takes_parameters: Callable[[str], bool]) -> bool:
-        """Puts back what tests have changed. False if something that the next tests can see is not as it was."""
+        """Puts back what tests have changed. False if something that later tests see is not as it was."""
         self.retired.clear()
         if self.has_moved_on or not self.forget_new_modules() or self.process_state() != self.process:
             return False
