@@ -34,6 +34,7 @@ class Inspection:
             frame = frame.f_back
         self.seen: set[tuple[FrameType, int]] = set()
         self.turn: tuple[FrameType, int] | None = None
+        self.turn_line = 0
         self.state: tuple[list[Any], Snapshot] | None = None
         self.namespaces: dict[int, dict[str, Any]] = {}
         self.events = 0
@@ -64,12 +65,12 @@ class Inspection:
         if event != "line" or not self.frames:
             return self.on_line if self.frames else None
         if self.turn is None and place in self.seen and not steps_an_iterator(frame):
-            self.turn = place
+            self.turn, self.turn_line = place, frame.f_lineno
             self.namespaces[id(frame.f_globals)] = frame.f_globals
         self.seen.add(place)
         if self.events > MOST_EVENTS:
             self.stop()
-        elif self.turn and frame is self.turn[0] and steps_an_iterator(frame):
+        elif self.turn and frame is self.turn[0] and may_outlast(frame, self.turn[1], self.turn_line):
             # An outer loop may yet prove endless.
             self.turn, self.state = None, None
         elif place == self.turn:
@@ -115,6 +116,17 @@ def steps_an_iterator(frame: FrameType) -> bool:
     return any(
         line == frame.f_lineno and STEPS.intersection(code.co_code[start:end:2])
         for start, end, line in code.co_lines()
+    )
+
+
+def may_outlast(frame: FrameType, offset: int, line: int) -> bool:
+    """Whether the frame now steps an iterator that could still be alive at another place in its code."""
+    if not steps_an_iterator(frame):
+        return False
+    steps = [it for it in dis.get_instructions(frame.f_code) if it.opcode in STEPS]
+    # A handler's code is moved out of its loop, and a comprehension's element is written above its `for`.
+    return line >= frame.f_lineno or any(
+        it.opname != "FOR_ITER" or it.offset <= offset < it.argval for it in steps
     )
 
 

@@ -121,9 +121,10 @@ class Part:
         self.gauges: list[tuple[Callable[[Any], object], Any]] = []
         self.claimed: dict[int, Any] = {}
         self.walk(snapshot)
+        # Reading a generator gives it a frame, which it then refers to.
+        self.readings = [read_gauge(*gauge) for gauge in self.gauges]
         self.referents = gc.get_referents(*self.watched)
         self.lengths = list(map(len, self.sized))
-        self.readings = [read_gauge(*gauge) for gauge in self.gauges]
         self.undo: Undo | None = None
 
     def walk(self, snapshot: "Snapshot") -> None:

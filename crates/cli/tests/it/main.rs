@@ -22,3 +22,4 @@ mod scope;
 mod shards;
 mod shortcuts;
 mod swapping;
+mod worker;

@@ -1,0 +1,36 @@
+import importlib
+import os
+import sys
+import textwrap
+
+import pytest
+from mutascope_worker import boot
+
+
+@pytest.fixture(autouse=True)
+def lane(tmp_path, monkeypatch):
+    """A lane with an empty copy of a project, from which modules can be imported."""
+    folders = {name: tmp_path.resolve() / name for name in ("root", "copy", "site", "temporary")}
+    for folder in folders.values():
+        folder.mkdir()
+    boot.lane.update({name: str(it) for name, it in folders.items()}, not_copied=[])
+    monkeypatch.syspath_prepend(folders["copy"])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield boot.lane
+    for name, module in list(sys.modules.items()):
+        if (getattr(module, "__file__", None) or "").startswith(str(tmp_path.resolve())):
+            del sys.modules[name]
+    boot.lane.clear()
+
+
+@pytest.fixture
+def load(lane):
+    """Writes a module in the copy, and imports it."""
+
+    def written(source, name="shop"):
+        with open(os.path.join(lane["copy"], f"{name}.py"), "w") as file:
+            file.write(textwrap.dedent(source).lstrip("\n"))
+        importlib.invalidate_caches()
+        return importlib.import_module(name)
+
+    return written

@@ -1,0 +1,65 @@
+import signal
+import sys
+
+import pytest
+from mutascope_worker.endless import Inspection
+
+
+class Proved(BaseException):
+    pass
+
+
+def is_proved_endless(load, loop):
+    def prove():
+        raise Proved
+
+    def inspect():
+        inspection = Inspection(sys._getframe(1), prove)
+        inspections.append(inspection)
+
+    inspections = []
+    shop = load(
+        "import io, time\nleft = [50]\n"
+        "def take():\n    left[0] -= 1\n    return left[0]\n"
+        f"def run(inspect, n=50):\n    inspect()\n    {loop}\n"
+    )
+    # A loop that is not proved endless must fail the test, and not hang it.
+    signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("the loop goes on"))
+    signal.setitimer(signal.ITIMER_VIRTUAL, 1)
+    try:
+        shop.run(inspect)
+    except Proved:
+        return True
+    finally:
+        inspections[0].stop()
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    return False
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while n:\n        n -= 0",
+        "while len(left):\n        left.append(left.pop())",
+        "while n:\n        for _ in (1, 2):\n            n += 0",
+    ],
+)
+def test_a_loop_that_comes_round_to_the_same_state_is_proved_endless(load, loop):
+    assert is_proved_endless(load, loop)
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while n:\n        n -= 1",
+        "while take():\n        n += 0",
+        "for _ in [0] * 50:\n        n += 0",
+        "for _ in [0] * 50:\n        try:\n            n / 0\n        except Exception:\n            n += 0",
+        "[\n        abs(n)\n        for _ in [0] * 50\n    ]",
+        "rest = iter(range(50))\n    while next(rest, None) is not None:\n        n += 0",
+        "stream = io.StringIO('a' * 50)\n    while stream.read(1):\n        n += 0",
+        "end = time.monotonic() + 0.01\n    while time.monotonic() < end:\n        n += 0",
+    ],
+)
+def test_a_loop_whose_progress_is_out_of_sight_is_left_to_run(load, loop):
+    assert not is_proved_endless(load, loop)

@@ -1,0 +1,65 @@
+import pytest
+from mutascope_worker.swap import Swapper, Unswappable
+from mutascope_worker.units import digest
+
+
+def swapped(text, first_line=1):
+    swapper = Swapper(["shop.py"], {"shop.py"})
+    swapper.switch_on(0, "shop.py", text, first_line)
+    return swapper
+
+
+def test_a_live_function_gets_the_mutant_and_then_its_own_code_again(load):
+    rate = load("LIMIT = 3\n\ndef rate(n):\n    return n + LIMIT\n").rate
+    swapper = swapped("def rate(n):\n    return n - LIMIT\n", first_line=3)
+    assert rate(1) == -2
+    swapper.switch_off()
+    assert rate(1) == 4
+
+
+def test_closures_that_exist_already_get_it_too(load):
+    source = "def adder(n):\n    return lambda m: m + n\n"
+    add_two = load(source).adder(2)
+    swapped(source.replace("+", "*"))
+    assert add_two(5) == 10
+
+
+def test_a_method_may_stop_calling_super(load):
+    shop = load("class Cart(list):\n    def copy(self):\n        return super().copy()\n")
+    swapped("class Cart(list):\n    def copy(self):\n        return 7\n")
+    assert shop.Cart().copy() == 7
+
+
+def test_a_lambda_outside_functions_is_compiled_from_the_file(load):
+    shop = load("same = lambda n: n\ndouble = lambda n: n * 2\n")
+    swapper = Swapper(["shop.py"], {"shop.py"})
+    with open(shop.__file__, "w") as file:
+        file.write("same = lambda n: n\ndouble = lambda n: n * 3\n")
+    swapper.switch_on(0, "shop.py", None, 1)
+    assert (shop.same(1), shop.double(1)) == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("source", "mutant"),
+    [
+        ("def f():\n    yield 1\nrunning = f()\n", "def f():\n    yield 2\n"),
+        ("def f():\n    yield 1\n", "def f():\n    return 1\n"),
+        ("def f(n):\n    return lambda: n\nmade = f(1)\n", "def f(n):\n    return lambda: 1\n"),
+        ("def f(n):\n    return lambda: n\nmade = f(1)\n", "def f(n):\n    return None\n"),
+        (
+            "def f():\n    return 1\nf.__code__ = f.__code__.replace(co_consts=(5, 5))\n",
+            "def f():\n    return 2\n",
+        ),
+    ],
+)
+def test_what_only_an_import_could_give_is_refused(load, source, mutant):
+    load(source)
+    with pytest.raises(Unswappable):
+        swapped(mutant)
+
+
+def test_a_digest_depends_on_what_code_does_and_not_on_where_it_is():
+    assert digest("def f(): return 1 + 1") == digest("\n\ndef f(): return 2")
+    others = ["return 1", "return 1.0", "return True", "return a", "return b", "yield 1", "return lambda: 2"]
+    assert len({digest(f"def f(): {it}")["digest"] for it in others}) == len(others)
+    assert "outside" in digest("def f(): break")["error"]

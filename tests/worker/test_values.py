@@ -1,0 +1,39 @@
+import enum
+
+import pytest
+from mutascope_worker.outputs import describe, literal
+from mutascope_worker.probes import Watches
+
+
+class Light(enum.Enum):
+    RED = 1
+    GREEN = 2
+
+
+@pytest.mark.parametrize(
+    "value",
+    [None, True, 1, 1.5, "é'", b"a", (), (1,), (1, 2), [1, [2]], {"a": (1,)}, set(), {1, 2}, frozenset({1})],
+)
+def test_a_literal_gives_its_value_again(value):
+    again = eval(literal(value))
+    assert (again, type(again)) == (value, type(value))
+
+
+def test_a_value_with_an_address_or_a_path_of_the_lane_is_unstable(lane):
+    assert describe(object()) == describe([lane["copy"]]) == describe("a" * 5000) == "unstable"
+
+
+def test_a_member_comes_with_the_rest_of_its_enum():
+    seen, members = describe(Light.GREEN)["returned"]
+    assert eval(seen["code"]) is Light.GREEN
+    assert [it["label"] for it in members] == ["Light.RED", "Light.GREEN"]
+
+
+@pytest.mark.parametrize(
+    ("operands", "is_marked"), [((1, 1), False), ((4, 2), True), ((1, 0), True), (([1], 1), True)]
+)
+def test_a_watch_marks_a_mutant_unless_its_value_is_known_to_be_the_same(operands, is_marked):
+    slots = bytearray(1)
+    watch = {"original": "a * b", "variants": [(0, "a * b != a / b")], "operands": "numbers"}
+    assert Watches(slots, {"0": watch})[0](*operands) == operands[0] * operands[1]
+    assert slots[0] == is_marked
