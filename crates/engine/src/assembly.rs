@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use languages::python::Site;
-use model::{Function, Inventory, LeftOut, Run, Test, TestStatus};
-use native::Build;
+use model::{Function, Inventory, LeftOut, OutputValue, Outputs, Run, Test, TestStatus};
+use native::{Build, Placement};
 
 use crate::inventory::{Targets, unjudged_run};
 use crate::trace::Suite;
@@ -20,7 +20,9 @@ pub(crate) fn assemble(
 ) -> (Run, HashMap<String, (usize, Site)>) {
     let mut inventory = Inventory { left_out: targets.left_out.clone(), ..Inventory::default() };
     inventory.extend(build.inventory.clone());
+    let mut outputs = native_outputs(build, suite);
     for function in &mut inventory.functions {
+        function.outputs = outputs.remove(&function.id);
         note_tests(function, build.entries.get(&function.id).copied(), suite);
     }
     let test_files: HashSet<&String> =
@@ -63,6 +65,23 @@ pub(crate) fn assemble(
         run.notes.push(note.into());
     }
     (run, sites)
+}
+
+/// By function, the values that its guards move.
+fn native_outputs<'b>(build: &'b Build, suite: &Suite) -> HashMap<&'b String, Outputs> {
+    let mut all = HashMap::new();
+    for mutant in &build.inventory.mutants {
+        let from = mutant.insight.output.as_ref().and_then(|it| it.from.clone());
+        let Some((function, value)) = mutant.function_id.as_ref().zip(from) else { continue };
+        let outputs: &mut Outputs =
+            all.entry(function).or_insert(Outputs { finite: true, stable: true, ..Outputs::default() });
+        if outputs.values.iter().all(|it| it.value != value) {
+            let seen = matches!(build.placements.get(&mutant.id), Some(Placement::Switch(it)) if suite.was_set(it.hit));
+            outputs.values.push(OutputValue { value, seen, status: None, status_by_checks: None });
+            outputs.seen_count += usize::from(seen);
+        }
+    }
+    all
 }
 
 /// The trace's tests keep their places; what failed before it could be listed comes last.

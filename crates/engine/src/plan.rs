@@ -28,7 +28,8 @@ pub(crate) enum Change<'a> {
         site: &'a Site,
         base: u32,
     },
-    Switch(Switch),
+    /// An output guard is only hit when its value is returned, so it has the slot of its function's entry too.
+    Switch(Switch, Option<u32>),
     /// The lane's own build has it.
     Built,
 }
@@ -40,7 +41,8 @@ impl Change<'_> {
             Self::Python { site, base, .. } => {
                 (site.reached.map(|it| base + it), site.infected.as_ref().map(|it| base + it.slot))
             }
-            Self::Switch(switch) => (Some(switch.hit), None),
+            Self::Switch(switch, None) => (Some(switch.hit), None),
+            Self::Switch(switch, entry) => (entry, Some(switch.hit)),
             Self::Built => (None, None),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use languages::python::Module;
-use model::{Error, Event, Invocation, Mutant, Result, Run};
+use model::{Error, Event, Family, Invocation, Mutant, Result, Run};
 use native::{Build, Placement};
 
 use crate::assembly::assemble;
@@ -120,14 +120,16 @@ impl<'s> Start<'s> {
             &run.functions,
         ));
         let case = |mutant: &Mutant| {
+            let entry = mutant.function_id.as_ref().and_then(|function| build.entries.get(function));
             let change = match (sites.get(&mutant.id), build.placements.get(&mutant.id)) {
                 (Some((index, site)), _) => {
                     Change::Python { module: &targets.modules[*index], site, base: bases[*index] }
                 }
-                (_, Some(Placement::Switch(switch))) => Change::Switch(*switch),
+                (_, Some(Placement::Switch(switch))) => {
+                    Change::Switch(*switch, entry.copied().filter(|_| mutant.family == Family::Output))
+                }
                 _ => Change::Built,
             };
-            let entry = mutant.function_id.as_ref().and_then(|function| build.entries.get(function));
             mutant.judgement.is_none().then(|| Case::new(mutant, change, entry.copied(), invocation))
         };
         let cases: Vec<Option<Case>> = run.mutants.iter().map(case).collect();

@@ -3,6 +3,7 @@
 pub mod c;
 pub mod catalog;
 pub mod cython;
+mod guard;
 pub mod python;
 pub mod rust;
 mod source;

@@ -62,8 +62,11 @@ fn key(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
 }
 
-/// Whether a table has `guards = true`, and each operator's name, form and argument.
-fn entries<'t>(title: &str, table: &'t Table) -> Result<(bool, Vec<(&'t String, &'t str, &'t Value)>)> {
+/// An operator's name, form and argument.
+type Entry<'t> = (&'t String, &'t str, &'t Value);
+
+/// Whether a table has `guards = true`, and its operators.
+fn entries<'t>(title: &str, table: &'t Table) -> Result<(bool, Vec<Entry<'t>>)> {
     let (mut has_guards, mut operators) = (false, Vec::new());
     for (name, entry) in table {
         match (entry, entry.as_table().filter(|it| it.len() == 1).and_then(|it| it.iter().next())) {

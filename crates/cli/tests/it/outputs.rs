@@ -100,3 +100,77 @@ fn every_kind_of_output_mutant_is_an_edit_that_gives_its_verdict() {
     assert_eq!((index.class, index.class_by_checks), (Some(Class::Tested), Some(Class::PseudoTested)));
     project.mutascope(&["audit", "--sample", "24"]).expect(0, " 0 wrong");
 }
+
+/// `sign` has three values: tests check the first, only tell the second from the first, and never see the third.
+const NATIVE_TESTS: &str = "\
+def test_it():
+    assert sign(-1) == 0 and sign(0) != 0
+    assert is_even(2)
+    is_even(3)
+";
+
+#[track_caller]
+fn check_native_guards(project: &Project, members: [&str; 3], [no, yes]: [&str; 2]) {
+    use ValueStatus::*;
+    let run = project.run(&["--operators", "output,boundary,equality"]);
+    let sorted = |mut all: Vec<(&str, ValueStatus)>| {
+        all.sort_by_key(|it| it.0.to_owned());
+        format!("{all:?}")
+    };
+    let expected = members.into_iter().zip([Checked, PartlyChecked, Unresolved]).collect();
+    assert_eq!(sorted(statuses(&run, "sign")), sorted(expected));
+    assert_eq!(sorted(statuses(&run, "is_even")), sorted(vec![(no, Unchecked), (yes, Checked)]));
+    project.mutascope(&["audit", "--sample", "6"]).expect(0, " 0 wrong");
+}
+
+fn loaded_with_ctypes(file: &str, source: &str, command: &str, library: &str) -> Project {
+    let tests = format!(
+        "import ctypes\nlibrary = ctypes.CDLL('{library}')\nsign, is_even = library.sign, library.is_even\n\
+         is_even.restype = ctypes.c_bool\n{NATIVE_TESTS}"
+    );
+    let settings = format!("[tool.mutascope]\nbuild-command = '{command}'\n");
+    Project::with(&[(file, source), ("test_signs.py", &tests), ("pyproject.toml", &settings)])
+}
+
+#[test]
+fn c_and_cpp_functions_that_return_a_bool_or_an_enum_get_guards() {
+    let functions = "Sign sign(int returned) { if (returned < 0) return MINUS; else return returned ? PLUS : ZERO; }\n\
+                     bool is_even(int n) { return n % 2 == 0; }\n";
+    let c =
+        format!("#include <stdbool.h>\ntypedef enum {{ MINUS, ZERO, NIL = ZERO, PLUS }} Sign;\n{functions}");
+    let project = loaded_with_ctypes("signs.c", &c, "$CC -shared -fPIC signs.c -o signs.so", "./signs.so");
+    check_native_guards(&project, ["MINUS", "ZERO", "PLUS"], ["false", "true"]);
+    let cpp = format!("enum Sign : int {{ MINUS, ZERO, PLUS, }};\nextern \"C\" {{\n{functions}}}\n");
+    let project =
+        loaded_with_ctypes("signs.cpp", &cpp, "$CXX -shared -fPIC signs.cpp -o signs.so", "./signs.so");
+    check_native_guards(&project, ["Sign::MINUS", "Sign::ZERO", "Sign::PLUS"], ["false", "true"]);
+}
+
+#[test]
+fn rust_functions_that_return_a_bool_or_an_enum_get_guards() {
+    let source = "#[repr(C)]\npub enum Sign { Minus, Zero, Plus }\n#[no_mangle]\n\
+                  pub extern \"C\" fn sign(n: i32) -> Sign {\n    if n < 0 { return Sign::Minus; }\n    \
+                  if n == 0 { Sign::Zero } else { Sign::Plus } // the rest\n}\n#[no_mangle]\n\
+                  pub extern \"C\" fn is_even(n: i32) -> bool { n % 2 == 0 }\n";
+    let command = "cargo build --quiet && cp ${CARGO_TARGET_DIR:-target}/debug/libsigns.so .";
+    let project = loaded_with_ctypes("src/lib.rs", source, command, "./libsigns.so");
+    project
+        .write("Cargo.toml", "[package]\nname = 'signs'\nedition = '2021'\n[lib]\ncrate-type = ['cdylib']\n");
+    check_native_guards(&project, ["Sign::Minus", "Sign::Zero", "Sign::Plus"], ["false", "true"]);
+}
+
+#[test]
+fn cython_functions_that_return_a_bint_or_an_enum_get_guards() {
+    let source = "cpdef enum Sign:\n    MINUS, ZERO, PLUS\n\ncpdef Sign sign(int n):\n    if n < 0: return MINUS\n    \
+                  return PLUS if n else ZERO\n\ncpdef bint is_even(int n) noexcept nogil: return n % 2 == 0\n";
+    let project = Project::with(&[
+        ("signs.pyx", source),
+        ("test_signs.py", &format!("from signs import *\n{NATIVE_TESTS}")),
+        ("pyproject.toml", "[build-system]\nrequires = ['setuptools', 'cython']\n"),
+        (
+            "setup.py",
+            "import setuptools, Cython.Build\nsetuptools.setup(name='signs', ext_modules=Cython.Build.cythonize('signs.pyx'))\n",
+        ),
+    ]);
+    check_native_guards(&project, ["Sign.MINUS", "Sign.ZERO", "Sign.PLUS"], ["False", "True"]);
+}

@@ -139,7 +139,7 @@ impl<'a> Lane<'a> {
                 self.workspace.write(job.file, &module.source.apply(&edits))?;
                 Undo::File(job.file.into(), module.source.bytes.clone())
             }
-            Change::Switch(switch) => {
+            Change::Switch(switch, _) => {
                 self.workspace.set_switch(switch.state, switch.value)?;
                 Undo::Switch(switch.state)
             }

@@ -110,6 +110,7 @@ impl Project {
 
 fn is_copied(entry: &DirEntry) -> bool {
     let holds = |name: &&str| entry.path().join(name).exists();
-    !NEVER_COPIED.iter().any(|name| entry.file_name() == *name)
-        && !(entry.file_type().is_dir() && ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(holds))
+    let is_marked =
+        entry.file_type().is_dir() && ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(holds);
+    !is_marked && NEVER_COPIED.iter().all(|name| entry.file_name() != *name)
 }

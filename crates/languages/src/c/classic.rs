@@ -72,6 +72,7 @@ impl Walk<'_> {
             line,
             edits: proposal.spelling.edits,
             form: Form::Expression { keeps_type: proposal.keeps_type },
+            output: None,
             switchable: proposal.switchable && place.timing == Timing::RunTime && has_no_include_inside,
             words,
             code: proposal.code,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use model::Edit;
+use model::{Edit, OutputChange};
 use serde::{Deserialize, Serialize};
 
 /// A token that the compiler reads.
@@ -47,6 +47,8 @@ pub enum Form {
     Body { tier: usize, held: bool, deduced: bool, always_raises: bool },
     /// `keeps_type` asks the guard to check that the mutant has the type of the original.
     Expression { keeps_type: bool },
+    /// Its code goes around the value of one `return`; the others of its function repeat it.
+    Result,
 }
 
 /// One mutant at one place in the translation unit. A macro or a second `#include` can repeat it.
@@ -63,6 +65,7 @@ pub struct Change {
     /// Offsets are into the file's text.
     pub edits: Vec<Edit>,
     pub form: Form,
+    pub output: Option<OutputChange>,
     pub switchable: bool,
     /// The words that it replaces, and the preprocessed code that it puts there.
     #[serde(skip)]

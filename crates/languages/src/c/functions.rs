@@ -79,6 +79,9 @@ impl<'a> Walk<'a> {
         };
         let shape = if shape == Shape::Deduced && !returns_a_value(body_node) { Shape::Void } else { shape };
         let returns_bool = shape == Shape::Bool;
+        if !routine.trivial && !body_node.has_error() && self.input.selection.has(crate::guard::NAME) {
+            self.propose_guards(&routine, body_node, head.returns.as_deref().unwrap_or_default(), &shape);
+        }
         if !routine.trivial && self.input.selection.has("body") {
             self.propose_bodies(&routine, &head, shape, braces);
         }
@@ -220,6 +223,7 @@ impl<'a> Walk<'a> {
                         deduced,
                         always_raises,
                     },
+                    output: None,
                     switchable: routine.switchable,
                     words: body.clone(),
                     code,

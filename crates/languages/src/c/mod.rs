@@ -4,12 +4,14 @@
 mod bodies;
 mod classic;
 pub(crate) mod clean_up;
+mod enums;
 mod findings;
 mod functions;
 mod lexer;
 mod literals;
 mod macros;
 mod preprocessed;
+mod results;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -20,4 +22,5 @@ mod written;
 
 pub use findings::{Change, Findings, Form, Routine, Word, joined};
 pub use preprocessed::{Preprocessed, included_files};
+pub use results::{IS_ON, RETURNED};
 pub use unbuilt::Headers;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::enums::Enums;
 use super::lexer;
 
 /// Aliases of aliases are followed this far, and a name with more meanings than this has none.
@@ -89,11 +90,15 @@ pub struct Types<'a> {
     aliases: HashMap<&'a str, Vec<Alias<'a>>>,
     /// Names after `class`, `struct` or `typename`: in C++ they are types on their own.
     tags: HashSet<&'a str>,
+    enums: Enums<'a>,
 }
 
 impl<'a> Types<'a> {
     pub fn learn(&mut self, texts: &[&'a str], in_project: impl Fn(usize) -> bool) {
         for index in 0..texts.len() {
+            if texts[index] == "enum" {
+                self.enums.learn(&texts[index + 1..], index > 0 && texts[index - 1] == "typedef");
+            }
             match texts[index..] {
                 ["typedef", ..] => self.learn_typedef(&declaration(&texts[index + 1..]), in_project(index)),
                 ["using", name, "=", ..] => {
@@ -146,6 +151,12 @@ impl<'a> Types<'a> {
         self.aliases.get(name).is_some_and(is_alias)
             || INTEGER_ALIASES.contains(&name)
             || (cpp && self.tags.contains(name))
+    }
+
+    /// Of the enum that has this name, or that it is an alias of.
+    pub fn members(&self, name: &str) -> Option<&[&'a str]> {
+        let meaning = |name: &&str| self.aliases.get(*name)?.first()?.meaning.last().copied();
+        std::iter::successors(Some(name), meaning).take(PATIENCE).find_map(|name| self.enums.members(name))
     }
 
     /// `generic` has the names of the parameters of the templates around the type.

@@ -111,7 +111,7 @@ fn require_every_copy(findings: &mut Findings, input: &Input, syntax: &Syntax) {
     for change in &findings.changes {
         *switched.entry((change.key(), change.edits.clone())).or_default() += usize::from(change.switchable);
     }
-    for change in findings.changes.iter_mut().filter(|change| !change.edits.is_empty()) {
+    for change in findings.changes.iter_mut().filter(|it| !it.edits.is_empty() && it.form != Form::Result) {
         let is_quoted =
             matches!(change.form, Form::Expression { .. }) && input.quoted.contains(&change.anchor);
         change.switchable =

@@ -7,12 +7,13 @@ use super::declaration::signature;
 use super::index::Index;
 use super::outline::{Statement, outline};
 use super::placement::{Change, Surroundings, is_pinned};
+use super::results::{self, Results};
 use super::returns::Locals;
 use super::role::Role;
 use super::shape::Types;
 use super::view::View;
 use crate::woven::{Draft, Home, Spelling};
-use crate::{Source, python};
+use crate::{Source, guard, python};
 
 /// Python's other operators make edits that C types rarely allow.
 const OPERATORS: [&str; 11] = [
@@ -33,6 +34,8 @@ pub struct CythonFile {
     pub draft: Draft,
     /// By the offset of a function's header: its routine, and its bodies.
     pub(super) entries: HashMap<usize, (usize, Vec<usize>)>,
+    /// By the offset of a function's header.
+    pub(super) results: HashMap<usize, Results>,
     /// By the offset of a statement or a header: its small mutants.
     pub(super) sites: HashMap<usize, Vec<usize>>,
 }
@@ -49,7 +52,7 @@ struct Walk<'w> {
     texts: (&'w str, &'w str),
     /// In the order of the file.
     found: VecDeque<Found>,
-    wants_bodies: bool,
+    selection: &'w Selection,
     view: &'w python::Module,
 }
 
@@ -79,15 +82,11 @@ impl CythonFile {
         let file = Self {
             draft: Draft::new(source.clone(), Language::Cython),
             entries: HashMap::new(),
+            results: HashMap::new(),
             sites: HashMap::new(),
         };
-        let mut walk = Walk {
-            file,
-            texts: (&source.text, view),
-            found: found.into(),
-            wants_bodies: selection.has("body"),
-            view: &module,
-        };
+        let mut walk =
+            Walk { file, texts: (&source.text, view), found: found.into(), selection, view: &module };
         let types = Types { index, file: &source.file };
         let around =
             Surroundings { types, locals: None, in_class: false, in_parallel_block: false, is_pinned: false };
@@ -139,11 +138,16 @@ impl<'w> Walk<'w> {
                     &mut self.file.draft,
                     home,
                     (statement, &signature, &locals),
-                    self.wants_bodies && !is_spared,
+                    self.selection.has("body") && !is_spared,
                 );
                 let function = &mut self.file.draft.routines.last_mut().expect("it was just added").function;
                 if is_spared && function.class.is_none() {
                     function.unclass("`# pragma: no mutate` covers it");
+                }
+                if self.selection.has(guard::NAME) && function.class.is_none() {
+                    let results =
+                        results::propose(&mut self.file.draft, home, (statement, &signature), around.types);
+                    self.file.results.extend(results.map(|it| (statement.span().start, it)));
                 }
                 self.file
                     .entries

@@ -7,6 +7,7 @@ mod file;
 mod index;
 mod outline;
 mod placement;
+mod results;
 mod returns;
 mod role;
 mod shape;

@@ -42,6 +42,19 @@ impl Types<'_> {
         self.resolve(written, 0)
     }
 
+    /// Every value of a `bint` or an enum.
+    pub fn finite_values(self, written: &str) -> Option<Vec<String>> {
+        let (module, name) = written.rsplit_once(" . ").unwrap_or(("", written));
+        let prefix = if module.is_empty() { String::new() } else { format!("{}.", compact(module)) };
+        match self.index.definition(name, self.file) {
+            Some(Definition::Enum(members)) => {
+                Some(members.iter().map(|it| format!("{prefix}{name}.{it}")).collect())
+            }
+            _ if self.shape(written) == Shape::Plain("bool") => Some(vec!["False".into(), "True".into()]),
+            _ => None,
+        }
+    }
+
     fn resolve(self, written: &str, depth: usize) -> Shape {
         let listed = |values: &[&str]| Shape::Listed(values.iter().map(|&value| value.to_owned()).collect());
         let written = written.trim().trim_matches(['"', '\'']).trim_end_matches(['&', ' ']);
@@ -148,7 +161,7 @@ impl Shape {
 }
 
 /// Keeps only the spaces between words.
-fn compact(written: &str) -> String {
+pub fn compact(written: &str) -> String {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     written.split(' ').fold(String::new(), |all, token| {
         let space = if all.ends_with(is_word) && token.starts_with(is_word) { " " } else { "" };

@@ -8,6 +8,7 @@ use model::IdMint;
 use super::declaration::{Declarator, annotated, declarators, signature};
 use super::file::CythonFile;
 use super::outline::{Statement, outline};
+use super::results::Results;
 use super::role::Role;
 use super::tokens::span;
 use crate::woven::{Draft, Owner, Weave};
@@ -19,6 +20,8 @@ struct Weaver<'w> {
     base: u32,
     /// Each file has its own name for the switch, because files include and `cimport` each other.
     switch: String,
+    /// Of the function that is being written, if any is guarded.
+    results: Option<&'w Results>,
     weave: Weave,
 }
 
@@ -30,7 +33,8 @@ impl CythonFile {
         let statements = outline(&draft.source).expect("the file was read before");
         let switch = format!("mutascope_on_{}", IdMint::new(&draft.source.file).mint(&[]));
         let declaration = format!("    bint {switch} \"{site}\"(unsigned long) nogil\n");
-        let mut weaver = Weaver { file: self, draft, text, base, switch, weave: Weave::default() };
+        let mut weaver =
+            Weaver { file: self, draft, text, base, switch, results: None, weave: Weave::default() };
         // Comments at the top hold the encoding and the directives.
         weaver.weave.push(&text[..statements.first().map_or(text.len(), |first| first.span().start)]);
         let leading = statements.iter().take_while(|it| it.is_docstring() || it.has("__future__")).count();
@@ -99,9 +103,21 @@ impl Weaver<'_> {
 
     fn originals(&mut self, statements: &[Statement], depth: usize) {
         for statement in statements {
-            self.line(depth, &self.text[statement.span()]);
+            match self.results.filter(|it| it.returns.binary_search(&statement.span().start).is_ok()) {
+                Some(results) => self.guarded_return(statement, results, depth),
+                None => self.line(depth, &self.text[statement.span()]),
+            }
             self.block(&statement.block, depth + 1);
         }
+    }
+
+    fn guarded_return(&mut self, statement: &Statement, results: &Results, depth: usize) {
+        self.line(depth, &format!("{} = {}", results.holder, &self.text[span(&statement.tokens[1..])]));
+        for (candidate, condition, value) in results.guards.iter().filter(|it| self.draft.is_guarded(it.0)) {
+            let line = format!("if {condition} and {}: return {value}", self.is_on(*candidate));
+            self.weave.push_copy(*candidate, &format!("{}{line}\n", " ".repeat(depth)));
+        }
+        self.line(depth, &format!("return {}", results.holder));
     }
 
     fn unguarded(&mut self, statements: &[Statement], depth: usize) {
@@ -170,6 +186,12 @@ impl Weaver<'_> {
         self.line(0, &self.text[done..header.end]);
         let body = statement.body();
         self.unguarded(&statement.block[..statement.block.len() - body.len()], depth + 1);
+        let results = self.file.results.get(&header.start);
+        let results = results.filter(|it| it.guards.iter().any(|guard| self.draft.is_guarded(guard.0)));
+        let outer_results = std::mem::replace(&mut self.results, results);
+        if let Some(results) = results {
+            self.line(depth + 1, &results.declaration);
+        }
         if self.draft.routines[*routine].probed {
             self.line(depth + 1, &format!("{}({})", self.switch, self.base + Draft::entry_offset(*routine)));
         }
@@ -180,6 +202,7 @@ impl Weaver<'_> {
             self.weave.push_copy(candidate, &format!("{}{leave}\n", " ".repeat(depth + 2)));
         }
         self.block(body, depth + 1);
+        self.results = outer_results;
         self.weave.close(Owner::Routine(*routine));
     }
 

@@ -2,10 +2,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use model::{Language, Selection};
+use model::{Language, OutputChange, Selection};
 
 use super::attributes::Attributes;
 use super::index::Index;
+use super::results::Results;
 use super::syntax::{Text, is_item, parse, parts};
 use super::walk::Walk;
 use crate::Source;
@@ -16,6 +17,7 @@ pub struct Entry {
     pub span: Range<usize>,
     pub start: usize,
     pub bodies: Vec<usize>,
+    pub results: Option<Results>,
 }
 
 /// An expression that is chosen among its mutated copies.
@@ -37,6 +39,7 @@ pub struct RustFile {
 enum Mark {
     SiteEnd { start: Reverse<usize> },
     RoutineEnd(Reverse<usize>),
+    StatementsEnd(usize),
     Entry(usize),
     RoutineStart,
     SiteStart { end: Reverse<usize> },
@@ -93,6 +96,22 @@ impl RustFile {
                         weave.push(&is_on(body));
                         weave.push_copy(body, &format!(" {{ return {value}; }}; "));
                     }
+                    if let Some(results) = self.results(routine) {
+                        weave.push(&format!("match (|| -> {} {{ ", results.written_type));
+                    }
+                }
+                Mark::StatementsEnd(routine) => {
+                    weave.push(" })() { ");
+                    for candidate in
+                        self.results(routine).map(|it| guarded(&it.candidates)).unwrap_or_default()
+                    {
+                        if let Some(OutputChange { from: Some(from), to }) =
+                            &draft.candidates[candidate].mutant.insight.output
+                        {
+                            weave.push_copy(candidate, &format!("{from} {} => {to}, ", is_on(candidate)));
+                        }
+                    }
+                    weave.push("other => other }");
                 }
                 Mark::SiteStart { end: Reverse(end) } => {
                     let site = &self.sites[&(at, end)];
@@ -123,11 +142,17 @@ impl RustFile {
         weave
     }
 
+    fn results(&self, routine: usize) -> Option<&Results> {
+        let results = self.entries[routine].results.as_ref();
+        results.filter(|it| it.candidates.iter().any(|&candidate| self.draft.is_guarded(candidate)))
+    }
+
     fn marks(&self) -> Vec<(usize, Mark)> {
         let mut marks = Vec::new();
         for (routine, entry) in self.entries.iter().enumerate() {
             marks.push((entry.span.start, Mark::RoutineStart));
             marks.push((entry.start, Mark::Entry(routine)));
+            marks.extend(self.results(routine).map(|it| (it.end, Mark::StatementsEnd(routine))));
             marks.push((entry.span.end, Mark::RoutineEnd(Reverse(routine))));
         }
         for (&(start, end), site) in &self.sites {

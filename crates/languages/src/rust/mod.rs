@@ -6,6 +6,7 @@ mod extent;
 mod file;
 mod index;
 mod operators;
+mod results;
 mod shape;
 mod syntax;
 #[cfg(test)]

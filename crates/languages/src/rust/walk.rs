@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use model::{Selection, Tag};
+use model::{Class, Selection, Tag};
 use tree_sitter::Node;
 
 use super::attributes::Attributes;
@@ -11,11 +11,12 @@ use super::extent::extent;
 use super::file::{Entry, RustFile};
 use super::index::{Index, type_of};
 use super::operators::propose;
+use super::results;
 use super::shape::Shape;
 use super::syntax::{Text, field_parts, is_balanced, is_field, is_item, parse, parts};
-use crate::MAX_NESTING;
 use crate::c::clean_up::only_frees;
 use crate::woven::Home;
+use crate::{MAX_NESTING, guard};
 
 /// The macros whose arguments are ordinary expressions.
 const EXPRESSION_MACROS: [&str; 12] = [
@@ -121,8 +122,9 @@ impl Walk<'_> {
         let span = name.start_byte()..node.end_byte();
         let home = self.file.draft.add_routine(full_name.clone(), &owner.detail, span, scope.home.condition);
         let modifiers = parts(node).into_iter().find(|part| part.kind() == "function_modifiers");
-        let is_const =
-            modifiers.is_some_and(|words| text.of(words).split_whitespace().any(|word| word == "const"));
+        let is =
+            |wanted| modifiers.is_some_and(|words| text.of(words).split_whitespace().any(|it| it == wanted));
+        let is_const = is("const");
         let bodies = Bodies { text, index: self.index, bindings: &owner.bindings, function: node, is_const };
         let is_whole = is_balanced(body);
         let bodies = bodies.propose(&mut self.file.draft, home, self.selection.has("body") && is_whole);
@@ -135,7 +137,11 @@ impl Walk<'_> {
         if node.child_by_field_name("return_type").is_none() && only_frees(&as_c_words(text, body)) {
             routine.function.tags.push(Tag::CleanUp);
         }
+        let wants_guards = self.selection.has(guard::NAME) && routine.function.class != Some(Class::Trivial);
+        let results = (wants_guards && is_whole && !is_const && !is("async"))
+            .then(|| results::propose(&mut self.file.draft, home, (text, node), self.index, &owner.bindings));
         self.file.entries.push(Entry {
+            results: results.flatten(),
             span: node.byte_range(),
             start: statements(node).first().map_or(body.end_byte() - 1, Node::start_byte),
             bodies,

@@ -3,7 +3,7 @@ use std::ops::Range;
 
 use model::{Class, Edit, Family, Function, IdMint, Inventory, Judgement, Language, Mutant, Tag, Verdict};
 
-use crate::Source;
+use crate::{Source, guard};
 
 /// The most bytes of source that go into an id.
 const ID_CONTEXT: usize = 200;
@@ -91,6 +91,15 @@ impl Draft {
         let key = spellings[0].description.clone();
         let index = self.add(home, "body", &key, spellings, switched);
         self.candidates[index].mutant.family = Family::Extreme;
+        index
+    }
+
+    pub fn add_guard(&mut self, home: Home, (from, to): (&str, &str), edits: Vec<Edit>) -> usize {
+        let (description, output) = guard::describe(from, to);
+        let spelling = Spelling { edits, description: description.clone() };
+        let index = self.add(home, guard::NAME, &description, vec![spelling], true);
+        let mutant = &mut self.candidates[index].mutant;
+        (mutant.family, mutant.insight.output) = (Family::Output, Some(output));
         index
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use languages::Source;
-use languages::c::{Change, Findings, Form, Preprocessed, Word};
+use languages::c::{Change, Findings, Form, IS_ON, Preprocessed, RETURNED, Word};
 use model::{Edit, Result, Selection};
 
 use super::report::{Fate, Report};
@@ -166,8 +166,8 @@ impl<'a> Guards<'a> {
             };
             // Where several meet, those that end come first, and the longer stands outside the shorter.
             let length = inside.len() as isize + 1 + isize::from(self.change(guard).is_none());
-            insertions.push(((inside.start, 1, -length), self.marked(&before, first)));
-            insertions.push(((inside.end, 0, length), self.marked(&after, last)));
+            insertions.push(((inside.start, 1, -length, guard as isize), self.marked(&before, first)));
+            insertions.push(((inside.end, 0, length, -(guard as isize)), self.marked(&after, last)));
         }
         insertions.sort_by_key(|(order, _)| *order);
         let edits: Vec<Edit> =
@@ -201,6 +201,9 @@ impl<'a> Guards<'a> {
 
     fn around_expression(&self, guard: usize, change: &Change) -> [Vec<(usize, String)>; 2] {
         let mut condition = self.site(guard);
+        if let (Form::Result, Some((before, after))) = (change.form, change.code.split_once(RETURNED)) {
+            return [vec![(guard, before.into())], vec![(guard, after.replace(IS_ON, &condition))]];
+        }
         if change.form == (Form::Expression { keeps_type: true }) {
             // `?:` would quietly convert the original to the mutant's type.
             let (mutant, original) = (&change.code, languages::c::joined(self.words(guard)));

@@ -116,8 +116,8 @@ fn take_out(guards: &mut Guards, guard: usize, message: String, failed: &mut BTr
         return;
     }
     guards.all[guard].state = State::Off;
-    if guards.change(guard).is_some() {
-        failed.insert(guard);
+    if let Some(change) = guards.change(guard) {
+        failed.extend((change.form != Form::Result).then_some(guard));
         return;
     }
     let bodies = bodies_of(guards, guard);

@@ -1,22 +1,14 @@
 //! For a finite type (bool, Enum, Literal, and their unions and optionals), one value is returned as another.
-//! Up to 8 values, every pair is tried; up to 64, each value becomes the next.
+//! Up to 8 values, every pair is tried; up to 64, each value becomes the next. Native functions that return a
+//! bool or an enum get these too.
 
 use ruff_python_ast::{Expr, Number, Stmt, StmtClassDef, UnaryOp};
 
 use super::value::{Observed, Value, quoted};
+use crate::guard::MOST_VALUES;
+pub use crate::guard::{NAME, pairs};
 use crate::python::node::last_name;
 use crate::python::return_type::{Aliases, MOST_ALIASES_FOLLOWED};
-
-pub const NAME: &str = "output-guard";
-const MOST_VALUES_PAIRED: usize = 8;
-const MOST_VALUES: usize = 64;
-
-pub fn pairs(all: &[Value]) -> Vec<(&Value, &Value)> {
-    let steps = if all.len() <= MOST_VALUES_PAIRED { all.len() } else { 2 };
-    (0..all.len())
-        .flat_map(|from| (1..steps).map(move |step| (&all[from], &all[(from + step) % all.len()])))
-        .collect()
-}
 
 #[derive(Clone, Debug)]
 pub enum Part {
