@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,9 @@ class Collection:
         self.errors: list[tuple[str, str]] = []
         self.paths: set[str] | None = None
         self.names: set[str] | None = None
+        self.wanted: set[Key] = set()
+        #: For a parametrized test of which only some cases are made, their places among all.
+        self.places: dict[str, list[int]] = {}
 
     def know(self, traced: list[Key]) -> None:
         self.traced = traced
@@ -38,6 +42,7 @@ class Collection:
             self.paths = {str(path) for file in wanted for path in (file, *file.parents)}
         if tests is not None:
             self.names = {name for index in tests for name in self.traced[index][0].split("::")[1:]}
+            self.wanted = {self.traced[index] for index in tests}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -47,10 +52,18 @@ class Collection:
     def pytest_pycollect_makeitem(self, name: str) -> list[pytest.Item] | None:
         return [] if self.names is not None and name not in self.names else None
 
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> Generator[None, Any, None]:
+        """Making a case costs more than running it."""
+        yield
+        base, cases = metafunc.definition.nodeid, metafunc._calls
+        if places := [place for place in range(len(cases)) if (base, place) in self.wanted]:
+            cases[:], self.places[base] = [cases[place] for place in places], places[::-1]
+
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         file, _, name = item.nodeid.partition("::")
         base = f"{file}::{name.partition('[')[0]}"
-        self.keys[item] = base, self.counts[base]
+        self.keys[item] = base, self.places[base].pop() if self.places.get(base) else self.counts[base]
         self.counts[base] += 1
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:

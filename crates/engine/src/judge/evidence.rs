@@ -74,7 +74,8 @@ impl Inquiry<'_, '_> {
         let mut suspect = None;
         while !likely.is_empty() && hangs.len() < MOST_HANGS_PASSED_OVER {
             // A cold process can't undo a test, so its tests run with their true past from the start.
-            let has_past = job.route == Route::Cold && planner.context_seconds(likely[0]) > 0.0;
+            let has_past = job.route == Route::Cold
+                && (planner.context_seconds(likely[0]) > 0.0 || planner.writers.contains(&likely[0]));
             let scope = Scope::Tests(if has_past { planner.with_context(&likely) } else { likely.clone() });
             let purpose = "trying likely killers";
             let trial = Trial::new(purpose, Some(job), job.route, &scope);
