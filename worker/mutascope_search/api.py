@@ -27,7 +27,10 @@ SAMPLES = {
     "bytes": ['b"abc"', 'b""'],
     "date": ["datetime.date(2020, 1, 15)"],
     "time": ["datetime.time(10, 30, 5)"],
-    "datetime": ["datetime.datetime(2020, 1, 15, 10, 30, 5)"],
+    "datetime": [
+        "datetime.datetime(2020, 1, 15, 10, 30, 5)",
+        "datetime.datetime(2020, 1, 15, tzinfo=datetime.timezone(datetime.timedelta(hours=2)))",
+    ],
     "timedelta": ["datetime.timedelta(days=2, seconds=30)"],
     "Decimal": ['decimal.Decimal("1.5")'],
     "Fraction": ["fractions.Fraction(1, 3)"],

@@ -56,7 +56,7 @@ def cover(explorer: Explorer, file: str, function: str, seed: int, budget: float
         if (it.file, it.function) == (file, function)
     }
     needed = {number for number, it in probes.items() if it.kind != "detail"}
-    lines = explorer.code.sources[file].decode(errors="replace").splitlines()
+    lines = explorer.code.lines[file]
     span = lines[min(it.line for it in probes.values()) - 1 : max(it.end_line for it in probes.values())]
     explorer.begin(f"{seed} {function}", "\n".join(span), "\n".join(lines))
     entries = entries_for(explorer, file, function)

@@ -43,13 +43,16 @@ class Explorer:
 
     def begin(self, seed: str, *texts: str) -> None:
         """Forgets all but the seeds, so that a search does not depend on those before it."""
-        self.varier.chance.seed(seed)
-        self.varier.constants = list(map(Constants, texts))
+        self.focus(seed, *texts)
         self.kept = list(self.seeds)
         self.reached = {(hit, bool(it.flaw), it.is_odd) for it in self.kept for hit in it.hits}
         self.seen: dict[str, Observation | None] = {it.case: it for it in self.kept}
         self.sites: dict[str, int] = {}
         self.asked: set[object] = set()
+
+    def focus(self, seed: str, *texts: str) -> None:
+        self.varier.chance.seed(seed)
+        self.varier.constants = list(map(Constants, texts))
 
     def plant(self, cases: list[str]) -> None:
         for case in cases:

@@ -14,6 +14,7 @@ from mutascope_worker.state import Snapshot
 from . import instrument, shadows
 from .api import Api, Entry
 from .bodies import Captured
+from .data import Data, read
 from .names import Names, module_of
 from .observation import Observation, Observer, evaluate, set_up
 from .sandbox import Sandbox
@@ -43,11 +44,16 @@ class Interpreter:
         self.names.refresh()
         self.observer = Observer(self.names)
         self.hits_of_loading = frozenset(instrument.hits)
+        self.data_of_loading = read(self.names.modules)
 
     def survey(self) -> tuple[list[Entry], list[str], frozenset[int], list[str]]:
         """What can be called, the modules that are loaded, the probes that loading hit, and what failed."""
         others = [name for name in sys.modules if name.partition(".")[0] in sys.stdlib_module_names]
         return [entry for entry, _ in Api(self.names).entries()], others, self.hits_of_loading, self.errors
+
+    def data(self) -> Data:
+        """As it was before any case ran."""
+        return self.data_of_loading
 
     def modules_of(self, source: str) -> list[str]:
         """Those that some source needs imported."""

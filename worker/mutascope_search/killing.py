@@ -2,26 +2,30 @@
 
 import ast
 import os
-import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice, zip_longest
 
 from mutascope_worker.boot import lane
 
-from .api import Entry
+from . import directed
+from .aim import Aim
 from .bodies import MESSAGE, RAISES, WARNING, WARNS, Test, everything, plain_checks, statements
 from .explorer import Explorer
-from .names import is_public
 from .observation import Observation
 from .runner import Mutant, Runner
 from .shrinking import shrink
+from .syntax import RESULT
+from .variation import Constants
 from .vetting import vet
 
 TRIES = 2500
-MOST_SEEDS_TRIED, MOST_VETTINGS, MOST_HANGS = 600, 8, 3
+MOST_VETTINGS, MOST_HANGS = 8, 3
+#: So many known cases are tried before any new one, and so many are changed in every suggested way.
+KNOWN_FIRST, CHANGED_CASES, MOST_CHANGES = 40, 6, 300
 #: A case with odd arguments, or that shows only a type, is used if so many more tries find none better.
 PATIENCE = 200
 #: After so many cases that reach the mutant and show no difference, the solver is asked for one.
@@ -40,90 +44,35 @@ def differences(original: Observation, mutated: Observation | None) -> list[str]
     return different
 
 
+def in_turn(*rows: Iterator[Observation | None]) -> Iterator[Observation]:
+    return (it for column in zip_longest(*rows) for it in column if it)
+
+
 class Hunt:
-    def __init__(self, explorer: Explorer, mutant: Mutant, deadline: float) -> None:
-        self.explorer, self.mutant, self.deadline = explorer, mutant, deadline
+    def __init__(self, explorer: Explorer, mutant: Mutant, lines: list[str]) -> None:
+        self.explorer, self.mutant, self.lines = explorer, mutant, lines
         self.runner = Runner(explorer.code, mutant)
+        self.aim = Aim(explorer, mutant, self.runner)
+        self.deadline = 0.0
+        self.tried: set[str] = set()
         self.counts: Counter[str] = Counter()
         self.refusals: Counter[str] = Counter()
-        probes = list(enumerate(explorer.code.probes))
-        own = [(number, it) for number, it in probes if it.file == mutant.file and it.kind == "statement"]
-        around = [(number, it) for number, it in own if it.line <= mutant.line <= it.end_line]
-        self.function = around[-1][1].function if around else ""
-        if mutant.switch:
-            self.goal = {-1 - mutant.switch["hit"]}
-            self.near = {
-                -1 - it: 1 / (1 + abs(it - mutant.switch["hit"])) for it in range(len(explorer.code.switch))
-            }
-            self.callers: set[str] = set()
-            return
-        self.callers = self.users_of(self.function.split(".")[-1] if self.function else None)
-        self.near = {number: 0.01 for number, it in probes if it.function.split(".")[-1] in self.callers}
-        if self.function:
-            self.near |= {
-                number: 1 / (2 + abs(mutant.line - it.line))
-                for number, it in own
-                if it.function == self.function
-            }
-        # What is computed at import can show in any call.
-        self.goal = {around[-1][0]} if self.function else {number for number, it in probes if it.function}
 
-    def users_of(self, name: str | None) -> set[str]:
-        """The functions that name the mutated one or a name in its statement; and those that name them."""
-        sources = {
-            file: text.decode(errors="replace").splitlines()
-            for file, text in self.explorer.code.sources.items()
-        }
-        line = min(
-            (
-                it.line
-                for it in self.explorer.code.probes
-                if it.file == self.mutant.file and it.line <= self.mutant.line <= it.end_line
-            ),
-            default=self.mutant.line,
-        )
-        names = (
-            {name}
-            if name
-            else set(re.findall(r"\w+", "".join(sources[self.mutant.file][line - 1 : line]))[:2])
-        )
-        statements = [it for it in self.explorer.code.probes if it.kind == "statement" and it.function]
-        for _ in range(3):
-            pattern = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
-            names |= {
-                it.function.split(".")[-1]
-                for it in statements
-                if pattern.search("".join(sources[it.file][it.line - 1 : it.line]))
-            }
-        return names
-
-    def nearness(self, seen: Observation) -> float:
-        near = max((self.near.get(hit, 0) for hit in seen.hits), default=0)
-        return near + (not self.goal.isdisjoint(seen.hits))
-
-    def entries(self) -> list[Entry]:
-        public = [
-            it for it in self.explorer.entries if is_public(it.name) and "._" not in (it.owner or it.callee)
-        ]
-        name = self.function.split(".")
-        own = [
-            it
-            for it in public
-            if it.name == name[-1] or (name[-1] in ("__init__", "__new__") and it.name == name[0])
-        ]
-        if self.mutant.switch:
-            return [it for it in public if it.file is None]
-        return [it for it in own if it.file == self.mutant.file] * 8 + [
-            it for it in public if it.name in self.callers
-        ]
+    def views(self) -> list[str]:
+        """Ever more of the code around the mutant."""
+        line, new = self.mutant.line, (bytes(text).decode(errors="replace") for *_, text in self.mutant.edits)
+        reaches = (0, 3, 25, len(self.lines))
+        views = ["".join(self.lines[max(line - reach - 1, 0) : line + reach]) for reach in reaches]
+        return [" ".join([self.aim.literals, views[0], *new]), *views[1:]]
 
     def tells_apart(self, seen: Observation | None) -> list[str]:
-        if not seen or self.goal.isdisjoint(seen.hits):
+        if not seen or not self.aim.is_met(seen):
             return []
         if seen.flaw:
             self.counts["stopped"] += "would" in seen.flaw
             return []
-        self.counts["reached"] += 1
+        self.counts["reached"] += seen.case not in self.tried
+        self.tried.add(seen.case)
         mutated = self.runner.ask("observe", seen.case, False)
         self.counts["hangs"] += bool(mutated and "too long" in (mutated.flaw or ""))
         return differences(seen, mutated)
@@ -146,20 +95,38 @@ class Hunt:
             if case := self.explorer.solver.solve(seen.case, goal, path):
                 yield self.explorer.run(case)
 
+    def known(self) -> list[Observation]:
+        """The nearest first, and one of each path before a second of any."""
+        by_path: dict[object, list[Observation]] = defaultdict(list)
+        for seen in self.explorer.seen.values():
+            if seen and not seen.flaw:
+                by_path[seen.hits, seen.is_odd].append(seen)
+        ranked = [
+            ((-nearness, it.is_odd, place, bool(it.raises), len(it.case)), it)
+            for alike in by_path.values()
+            if (nearness := min(self.aim.nearness(alike[0]), 1))
+            for place, it in enumerate(alike)
+        ]
+        return [it for _, it in sorted(ranked, key=lambda pair: pair[0])]
+
     def candidates(self) -> Iterator[Observation | None]:
-        known = sorted(
-            (it for it in self.explorer.kept if not self.goal.isdisjoint(it.hits)),
-            key=lambda it: (-self.nearness(it), bool(it.raises), len(it.case)),
+        explorer, known = self.explorer, self.known()
+        near, untried = (
+            Constants(" ".join(self.views()[:2])),
+            (it for it in known if self.aim.is_met(it) and it.case not in self.tried),
         )
-        yield from known[:MOST_SEEDS_TRIED]
-        asked_at = -CASES_PER_QUESTION // 2
-        for seen in self.explorer.propose(self.nearness, self.entries(), TRIES, self.deadline):
+        yield from map(explorer.run, self.aim.constants())
+        yield from islice(untried, KNOWN_FIRST)
+        changes = (
+            directed.changes(it.case, near, explorer.varier)[:MOST_CHANGES] for it in known[:CHANGED_CASES]
+        )
+        changed = in_turn(*(map(explorer.run, it) for it in changes))
+        proposed = explorer.propose(self.aim.nearness, self.aim.entries(), TRIES, self.deadline)
+        asked_at = self.counts["reached"] - CASES_PER_QUESTION // 2
+        for seen in in_turn(changed, changed, proposed, untried):
             yield seen
             can_ask = (
-                self.function
-                and self.explorer.solver.program
-                and not seen.flaw
-                and not self.goal.isdisjoint(seen.hits)
+                self.aim.function and explorer.solver.program and not seen.flaw and self.aim.is_met(seen)
             )
             if can_ask and self.counts["reached"] > asked_at + CASES_PER_QUESTION * (
                 1 + self.counts["questions"]
@@ -168,57 +135,70 @@ class Hunt:
                 self.counts["questions"] += 1
                 yield from self.divergent(seen)
 
-    def fails(self, test: Test) -> bool:
-        with Runner(self.explorer.code, self.mutant) as mutated:
-            answer = mutated.ask("check", "\n".join(statements(test.case, test.checks)))
+    def fails(self, case: str, checks: dict[str, str], runner: Runner) -> bool:
+        answer = runner.ask("check", "\n".join(statements(case, checks)))
         return answer is None or answer[0] == "fails"
 
+    def kills(self, test: Test) -> bool:
+        with Runner(self.explorer.code, self.mutant) as fresh:
+            return self.fails(test.case, test.checks, fresh)
+
     def test_of(self, seen: Observation) -> Test | None:
-        first = self.tells_apart(seen)[:1]
+        def checks(seen: Observation, key: str) -> dict[str, str]:
+            needs = {MESSAGE: RAISES, WARNING: WARNS}.get(key, key)
+            return plain_checks(seen) | {it: everything(seen)[it] for it in (needs, key)}
 
         def serves(case: str) -> bool:
             other = self.explorer.run(case)
             is_as_good = other and bool(other.raises) <= bool(seen.raises) and other.is_odd <= seen.is_odd
-            return bool(is_as_good) and self.tells_apart(other)[:1] == first
+            return bool(is_as_good) and key in self.tells_apart(other)
 
-        seen = self.explorer.run(shrink(seen.case, serves)) or seen
-        plain, every = plain_checks(seen), everything(seen)
-        for key in self.tells_apart(seen)[:4]:
-            needs = {MESSAGE: RAISES, WARNING: WARNS}.get(key, key)
-            test = vet(self.explorer, seen.case, plain | {it: every[it] for it in (needs, key)})
+        # Values that are spelled differently may still be equal.
+        keys = self.tells_apart(seen)
+        for key in (
+            it
+            for it in dict.fromkeys(keys[:3] + keys[-2:])
+            if self.fails(seen.case, checks(seen, it), self.runner)
+        ):
+            small = self.explorer.run(shrink(seen.case, serves)) or seen
+            test = vet(self.explorer, small.case, checks(small, key))
             if isinstance(test, str):
                 self.refusals[test] += 1
-            elif self.fails(test):
+            elif self.kills(test):
                 return test
         return None
 
-    def run(self, found: list[Test]) -> Test | str:
-        """A test that kills the mutant, which may be one of those found already; or what was tried."""
+    def run(self, found: list[Test], seed: str, seconds: float) -> Test | None:
+        """A test that kills the mutant, perhaps one of those found already. A later run goes on from here."""
+        self.deadline = time.monotonic() + seconds
+        self.explorer.focus(seed, *self.views())
         with self.runner:
             for test in found:
-                if self.tells_apart(self.explorer.run(test.case)) and self.fails(test):
+                if self.tells_apart(self.explorer.run(test.case)) and self.kills(test):
                     return test
             poor: list[Observation] = []
+            patience = PATIENCE
             for seen in self.candidates():
                 self.counts["tried"] += 1
-                self.counts["since a poor one"] += bool(poor)
-                if self.counts["since a poor one"] > PATIENCE:
-                    break
-                if seen and (keys := self.tells_apart(seen)):
-                    if seen.is_odd or all(key.startswith(("type(", "repr(")) for key in keys):
+                patience -= bool(poor)
+                if seen and seen.case not in self.tried and (keys := self.tells_apart(seen)):
+                    if self.is_poor(seen, keys):
                         poor.append(seen)
                     elif new := self.test_of(seen):
                         return new
                     else:
                         self.counts["vetted"] += 1
-                if (
-                    self.counts["vetted"] >= MOST_VETTINGS
-                    or self.counts["hangs"] >= MOST_HANGS
-                    or time.monotonic() > self.deadline
-                ):
+                if patience < 0 or self.is_hopeless() or time.monotonic() > self.deadline:
                     break
             poor.sort(key=lambda it: (it.is_odd, len(it.case)))
-            return next(filter(None, map(self.test_of, poor[:4])), None) or self.account()
+            return next(filter(None, map(self.test_of, poor[:4])), None)
+
+    def is_poor(self, seen: Observation, keys: list[str]) -> bool:
+        is_part_of_a_table = seen.case in self.aim.changed and RESULT not in keys
+        return seen.is_odd or is_part_of_a_table or all(key.startswith(("type(", "repr(")) for key in keys)
+
+    def is_hopeless(self) -> bool:
+        return self.counts["vetted"] >= MOST_VETTINGS or self.counts["hangs"] >= MOST_HANGS
 
     def account(self) -> str:
         counts = self.counts
@@ -236,23 +216,24 @@ class Hunt:
 def kill(
     explorer: Explorer, mutants: list[Mutant], seed: int, budget: float
 ) -> tuple[list[Test], dict[str, str]]:
-    """For the mutants of one function: their tests, and what was tried for the rest."""
+    """For the mutants of one function, which share cases: their tests, and what was tried for the rest."""
     with open(os.path.join(lane["copy"], mutants[0].file), errors="replace") as file:
         lines = file.readlines()
+    explorer.begin("")
     tests: list[Test] = []
-    missed, end = {}, time.monotonic() + budget
-    for index, mutant in enumerate(mutants):
-        views = (
-            "".join(lines[max(mutant.line - reach - 1, 0) : mutant.line + reach])
-            for reach in (0, 3, 25, len(lines))
-        )
-        explorer.begin(f"{seed} {mutant.id}", *views)
-        # Those that are killed at once leave their time to the rest, and the last still gets some.
-        share = max((end - time.monotonic()) / min(len(mutants) - index, 4), budget / 20)
-        outcome = Hunt(explorer, mutant, time.monotonic() + share).run(tests)
-        if isinstance(outcome, str):
-            missed[mutant.id] = outcome
-            continue
-        outcome.kills.append(mutant.id)
-        tests += [outcome] * (outcome not in tests)
-    return [replace(test, file=mutants[0].file) for test in tests], missed
+    hunts: dict[str, Hunt] = {}
+    left, end = list(mutants), time.monotonic() + budget
+    # Each gets a short turn first, so that those that nothing kills can't take the time of the rest.
+    for turn, part in enumerate((0.4, 1)):
+        waiting, left = left, []
+        for index, mutant in enumerate(waiting):
+            hunt = hunts[mutant.id] = hunts.get(mutant.id) or Hunt(explorer, mutant, lines)
+            seconds = max(part * (end - time.monotonic()) / (len(waiting) - index), budget / 50)
+            if test := hunt.run(tests, f"{seed} {mutant.id} {turn}", seconds):
+                test.kills.append(mutant.id)
+                tests += [test] * (test not in tests)
+            else:
+                left.append(mutant)
+    return [replace(test, file=mutants[0].file) for test in tests], {
+        it.id: hunts[it.id].account() for it in left
+    }

@@ -49,7 +49,11 @@ class Recorder:
                 self.note_call(frame)
         elif event == "return" and frame in self.pending:
             call = self.pending.pop(frame)
-            if self.names.is_own(type(returned)) and not callable(type(returned).__dict__.get("__next__")):
+            kind = type(returned)
+            needs_its_call = self.names.is_own(kind) or (
+                kind.__module__ != "builtins" and not self.speller.spell(returned)
+            )
+            if needs_its_call and not callable(vars(kind).get("__next__")):
                 self.histories.setdefault(id(returned), (returned, [call]))
 
     def note_call(self, frame: FrameType) -> None:

@@ -51,6 +51,10 @@ class Code:
                 self.sources[file] = source.read()
             for has_probes in (False, True):
                 self.compiled[file, has_probes] = self.compile(file, self.sources[file], has_probes)
+        self.lines = {
+            file: [it.decode(errors="replace") for it in text.splitlines()]
+            for file, text in self.sources.items()
+        }
         with open(lane["switch"], "r+b") as switch:
             self.switch = mmap.mmap(switch.fileno(), 0)
 

@@ -9,10 +9,12 @@ from .syntax import parse, put, slots
 MOST_TRIES = 120
 #: A string this short may well be a word, which is easier to read than a part of it.
 SHORT_TEXT = 10
+#: A date in the year 2 is no easier to read.
+YEARS = set(range(1900, 2100))
 
 
 def smaller_values(value: Any) -> list[Any]:
-    if type(value) in (int, float) and abs(value) > 9:
+    if type(value) in (int, float) and abs(value) > 9 and value not in YEARS:
         rounded = float(f"{value:.0e}")
         return [
             type(value)(it) for it in (2, 5, value // 1000, value // 10, value // 2, rounded) if it != value

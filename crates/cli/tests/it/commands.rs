@@ -38,7 +38,7 @@ fn show_explains_a_mutant_and_its_patch_applies() {
     project
         .mutascope(&["show", &mutant.id[..7]])
         .expect(0, "+    return n >= LIMIT")
-        .expect(0, "never with values for which it differs");
+        .expect(0, "no test has `n == LIMIT`");
     project.mutascope(&["show", mutant.function_id.as_ref().unwrap()]).expect(0, "pseudo-tested");
     project.mutascope(&["show", ""]).expect(2, "several ids");
     project.mutascope(&["show", "zzz"]).expect(2, "no id starts with");

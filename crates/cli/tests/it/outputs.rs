@@ -138,11 +138,11 @@ fn c_and_cpp_functions_that_return_a_bool_or_an_enum_get_guards() {
                      bool is_even(int n) { return n % 2 == 0; }\n";
     let c =
         format!("#include <stdbool.h>\ntypedef enum {{ MINUS, ZERO, NIL = ZERO, PLUS }} Sign;\n{functions}");
-    let project = loaded_with_ctypes("signs.c", &c, "$CC -shared -fPIC signs.c -o signs.so", "./signs.so");
+    let project = loaded_with_ctypes("signs.c", &c, "cc -shared -fPIC signs.c -o signs.so", "./signs.so");
     check_native_guards(&project, ["MINUS", "ZERO", "PLUS"], ["false", "true"]);
     let cpp = format!("enum Sign : int {{ MINUS, ZERO, PLUS, }};\nextern \"C\" {{\n{functions}}}\n");
     let project =
-        loaded_with_ctypes("signs.cpp", &cpp, "$CXX -shared -fPIC signs.cpp -o signs.so", "./signs.so");
+        loaded_with_ctypes("signs.cpp", &cpp, "c++ -shared -fPIC signs.cpp -o signs.so", "./signs.so");
     check_native_guards(&project, ["Sign::MINUS", "Sign::ZERO", "Sign::PLUS"], ["false", "true"]);
 }
 

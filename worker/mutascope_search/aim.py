@@ -1,0 +1,98 @@
+"""Where a search for one mutant must get to, and how near a case has come."""
+
+import re
+
+from . import data
+from .api import Entry
+from .explorer import Explorer
+from .names import is_public
+from .observation import Observation
+from .runner import Mutant, Runner
+
+
+class Aim:
+    def __init__(self, explorer: Explorer, mutant: Mutant, mutated: Runner) -> None:
+        self.explorer, self.mutant = explorer, mutant
+        self.function = ""
+        self.callers: set[str] = set()
+        #: The module-level names whose values the mutant changes, and the source of what differs in them.
+        self.changed: list[str] = []
+        self.literals = ""
+        #: The probes of which a case must hit one. What is computed at import can show in any call.
+        self.goal: set[int] | None = None
+        if mutant.switch:
+            hit = mutant.switch["hit"]
+            self.goal = {-1 - hit}
+            self.near = {-1 - it: 1 / (1 + abs(it - hit)) for it in range(len(explorer.code.switch))}
+        else:
+            self.locate(mutated)
+
+    def locate(self, mutated: Runner) -> None:
+        mutant, probes = self.mutant, list(enumerate(self.explorer.code.probes))
+        own = [(number, it) for number, it in probes if it.file == mutant.file and it.kind == "statement"]
+        number, statement = [pair for pair in own if pair[1].line <= mutant.line <= pair[1].end_line][-1]
+        if mutant.function and not statement.function:
+            # A default value shows when its function is called.
+            inside = (pair for pair in own if pair[1].function and pair[1].line >= mutant.line)
+            number, statement = next(inside, (number, statement))
+        self.function = statement.function
+        names = {self.function.split(".")[-1]} - {""}
+        if not self.function or number in self.explorer.hits_of_loading:
+            both = (runner.ask("data") or {} for runner in (self.explorer.original, mutated))
+            found = dict(data.differences(*both))
+            self.changed = sorted(found, key=lambda path: (path.count("."), path))
+            self.literals = " ".join(repr(it) for parts in found.values() for it in parts)
+            names |= {path.rpartition(".")[2] for path in found}
+        if self.function and not self.changed:
+            self.goal = {number}
+        elif not names:
+            names = set(re.findall(r"\w+", self.explorer.code.lines[mutant.file][statement.line - 1])[:2])
+        self.near = {}
+        for distance, users in enumerate(self.users_of(names)):
+            self.callers |= users
+            nearness = 0.1 / (1 + distance)
+            self.near = {
+                number: nearness for number, it in probes if it.function.split(".")[-1] in users
+            } | self.near
+        if self.function:
+            self.near |= {
+                number: 0.1 + 1 / (2 + abs(mutant.line - it.line))
+                for number, it in own
+                if it.function == self.function
+            }
+
+    def users_of(self, names: set[str]) -> list[set[str]]:
+        """The functions that hold one of the names; then with those that name them, and so on."""
+        code, rings = self.explorer.code, []
+        statements = [it for it in code.probes if it.kind == "statement" and it.function]
+        for _ in range(3):
+            pattern = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
+            users = (
+                it
+                for it in statements
+                if any(map(pattern.search, code.lines[it.file][it.line - 1 : it.end_line]))
+            )
+            rings.append(names := names | {it.function.split(".")[-1] for it in users})
+        return rings
+
+    def is_met(self, seen: Observation) -> bool:
+        return self.goal is None or not self.goal.isdisjoint(seen.hits)
+
+    def nearness(self, seen: Observation) -> float:
+        near = max((self.near.get(hit, 0) for hit in seen.hits), default=0)
+        return near + (0.001 if self.goal is None else self.is_met(seen))
+
+    def constants(self) -> list[str]:
+        """Cases that only read a public name."""
+        return [path for path in self.changed if "._" not in path][:3]
+
+    def entries(self) -> list[Entry]:
+        public = [
+            it for it in self.explorer.entries if is_public(it.name) and "._" not in (it.owner or it.callee)
+        ]
+        if self.mutant.switch:
+            return [it for it in public if it.file is None]
+        name = self.function.split(".")
+        wanted = name[0] if name[-1] in ("__init__", "__new__") else name[-1]
+        own = [it for it in public if it.name == wanted and it.file == self.mutant.file]
+        return own * 8 + [it for it in public if it.name in self.callers]
