@@ -16,6 +16,7 @@ if __name__ == "__main__":
     parser = command_line(__doc__)
     parser.add_argument("--projects", nargs="+", choices=FOLDERS, default=list(FOLDERS))
     parser.add_argument("--jobs", default="2")
+    parser.add_argument("--budget", default="10")
     options = parser.parse_args()
     print("| project | survivors | killed | CPU s | claims that the next run denies |\n" + "| --- " * 5 + "|")
     for name in options.projects:
@@ -27,7 +28,14 @@ if __name__ == "__main__":
                 if it["verdict"] == "survived" and "clean-up" not in it.get("tags", ())
             ]
             generated, cost = project.mutascope(
-                "generate", *ids, "--output", FOLDERS[name], "--jobs", options.jobs
+                "generate",
+                *ids,
+                "--output",
+                FOLDERS[name],
+                "--budget",
+                options.budget,
+                "--jobs",
+                options.jobs,
             )
             measure_success(
                 ["ruff", "format", "--isolated", "--diff", *generated["files"]],

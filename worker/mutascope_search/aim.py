@@ -30,7 +30,9 @@ class Aim:
     def locate(self, mutated: Runner) -> None:
         mutant, probes = self.mutant, list(enumerate(self.explorer.code.probes))
         own = [(number, it) for number, it in probes if it.file == mutant.file and it.kind == "statement"]
-        number, statement = [pair for pair in own if pair[1].line <= mutant.line <= pair[1].end_line][-1]
+        # A decorator comes before the first line of its statement.
+        around = [pair for pair in own if pair[1].line <= mutant.line <= pair[1].end_line]
+        number, statement = (around or [pair for pair in own if pair[1].line > mutant.line][:1] or own)[-1]
         if mutant.function and not statement.function:
             # A default value shows when its function is called.
             inside = (pair for pair in own if pair[1].function and pair[1].line >= mutant.line)

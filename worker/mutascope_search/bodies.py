@@ -5,6 +5,7 @@ import io
 import re
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,6 +15,7 @@ from .syntax import RESULT, literal
 #: Keys of `Test.checks` that are no expression.
 RAISES, MESSAGE, WARNS, WARNING, PRINTED = "raises", "message", "warns", "warning", "capsys.readouterr().out"
 MOST_PLAIN_CHECKS = 4
+LONGEST_PATTERN = 64
 
 
 @dataclass
@@ -31,16 +33,30 @@ class Test:
     reaches: list[int] = field(default_factory=list)
 
 
-def everything(seen: Observation) -> dict[str, str]:
-    """All that could be checked, the plainest first."""
+def pattern(text: str, unlike: str) -> str:
+    """For the start of a message, or for the part of a long one in which it differs from another."""
+    same = next((at for at, (a, b) in enumerate(zip_longest(text, unlike)) if a != b), 0)
+    line_start = text.rfind("\n", 0, same) + 1
+    start = (
+        max(line_start, text.find(" ", same - LONGEST_PATTERN // 2, same) + 1)
+        if same >= LONGEST_PATTERN - 10
+        else line_start
+    )
+    part = text[start:].partition("\n")[0][:LONGEST_PATTERN]
+    escaped = re.sub(r"([][\\.^$*+?{}()|])", r"\\\1", part)
+    return literal("^" * (start == 0) + escaped + "$" * (start + len(part) == len(text)))
+
+
+def everything(seen: Observation, other: Observation | None = None) -> dict[str, str]:
+    """All that could be checked, the plainest first. Messages are checked where the other's differ."""
     found: dict[str, str] = {}
-    for keys, pair in (((RAISES, MESSAGE), seen.raises), ((WARNS, WARNING), seen.warns)):
-        if pair:
-            pattern = re.sub(r"([][\\.^$*+?{}()|])", r"\\\1", pair[1].partition("\n")[0][:70])
-            found |= {
-                keys[0]: pair[0],
-                keys[1]: literal(f"^{pattern}" + "$" * (len(pair[1]) <= 70 and "\n" not in pair[1])),
-            }
+    other = other or seen
+    for keys, ours, theirs in (
+        ((RAISES, MESSAGE), seen.raises, other.raises),
+        ((WARNS, WARNING), seen.warns, other.warns),
+    ):
+        if ours:
+            found |= {keys[0]: ours[0], keys[1]: pattern(ours[1], (theirs or ours)[1])}
     return found | seen.checks | {PRINTED: literal(seen.printed)}
 
 

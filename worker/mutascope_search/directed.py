@@ -10,7 +10,7 @@ from .patterns import matching
 from .syntax import dotted, expression, parse, put, slots
 from .variation import Constants, Varier
 
-MOST_LITERALS = 8
+MOST_LITERALS, MOST_SLOTS = 8, 12
 
 
 def suggested(old: Any, near: Constants, varier: Varier) -> Iterator[Any]:
@@ -20,18 +20,44 @@ def suggested(old: Any, near: Constants, varier: Varier) -> Iterator[Any]:
         yield not old
     elif type(old) in (int, float):
         yield from (*numbers, 0, 1, -1, -old, old + 1, old - 1, old + 0.5)
+        yield from (1.5 * 10.0**power for power in (-7, -5, -4, 15, 16, 21) if type(old) is float)
+    elif type(old) is bytes:
+        texts = suggested(old.decode(errors="surrogateescape"), near, varier)
+        yield from (it.encode(errors="surrogateescape") for it in texts)
     elif type(old) is str:
+        # Code that encodes text compares its characters with numbers.
+        codes = [
+            it for it in numbers if type(it) is int and 0x1F <= it <= 0x10FFFF and not 0xD800 <= it < 0xE000
+        ]
+        for letter in map(chr, [*codes, 0x10FFFF]):
+            yield (
+                re.sub(r"[^ -~]+", letter.replace("\\", ""), old)
+                if not old.isascii()
+                else old[:1] + letter + old[1:]
+            )
         for text in strings:
             match = matching(text, varier.chance)
             yield from (match, match.upper(), old + match, match + old)
         yield from (old.replace(a, b) for a, b in permutations(strings[:4], 2))
         yield from (old.upper(), old.lower(), "")
         for run in list(re.finditer(r"\d+", old))[:4]:
-            digits = (str(abs(it)).zfill(len(run[0])) for it in (0, 1, *numbers[:MOST_LITERALS]))
+            digits = (str(abs(it)).zfill(len(run[0])) for it in (*numbers[:MOST_LITERALS], 0, 1))
             yield from (old[: run.start()] + it + old[run.end() :] for it in digits)
 
 
-def with_other_arguments(tree: ast.Module, varier: Varier) -> Iterator[str]:
+def other_keywords(callee: str, given: int, near: Constants, varier: Varier) -> Iterator[tuple[str, str]]:
+    parameters = [it for entry in varier.by_callee.get(callee, [])[:1] for it in entry.parameters]
+    for place, parameter in enumerate(parameters):
+        if parameter.kind == "options":
+            for name in filter(str.isidentifier, near.strings[:MOST_LITERALS]):
+                yield from ((name, it) for it in (*varier.passed[name][:2], "1", "str"))
+        elif parameter.kind == "keyword" or (parameter.kind == "either" and place >= given):
+            values = [*parameter.samples[:3], *varier.passed[callee, parameter.name][:2]]
+            values += ["True", "False"] if {"True", "False"}.intersection(values) else []
+            yield from ((parameter.name, it) for it in values)
+
+
+def with_other_arguments(tree: ast.Module, near: Constants, varier: Varier) -> Iterator[str]:
     for call in [it for it in ast.walk(tree) if isinstance(it, ast.Call)]:
         callee, positional, named = dotted(call.func), call.args, call.keywords
         for count in range(len(positional) + 1):
@@ -41,25 +67,27 @@ def with_other_arguments(tree: ast.Module, varier: Varier) -> Iterator[str]:
         for left_out in named:
             call.keywords = [it for it in named if it is not left_out]
             yield ast.unparse(tree)
-        for parameter in [it for entry in varier.by_callee.get(callee, [])[:1] for it in entry.parameters][
-            len(positional) :
-        ]:
-            values = [*parameter.samples[:3], *varier.passed[callee, parameter.name][:2]]
-            values += ["True", "False"] if {"True", "False"}.intersection(values) else []
-            for value in values if parameter.kind in ("either", "keyword") else ():
-                others = [it for it in named if it.arg != parameter.name]
-                call.keywords = [*others, ast.keyword(parameter.name, expression(value))]
-                yield ast.unparse(tree)
+        for name, value in other_keywords(callee, len(positional), near, varier):
+            call.keywords = [*(it for it in named if it.arg != name), ast.keyword(name, expression(value))]
+            yield ast.unparse(tree)
         call.keywords = named
 
 
-def changes(case: str, near: Constants, varier: Varier) -> list[str]:
-    """Changes to calls come first; the rest are shuffled, since there may be no time for all."""
-    tree, others = parse(case), []
-    for node, slot in list(slots(tree))[:12]:
+def with_other_literals(tree: ast.Module, near: Constants, varier: Varier) -> list[str]:
+    """Shuffled, since there may be no time for all."""
+    cases = []
+    for node, slot in list(slots(tree))[:MOST_SLOTS]:
         for value in suggested(node.value, near, varier) if isinstance(node, ast.Constant) else ():
             put(slot, ast.Constant(value))
-            others.append(ast.unparse(tree))
+            cases.append(ast.unparse(tree))
         put(slot, node)
-    varier.chance.shuffle(others)
-    return list(dict.fromkeys([*with_other_arguments(tree, varier), *others]))
+    varier.chance.shuffle(cases)
+    return cases
+
+
+def changes(case: str, edited: Constants, near: Constants, varier: Varier) -> Iterator[str]:
+    """`edited` has the literals of the mutant's edits, and `near` those of the lines around it."""
+    tree = parse(case)
+    yield from with_other_literals(tree, edited, varier) if edited.numbers or edited.strings else ()
+    yield from list(with_other_arguments(tree, near, varier))
+    yield from with_other_literals(tree, near, varier)

@@ -32,15 +32,15 @@ PATIENCE = 200
 CASES_PER_QUESTION = 80
 
 
-def differences(original: Observation, mutated: Observation | None) -> list[str]:
+def differences(original: Observation, mutated: Observation | None) -> dict[str, str]:
     """The checks that could tell the two apart."""
     if mutated and mutated.flaw and "too long" in mutated.flaw:
-        return []
-    ours, theirs = everything(original), everything(mutated) if mutated else {}
-    different = [key for key in ours if ours[key] != theirs.get(key)]
-    with suppress(ValueError, SyntaxError, KeyError, TypeError):
-        if different and ast.literal_eval(ours[different[0]]) == ast.literal_eval(theirs[different[0]]):
-            return different[1:]
+        return {}
+    ours, theirs = everything(original, mutated), everything(mutated, original) if mutated else {}
+    different = {key: it for key, it in ours.items() if it != theirs.get(key)}
+    with suppress(ValueError, SyntaxError, KeyError, TypeError, StopIteration):
+        if ast.literal_eval(ours[first := next(iter(different))]) == ast.literal_eval(theirs[first]):
+            del different[first]
     return different
 
 
@@ -59,18 +59,21 @@ class Hunt:
         self.refusals: Counter[str] = Counter()
 
     def views(self) -> list[str]:
-        """Ever more of the code around the mutant."""
-        line, new = self.mutant.line, (bytes(text).decode(errors="replace") for *_, text in self.mutant.edits)
-        reaches = (0, 3, 25, len(self.lines))
-        views = ["".join(self.lines[max(line - reach - 1, 0) : line + reach]) for reach in reaches]
-        return [" ".join([self.aim.literals, views[0], *new]), *views[1:]]
+        """What the mutant changes, and then ever more of the code around it."""
+        source, line = self.explorer.code.sources.get(self.mutant.file, b""), self.mutant.line
+        edits = b" ".join(source[start:end] + b" " + bytes(text) for start, end, text in self.mutant.edits)
+        around = (
+            self.lines[max(line - reach - 1, 0) : line + reach] for reach in (0, 3, 25, len(self.lines))
+        )
+        edited = edits.decode(errors="replace") if edits else self.lines[line - 1]
+        return [f"{edited} {self.aim.literals}", *map("".join, around)]
 
-    def tells_apart(self, seen: Observation | None) -> list[str]:
+    def tells_apart(self, seen: Observation | None) -> dict[str, str]:
         if not seen or not self.aim.is_met(seen):
-            return []
+            return {}
         if seen.flaw:
             self.counts["stopped"] += "would" in seen.flaw
-            return []
+            return {}
         self.counts["reached"] += seen.case not in self.tried
         self.tried.add(seen.case)
         mutated = self.runner.ask("observe", seen.case, False)
@@ -111,19 +114,20 @@ class Hunt:
 
     def candidates(self) -> Iterator[Observation | None]:
         explorer, known = self.explorer, self.known()
-        near, untried = (
-            Constants(" ".join(self.views()[:2])),
-            (it for it in known if self.aim.is_met(it) and it.case not in self.tried),
-        )
+        edited, near = Constants(self.views()[0]), Constants(" ".join(self.views()[:3]))
+        untried = (it for it in known if self.aim.is_met(it) and it.case not in self.tried)
         yield from map(explorer.run, self.aim.constants())
         yield from islice(untried, KNOWN_FIRST)
         changes = (
-            directed.changes(it.case, near, explorer.varier)[:MOST_CHANGES] for it in known[:CHANGED_CASES]
+            islice(directed.changes(it.case, edited, near, explorer.varier), MOST_CHANGES)
+            for it in known[:CHANGED_CASES]
         )
         changed = in_turn(*(map(explorer.run, it) for it in changes))
         proposed = explorer.propose(self.aim.nearness, self.aim.entries(), TRIES, self.deadline)
         asked_at = self.counts["reached"] - CASES_PER_QUESTION // 2
         for seen in in_turn(changed, changed, proposed, untried):
+            if seen.case in self.tried:
+                continue
             yield seen
             can_ask = (
                 self.aim.function and explorer.solver.program and not seen.flaw and self.aim.is_met(seen)
@@ -146,7 +150,8 @@ class Hunt:
     def test_of(self, seen: Observation) -> Test | None:
         def checks(seen: Observation, key: str) -> dict[str, str]:
             needs = {MESSAGE: RAISES, WARNING: WARNS}.get(key, key)
-            return plain_checks(seen) | {it: everything(seen)[it] for it in (needs, key)}
+            known = everything(seen) | self.tells_apart(seen)
+            return plain_checks(seen) | {it: known[it] for it in (needs, key)}
 
         def serves(case: str) -> bool:
             other = self.explorer.run(case)
@@ -154,7 +159,7 @@ class Hunt:
             return bool(is_as_good) and key in self.tells_apart(other)
 
         # Values that are spelled differently may still be equal.
-        keys = self.tells_apart(seen)
+        keys = list(self.tells_apart(seen))
         for key in (
             it
             for it in dict.fromkeys(keys[:3] + keys[-2:])
@@ -193,7 +198,7 @@ class Hunt:
             poor.sort(key=lambda it: (it.is_odd, len(it.case)))
             return next(filter(None, map(self.test_of, poor[:4])), None)
 
-    def is_poor(self, seen: Observation, keys: list[str]) -> bool:
+    def is_poor(self, seen: Observation, keys: dict[str, str]) -> bool:
         is_part_of_a_table = seen.case in self.aim.changed and RESULT not in keys
         return seen.is_odd or is_part_of_a_table or all(key.startswith(("type(", "repr(")) for key in keys)
 
