@@ -203,3 +203,19 @@ def test_a_write_is_put_down_to_its_test_only_if_the_trace_saw_that_test_write(s
         shop.items.append(test)
     writes.take()
     assert [write[:2] for write in writes.found] == [(None, "shop.py"), (1, "shop.py"), (None, "shop.py")]
+
+
+def test_a_patch_that_ends_is_no_change_but_calls_of_a_mock_that_it_keeps_are(load):
+    shop = load(
+        """
+        from unittest import mock
+        rate = 1
+        quiet = mock.patch("shop.rate", 2)(lambda: None)
+        calling = mock.patch("shop.rate", mock.Mock())(lambda: rate())
+        """
+    )
+    snapshot = snapshot_of()
+    shop.quiet()
+    assert snapshot.take_changes() == {}
+    shop.calling()
+    assert list(snapshot.take_changes()) == ["shop.py"]

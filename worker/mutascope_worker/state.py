@@ -42,6 +42,12 @@ IMMUTABLE = frozenset(map(id, (tuple, frozenset, MethodType, BuiltinFunctionType
 SIZED = frozenset(map(id, (list, dict, set)))
 #: The machinery of imports, of pytest and of types keeps caches that no test's result depends on.
 MACHINERY = ("_pytest", "pluggy", "_frozen_importlib", "_abc", "typing", "mutascope_worker", "hypothesis")
+#: These decorate tests. Beside a mock's `new`, they keep only what they need to undo their patches.
+PATCHERS = {
+    "_patch": ("unittest.mock", "mock.mock"),
+    "_freeze_time": ("freezegun.api",),
+    "travel": ("time_machine",),
+}
 #: Caches that CPython adds to modules and classes.
 MODULE_CACHE, CLASS_CACHE = "__warningregistry__", "__slotnames__"
 #: Types whose `repr` shows their state.
@@ -148,6 +154,8 @@ class Part:
                     continue
                 self.classes.append(thing)
                 pending += gc.get_referents(thing)
+            elif kind.__name__ in PATCHERS and module_name(kind) in PATCHERS[kind.__name__]:
+                pending.append(getattr(thing, "new", None))
             elif not snapshot.is_machinery(kind):
                 if gauge := snapshot.gauge(kind):
                     self.gauges.append((gauge, thing))
