@@ -18,8 +18,9 @@ def is_proved_endless(load, loop):
         inspections.append(inspection)
 
     inspections = []
+    load("left = 50\ndef take():\n    global left\n    left -= 1\n    return left\n", "other")
     shop = load(
-        "import io, time\nleft = [50]\n"
+        "import io, other, time\nleft = [50]\n"
         "def take():\n    left[0] -= 1\n    return left[0]\n"
         f"def run(inspect, n=50):\n    inspect()\n    {loop}\n"
     )
@@ -40,6 +41,7 @@ def is_proved_endless(load, loop):
     "loop",
     [
         "while n:\n        n -= 0",
+        "n = 10**9\n    while n:\n        n = n + 1 - 1",
         "while len(left):\n        left.append(left.pop())",
         "while n:\n        for _ in (1, 2):\n            n += 0",
     ],
@@ -56,6 +58,9 @@ def test_a_loop_that_comes_round_to_the_same_state_is_proved_endless(load, loop)
         "for _ in [0] * 50:\n        n += 0",
         "for _ in [0] * 50:\n        try:\n            n / 0\n        except Exception:\n            n += 0",
         "[\n        abs(n)\n        for _ in [0] * 50\n    ]",
+        "rest = map(abs, [1] * 50)\n    while next(rest, None):\n        n += 0",
+        "while other.take():\n        n += 0",
+        "for _ in [0] * 50:\n        n += 0\n        n -= 0",
         "rest = iter(range(50))\n    while next(rest, None) is not None:\n        n += 0",
         "stream = io.StringIO('a' * 50)\n    while stream.read(1):\n        n += 0",
         "end = time.monotonic() + 0.01\n    while time.monotonic() < end:\n        n += 0",

@@ -44,3 +44,11 @@ def test_a_file_is_an_input_unless_the_suite_wrote_it_first():
     inputs.audit("os.listdir", ("/data",))
     inputs.audit("subprocess.Popen", ())
     assert (inputs.opened, inputs.listed, inputs.programs) == ({"/data/given"}, {"/data"}, 1)
+
+
+@pytest.mark.parametrize(("module", "is_an_input"), [("shop", True), ("_pytest.main", False)])
+def test_a_walk_is_an_input_unless_it_is_a_search_for_modules_or_tests(module, is_an_input):
+    inputs = Inputs()
+    walk = eval("lambda: inputs.audit('os.scandir', ('/data',))", {"__name__": "os", "inputs": inputs})
+    eval("walk()", {"__name__": module, "walk": walk})
+    assert bool(inputs.listed) == is_an_input

@@ -13,10 +13,13 @@ import collections, functools, io, itertools, logging, mimetypes, random, sqlite
 
 items, names, table = [1, [2]], {"a"}, {"a": 1, "b": 2}
 held = ([],)
+first, second = [0], [0]
 ordered = collections.OrderedDict(a=1, b=2)
 counter, stream, buffer = itertools.count(), io.StringIO(), bytearray(2)
 steps, letters, chance = (it for it in "ab"), iter("ab"), random.Random(0)
-log = logging.Logger("shop")
+next(steps)
+log = logging.getLogger("shop")
+log.setLevel(0)
 database = sqlite3.connect(":memory:")
 database.execute("create table t (a)")
 
@@ -48,6 +51,8 @@ UNDONE = [
     "items[0] = 5",
     "items[1].clear()",
     "held[0].append(1)",
+    "first.append(second.pop())",
+    "second.append(first.pop())",
     "names.add('b')",
     "names.clear()",
     "table['c'] = 1",
@@ -71,6 +76,7 @@ ONLY_NOTICED = [
     "buffer[0] = 1",
     "chance.random()",
     "log.setLevel(10)",
+    "logging.getLogger('shop').handlers.append(logging.NullHandler())",
     "database.execute('insert into t values (1)')",
 ]
 
@@ -120,7 +126,7 @@ def digest_in_a_fork(snapshot, shop, change):
 
 
 def test_digests_are_equal_only_for_equal_changes(load):
-    shop = load("import collections, io\nclass Cart: pass\nitems, cart = [], Cart()")
+    shop = load("import collections, datetime, io\nclass Cart: pass\nitems, cart = [], Cart()")
     values = [
         "1",
         "2",
@@ -136,6 +142,7 @@ def test_digests_are_equal_only_for_equal_changes(load):
         "cart",
     ]
     values += ["lambda: 1", "lambda: 2", "[a := [], a]", "[[], []]", "int", "str", "collections.deque([1])"]
+    values += ["datetime.date(2020, 1, 1)", "datetime.date(2020, 1, 2)"]
     snapshot = snapshot_of()
     snapshot.prepare_to_restore()
     first, again = (
@@ -155,6 +162,7 @@ def test_digests_are_equal_only_for_equal_changes(load):
         lambda patch: patch.syspath_prepend("/nowhere"),
         lambda patch: patch.setattr(sys, "argv", ["other"]),
         lambda patch: patch.setitem(mimetypes.suffix_map, ".shop", ".tar"),
+        lambda patch: patch.setattr(mimetypes, "inited", 2),
         lambda _: random.random(),
     ],
 )
@@ -219,3 +227,26 @@ def test_a_patch_that_ends_is_no_change_but_calls_of_a_mock_that_it_keeps_are(lo
     assert snapshot.take_changes() == {}
     shop.calling()
     assert list(snapshot.take_changes()) == ["shop.py"]
+
+
+def test_private_names_of_other_modules_are_their_own_affair(shop, monkeypatch):
+    snapshot = snapshot_of()
+    monkeypatch.setattr(mimetypes, "_db", object())
+    assert snapshot.take_changes() == {}
+
+
+def test_a_module_that_is_loaded_anew_is_a_change(load):
+    load("rate = 1")
+    snapshot = snapshot_of()
+    del sys.modules["shop"]
+    load("rate = 1")
+    assert list(snapshot.take_changes()) == ["shop.py"]
+
+
+def test_state_is_not_looked_at_between_tests_that_are_not_known_to_write(shop):
+    writes = Writes(snapshot_of(), ())
+    for test in range(3):
+        writes.before_test(test)
+        shop.items.append(test)
+    writes.take()
+    assert len(writes.found) == 1

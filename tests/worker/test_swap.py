@@ -63,3 +63,22 @@ def test_a_digest_depends_on_what_code_does_and_not_on_where_it_is():
     others = ["return 1", "return 1.0", "return True", "return a", "return b", "yield 1", "return lambda: 2"]
     assert len({digest(f"def f(): {it}")["digest"] for it in others}) == len(others)
     assert "outside" in digest("def f(): break")["error"]
+
+
+def test_a_function_that_a_decorator_compiled_again_is_decorated_again(load):
+    decorator = """
+        def tenfold(function):
+            code = function.__code__
+            constants = tuple(it * 10 if type(it) is float else it for it in code.co_consts)
+            return type(function)(code.replace(co_consts=constants), function.__globals__)
+        """
+    load(decorator, "tools")
+    shop = load("from tools import tenfold\n@tenfold\ndef rate():\n    return 1.0\n")
+    swapped("@tenfold\ndef rate():\n    return 2.0\n", first_line=2)
+    assert shop.rate() == 20
+
+
+def test_a_function_that_is_gone_can_only_be_mutated_by_an_import(load):
+    load("def rate():\n    return 1\ndel rate\n")
+    with pytest.raises(Unswappable):
+        swapped("def rate():\n    return 2\n")

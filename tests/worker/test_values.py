@@ -37,3 +37,26 @@ def test_a_watch_marks_a_mutant_unless_its_value_is_known_to_be_the_same(operand
     watch = {"original": "a * b", "variants": [(0, "a * b != a / b")], "operands": "numbers"}
     assert Watches(slots, {"0": watch})[0](*operands) == operands[0] * operands[1]
     assert slots[0] == is_marked
+
+
+def test_only_sets_are_put_in_order():
+    assert (literal({8, 0}), literal({0, 8}), literal([8, 0])) == ("{0, 8}", "{0, 8}", "[8, 0]")
+
+
+def test_a_plain_value_is_told_by_equality_and_a_local_enum_has_no_code():
+    class Local(enum.Enum):
+        ONLY = 1
+
+    assert describe(3)["returned"][0] == {"label": "3", "code": "3", "form": "equal", "kind": "int"}
+    assert describe(Local.ONLY)["returned"][0]["form"] == "opaque"
+
+
+def test_a_watch_runs_an_objects_own_operator_only_once():
+    class Counted:
+        def __mul__(self, other):
+            calls.append(other)
+
+    calls = []
+    watch = {"original": "a * b", "variants": [(0, "a * b != a / b")], "operands": "numbers"}
+    Watches(bytearray(1), {"0": watch})[0](Counted(), 2)
+    assert calls == [2]

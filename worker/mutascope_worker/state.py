@@ -163,6 +163,10 @@ class Part:
                     # Until it is asked for there is no such dict, and attributes can't be put back.
                     with suppress(Exception):
                         object.__getattribute__(thing, "__dict__")
+                if sys.version_info < (3, 11) and kind is GeneratorType and thing.gi_frame:
+                    # Its variables are in its frame; later versions keep them in the generator.
+                    self.watched.append(thing.gi_frame)
+                    pending += gc.get_referents(thing.gi_frame)
                 if gauge is not logger_state:
                     self.watched.append(thing)
                     pending += gc.get_referents(thing)
