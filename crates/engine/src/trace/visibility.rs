@@ -24,6 +24,15 @@ const DYNAMIC: [&str; 7] = [
     "spec_from_file_location",
 ];
 
+/// Asking whether a module is loaded does not give the module.
+static ASKS_IF_LOADED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\bin[ \t]+sys\.modules[ \t]*[^ \t.\[]").expect("the pattern is valid"));
+
+fn can_load_any_module(text: &str) -> bool {
+    let text = ASKS_IF_LOADED.replace_all(text, "");
+    DYNAMIC.iter().any(|name| text.contains(name))
+}
+
 pub(crate) struct Visibility {
     /// For each word, the files that mention it.
     mentioners: HashMap<String, Vec<String>>,
@@ -60,7 +69,7 @@ impl Visibility {
             for word in words.collect::<HashSet<&str>>() {
                 mentioners.entry(word.into()).or_default().push(file.clone());
             }
-            dynamic.extend(DYNAMIC.iter().any(|name| text.contains(name)).then(|| file.clone()));
+            dynamic.extend(can_load_any_module(&text).then(|| file.clone()));
         }
         let mut footprints: Vec<Vec<Arc<str>>> =
             suite.tests.iter().map(|it| vec![it.collected.file.as_str().into()]).collect();
@@ -128,5 +137,17 @@ impl Visibility {
                 || footprint.iter().any(|file| seers.contains(&**file))
         };
         self.footprints.iter().map(sees).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::can_load_any_module;
+
+    #[test]
+    fn asking_whether_a_module_is_loaded_reaches_no_module() {
+        assert!(!can_load_any_module("if name not in sys.modules:\n    pass"));
+        assert!(can_load_any_module("if name in sys.modules:\n    sys.modules[name].run()"));
+        assert!(can_load_any_module("for module in sys.modules.values():\n    module.run()"));
     }
 }
