@@ -89,5 +89,5 @@ def changes(case: str, edited: Constants, near: Constants, varier: Varier) -> It
     """`edited` has the literals of the mutant's edits, and `near` those of the lines around it."""
     tree = parse(case)
     yield from with_other_literals(tree, edited, varier) if edited.numbers or edited.strings else ()
-    yield from list(with_other_arguments(tree, near, varier))
+    yield from with_other_arguments(tree, near, varier)
     yield from with_other_literals(tree, near, varier)

@@ -50,22 +50,21 @@ def in_turn(*rows: Iterator[Observation | None]) -> Iterator[Observation]:
 
 class Hunt:
     def __init__(self, explorer: Explorer, mutant: Mutant, lines: list[str]) -> None:
-        self.explorer, self.mutant, self.lines = explorer, mutant, lines
+        self.explorer, self.mutant = explorer, mutant
         self.runner = Runner(explorer.code, mutant)
         self.aim = Aim(explorer, mutant, self.runner)
+        self.views = self.views_of(lines)
         self.deadline = 0.0
         self.tried: set[str] = set()
         self.counts: Counter[str] = Counter()
         self.refusals: Counter[str] = Counter()
 
-    def views(self) -> list[str]:
+    def views_of(self, lines: list[str]) -> list[str]:
         """What the mutant changes, and then ever more of the code around it."""
         source, line = self.explorer.code.sources.get(self.mutant.file, b""), self.mutant.line
         edits = b" ".join(source[start:end] + b" " + bytes(text) for start, end, text in self.mutant.edits)
-        around = (
-            self.lines[max(line - reach - 1, 0) : line + reach] for reach in (0, 3, 25, len(self.lines))
-        )
-        edited = edits.decode(errors="replace") if edits else self.lines[line - 1]
+        around = (lines[max(line - reach - 1, 0) : line + reach] for reach in (0, 3, 25, len(lines)))
+        edited = edits.decode(errors="replace") if edits else lines[line - 1]
         return [f"{edited} {self.aim.literals}", *map("".join, around)]
 
     def tells_apart(self, seen: Observation | None) -> dict[str, str]:
@@ -114,7 +113,7 @@ class Hunt:
 
     def candidates(self) -> Iterator[Observation | None]:
         explorer, known = self.explorer, self.known()
-        edited, near = Constants(self.views()[0]), Constants(" ".join(self.views()[:3]))
+        edited, near = Constants(self.views[0]), Constants(" ".join(self.views[:3]))
         untried = (it for it in known if self.aim.is_met(it) and it.case not in self.tried)
         yield from map(explorer.run, self.aim.constants())
         yield from islice(untried, KNOWN_FIRST)
@@ -176,7 +175,7 @@ class Hunt:
     def run(self, found: list[Test], seed: str, seconds: float) -> Test | None:
         """A test that kills the mutant, perhaps one of those found already. A later run goes on from here."""
         self.deadline = time.monotonic() + seconds
-        self.explorer.focus(seed, *self.views())
+        self.explorer.focus(seed, *self.views)
         with self.runner:
             for test in found:
                 if self.tells_apart(self.explorer.run(test.case)) and self.kills(test):

@@ -251,12 +251,17 @@ fn values_at_hand(returns: &[&str], head: &Head, name: &str) -> Vec<String> {
         .collect()
 }
 
-fn returns_a_value(node: Node) -> bool {
+/// The `return` statements below a node, without those of the functions inside it.
+pub fn own_returns(node: Node) -> Vec<Node> {
     match node.kind() {
-        "return_statement" => node.named_child_count() > 0,
-        "lambda_expression" | "function_definition" => false,
-        _ => node.named_children(&mut node.walk()).any(returns_a_value),
+        "return_statement" => vec![node],
+        "lambda_expression" | "function_definition" => Vec::new(),
+        _ => node.named_children(&mut node.walk()).flat_map(own_returns).collect(),
     }
+}
+
+fn returns_a_value(body: Node) -> bool {
+    own_returns(body).iter().any(|statement| statement.named_child_count() > 0)
 }
 
 fn without_attributes<'a>(mut texts: &[&'a str]) -> Vec<&'a str> {

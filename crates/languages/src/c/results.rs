@@ -6,6 +6,7 @@ use model::Edit;
 use tree_sitter::Node;
 
 use super::findings::{Change, Form, Routine};
+use super::functions::own_returns;
 use super::types::{self, Shape};
 use super::walk::Walk;
 use crate::guard;
@@ -36,9 +37,7 @@ impl Walk<'_> {
             }
             _ => return None,
         };
-        let mut statements = Vec::new();
-        find_returns(body, &mut statements);
-        let statements = Vec::from_iter(statements.into_iter().map(|it| self.syntax.words(it)));
+        let statements = Vec::from_iter(own_returns(body).into_iter().map(|it| self.syntax.words(it)));
         let ends = statements.iter().map(|it| self.written_ends(it)).collect::<Option<Vec<_>>>()?;
         let holder = guard::holder(&self.texts(routine.body.clone()).concat());
         for (from, to) in guard::pairs(&values) {
@@ -85,13 +84,5 @@ impl Walk<'_> {
         let is_an_expression =
             matches!(self.texts(words.clone())[..], ["return", first, .., ";"] if first != "{");
         Some([written(words.start)?, written(words.end - 1)?]).filter(|_| is_an_expression)
-    }
-}
-
-fn find_returns<'tree>(node: Node<'tree>, found: &mut Vec<Node<'tree>>) {
-    match node.kind() {
-        "return_statement" => found.push(node),
-        "lambda_expression" | "function_definition" => {}
-        _ => node.named_children(&mut node.walk()).for_each(|child| find_returns(child, found)),
     }
 }
