@@ -22,6 +22,8 @@ def is_proved_endless(load, loop):
     shop = load(
         "import io, other, time\nleft = [50]\n"
         "def take():\n    left[0] -= 1\n    return left[0]\n"
+        "class Gate:\n    waits = 0\n    def wait(self):\n        self.waits += 1\n"
+        "    def is_open(self):\n        return self.waits > 50\n"
         f"def run(inspect, n=50):\n    inspect()\n    {loop}\n"
     )
     # A loop that is not proved endless must fail the test, and not hang it.
@@ -44,6 +46,9 @@ def is_proved_endless(load, loop):
         "n = 10**9\n    while n:\n        n = n + 1 - 1",
         "while len(left):\n        left.append(left.pop())",
         "while n:\n        for _ in (1, 2):\n            n += 0",
+        "unused = map(abs, [1])\n    while n:\n        n *= 1",
+        "turns = 0\n    while n:\n        turns += 1",
+        "gate = Gate()\n    gate.wait()\n    while n:\n        gate.wait()",
     ],
 )
 def test_a_loop_that_comes_round_to_the_same_state_is_proved_endless(load, loop):
@@ -54,6 +59,12 @@ def test_a_loop_that_comes_round_to_the_same_state_is_proved_endless(load, loop)
     "loop",
     [
         "while n:\n        n -= 1",
+        "turns = 0\n    while n:\n        turns += 1\n        if turns > 50:\n            break",
+        "gate = Gate()\n    while not gate.is_open():\n        gate.wait()",
+        "gate, name = Gate(), 'waits'\n    while getattr(gate, name) < 50:\n        gate.wait()",
+        "gate = Gate()\n    names = vars(gate)\n    while names.get('waits', 0) < 50:\n        gate.wait()",
+        "def is_done():\n        return n > 100\n    while not is_done():\n        n += 1",
+        "rest = map(abs, [1] * 50 + [0])\n    while [*zip([0], rest)] != [(0, 0)]:\n        n *= 1",
         "while take():\n        n += 0",
         "for _ in [0] * 50:\n        n += 0",
         "for _ in [0] * 50:\n        try:\n            n / 0\n        except Exception:\n            n += 0",

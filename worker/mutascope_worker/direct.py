@@ -1,4 +1,4 @@
-"""Calls a test that needs nothing of pytest directly, which costs a twentieth of pytest's protocol."""
+"""Runs tests without pytest's protocol. One that needs nothing of pytest is called bare."""
 
 import inspect
 import logging
@@ -14,17 +14,18 @@ import pytest
 from _pytest.unittest import TestCaseFunction
 from _pytest.warnings import catch_warnings_for_item
 
-#: A plugin that has any of these may change what a test does.
-HOOKS = (
-    "pytest_runtest_protocol",
-    "pytest_runtest_setup",
-    "pytest_runtest_call",
-    "pytest_runtest_teardown",
-    "pytest_runtest_makereport",
-    "pytest_pyfunc_call",
-    "pytest_fixture_setup",
-)
+from .renewal import renewed
+from .unreported import PHASES, Phases, UnreportedTest, needs_reports
+
+#: A plugin with one of these needs the whole protocol, and one with a hook of a phase needs that phase.
+PROTOCOL_HOOKS = ("pytest_runtest_protocol", "pytest_runtest_makereport")
+PHASE_HOOKS = (*PHASES, "pytest_pyfunc_call", "pytest_fixture_setup")
 OWN_PLUGINS = ("_pytest.", "mutascope_worker.")
+#: The protocol lowers the root logger's level to these while a test runs.
+LOG_LEVELS = ("log_level", "log_cli_level", "log_file_level")
+
+#: It is given the next test that pytest will set up, for which fixtures may be kept.
+Call = Callable[[pytest.Item | None], object]
 
 
 class NeedsPytest(BaseException):
@@ -66,7 +67,7 @@ def has_class_set_up(kind: type) -> bool:
     )
 
 
-def direct_call(item: Any) -> Callable[[], object] | None:
+def bare_call(item: Any) -> Call | None:
     if any(mark.name != "parametrize" for mark in item.iter_markers()):
         return None
     is_unittest = type(item) is TestCaseFunction
@@ -81,7 +82,7 @@ def direct_call(item: Any) -> Callable[[], object] | None:
         if others or has_class_set_up(kind) or vars(kind).get("__unittest_skip__"):
             return None
 
-        def run_case() -> None:
+        def run_case(_following: object) -> None:
             result = Result()
             kind(name)(result=result)
             if result.error:
@@ -93,28 +94,47 @@ def direct_call(item: Any) -> Callable[[], object] | None:
             return None
     arguments = {name: item.callspec.params[name] for name in item._fixtureinfo.argnames}
     function = item.obj
-    return lambda: function(**arguments)
+    return lambda _following: function(**arguments)
+
+
+def has_no_other_plugin(config: pytest.Config, hooks: tuple[str, ...]) -> bool:
+    return all(
+        getattr(implementation.function, "__module__", "").startswith(OWN_PLUGINS)
+        for hook in hooks
+        for implementation in getattr(config.hook, hook).get_hookimpls()
+    )
+
+
+def sets_a_log_level(config: pytest.Config) -> bool:
+    plugin = config.pluginmanager.getplugin("logging-plugin")
+    return any(getattr(plugin, name, None) is not None for name in LOG_LEVELS)
 
 
 class DirectCalls:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
-        self.calls: dict[pytest.Item, Callable[[], object] | None] = {}
-        self.is_possible = all(
-            getattr(implementation.function, "__module__", "").startswith(OWN_PLUGINS)
-            for hook in HOOKS
-            for implementation in getattr(config.hook, hook).get_hookimpls()
-        )
+        self.calls: dict[pytest.Item, Call | None] = {}
+        self.is_possible = has_no_other_plugin(config, PROTOCOL_HOOKS) and not sets_a_log_level(config)
+        self.can_skip_phases = has_no_other_plugin(config, PHASE_HOOKS)
+        self.phases = Phases(config)
         self.was_disturbed = False
         self.filters: list[Any] | None = None
         self.handler = Formatting()
 
-    def of(self, item: pytest.Item) -> Callable[[], object] | None:
+    def of(self, item: pytest.Item) -> Call | None:
         if item not in self.calls:
-            packages = (vars(sys.modules.get(name, sys)) for name in packages_of(item))
-            sets_up = any(name in names for names in packages for name in ("setup_module", "setUpModule"))
-            self.calls[item] = direct_call(item) if self.is_possible and not sets_up else None
+            self.calls[item] = self.cheapest_call(item) if self.is_possible else None
         return self.calls[item]
+
+    def cheapest_call(self, item: pytest.Item) -> Call | None:
+        packages = (vars(sys.modules.get(name, sys)) for name in packages_of(item))
+        sets_up = any(name in names for names in packages for name in ("setup_module", "setUpModule"))
+        if self.can_skip_phases and not sets_up and (call := bare_call(item)):
+            return call
+        return None if needs_reports(item) else UnreportedTest(item, self.phases)
+
+    def is_bare(self, item: pytest.Item) -> bool:
+        return not isinstance(self.of(item), UnreportedTest | None)
 
     @contextmanager
     def surroundings(self) -> Iterator[None]:
@@ -138,15 +158,15 @@ class DirectCalls:
     def note_disturbance(self, _details: object) -> None:
         self.was_disturbed = True
 
-    def call(self, item: pytest.Item) -> BaseException | None:
+    def call(self, item: pytest.Item, following: pytest.Item | None) -> BaseException | None:
         """What the test raised."""
         test = self.calls[item]
         assert test
         self.was_disturbed = False
-        with warnings.catch_warnings(record=True):
+        with warnings.catch_warnings(record=True), renewed(item):
             warnings.filters[:] = self.filters or ()  # type: ignore[index]
             try:
-                returned = test()
+                returned = test(following)
             except (unittest.SkipTest, pytest.skip.Exception, pytest.xfail.Exception):
                 return NeedsPytest()
             except BaseException as error:

@@ -1,5 +1,6 @@
 """Proves that a loop will never end: it has come round to the same state, and nothing outside can change it.
 
+Variables that the loop does not use are no part of that state, nor are integers that it only counts with.
 A loop that only looks endless is left to the controller's limit on time, which is much longer.
 """
 
@@ -8,10 +9,11 @@ import signal
 import sys
 from collections import OrderedDict, deque
 from collections.abc import Callable
-from types import CellType, FrameType
+from types import CellType, CodeType, FrameType
 from typing import Any
 
 from .likeness import is_written_in_c
+from .loop_code import instructions, steering_and_tallies
 from .server import has_other_threads
 from .state import Snapshot
 
@@ -35,7 +37,10 @@ class Inspection:
         self.seen: set[tuple[FrameType, int]] = set()
         self.turn: tuple[FrameType, int] | None = None
         self.turn_line = 0
-        self.state: tuple[list[Any], Snapshot] | None = None
+        self.state: State | None = None
+        #: What the turns have run: lines of the loop's own frame, and the code that those call.
+        self.lines: set[int] = set()
+        self.callees: set[CodeType] = set()
         self.namespaces: dict[int, dict[str, Any]] = {}
         self.events = 0
         for outer in self.frames:
@@ -52,9 +57,11 @@ class Inspection:
 
     def on_call(self, frame: FrameType, event: str, callee: Any) -> None:
         self.events += 1
-        if self.turn and event == "call" and id(frame.f_globals) not in self.namespaces:
+        if self.turn and event == "call":
+            if frame.f_code not in self.callees or id(frame.f_globals) not in self.namespaces:
+                self.state = None
+            self.callees.add(frame.f_code)
             self.namespaces[id(frame.f_globals)] = frame.f_globals
-            self.state = None
         is_pure = event != "c_call" or callee in PURE or is_method_of_plain_data(callee)
         if (self.turn and not is_pure) or self.events > MOST_EVENTS:
             self.stop()
@@ -68,6 +75,13 @@ class Inspection:
             self.turn, self.turn_line = place, frame.f_lineno
             self.namespaces[id(frame.f_globals)] = frame.f_globals
         self.seen.add(place)
+        if self.turn and frame is not self.turn[0]:
+            # The loop has ended.
+            self.turn, self.state = None, None
+            self.lines.clear()
+        elif self.turn and frame.f_lineno not in self.lines:
+            self.lines.add(frame.f_lineno)
+            self.state = None
         if self.events > MOST_EVENTS:
             self.stop()
         elif self.turn and frame is self.turn[0] and may_outlast(frame, self.turn[1], self.turn_line):
@@ -78,22 +92,61 @@ class Inspection:
         return self.on_line if self.frames else None
 
     def compare(self, frame: FrameType) -> None:
-        values = list(frame.f_locals.values())
         if self.state is None:
-            snapshot = Snapshot({}, lambda: False)
-            snapshot.add(self, "", [values, *self.namespaces.values()])
-            self.state = values, snapshot
-            if any(hides_progress(thing) for _, part in snapshot.parts.values() for thing in part.watched):
+            runs = [instructions(frame.f_code, self.lines), *map(instructions, self.callees)]
+            self.state = State(frame, list(self.namespaces.values()), *steering_and_tallies(runs))
+            if self.state.hides_progress:
                 self.stop()
             return
-        before, snapshot = self.state
-        if (
-            len(values) == len(before)
-            and all(map(is_same_value, values, before))
-            and not snapshot.take_changes()
-        ):
+        if self.state.has_come_round(frame):
             self.on_proof()
         self.stop()
+
+
+class State:
+    """All that can steer a loop, as it was at the start of one turn."""
+
+    def __init__(
+        self, frame: FrameType, namespaces: list[dict[str, Any]], steering: set[str], tallies: set[str]
+    ) -> None:
+        # `super()` uses the first argument without naming it.
+        self.names = steering | tallies | set(frame.f_code.co_varnames[: "super" in steering])
+        self.tallies = tallies
+        self.values = self.variables(frame)
+        self.snapshot = Snapshot({}, lambda: False)
+        self.snapshot.add(self, "", [list(self.values.values()), *namespaces])
+        watched = self.snapshot.parts[self][1].watched
+        self.hides_progress = any(
+            hides_progress(thing) for _, part in self.snapshot.parts.values() for thing in part.watched
+        )
+        owners = [it for it in watched if type(it).__dictoffset__ and not is_written_in_c(type(it))]
+        holders = [*namespaces, *(object.__getattribute__(it, "__dict__") for it in owners)]
+        self.counts = [
+            (it, name, it[name]) for it in holders for name in tallies if type(it.get(name)) is int
+        ]
+
+    def variables(self, frame: FrameType) -> dict[str, Any]:
+        named = {name: value for name, value in frame.f_locals.items() if name in self.names}
+        return {name: it for name, it in named.items() if name not in self.tallies or type(it) is not int}
+
+    def has_come_round(self, frame: FrameType) -> bool:
+        values = self.variables(frame)
+        if values.keys() != self.values.keys() or not all(
+            map(is_same_value, values.values(), self.values.values())
+        ):
+            return False
+        counted = [(holder, name, holder.get(name)) for holder, name, _ in self.counts]
+        if any(type(count) is not int for *_, count in counted):
+            return False
+        put(self.counts)
+        has_changed = self.snapshot.take_changes()
+        put(counted)
+        return not has_changed
+
+
+def put(counts: list[tuple[dict[str, Any], str, Any]]) -> None:
+    for holder, name, count in counts:
+        holder[name] = count
 
 
 def is_method_of_plain_data(callee: Any) -> bool:

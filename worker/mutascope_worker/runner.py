@@ -11,6 +11,7 @@ import pytest
 from .boot import lane
 from .direct import DirectCalls, NeedsPytest
 from .failures import describe
+from .renewal import renewed
 from .suite import portable_id
 
 #: With its place in the trace, if it has one.
@@ -64,19 +65,12 @@ class Runner:
         struct.pack_into("<II", self.progress, 0, self.started, UNKNOWN_TEST if index is None else index)
 
     def run_one(self, item: Any, following: pytest.Item | None) -> None:
-        # pytest empties a doctest's names after it, and keeps the instance of a test's class.
-        own_names = [item.dtest.globs] if hasattr(item, "dtest") else []
-        if type(item.parent) is pytest.Class and hasattr(getattr(item, "instance", None), "__dict__"):
-            own_names.append(vars(item.instance))
-        saved = [dict(names) for names in own_names]
         self.failure, self.ran_to_the_end = None, False
-        try:
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-        except BaseException as error:
-            self.failure = {**describe(error, item), "message": type(error).__name__}
-        for names, before in zip(own_names, saved, strict=True):
-            names.clear()
-            names.update(before)
+        with renewed(item):
+            try:
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            except BaseException as error:
+                self.failure = {**describe(error, item), "message": type(error).__name__}
         item._report_sections.clear()
         item.session.shouldfail = item.session.shouldstop = False
 
@@ -84,8 +78,8 @@ class Runner:
         self, tests: Sequence[Test], direct: DirectCalls | None, before_each: Callable[[int | None], None]
     ) -> dict[str, Any] | None:
         self.failure, self.needs_pytest = None, False
-        # Fixtures live on through the tests that are called directly.
-        others = [item for _, item in tests if not (direct and direct.of(item))]
+        # Fixtures live on through the tests that are called bare.
+        others = [item for _, item in tests if not (direct and direct.is_bare(item))]
         self.following = dict(pairwise(others))
         for is_direct, group in groupby(tests, lambda test: bool(direct and direct.of(test[1]))):
             row = list(group)
@@ -114,9 +108,11 @@ class Runner:
             for test in row:
                 before_each(test[0])
                 self.announce(test[0])
-                if error := direct.call(test[1]):
+                if error := direct.call(test[1], self.following.get(test[1])):
                     self.failure = describe(error, test[1])
                     self.needs_pytest = isinstance(error, NeedsPytest)
+                # A fixture for subtests reports their failures itself, and raises nothing.
+                if self.failure:
                     return test
         return None
 

@@ -111,6 +111,8 @@ class Stages:
     def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:
         self.descriptors = open_descriptors()
         self.server.after_fork = lambda: empty_captured_output(session.config)
+        if not self.runner.explains:
+            self.runner.never_render_failures()
         gc.freeze()
         self.server.send("configured", forkable=not has_other_threads())
         order = self.server.serve({})

@@ -101,21 +101,21 @@ class Tracer:
         elif path.endswith(".py") and not sys._getframe(2).f_code.co_filename.startswith("<frozen importlib"):
             self.read.update(filter(None, [project_file(path)]))
 
-    def passes_directly(self, item: pytest.Item) -> bool:
+    def passes_directly(self, item: pytest.Item, following: pytest.Item | None) -> bool:
         if not self.direct.of(item):
             return False
         with self.direct.surroundings():
-            return self.direct.call(item) is None
+            return self.direct.call(item, following) is None
 
     def run(self, items: list[pytest.Item]) -> None:
-        following = dict(pairwise(item for item in items if not self.direct.of(item)))
+        following = dict(pairwise(item for item in items if not self.direct.is_bare(item)))
         sys.addaudithook(self.audit)
         for self.index, item in enumerate(items):
             linecache.clearcache()
             self.runner.announce(self.index)
             self.overhead, self.fixture_seconds, self.is_listening = 0.0, 0.0, True
             began, cpu_began = clock(), cpu_clock()
-            was_direct = self.passes_directly(item)
+            was_direct = self.passes_directly(item, following.get(item))
             if not was_direct:
                 self.runner.run_one(item, following.get(item))
             seconds = max(clock() - began, cpu_clock() - cpu_began) - self.overhead

@@ -25,3 +25,66 @@ fn a_slow_session_fixture_is_shared_but_its_own_code_and_its_state_still_kill() 
         assert_eq!(project.verdict(&run, "table.py", line, becomes), verdict, "{becomes}");
     }
 }
+
+const TESTS_WITH_FIXTURES: &str = r#"
+import pytest, rules
+
+@pytest.fixture
+def ledger():
+    rows = []
+    yield rows
+    assert rows == [3]
+
+@pytest.fixture
+def soft(request):
+    def check(holds):
+        call = pytest.CallInfo.from_call(lambda: holds or pytest.fail("no"), "call")
+        request.node.ihook.pytest_runtest_logreport(report=pytest.TestReport.from_item_and_call(request.node, call))
+    return check
+
+def test_teardown(ledger):
+    ledger.append(rules.a(2))
+
+def test_reported(soft):
+    soft(rules.b(2) == 3)
+
+def test_excused(request):
+    if rules.c(2) != 3:
+        request.applymarker(pytest.mark.xfail)
+        assert False
+
+def test_strictly_excused(request):
+    if rules.d(2) != 3:
+        request.applymarker(pytest.mark.xfail(strict=True))
+
+def test_skipped(monkeypatch):
+    if rules.e(2) != 3:
+        pytest.skip()
+"#;
+
+#[test]
+fn teardowns_reports_and_late_marks_decide_as_they_do_in_pytest() {
+    let source = ["a", "b", "c", "d", "e"].map(|name| format!("def {name}(n):\n    return n + 1\n")).concat();
+    let project = Project::with(&[("rules.py", &source), ("test_rules.py", TESTS_WITH_FIXTURES), PADDING]);
+    let run = project.run(&["--operators", "arithmetic"]);
+    let verdicts = [2, 4, 6, 8, 10].map(|line| project.verdict(&run, "rules.py", line, "return n - 1"));
+    assert_eq!(
+        verdicts,
+        [Verdict::Killed, Verdict::Killed, Verdict::Survived, Verdict::Killed, Verdict::Survived]
+    );
+}
+
+#[test]
+fn a_log_level_in_the_settings_still_formats_messages() {
+    let project = Project::with(&[
+        ("note.py", "import logging\ndef note(n):\n    logging.getLogger('note').debug('%d', n)\n"),
+        ("test_note.py", "import note\ndef test_note():\n    note.note(1)\n"),
+        ("pytest.ini", "[pytest]\nlog_level = DEBUG\n"),
+        PADDING,
+    ]);
+    let run = project.run(&["--operators", "argument-none", "--disable-filters", "logging"]);
+    assert_eq!(
+        project.verdict(&run, "note.py", 3, "logging.getLogger('note').debug('%d', None)"),
+        Verdict::Killed
+    );
+}

@@ -1,5 +1,7 @@
 //! Runs with no mutant, which show that a failure is the mutant's doing.
 
+use std::collections::BTreeSet;
+
 use model::{Error, Result};
 
 use super::trial::{Outcome, Trial};
@@ -73,7 +75,19 @@ impl Controls<'_, '_> {
 
     /// Runs the controls that the lane owes. A mutant may have broken something outside it for good.
     pub fn settle(&mut self) -> Result<()> {
-        for (route, scope) in std::mem::take(&mut self.lane.owed_controls) {
+        let mut owed = std::mem::take(&mut self.lane.owed_controls);
+        // Each has passed on its own, so one process can show that they all still do.
+        let cold = |(route, scope): &(Route, Scope)| match (route, scope) {
+            (Route::Cold, Scope::Tests(tests)) => Some(tests.clone()),
+            _ => None,
+        };
+        let together: BTreeSet<usize> = owed.iter().filter_map(cold).flatten().collect();
+        if !together.is_empty()
+            && self.repeat(Route::Cold, &Scope::Tests(Vec::from_iter(together)), true, 1)?.1.is_empty()
+        {
+            owed.retain(|it| cold(it).is_none());
+        }
+        for (route, scope) in owed {
             match self.repeat(route, &scope, true, 1)? {
                 (_, failures) if failures.is_empty() => {}
                 (_, failures) if failures.iter().any(|it| it.test.is_some()) => {

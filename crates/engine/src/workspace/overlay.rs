@@ -15,8 +15,9 @@ macro_rules! worker_files {
 
 const WORKER: &[(&str, &str)] = &worker_files!(
     "__init__" "__main__" "boot" "collection" "direct" "endless" "failures" "fault" "fixtures" "inputs"
-    "lasting" "likeness" "neighbours" "outputs"
-    "probes" "redefine" "runner" "server" "stages" "state" "suite" "swap" "tracer" "undo" "units" "writes"
+    "lasting" "likeness" "loop_code" "neighbours" "outputs"
+    "probes" "redefine" "renewal" "runner" "server" "stages" "state" "suite" "swap" "tracer" "undo" "units"
+    "unreported" "writes"
 );
 
 /// `settings` is for `boot.start`; JSON of strings, lists and objects is also Python.
