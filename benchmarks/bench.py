@@ -29,7 +29,8 @@ VERSIONS = {
     "ujson": "5.12.1",
 }
 PR_SET_CHILD_SUBREAPER = 36
-LOOK_EVERY_SECONDS = 0.25
+#: Looking at memory takes CPU time from the command, so a long one is looked at less often.
+LOOK_EVERY_SECONDS, LOOK_EVERY_SHARE = 0.25, 0.02
 
 
 def command_line(about: str | None) -> argparse.ArgumentParser:
@@ -105,7 +106,7 @@ def measure(command: list[str | Path], folder: Path, scripts: Path, limit: float
         next_look = began
         while child.poll() is None and time.monotonic() - began < limit:
             if time.monotonic() >= next_look:
-                next_look += LOOK_EVERY_SECONDS
+                next_look += max(LOOK_EVERY_SECONDS, LOOK_EVERY_SHARE * (next_look - began))
                 peak = max(peak, megabytes(psutil.Process().children(recursive=True)))
                 own_peak = max(own_peak, megabytes([child]))
             time.sleep(0.005)

@@ -40,8 +40,7 @@ class Aim:
         self.function = statement.function
         names = {self.function.split(".")[-1]} - {""}
         if not self.function or number in self.explorer.hits_of_loading:
-            both = (runner.ask("data") or {} for runner in (self.explorer.original, mutated))
-            found = dict(data.differences(*both))
+            found = dict(data.differences(self.explorer.data_of_loading, mutated.ask("data") or {}))
             self.changed = sorted(found, key=lambda path: (path.count("."), path))
             self.literals = " ".join(repr(it) for parts in found.values() for it in parts)
             names |= {path.rpartition(".")[2] for path in found}

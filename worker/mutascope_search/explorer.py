@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from .api import Entry
+from .data import Data
 from .observation import Observation
 from .runner import Code, Runner
 from .solver import Solver
@@ -32,6 +33,7 @@ class Explorer:
         self.entries: list[Entry] = survey[0]
         self.hits_of_loading: frozenset[int] = survey[2]
         self.errors: list[str] = survey[3]
+        self.data_of_loading: Data = self.original.ask("data") or {}
         for name in survey[1]:
             with suppress(Exception):
                 importlib.import_module(name)

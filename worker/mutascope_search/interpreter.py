@@ -44,7 +44,6 @@ class Interpreter:
         self.names.refresh()
         self.observer = Observer(self.names)
         self.hits_of_loading = frozenset(instrument.hits)
-        self.data_of_loading = read(self.names.modules)
 
     def survey(self) -> tuple[list[Entry], list[str], frozenset[int], list[str]]:
         """What can be called, the modules that are loaded, the probes that loading hit, and what failed."""
@@ -52,8 +51,7 @@ class Interpreter:
         return [entry for entry, _ in Api(self.names).entries()], others, self.hits_of_loading, self.errors
 
     def data(self) -> Data:
-        """As it was before any case ran."""
-        return self.data_of_loading
+        return read(self.names.modules)
 
     def modules_of(self, source: str) -> list[str]:
         """Those that some source needs imported."""
