@@ -40,11 +40,11 @@ class Runner:
             return str(caught.exconly())[:300] if self.explains else "failed"
 
         from _pytest.doctest import DoctestItem
-        from _pytest.nodes import Node
 
-        for kind in (pytest.Function, DoctestItem):
+        for kind in (pytest.Function, DoctestItem, pytest.Collector):
             kind.repr_failure = one_line  # type: ignore[method-assign, assignment]
-        Node._repr_failure_py = one_line  # type: ignore[method-assign, assignment]
+        # A collector keeps its own, with which pytest finds the place of a module's skip.
+        pytest.Item._repr_failure_py = one_line  # type: ignore[method-assign, assignment]
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(

@@ -88,3 +88,20 @@ fn a_log_level_in_the_settings_still_formats_messages() {
         Verdict::Killed
     );
 }
+
+#[test]
+fn modules_that_skip_themselves_change_no_verdict() {
+    let project = Project::with(&[
+        ("rules.py", "LIMIT = 1 + 2\ndef a(n):\n    return n + 1\ndef b(n):\n    return n + 1\n"),
+        ("test_rules.py", "import rules\ndef test_a():\n    assert rules.a(2) == 3 and rules.b(2)\n"),
+        ("test_absent.py", "import pytest, rules\npytest.importorskip('no_such_package')\n"),
+        ("test_elsewhere.py", "import rules, unittest\nraise unittest.SkipTest('not here')\n"),
+        PADDING,
+    ]);
+    let run = project.run(&["--operators", "arithmetic"]);
+    let edits = [(1, "LIMIT = 1 - 2"), (3, "return n - 1"), (5, "return n - 1")];
+    assert_eq!(
+        edits.map(|(line, becomes)| project.verdict(&run, "rules.py", line, becomes)),
+        [Verdict::Survived, Verdict::Killed, Verdict::Survived]
+    );
+}
