@@ -15,7 +15,7 @@ NEEDS = {
     "inflect": ["jaraco.functools", "more-itertools", "typeguard"],
     "semver": ["pytest-cov"],
 }
-PYTEST_ARGS = {"humanize": ["--", "--benchmark-disable"]}
+PYTEST_ARGS = {"humanize": ["--benchmark-disable"]}
 
 
 @dataclass
@@ -24,11 +24,12 @@ class Checkout:
     root: Path
     tool: Path
     scripts: Path
+    pytest_args: list[str]
 
     def mutascope(self, *arguments: str | Path) -> tuple[Any, Cost]:
         """The command's JSON, and what it cost."""
         report = self.root.parent / "report.json"
-        more = PYTEST_ARGS.get(self.name, []) if arguments[0] == "run" else []
+        more = ["--", *self.pytest_args] if arguments[0] == "run" else []
         cost = measure_success([self.tool, *arguments, "--json", report, *more], self.root, self.scripts)
         return json.loads(report.read_text()), cost
 
@@ -36,7 +37,8 @@ class Checkout:
 @contextmanager
 def checkout(name: str, tool: Path, *packages: str) -> Iterator[Checkout]:
     with tempfile.TemporaryDirectory() as scratch:
-        yield Checkout(name, unpack(name, Path(scratch)), tool, environment(*NEEDS.get(name, []), *packages))
+        scripts = environment(*NEEDS.get(name, []), *packages)
+        yield Checkout(name, unpack(name, Path(scratch)), tool, scripts, PYTEST_ARGS.get(name, []))
 
 
 def results(run: Any) -> tuple[dict[str, str], dict[str, str]]:

@@ -7,6 +7,8 @@ from bench import command_line
 from corpus import checkout
 
 PROJECTS = ["boltons", "inflect", "toolz", "humanize"]
+#: The paper ran doctests. The other two projects' pytest settings ask for them already.
+DOCTESTS = {"boltons": ["--doctest-modules", "boltons", "tests"], "toolz": ["--doctest-modules"]}
 COLUMNS = [
     "public",
     "eligible",
@@ -56,14 +58,14 @@ def tally(run: Any, counts: Counter[str]) -> None:
 
 if __name__ == "__main__":
     parser = command_line(__doc__)
+    parser.add_argument("--projects", nargs="+", choices=PROJECTS, default=PROJECTS)
     parser.add_argument("--jobs", default="2")
-    parser.add_argument(
-        "--audit", type=int, default=25, help="how many verdicts to check by hand in each project"
-    )
+    parser.add_argument("--audit", type=int, default=25, help="how many verdicts to audit in each project")
     options = parser.parse_args()
-    rows: dict[str, Counter[str]] = {name: Counter() for name in PROJECTS}
+    rows: dict[str, Counter[str]] = {name: Counter() for name in options.projects}
     for name, row in rows.items():
         with checkout(name, options.tool) as project:
+            project.pytest_args = project.pytest_args + DOCTESTS.get(name, [])
             tally(project.mutascope("run", "--operators", "output", "--jobs", options.jobs)[0], row)
             audit, _ = project.mutascope("audit", "--sample", str(options.audit), "--jobs", options.jobs)
             print(f"{name}: {dict(row)}; {audit['wrong']} wrong of {audit['checked']} audited", flush=True)
