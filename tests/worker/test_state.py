@@ -186,6 +186,12 @@ def test_a_thread_is_a_change_when_it_is_left_running_and_not_when_it_ends():
     assert snapshot.take_changes() == {}
 
 
+def test_a_thread_that_is_about_to_end_is_no_change():
+    snapshot = snapshot_of()
+    threading.Timer(0.005, int).start()
+    assert snapshot.take_changes() == {}
+
+
 def test_a_module_that_a_test_imports_is_a_change_and_is_forgotten(load):
     noticing, restoring = snapshot_of(), snapshot_of()
     restoring.prepare_to_restore()

@@ -17,6 +17,7 @@ import weakref
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from time import sleep
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -36,6 +37,8 @@ from .undo import Undo, is_same
 EVERYONE = ""
 #: Past this many objects a part is not watched, and counts as changed whenever it is checked.
 MOST_OBJECTS = 400_000
+#: The trace waits so long for a test's threads to end, until so many have outlived that.
+THREAD_ENDING_MILLISECONDS, MOST_AWAITED_THREADS = 200, 10
 
 ATOMS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, CodeType, FrameType, range)))
 IMMUTABLE = frozenset(map(id, (tuple, frozenset, MethodType, BuiltinFunctionType, property)))
@@ -296,6 +299,12 @@ class Snapshot:
 
     def count_new_threads(self) -> int:
         """A thread that is left running is a change; its end, during some later test, is not."""
+        if self.inherited is None and self.threads and self.threads_started < MOST_AWAITED_THREADS:
+            # Or else a race would decide whether the trace says that this test leaves state behind.
+            for _ in range(THREAD_ENDING_MILLISECONDS):
+                if self.threads.issuperset(sys._current_frames()):
+                    break
+                sleep(0.001)
         before, self.threads = self.threads, set(sys._current_frames())
         self.threads_started += len(self.threads - before)
         return self.threads_started
