@@ -3,7 +3,7 @@ use std::time::Instant;
 
 use model::Verdict;
 
-use crate::harness::{Project, shop, verdicts};
+use crate::harness::{PADDING, Project, shop, verdicts};
 
 #[test]
 fn an_unchanged_project_runs_no_test_even_with_a_report_saved_in_it() {
@@ -37,6 +37,40 @@ fn code_that_only_a_mutant_runs_is_part_of_its_verdict() {
     assert_eq!(project.verdict(&project.run(&[]), "prices.py", 16, "if True:"), Verdict::Killed);
     project.edit("prices.py", "amount + 4", "amount + 3");
     assert_eq!(project.verdict(&project.run(&[]), "prices.py", 16, "if True:"), Verdict::Survived);
+}
+
+#[test]
+fn a_method_that_never_runs_at_import_matters_only_to_tests_that_can_see_it() {
+    let project = shop();
+    let table = "class Table:\n    def __init__(self):\n        self.rows = []\n    def size(self):\n        return len(self.rows)\nEMPTY = Table()\n";
+    project.write("table.py", table);
+    project.write("test_table.py", "import table\ndef test_size():\n    assert table.EMPTY.size() == 0\n");
+    let first = project.run(&[]);
+    project.edit("table.py", "len(self.rows)", "len(list(self.rows))");
+    let others = first.mutants.iter().filter(|it| it.file == "prices.py").count();
+    assert!(project.run(&[]).reused >= others);
+    project.edit("table.py", "self.rows = []", "self.rows = ()");
+    assert_eq!(project.run(&[]).reused, 0);
+}
+
+#[test]
+fn code_that_another_file_registers_is_part_of_the_verdicts_that_could_reach_it() {
+    let core = "HOOKS = []\ndef price(amount):\n    if amount < 0:\n        return HOOKS[0](amount)\n    return amount * 2\n";
+    for registration in ["from core import HOOKS as all_of_them\nall_of_them", "import core\ncore.HOOKS"] {
+        let project = Project::with(&[
+            ("core.py", core),
+            (
+                "plugin.py",
+                &format!("def hook(amount):\n    return amount + 4\n{registration}.append(hook)\n"),
+            ),
+            ("test_core.py", "import core\ndef test_price():\n    assert core.price(3) == 6\n"),
+            ("test_other.py", "import plugin\ndef test_loads():\n    assert plugin\n"),
+            PADDING,
+        ]);
+        assert_eq!(project.verdict(&project.run(&[]), "core.py", 3, "if True:"), Verdict::Killed);
+        project.edit("plugin.py", "amount + 4", "amount + 3");
+        assert_eq!(project.verdict(&project.run(&[]), "core.py", 3, "if True:"), Verdict::Survived);
+    }
 }
 
 #[test]

@@ -12,6 +12,7 @@ use languages::python::{Piece, Role, pieces, words};
 use model::Language;
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use super::names::{Names, module_name};
 use crate::trace::Suite;
 use crate::workspace::Origin;
 
@@ -31,10 +32,16 @@ pub(super) enum Key {
     Implicit(String),
     /// What matters to every test.
     Ambient,
+    /// What may have been left in a file while modules loaded, within reach of whatever can see that file.
+    Effects(String),
+    AllEffects,
     /// What only another process, or a computed import, would run.
     Unloaded,
     Everything,
 }
+
+/// Each by its file and its line.
+pub(super) type Functions<'f> = HashSet<(&'f str, usize)>;
 
 #[derive(Default)]
 pub(super) struct Code {
@@ -45,19 +52,9 @@ pub(super) struct Code {
     digests: Vec<Hash>,
 }
 
-fn module_name(file: &str) -> &str {
-    let path =
-        ["/__init__.py", "/__main__.py", ".py"].iter().find_map(|end| file.strip_suffix(end)).unwrap_or(file);
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 impl Code {
-    /// `run_early` has the file and the line of each function that runs while modules load.
-    pub fn read<'f>(
-        origin: &Origin,
-        suite: &Suite,
-        run_early: impl Iterator<Item = (&'f str, usize)>,
-    ) -> Self {
+    /// `run_early` has the functions that run while modules load. The bodies of `left_out` count for nothing.
+    pub fn read(origin: &Origin, suite: &Suite, run_early: &Functions, left_out: &Functions) -> Self {
         let mut code = Self::default();
         let mut files: Vec<(Source, Vec<Piece>)> = Vec::new();
         for file in &origin.tree.files {
@@ -65,7 +62,7 @@ impl Code {
             match Source::read(&origin.root, file) {
                 Ok(source) if language.is_native() => code.add_native(&source, language),
                 Ok(source) => {
-                    let pieces = pieces(&source);
+                    let pieces = pieces(&source, &|line| left_out.contains(&(file, line)));
                     files.push((source, pieces));
                 }
                 Err(_) => {
@@ -75,20 +72,15 @@ impl Code {
                 }
             }
         }
-        let all = || files.iter().flat_map(|(_, pieces)| pieces);
-        let own: HashSet<&String> =
-            all().filter(|it| it.role != Role::Import).flat_map(|it| &it.defines).collect();
-        let imported = all().filter(|it| it.role == Role::Import).flat_map(|it| &it.mentions);
-        let imported: HashSet<&str> = imported.map(String::as_str).collect();
+        let names = Names::of(&files);
         let tested: HashSet<&String> =
             suite.tests.iter().filter(|it| it.collected.is_function).map(|it| &it.collected.file).collect();
         for (source, pieces) in &files {
-            let is_private = tested.contains(&source.file) && !imported.contains(module_name(&source.file));
+            let is_private = tested.contains(&source.file) && !names.is_imported(&source.file);
             let is_loaded = suite.loaded.is_empty() || suite.loaded.contains(&source.file);
-            code.add_file(source, pieces, &own, (is_private, is_loaded));
-        }
-        for (file, line) in run_early {
-            code.statement(file, line).into_iter().for_each(|node| code.lead(Key::Ambient, node));
+            code.add_file(source, pieces, &names, run_early, (is_private, is_loaded));
+            let effects = code.node(Key::Effects(source.file.clone()));
+            code.lead(Key::AllEffects, effects);
         }
         code.digest_all();
         code
@@ -121,40 +113,47 @@ impl Code {
         }
     }
 
-    /// `own` has the names that the project defines. No other file uses the names of a private one.
+    /// No other file uses the names of a private one.
     fn add_file(
         &mut self,
         source: &Source,
         pieces: &[Piece],
-        own: &HashSet<&String>,
+        names: &Names,
+        run_early: &Functions,
         (is_private, is_loaded): (bool, bool),
     ) {
         let (file, module) = (&source.file, module_name(&source.file));
         let name = |is_local: bool, name: &str| Key::Name(is_local.then(|| file.clone()), name.into());
         let mut times_defined: HashMap<Option<&String>, usize> = HashMap::new();
+        let imports: Vec<&Piece> = pieces.iter().filter(|it| it.mentions.contains("import")).collect();
         for piece in pieces {
             // Of two definitions the later one wins, and effects happen in order.
             let turn = times_defined.entry(piece.defines.first()).and_modify(|turn| *turn += 1).or_default();
-            let text = format!("{file}\0{turn}\0{}", &source.text[piece.range.clone()]);
+            let text = format!("{file}\0{turn}\0{}", piece.text);
             let node = self.graph.add_node(Some(blake3::hash(text.as_bytes())));
             self.statements
                 .entry(file.clone())
                 .or_default()
                 .extend(piece.lines.clone().map(|lines| (lines, node)));
-            let has_effects = piece.role == Role::Effect || piece.calls.iter().any(|it| own.contains(it));
+            let has_effects = piece.role == Role::Effect
+                || piece.calls.iter().any(|it| names.is_defined(it))
+                || piece.lines.clone().into_iter().flatten().any(|line| run_early.contains(&(file, line)));
             let mut ways = vec![Key::Module(module.into()), Key::Everything];
             match piece.role {
                 _ if !is_loaded => ways.extend([Key::Unloaded, name(false, module)]),
                 Role::Program => ways.extend([Key::Unloaded, name(false, "runpy")]),
-                _ if has_effects || file.ends_with("conftest.py") => ways.push(Key::Ambient),
+                _ if has_effects || file.ends_with("conftest.py") => {
+                    let touched = names.files_touched(piece, &imports).into_iter().chain([file.as_str()]);
+                    ways.extend(touched.map(|it| Key::Effects(it.into())));
+                }
                 Role::Implicit if is_private => ways.push(Key::Implicit(file.clone())),
-                Role::Implicit => ways.push(Key::Ambient),
+                Role::Implicit => ways.push(Key::Effects(file.clone())),
                 _ => {}
             }
             let is_local = is_private || !is_loaded;
             ways.extend(piece.defines.iter().map(|it| name(is_local, it)));
             ways.extend(
-                piece.joins.iter().filter(|it| own.contains(it) && is_loaded).map(|it| name(false, it)),
+                piece.joins.iter().filter(|it| names.is_defined(it) && is_loaded).map(|it| name(false, it)),
             );
             ways.into_iter().for_each(|way| self.lead(way, node));
             self.add_mentions(node, piece, file);

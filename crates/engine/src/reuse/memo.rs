@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 use blake3::{Hash, Hasher};
 use model::{Decision, Grounds, Memo, Memory, Mutant, Run, Verdict};
 
-use super::code::{Code, Key};
+use super::code::{Code, Functions, Key};
 use super::surroundings::of_surroundings;
 use crate::judge::Docket;
+use crate::plan::Planner;
 use crate::session::{Session, Start};
 use crate::trace::{Suite, TracedTest};
 
@@ -22,15 +23,23 @@ pub(crate) struct Reuse {
 
 impl Reuse {
     pub fn new(start: &Start, session: &Session, run: &Run) -> Self {
-        let (suite, instrumented) = (session.docket.bench.planner.suite, session.instrumented);
+        let planner = &session.docket.bench.planner;
+        let (suite, instrumented) = (planner.suite, session.instrumented);
         let functions = instrumented.modules.iter().zip(instrumented.bases).flat_map(|(module, base)| {
             module
                 .functions
                 .iter()
                 .filter_map(move |(it, entered)| Some((&*it.file, it.line, base + (*entered)?)))
         });
-        let early = functions.clone().filter(|&(.., slot)| suite.set_early[slot as usize].is_some());
-        let code = Code::read(&start.origin, suite, early.map(|(file, line, _)| (file, line)));
+        let those = |run_early: bool| -> Functions {
+            let is_one = |&(.., slot): &(_, _, u32)| suite.set_early[slot as usize].is_some() == run_early;
+            functions.clone().filter(is_one).map(|(file, line, _)| (file, line)).collect()
+        };
+        let (early, late) = (those(true), those(false));
+        let code = Code::read(&start.origin, suite, &early, &Functions::new());
+        // Loading a module can change anything, but not by code that it never ran.
+        let loading = Code::read(&start.origin, suite, &early, &late).of(&Key::AllEffects);
+        let effects = effects_in_view(&code, start, planner);
         let mut ran: Vec<BTreeSet<[u8; 32]>> =
             suite.tests.iter().map(|test| own_code(&code, suite, test)).collect();
         for (file, line, slot) in functions {
@@ -40,14 +49,14 @@ impl Reuse {
         }
         let digest = |(index, parts): (usize, &BTreeSet<[u8; 32]>)| {
             let TracedTest { collected, report, .. } = &suite.tests[index];
-            let facts = (&collected.key, report.skipped, suite.is_left_out(index));
+            let facts = (&collected.key, report.skipped, suite.is_left_out(index), effects[index]);
             let mut hasher = Hasher::new();
             parts
                 .iter()
                 .fold(hasher.update(format!("{facts:?}").as_bytes()), |hasher, it| hasher.update(it))
                 .finalize()
         };
-        let common = (of_surroundings(start, &suite.inputs), code.of(&Key::Ambient));
+        let common = (of_surroundings(start, &suite.inputs), code.of(&Key::Ambient), loading);
         Self {
             common: blake3::hash(format!("{common:?}").as_bytes()),
             tests: ran.iter().enumerate().map(digest).collect(),
@@ -114,6 +123,19 @@ impl Reuse {
         }
         Some(Memo { decision: decision.clone(), digest: hasher.finalize().to_hex()[..32].into() })
     }
+}
+
+/// For each test, a digest of all that the files which it can see may have set up while they loaded.
+fn effects_in_view(code: &Code, start: &Start, planner: &Planner) -> Vec<Hash> {
+    let mut hashers = vec![Hasher::new(); planner.suite.tests.len()];
+    for file in &start.origin.tree.files {
+        let Some(effects) = code.of(&Key::Effects(file.clone())) else { continue };
+        let sees = planner.visibility.of(file);
+        for (hasher, _) in hashers.iter_mut().zip(sees.iter()).filter(|(_, sees)| **sees) {
+            hasher.update(effects.as_bytes());
+        }
+    }
+    hashers.iter().map(Hasher::finalize).collect()
 }
 
 /// Where a test starts, other than in the mutated functions that it ran.

@@ -2,6 +2,7 @@
 
 mod code;
 mod memo;
+mod names;
 mod surroundings;
 
 pub(crate) use memo::Reuse;

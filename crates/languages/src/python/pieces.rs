@@ -1,12 +1,12 @@
 //! A module as its top-level statements, each with the names that it defines and uses.
 
 use std::collections::BTreeSet;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
-use ruff_python_ast::token::{TokenKind, Tokens};
+use ruff_python_ast::token::{Token, TokenKind, Tokens};
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal, walk_node};
 use ruff_python_ast::{AnyNodeRef, Decorator, Expr, Stmt};
-use ruff_text_size::Ranged;
+use ruff_text_size::{Ranged, TextRange};
 
 use super::analysis::parse;
 use super::node::last_name;
@@ -32,10 +32,12 @@ pub enum Role {
 
 #[derive(Debug, Default)]
 pub struct Piece {
-    pub range: Range<usize>,
+    pub text: String,
     pub lines: Option<RangeInclusive<usize>>,
     pub role: Role,
     pub defines: BTreeSet<String>,
+    /// The names that its imports bind.
+    pub imports: BTreeSet<String>,
     /// Its base classes and decorators, through which it can be found without its name.
     pub joins: BTreeSet<String>,
     /// What it calls while the module loads.
@@ -48,19 +50,22 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
 }
 
-/// A file that does not parse is one piece.
-pub fn pieces(source: &Source) -> Vec<Piece> {
+/// A file that does not parse is one piece. `is_left_out` picks, by the line of its name, each function whose
+/// body counts for nothing.
+pub fn pieces(source: &Source, is_left_out: &dyn Fn(usize) -> bool) -> Vec<Piece> {
     let Ok(parsed) = parse(source) else {
-        return vec![Piece { range: 0..source.text.len(), role: Role::Implicit, ..Piece::default() }];
+        return vec![Piece { text: source.text.clone(), role: Role::Implicit, ..Piece::default() }];
     };
     let piece = |statement: &Stmt| {
-        let range: Range<usize> = statement.range().into();
-        let mut walk = Walk { piece: Piece::default(), classes: 0 };
+        let mut walk = Walk::default();
         walk_node(&mut walk, statement.into());
-        let mut piece = walk.piece;
+        let Walk { mut piece, bodies, .. } = walk;
+        let left_out = bodies.into_iter().filter(|(name, _)| is_left_out(source.line(name.start().into())));
+        let kept = around(statement.range(), left_out.map(|(_, body)| body));
+        piece.text = kept.iter().map(|&range| &source.text[range]).collect();
         // These names are only offered, not used.
         if !piece.defines.contains("__all__") {
-            piece.mentions = mentions(statement, parsed.tokens(), &source.text);
+            piece.mentions = mentions(&kept, parsed.tokens(), &source.text);
         }
         let is_implicit = |name: &String| IMPLICIT_NAMES.iter().any(|start| name.starts_with(start));
         piece.role = match statement {
@@ -78,15 +83,24 @@ pub fn pieces(source: &Source) -> Vec<Piece> {
             _ if piece.defines.is_empty() => Role::Implicit,
             _ => Role::Named,
         };
-        Piece { lines: Some(source.line(range.start)..=source.line(range.end)), range, ..piece }
+        let lines = source.line(statement.start().into())..=source.line(statement.end().into());
+        Piece { lines: Some(lines), ..piece }
     };
     parsed.suite().iter().map(piece).collect()
 }
 
-fn mentions(statement: &Stmt, tokens: &Tokens, text: &str) -> BTreeSet<String> {
-    let mut found = BTreeSet::new();
-    let (mut at_start, tokens) = (true, tokens.in_range(statement.range()));
-    for token in tokens.iter().filter(|token| !token.kind().is_trivia()) {
+/// The parts of `whole` between the gaps, which come in order.
+fn around(whole: TextRange, gaps: impl Iterator<Item = TextRange>) -> Vec<TextRange> {
+    let mut start = whole.start();
+    let gaps = gaps.chain([TextRange::empty(whole.end())]);
+    let parts = gaps.map(|gap| TextRange::new(std::mem::replace(&mut start, gap.end()), gap.start()));
+    parts.filter(|part| !part.is_empty()).collect()
+}
+
+fn mentions(ranges: &[TextRange], tokens: &Tokens, text: &str) -> BTreeSet<String> {
+    let (mut found, mut at_start) = (BTreeSet::new(), true);
+    let is_code = |token: &&Token| !token.kind().is_trivia();
+    for token in ranges.iter().flat_map(|&range| tokens.in_range(range)).filter(is_code) {
         let text = &text[token.range()];
         if token.kind() == TokenKind::String && at_start {
             // Of a docstring, only the examples run.
@@ -105,9 +119,12 @@ fn mentions(statement: &Stmt, tokens: &Tokens, text: &str) -> BTreeSet<String> {
 }
 
 /// It visits what runs while the module loads.
+#[derive(Default)]
 struct Walk {
     piece: Piece,
     classes: usize,
+    /// The name and the body of each function that it defines.
+    bodies: Vec<(TextRange, TextRange)>,
 }
 
 impl Walk {
@@ -146,6 +163,8 @@ impl<'a> SourceOrderVisitor<'a> for Walk {
         match node {
             AnyNodeRef::StmtFunctionDef(it) => {
                 self.enter_definition(&it.name, &it.decorator_list);
+                let body = it.body.first().map(|first| TextRange::new(first.start(), it.end()));
+                self.bodies.extend(body.map(|body| (it.name.range(), body)));
                 return TraversalSignal::Skip;
             }
             AnyNodeRef::ExprLambda(_) | AnyNodeRef::Decorator(_) => return TraversalSignal::Skip,
@@ -158,7 +177,9 @@ impl<'a> SourceOrderVisitor<'a> for Walk {
                 self.classes += 1;
             }
             AnyNodeRef::Alias(it) => {
-                self.define(it.asname.as_ref().unwrap_or(&it.name).split('.').next().unwrap_or_default())
+                let name = it.asname.as_ref().unwrap_or(&it.name).split('.').next().unwrap_or_default();
+                self.piece.imports.insert(name.into());
+                self.define(name);
             }
             AnyNodeRef::ExprName(it) if !it.ctx.is_load() => self.define(&it.id),
             AnyNodeRef::ExprCall(it) => self.piece.calls.extend(last_name(&it.func).map(String::from)),
