@@ -18,7 +18,7 @@ const SLOW_TEST_SECONDS: f64 = 0.05;
 const SLOW_FIXTURE_SECONDS: f64 = 0.1;
 /// If this many tests leave state behind, and take this long together, they can't all run before each trial.
 const MANY_WRITERS: usize = 100;
-const SLOW_WRITERS_SECONDS: f64 = 5.0;
+const SLOW_WRITERS_SECONDS: f64 = 2.0;
 const SLOW_LOADING_SECONDS: f64 = 2.0;
 
 #[derive(Clone, Copy)]
@@ -314,8 +314,8 @@ impl<'a> Planner<'a> {
                 views.iter().any(|sees| sees[test]) || neighbours.contains(&*tests[test].collected.file);
             if is_direct || (is_near && !self.suite.is_left_out(test)) {
                 affected.push(test);
-                if tests[test].report.wrote_files && !self.has_short_context && tainted.insert(String::new())
-                {
+                let leaves_files = tests[test].report.wrote_files && (is_direct || !self.has_short_context);
+                if leaves_files && tainted.insert(String::new()) {
                     views.push(self.visibility.of(""));
                 }
             }

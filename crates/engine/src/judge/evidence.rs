@@ -125,7 +125,7 @@ impl Inquiry<'_, '_> {
             }
             match self.sweep(Route::Warm, &Scope::Tests(planner.with_context(&affected)), true)? {
                 Swept::Killed(failure, grounds) => return self.kill(failure, Route::Warm, grounds).map(Some),
-                Swept::Passed(wrote) => tainted.extend(self.lane.taint(&affected, &wrote)?),
+                Swept::Passed(wrote) => tainted.extend(self.lane.taint(&affected, &job.tests, &wrote)?),
                 Swept::Unsound => return Ok(None),
             }
             swept = Some(affected);

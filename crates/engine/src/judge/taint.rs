@@ -20,20 +20,28 @@ impl Lane<'_> {
         })
     }
 
-    /// The owners of what differs, after a sweep in which the mutant could affect `affected`.
-    pub(super) fn taint(&mut self, affected: &[usize], wrote: &[Write]) -> Result<BTreeSet<String>> {
+    /// The owners of what differs, after a sweep in which the mutant could affect `affected` and ran in `direct`.
+    pub(super) fn taint(
+        &mut self,
+        affected: &[usize],
+        direct: &[usize],
+        wrote: &[Write],
+    ) -> Result<BTreeSet<String>> {
         let planner = self.bench.planner;
         if planner.has_short_context {
-            // The trace's past was another, so the same tests are compared. State that has no digest counts as alike.
+            // The trace's past was another, so the same tests are compared.
             let natural = if wrote.is_empty() {
                 HashSet::new()
             } else {
                 self.writes_with_no_mutant(planner.with_context(affected))?
             };
-            return Ok(natural
-                .symmetric_difference(&wrote.iter().cloned().collect())
-                .map(|it| it.1.clone())
-                .collect());
+            // State that has no digest counts as alike, unless its test ran the mutant.
+            let is_in_doubt = |(test, _, digest): &&Write| {
+                digest.is_none() && test.is_some_and(|test| direct.binary_search(&test).is_ok())
+            };
+            let own = wrote.iter().cloned().collect();
+            let changed = natural.symmetric_difference(&own).chain(wrote.iter().filter(is_in_doubt));
+            return Ok(changed.map(|(_, owner, _)| owner.clone()).collect());
         }
         let is_affected = |test: &usize| affected.binary_search(test).is_ok();
         let own: HashSet<&Write> =
