@@ -18,11 +18,15 @@ SHARDS = 3
 
 
 def differences(run: Any, whole: Any) -> str:
-    counts = [
-        len(dict(ours.items() ^ theirs.items()))
-        for ours, theirs in zip(results(run), results(whole), strict=True)
-    ]
-    return f"{counts[0]} verdicts and {counts[1]} classes differ"
+    verdicts, classes = (
+        dict(ours.items() ^ theirs.items()) for ours, theirs in zip(results(run), results(whole), strict=True)
+    )
+    named = "".join(
+        f"\n    {it['file']}:{it['line']} {it['description']}: {it['verdict']}, locally {local['verdict']}"
+        for it, local in zip(run["mutants"], whole["mutants"], strict=True)
+        if it["id"] in verdicts
+    )
+    return f"{len(verdicts)} verdicts and {len(classes)} classes differ{named}"
 
 
 def shards(project: Checkout, whole: Any, choice: list[str]) -> None:
