@@ -1,7 +1,9 @@
 import signal
 import sys
+import threading
 
 import pytest
+from mutascope_worker import endless
 from mutascope_worker.endless import Inspection
 
 
@@ -79,3 +81,22 @@ def test_a_loop_that_comes_round_to_the_same_state_is_proved_endless(load, loop)
 )
 def test_a_loop_whose_progress_is_out_of_sight_is_left_to_run(load, loop):
     assert not is_proved_endless(load, loop)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="a thread can trace only itself")
+@pytest.mark.parametrize(("step", "is_slowed"), [("n += 1", False), ("pass", True)])
+def test_a_thread_is_slowed_only_while_it_gets_nowhere(load, monkeypatch, step, is_slowed):
+    shop = load(f"closed = [1]\ndef run(began, n=0):\n    began.set()\n    while closed:\n        {step}\n")
+    began, decided, naps = threading.Event(), threading.Event(), []
+    stop = Inspection.stop
+    monkeypatch.setattr(Inspection, "stop", lambda self: (stop(self), decided.set()))
+    monkeypatch.setattr(endless, "sleep", lambda _: (naps.append(1), decided.set()))
+    thread = threading.Thread(target=shop.run, args=[began], daemon=True)
+    thread.start()
+    began.wait()
+    monkeypatch.setattr(sys, "_current_frames", lambda all=sys._current_frames: {1: all()[thread.ident]})
+    endless.inspect_the_next_thread_to_run(None)
+    assert decided.wait(60)
+    shop.closed.clear()
+    thread.join(60)
+    assert (bool(naps), thread.is_alive()) == (is_slowed, False)

@@ -2,6 +2,7 @@
 
 Variables that the loop does not use are no part of that state, nor are integers that it only counts with.
 A loop that only looks endless is left to the controller's limit on time, which is much longer.
+So is one that another thread could end, but it is slowed down for as long as it gets nowhere.
 """
 
 import dis
@@ -9,6 +10,7 @@ import signal
 import sys
 from collections import OrderedDict, deque
 from collections.abc import Callable
+from time import sleep
 from types import CellType, CodeType, FrameType
 from typing import Any
 
@@ -18,6 +20,7 @@ from .server import has_other_threads
 from .state import Snapshot
 
 MOST_EVENTS = 2000
+NAP_SECONDS = 0.03
 STEPS = {dis.opmap[name] for name in ("FOR_ITER", "GET_ANEXT", "YIELD_VALUE")}
 
 #: Types that keep all of their state where the snapshot sees it.
@@ -26,14 +29,12 @@ PURE = (len, isinstance, iter, next, min, max, abs, hash, getattr, hasattr, sum,
 
 
 class Inspection:
-    """Follows a few turns of whatever loop the stack is in."""
+    """Follows a few turns of whatever loop the stack is in. There is no `on_proof` among other threads."""
 
-    def __init__(self, frame: FrameType | None, on_proof: Callable[[], None]) -> None:
+    def __init__(self, frame: FrameType | None, on_proof: Callable[[], None] | None) -> None:
         self.on_proof = on_proof
-        self.frames: list[FrameType] = []
-        while frame and not frame.f_globals.get("__name__", "").startswith(("mutascope_worker", "_pytest")):
-            self.frames.append(frame)
-            frame = frame.f_back
+        self.frames = stack_of(frame)
+        self.is_waiting = False
         self.seen: set[tuple[FrameType, int]] = set()
         self.turn: tuple[FrameType, int] | None = None
         self.turn_line = 0
@@ -71,22 +72,25 @@ class Inspection:
         place = frame, frame.f_lasti
         if event != "line" or not self.frames:
             return self.on_line if self.frames else None
+        if self.is_waiting:
+            # At every line, since the thread that it waits for may need a lock that some of them hold.
+            sleep(NAP_SECONDS)
         if self.turn is None and place in self.seen and not steps_an_iterator(frame):
             self.turn, self.turn_line = place, frame.f_lineno
             self.namespaces[id(frame.f_globals)] = frame.f_globals
         self.seen.add(place)
         if self.turn and frame is not self.turn[0]:
             # The loop has ended.
-            self.turn, self.state = None, None
+            self.turn, self.state, self.is_waiting = None, None, False
             self.lines.clear()
         elif self.turn and frame.f_lineno not in self.lines:
             self.lines.add(frame.f_lineno)
-            self.state = None
+            self.state, self.is_waiting = None, False
         if self.events > MOST_EVENTS:
             self.stop()
         elif self.turn and frame is self.turn[0] and may_outlast(frame, self.turn[1], self.turn_line):
             # An outer loop may yet prove endless.
-            self.turn, self.state = None, None
+            self.turn, self.state, self.is_waiting = None, None, False
         elif place == self.turn:
             self.compare(frame)
         return self.on_line if self.frames else None
@@ -94,13 +98,19 @@ class Inspection:
     def compare(self, frame: FrameType) -> None:
         if self.state is None:
             runs = [instructions(frame.f_code, self.lines), *map(instructions, self.callees)]
-            self.state = State(frame, list(self.namespaces.values()), *steering_and_tallies(runs))
+            steering, tallies = steering_and_tallies(runs)
+            if not self.on_proof:
+                # Another thread may watch a tally.
+                steering, tallies = steering | tallies, set()
+            self.state = State(frame, list(self.namespaces.values()), steering, tallies)
             if self.state.hides_progress:
                 self.stop()
-            return
-        if self.state.has_come_round(frame):
+        elif not self.state.has_come_round(frame):
+            self.stop()
+        elif self.on_proof:
             self.on_proof()
-        self.stop()
+        else:
+            self.is_waiting, self.events = True, 0
 
 
 class State:
@@ -144,6 +154,14 @@ class State:
         return not has_changed
 
 
+def stack_of(frame: FrameType | None) -> list[FrameType]:
+    frames = []
+    while frame and not frame.f_globals.get("__name__", "").startswith(("mutascope_worker", "_pytest")):
+        frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
 def put(counts: list[tuple[dict[str, Any], str, Any]]) -> None:
     for holder, name, count in counts:
         holder[name] = count
@@ -183,13 +201,33 @@ def may_outlast(frame: FrameType, offset: int, line: int) -> bool:
     )
 
 
+def inspect_the_next_thread_to_run(own: FrameType | None) -> None:
+    """Before CPython 3.12, a thread can trace only itself."""
+    if not (trace_all := getattr(sys, "_settraceallthreads", None)):
+        return
+    frames = [it for top in (own, *sys._current_frames().values()) for it in stack_of(top)]
+
+    def begin(frame: FrameType, _event: str, _argument: Any) -> None:
+        trace_all(None)
+        while frames:
+            frames.pop().f_trace = None
+        Inspection(frame, None)
+
+    for frame in frames:
+        frame.f_trace = begin
+    trace_all(lambda *_: None)
+
+
 def inspect_on_signal(on_proof: Callable[[], None]) -> None:
     """The controller sends SIGURG, which does nothing by default, to a test that is taking too long."""
 
     def look(_signal: int, frame: FrameType | None) -> None:
-        # Another thread or an alarm could end the loop, and another tracer must not be disturbed.
-        is_alone = not has_other_threads() and not signal.getitimer(signal.ITIMER_REAL)[0]
-        if is_alone and not sys.gettrace() and not sys.getprofile():
+        # An alarm could end the loop, and another tracer must not be disturbed.
+        if signal.getitimer(signal.ITIMER_REAL)[0] or sys.gettrace() or sys.getprofile():
+            return
+        if has_other_threads():
+            inspect_the_next_thread_to_run(frame)
+        else:
             Inspection(frame, on_proof)
 
     signal.signal(signal.SIGURG, look)

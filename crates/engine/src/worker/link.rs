@@ -9,7 +9,7 @@ use system::{Channel, Process};
 use super::{Limits, Order, Reply, Watchdog};
 use crate::workspace::Workspace;
 
-const LOOK_EVERY: Duration = Duration::from_millis(15);
+const LOOK_EVERY: Duration = Duration::from_millis(10);
 
 /// A worker and the stack of its forks. Orders go to the deepest.
 pub(crate) struct Link {
