@@ -17,6 +17,7 @@ Message = dict[str, Any]
 
 # Bound now, because a test may replace any of them and never put it back.
 read, write, fork, exit_now, getpid = os.read, os.write, os.fork, os._exit, os.getpid
+seed = random.seed
 encode, decode = json.JSONEncoder().encode, json.JSONDecoder().decode
 
 
@@ -97,9 +98,12 @@ class Server:
         self.send("endless")
         exit_now(0)
 
-    def notice_seeding(self) -> None:
-        seed = random.seed
+    def renew_chance(self) -> None:
+        """A replay in the same process must be as much of a new try as one in another."""
+        if not self.random_is_seeded:
+            seed()
 
+    def notice_seeding(self) -> None:
         def noting_seed(a: Any = None, version: int = 2) -> None:
             self.random_is_seeded = a is not None
             seed(a, version)

@@ -204,6 +204,7 @@ class Stages:
         is_spent = whole_session and self.lasting.end_with_the_session()
         writes = Writes(None if writers is None else self.snapshot, set(writers or ()))
         failure = self.runner.run(chosen, self.direct if direct else None, writes.before_test)
+        self.server.renew_chance()
         if self.swapper and swap:
             self.swapper.switch_off()
         if failure and self.runner.needs_pytest:

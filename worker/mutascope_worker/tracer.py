@@ -2,6 +2,7 @@
 
 import linecache
 import os
+import random
 import sys
 import time
 from collections.abc import Generator
@@ -114,6 +115,7 @@ class Tracer:
             linecache.clearcache()
             self.runner.announce(self.index)
             self.overhead, self.fixture_seconds, self.is_listening = 0.0, 0.0, True
+            random_state = random.getstate()
             began, cpu_began = clock(), cpu_clock()
             was_direct = self.passes_directly(item, following.get(item))
             if not was_direct:
@@ -132,6 +134,7 @@ class Tracer:
                 read=sorted(self.read),
                 exclusive=self.is_exclusive,
                 starts_programs=self.inputs.programs > 0,
+                draws=not self.server.random_is_seeded and random.getstate() != random_state,
                 wrote_files=self.wrote_files,
                 ended_fixtures=self.ended,
                 lasting_fixtures=self.lasting,

@@ -112,6 +112,8 @@ pub(crate) struct Planner<'a> {
     opaque: Vec<usize>,
     readers: Vec<usize>,
     pub writers: Vec<usize>,
+    /// The files of the tests that draw at random.
+    drawing_files: HashSet<&'a str>,
     is_quick: bool,
     /// Whether a test runs after the earlier writers of its own file only.
     pub has_short_context: bool,
@@ -145,6 +147,12 @@ impl<'a> Planner<'a> {
             opaque: those(|test| test.is_opaque),
             readers: those(|test| !test.report.read.is_empty()),
             writers: those(|test| !test.report.wrote.is_empty()),
+            drawing_files: suite
+                .tests
+                .iter()
+                .filter(|it| it.report.draws)
+                .map(|it| &*it.collected.file)
+                .collect(),
             is_quick: suite.seconds() <= QUICK_NATIVE_SUITE_SECONDS,
             has_short_context: false,
             lasting: Vec::new(),
@@ -252,6 +260,11 @@ impl<'a> Planner<'a> {
 
     pub fn leaves_nothing(&self, scope: &Scope) -> bool {
         matches!(scope, Scope::Tests(tests) if tests.iter().all(|&test| self.suite.tests[test].report.wrote.is_empty()))
+    }
+
+    /// A test can draw unseen, from a copy of the generator or only with the mutant, so its neighbours vouch too.
+    pub fn may_draw(&self, test: usize) -> bool {
+        self.drawing_files.contains(&*self.suite.tests[test].collected.file)
     }
 
     pub fn is_small(&self) -> bool {

@@ -53,3 +53,18 @@ fn tests_that_fail_anyway_are_named_and_left_out() {
     assert_eq!(failing, ["test_fees.py::test_wrong", "test_broken.py", "test_fees.py::test_dies"]);
     project.mutascope(&["audit"]).expect(0, "0 wrong");
 }
+
+#[test]
+fn a_mutant_that_fails_by_a_random_draw_is_flaky_and_its_test_stays_trusted() {
+    let functions: String = (0..12)
+        .map(|n| format!("def pick_{n}():\n    low = 4\n    return random.choice([5, low + 1])\n\n"))
+        .collect();
+    let source = format!("import random\n\n{functions}def double(n):\n    return n + n\n");
+    let picks: String = (0..12).map(|n| format!("    assert dice.pick_{n}() == 5\n")).collect();
+    let tests = format!("import dice\ndef test_all():\n    assert dice.double(2) == 4\n{picks}");
+    let project = Project::with(&[("dice.py", &source), ("test_dice.py", &tests), PADDING]);
+    let run = project.run(&["--operators=arithmetic"]);
+    let verdicts: Vec<_> = run.mutants.iter().filter_map(|it| it.verdict()).collect();
+    assert_eq!(verdicts, [[Verdict::Flaky; 12].as_slice(), &[Verdict::Killed]].concat());
+    assert!(run.tests.iter().all(|it| it.status != TestStatus::Flaky));
+}

@@ -36,7 +36,7 @@ pub(super) struct Inquiry<'i, 'a> {
 }
 
 impl Inquiry<'_, '_> {
-    pub fn rule(mut self) -> Result<Ruling> {
+    pub fn rule(&mut self) -> Result<Ruling> {
         let (job, planner) = (self.job, self.planner);
         let can_only_hunt = job.route == Route::Warm && !job.misled.is_empty();
         if planner.is_worth_a_hunt(job)
@@ -70,6 +70,7 @@ impl Inquiry<'_, '_> {
         let (job, planner) = (self.job, self.planner);
         let mut likely = self.record.likely_killers(job, &planner.candidates(job), planner);
         likely.retain(|test| job.route != Route::Warm || !job.misled.contains(test));
+        likely.retain(|&test| !self.unrepeated.contains(&Some(test)));
         let mut hangs = Vec::new();
         let mut suspect = None;
         while !likely.is_empty() && hangs.len() < MOST_HANGS_PASSED_OVER {
@@ -211,8 +212,10 @@ impl Inquiry<'_, '_> {
                         {
                             return Ok(Swept::Killed(failure, grounds_of(&scope)));
                         }
-                        Outcome::Failed(again) => self.note_unrepeated(again.test.min(failure.test)),
-                        _ => self.note_unrepeated(failure.test),
+                        Outcome::Failed(again) => {
+                            self.note_unrepeated(again.test.min(failure.test), route)?
+                        }
+                        _ => self.note_unrepeated(failure.test, route)?,
                     }
                 }
             }
@@ -281,14 +284,21 @@ impl Inquiry<'_, '_> {
     }
 
     /// Native code with undefined behaviour fails by chance however sound the test is.
-    fn note_unrepeated(&mut self, test: Option<usize>) {
+    fn note_unrepeated(&mut self, test: Option<usize>, route: Route) -> Result<()> {
         self.unrepeated.insert(test);
-        if let Some(test) = test.filter(|_| !self.job.is_native()) {
+        if let Some(test) = test.filter(|_| !self.job.is_native())
+            && !self.is_sound_despite_chance(test, route)?
+        {
             self.record.distrust(test);
         }
+        Ok(())
     }
 
     fn kill(&mut self, first: Failure, route: Route, grounds: Grounds) -> Result<Ruling> {
+        if !self.unrepeated.contains(&first.test) && self.is_luck(&first, route)? {
+            self.note_unrepeated(first.test, route)?;
+            return self.rule();
+        }
         first.test.into_iter().for_each(|test| self.record.note_kill(self.job, test));
         let (how, others) = (first.how, self.other_killers(&first, route)?);
         let grounds = match grounds {
@@ -307,6 +317,11 @@ impl Inquiry<'_, '_> {
     /// No trusted test fails. The others still run, to tell what their luck would have added to the score.
     fn unnoticed(&mut self, route: Route, grounds: Grounds) -> Result<Ruling> {
         let job = self.job;
+        if self.unrepeated.is_empty()
+            && let Some(test) = self.unlucky_test(route)?
+        {
+            self.note_unrepeated(Some(test), route)?;
+        }
         let mut lucky = self.unrepeated.first().copied();
         for test in self.record.distrusted() {
             if lucky.is_none() && (job.early.is_some() || job.tests.contains(&test)) {

@@ -1,6 +1,7 @@
 //! Runs tests against mutants until each has a verdict that would hold in the user's own process.
 
 mod attempt;
+mod chance;
 mod controls;
 mod digests;
 mod docket;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::chance::MOST_RUNS;
 use crate::plan::{Job, Planner, Route, Scope};
 use crate::trace::Suite;
 use crate::worker::Failure;
@@ -71,7 +72,8 @@ impl Record {
             };
             let stranger = if traced.is_opaque { 0.001 } else { 0.02 / (1 + traced.collected.key.1) as f64 };
             let chance = stranger + recency(near) + 0.3 * recency(far);
-            let hunting = (traced.report.seconds + LEAST_TEST_SECONDS) / chance;
+            let runs = if planner.may_draw(*test) { MOST_RUNS as f64 } else { 1.0 };
+            let hunting = runs * (traced.report.seconds + LEAST_TEST_SECONDS) / chance;
             (1e6 * (hunting + planner.context_seconds(*test))) as u64
         });
         let seconds = |test: &usize| suite.tests[*test].report.seconds;

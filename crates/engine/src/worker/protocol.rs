@@ -170,6 +170,8 @@ pub(crate) struct TestReport {
     /// Whether it uses a port or a file that other lanes would use too.
     pub exclusive: bool,
     pub starts_programs: bool,
+    /// Whether it drew from a `random` that the project has not seeded.
+    pub draws: bool,
     /// Each wide fixture that ended with it: its number, and the test that set it up.
     pub ended_fixtures: Vec<(usize, usize)>,
     /// The session fixtures that it set up and that forks could share: each one's number, name and time.
