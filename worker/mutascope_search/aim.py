@@ -18,6 +18,8 @@ class Aim:
         #: The module-level names whose values the mutant changes, and the source of what differs in them.
         self.changed: list[str] = []
         self.literals = ""
+        #: For a mutant in no function, the names with which its statement starts.
+        self.named: set[str] = set()
         #: The probes of which a case must hit one. What is computed at import can show in any call.
         self.goal: set[int] | None = None
         if mutant.switch:
@@ -47,7 +49,9 @@ class Aim:
         if self.function and not self.changed:
             self.goal = {number}
         elif not names:
-            names = set(re.findall(r"\w+", self.explorer.code.lines[mutant.file][statement.line - 1])[:2])
+            names = self.named = set(
+                re.findall(r"\w+", self.explorer.code.lines[mutant.file][statement.line - 1])[:2]
+            )
         self.near = {}
         for distance, users in enumerate(self.users_of(names)):
             self.callers |= users
@@ -81,6 +85,7 @@ class Aim:
 
     def nearness(self, seen: Observation) -> float:
         near = max((self.near.get(hit, 0) for hit in seen.hits), default=0)
+        near += 0.5 * any(f".{name}(" in seen.case for name in self.named)
         return near + (0.001 if self.goal is None else self.is_met(seen))
 
     def constants(self) -> list[str]:
@@ -95,5 +100,9 @@ class Aim:
             return [it for it in public if it.file is None]
         name = self.function.split(".")
         wanted = name[0] if name[-1] in ("__init__", "__new__") else name[-1]
-        own = [it for it in public if it.name == wanted and it.file == self.mutant.file]
+        own = [
+            it
+            for it in public
+            if (it.name == wanted and it.file == self.mutant.file) or it.name in self.named
+        ]
         return own * 8 + [it for it in public if it.name in self.callers]

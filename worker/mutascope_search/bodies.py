@@ -14,8 +14,9 @@ from .syntax import RESULT, literal
 
 #: Keys of `Test.checks` that are no expression.
 RAISES, MESSAGE, WARNS, WARNING, PRINTED = "raises", "message", "warns", "warning", "capsys.readouterr().out"
+EXCERPT = f"in {PRINTED}"
 MOST_PLAIN_CHECKS = 4
-LONGEST_PATTERN = 64
+LONGEST_PATTERN, LONGEST_OUTPUT, LONGEST_EXCERPT = 64, 64, 44
 
 
 @dataclass
@@ -33,9 +34,22 @@ class Test:
     reaches: list[int] = field(default_factory=list)
 
 
+def first_difference(text: str, other: str) -> int:
+    return next((at for at, (a, b) in enumerate(zip_longest(text, other)) if a != b), 0)
+
+
+def excerpt(text: str, unlike: str) -> str:
+    """Of the line in which a long output differs from another, from a little before that place."""
+    same = first_difference(text, unlike)
+    before = text[text.rfind("\n", 0, same) + 1 : same][-LONGEST_EXCERPT // 2 :].lstrip()
+    after = text[same : same + 1] + text[same + 1 :].partition("\n")[0]
+    part = (before or text[:same][-1:]) + after
+    return literal(part if len(part) <= LONGEST_EXCERPT else part[:LONGEST_EXCERPT].rstrip())
+
+
 def pattern(text: str, unlike: str) -> str:
     """For the start of a message, or for the part of a long one in which it differs from another."""
-    same = next((at for at, (a, b) in enumerate(zip_longest(text, unlike)) if a != b), 0)
+    same = first_difference(text, unlike)
     line_start = text.rfind("\n", 0, same) + 1
     start = (
         max(line_start, text.find(" ", same - LONGEST_PATTERN // 2, same) + 1)
@@ -57,6 +71,8 @@ def everything(seen: Observation, other: Observation | None = None) -> dict[str,
     ):
         if ours:
             found |= {keys[0]: ours[0], keys[1]: pattern(ours[1], (theirs or ours)[1])}
+    if len(seen.printed) > LONGEST_OUTPUT:
+        return found | seen.checks | {EXCERPT: excerpt(seen.printed, other.printed)}
     return found | seen.checks | {PRINTED: literal(seen.printed)}
 
 
@@ -74,7 +90,7 @@ def plain_checks(seen: Observation) -> dict[str, str]:
     unchanged = [key for key in seen.checks if key not in of_result and not key.startswith("type(")][
         :is_silent
     ]
-    wanted += [*seen.changed[:2], *unchanged, *[PRINTED] * bool(seen.printed)]
+    wanted += [*seen.changed[:2], *unchanged, *[PRINTED, EXCERPT] * bool(seen.printed)]
     chosen = {key: checks[key] for key in wanted if key in checks}
     return {key: it for key, it in chosen.items() if (key, it) != (RESULT, "None") or len(chosen) == 1}
 
@@ -94,7 +110,8 @@ def statements(case: str, checks: dict[str, str]) -> list[str]:
     lines = [*steps, f"with {', '.join(managers)}:\n    {step}" if managers else step]
     for key, expected in asserted.items():
         is_identity = expected in ("None", "True", "False") or key.startswith("type(")
-        lines.append(f"assert {key} {'is' if is_identity else '=='} {expected}")
+        claim = f"{expected} {key}" if key == EXCERPT else f"{key} {'is' if is_identity else '=='} {expected}"
+        lines.append(f"assert {claim}")
     return lines
 
 

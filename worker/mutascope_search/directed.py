@@ -21,9 +21,17 @@ def suggested(old: Any, near: Constants, varier: Varier) -> Iterator[Any]:
     elif type(old) in (int, float):
         yield from (*numbers, 0, 1, -1, -old, old + 1, old - 1, old + 0.5)
         yield from (1.5 * 10.0**power for power in (-7, -5, -4, 15, 16, 21) if type(old) is float)
+        # Code that formats numbers compares their exponents.
+        yield from (
+            float(f"1e{sign}{it}")
+            for it in numbers
+            if it in range(3, 99) and type(it) is int
+            for sign in "+-"
+        )
     elif type(old) is bytes:
         texts = suggested(old.decode(errors="surrogateescape"), near, varier)
         yield from (it.encode(errors="surrogateescape") for it in texts)
+        yield from (old[:-1], old[:-2])
     elif type(old) is str:
         # Code that encodes text compares its characters with numbers.
         codes = [
@@ -50,7 +58,7 @@ def other_keywords(callee: str, given: int, near: Constants, varier: Varier) -> 
     for place, parameter in enumerate(parameters):
         if parameter.kind == "options":
             for name in filter(str.isidentifier, near.strings[:MOST_LITERALS]):
-                yield from ((name, it) for it in (*varier.passed[name][:2], "1", "str"))
+                yield from ((name, it) for it in (*varier.passed[name][:2], "1", "str", "bool", "None"))
         elif parameter.kind == "keyword" or (parameter.kind == "either" and place >= given):
             values = [*parameter.samples[:3], *varier.passed[callee, parameter.name][:2]]
             values += ["True", "False"] if {"True", "False"}.intersection(values) else []

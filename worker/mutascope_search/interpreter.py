@@ -44,6 +44,8 @@ class Interpreter:
         self.names.refresh()
         self.observer = Observer(self.names)
         self.hits_of_loading = frozenset(instrument.hits)
+        self.as_loaded = Snapshot({}, lambda: False)
+        self.as_loaded.prepare_to_undo()
 
     def survey(self) -> tuple[list[Entry], list[str], frozenset[int], list[str]]:
         """What can be called, the modules that are loaded, the probes that loading hit, and what failed."""

@@ -11,7 +11,7 @@ from itertools import islice, zip_longest
 
 from mutascope_worker.boot import lane
 
-from . import directed
+from . import commands, directed
 from .aim import Aim
 from .bodies import MESSAGE, RAISES, WARNING, WARNS, Test, everything, plain_checks, statements
 from .explorer import Explorer
@@ -117,6 +117,7 @@ class Hunt:
         untried = (it for it in known if self.aim.is_met(it) and it.case not in self.tried)
         yield from map(explorer.run, self.aim.constants())
         yield from islice(untried, KNOWN_FIRST)
+        yield from commands.runs(explorer, self.views[-1])
         changes = (
             islice(directed.changes(it.case, edited, near, explorer.varier), MOST_CHANGES)
             for it in known[:CHANGED_CASES]
@@ -140,6 +141,8 @@ class Hunt:
 
     def fails(self, case: str, checks: dict[str, str], runner: Runner) -> bool:
         answer = runner.ask("check", "\n".join(statements(case, checks)))
+        if answer and answer[0] not in (None, "fails"):
+            self.refusals[answer[0]] += 1
         return answer is None or answer[0] == "fails"
 
     def kills(self, test: Test) -> bool:

@@ -62,5 +62,7 @@ def lay_out(statement: str, depth: int) -> list[str] | None:
     line = INDENT * depth + pretty(node)
     if width(line) <= WIDTH:
         return [line]
+    if isinstance(node.test.ops[0], ast.In):
+        return None
     expected = broken("expected = ", node.test.comparators[0], "", depth)
     return expected and [*expected, f"{INDENT * depth}assert {pretty(node.test.left)} == expected"]

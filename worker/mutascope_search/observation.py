@@ -31,7 +31,6 @@ MISUSE = (
     MemoryError,
     OSError,
     OverflowError,
-    SystemExit,
 )
 FIRST_ITEMS = 8
 

@@ -66,7 +66,8 @@ class Recorder:
         is_maker = code.co_name == "__init__"
         if count > (MOST_FROM_TESTS if is_from_a_test else MOST_FROM_INSIDE) * (10 if is_maker else 1):
             return
-        call = entry.call(self.arguments(entry, values))
+        arguments = self.arguments(entry, values)
+        call = entry.call(arguments)
         steps = [call]
         if is_maker:
             self.histories.setdefault(id(receiver), (receiver, [call]))
@@ -83,6 +84,9 @@ class Recorder:
             self.pending[frame] = call
         if is_from_a_test or (is_public(entry.name) and "._" not in (entry.owner or entry.callee)):
             self.cases["\n".join(steps)] = None
+        if is_from_a_test and not entry.owner and not is_maker:
+            # The frame does not tell which of a function's wrappers was called.
+            self.cases |= {it.call(arguments): None for it in self.entries[code] if not it.owner}
 
     def arguments(self, entry: Entry, values: Any) -> list[str]:
         written: list[str] = []

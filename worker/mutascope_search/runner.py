@@ -20,6 +20,8 @@ from .instrument import Instrumenter, Probe
 from .interpreter import Interpreter
 
 LOADING_SECONDS, ANSWER_SECONDS = 60, 4
+#: What a case leaves is undone, or else costs a new process. Past so many, it is a counter or a cache.
+MOST_RESTARTS = 50
 
 
 @dataclass
@@ -44,6 +46,7 @@ class Code:
     def __init__(self, files: list[str], modules: list[str], prelude: str = "") -> None:
         self.modules, self.prelude = modules, prelude
         self.probes: list[Probe] = []
+        self.restarts = 0
         self.sources: dict[str, bytes] = {}
         self.compiled: dict[tuple[str, bool], CodeType] = {}
         for file in files:
@@ -107,7 +110,7 @@ class Runner:
         interpreter = Interpreter(self.code.modules, self.code.prelude)
         while True:
             method, arguments = connection.recv()
-            connection.send(getattr(interpreter, method)(*arguments))
+            connection.send((getattr(interpreter, method)(*arguments), interpreter.as_loaded.undo()))
 
     @contextmanager
     def switched(self) -> Iterator[None]:
@@ -135,7 +138,11 @@ class Runner:
             try:
                 self.child[1].send((method, arguments))
                 if self.child[1].poll(seconds):
-                    return self.child[1].recv()
+                    answer, is_as_loaded = self.child[1].recv()
+                    if not is_as_loaded and method == "observe" and self.code.restarts < MOST_RESTARTS:
+                        self.code.restarts += 1
+                        self.__exit__()
+                    return answer
             except (OSError, EOFError):
                 pass
             self.__exit__()

@@ -6,7 +6,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 
-from .bodies import PRINTED, RAISES, WARNS, Test, statements
+from .bodies import EXCERPT, PRINTED, RAISES, WARNS, Test, statements
 from .layout import INDENT, WIDTH, broken, lay_out, width
 from .syntax import RESULT, expression, parse, pretty
 from .vetting import focus
@@ -15,6 +15,7 @@ HEADER = '''"""Written by mutascope. These tests pin what the code does today.
 
 A person must decide whether that is right: read each expected value before merging.
 """'''
+LABELS = {PRINTED: "output", EXCERPT: "excerpt"}
 #: What tests that become one function share: a title and statements; or an index, for one that stays alone.
 Likeness = tuple[str, tuple[str, ...], int | None]
 
@@ -28,7 +29,7 @@ def title(test: Test) -> str:
     keys = [key for key in test.checks if key not in (RESULT, "message", "warning")]
     if RAISES in test.checks:
         checked = f"raises_{snake(test.checks[RAISES].rpartition('.')[2])}"
-    elif WARNS in keys or PRINTED in keys:
+    elif {WARNS, PRINTED, EXCERPT}.intersection(keys):
         checked = "warns" if WARNS in keys else "output"
     elif changed := [key for key in keys if RESULT not in key]:
         checked = snake(changed[0].replace("subject", "state").replace("given", "argument"))
@@ -74,13 +75,7 @@ def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
     checks = dict(test.checks)
     for key, expected in checks.items():
         if key not in (RAISES, WARNS) and not key.startswith("type(") and expected != "None":
-            label = (
-                key
-                if key in ("message", "warning")
-                else "expected"
-                if key == RESULT
-                else snake(key.replace(RESULT, "expected"))
-            )
+            label = LABELS.get(key) or snake(key.replace(RESULT, "expected"))
             name = ast.unparse(named(label, expression(expected)))
             checks[key] = f"({name})" if expected not in ("True", "False") else f"is {name}"
     lines = statements(ast.unparse(tree), checks)

@@ -326,9 +326,17 @@ class Snapshot:
             self.random_is_seeded() and random.getstate(),
         )
 
-    def prepare_to_restore(self) -> None:
+    def prepare_to_undo(self) -> None:
         for _, part in self.parts.values():
             part.undo = Undo(part.watched, part.classes)
+
+    def undo(self) -> bool:
+        """Puts back all that it can of the project's own state. False if some is not as it was."""
+        restored = [part.restore() for _, part in self.parts.values()]
+        return all(restored)
+
+    def prepare_to_restore(self) -> None:
+        self.prepare_to_undo()
         self.inherited = {id(it): it for it in gc.get_objects()}
         for _, part in self.parts.values():
             self.inherited |= part.claimed

@@ -278,7 +278,7 @@ pub struct Regime {
 
 #[derive(Args)]
 pub struct Search {
-    /// The time to search for each function
+    /// The time to search for each function, or for each 8 of its mutants
     #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
     pub budget: f64,
     /// The same seed gives the same tests, unless the budget ends a search early

@@ -74,12 +74,12 @@ impl Replay<'_, '_> {
         self.drafts.iter().filter(|it| !it.tests.is_empty()).map(|it| &it.destination.in_copy).collect()
     }
 
-    /// The nodes that fail, without their parameters; none if pytest could not say.
-    fn failures(&mut self, with_suite: bool, hash_seed: &str) -> Result<Option<HashSet<String>>> {
+    /// Of these tests, or else of the whole suite: those that fail, without their parameters; none if pytest could not say.
+    fn failures(&mut self, only: Option<Vec<String>>, hash_seed: &str) -> Result<Option<HashSet<String>>> {
         let log = self.copy.scratch("replay.log");
-        let files = if with_suite { Vec::new() } else { self.files() };
-        let mut command = self.copy.pytest(with_suite, ["-rfE", "--tb=no", "--maxfail=0", "--color=no"]);
-        let finished = system::run(command.args(files).env("PYTHONHASHSEED", hash_seed), &log)?;
+        let mut command = self.copy.pytest(only.is_none(), ["-rfE", "--tb=no", "--maxfail=0", "--color=no"]);
+        let finished =
+            system::run(command.args(only.unwrap_or_default()).env("PYTHONHASHSEED", hash_seed), &log)?;
         self.copy.restore()?;
         place(self.copy, self.drafts)?;
         let node = |line: &str| {
@@ -119,16 +119,23 @@ impl Replay<'_, '_> {
                     self.render(merges)?;
                 }
                 let began = Instant::now();
-                let failed = match self.failures(with_suite, seed)? {
+                let files = self.files().into_iter().cloned().collect();
+                let mut failed = match self.failures(Some(files).filter(|_| !with_suite), seed)? {
                     None if with_suite => break,
                     failed => failed.ok_or_else(|| self.unusable())?,
                 };
                 seconds = began.elapsed().as_secs_f64();
                 let is_ours = |node: &String| self.files().iter().any(|file| node.starts_with(*file));
-                let breaks_the_suite = !failed.iter().all(is_ours);
-                let gone = self.drop_tests(|test, node| {
-                    failed.contains(node) || (breaks_the_suite && test.leaves_state)
-                });
+                let mut breaks_others = !failed.iter().all(is_ours);
+                let any_leaves_state = self.drafts.iter().flat_map(|it| &it.tests).any(|it| it.leaves_state);
+                if any_leaves_state && !with_suite && !failed.is_empty() {
+                    // Those that pass on their own are victims of what another new test leaves.
+                    let alone = self.failures(Some(failed.iter().cloned().collect()), seed)?;
+                    failed = alone.unwrap_or(failed);
+                    breaks_others = failed.is_empty();
+                }
+                let gone = self
+                    .drop_tests(|test, node| failed.contains(node) || (breaks_others && test.leaves_state));
                 if gone.is_empty() {
                     break;
                 }

@@ -18,7 +18,7 @@ macro_rules! search_files {
 }
 
 const PACKAGE: &[(&str, &str)] = &search_files!(
-    "__init__" "__main__" "aim" "api" "bodies" "covering" "data" "directed"
+    "__init__" "__main__" "aim" "api" "bodies" "commands" "covering" "data" "directed"
     "explorer" "instrument" "interpreter" "killing"
     "layout" "markers" "names" "observation" "patterns" "recording" "runner" "sandbox" "shadows"
     "shrinking" "solver" "spelling" "syntax" "usage" "variation" "vetting" "writing"

@@ -15,6 +15,9 @@ use crate::destination::Destination;
 use crate::replay::{self, Draft, Replay};
 use crate::search::{self, Options, Test, module_of};
 
+/// A function with more mutants than this gets the budget again, or each would have too little to find anything.
+const MUTANTS_PER_BUDGET: usize = 8;
+
 #[derive(Debug, Default, Serialize)]
 pub struct Generated {
     pub schema: u32,
@@ -94,7 +97,10 @@ pub fn generate(
     for mutant in searched {
         groups.entry((&mutant.file, &mutant.function_id)).or_default().push(targets.describe(mutant)?);
     }
-    let groups = Vec::from_iter(groups.into_values());
+    let groups: Vec<_> = groups
+        .values()
+        .flat_map(|it| it.chunks(it.len().div_ceil(it.len().div_ceil(MUTANTS_PER_BUDGET))))
+        .collect();
 
     let lanes = options.jobs.min(groups.len()).max(1);
     let mut copies = (0..lanes)

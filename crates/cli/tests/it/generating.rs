@@ -84,6 +84,34 @@ fn methods_helpers_and_uncovered_code_get_tests_but_unsafe_and_unsteady_calls_do
 }
 
 #[test]
+fn a_call_that_changes_a_setting_spoils_neither_the_search_nor_the_other_new_tests() {
+    let tests = "import a_settings, b_prices\ndef test_it():\n    b_prices.price(1), a_settings.choose(3), a_settings.choose(1)\n";
+    let settings =
+        "STATE = {'rate': 1}\ndef choose(rate):\n    STATE['rate'] = rate + 6\n    return rate + 1\n";
+    let prices = "from a_settings import STATE\ndef price(n):\n    return STATE['rate'] + n\n";
+    let files = [("test_it.py", tests), ("a_settings.py", settings), ("b_prices.py", prices)];
+    let project = Project::with(&files).needing(PACKAGES);
+    let run = project.run(&["--operators", "arithmetic"]);
+    let id = &project.mutants_making(&run, "b_prices.py", 3, "return STATE['rate'] - n")[0].id;
+    assert_eq!(written(&project, &["generate", "--output", "out", "--budget", "3"])["killed"], json!([id]));
+}
+
+#[test]
+fn a_command_line_is_asked_for_its_help_and_only_the_telling_part_is_pinned() {
+    let source = "import argparse\ndef main(argv):\n    parser = argparse.ArgumentParser(prog='shop')\n    \
+                  sell = parser.add_subparsers().add_parser('sell')\n    sell.add_argument('item', help='What to sell')\n    \
+                  return parser.parse_args(argv).item\n";
+    let tests = "import shop\ndef test_it():\n    assert shop.main(['sell', 'hat']) == 'hat'\n";
+    let project = Project::with(&[("shop.py", source), ("test_shop.py", tests)]).needing(PACKAGES);
+    let run = project.run(&["--operators", "string"]);
+    let id =
+        &project.mutants_making(&run, "shop.py", 5, "sell.add_argument('item', help='XXWhat to sell')")[0].id;
+    assert_eq!(written(&project, &["generate", id, "--output", "out"])["killed"], json!([id]));
+    let text = project.read("out/test_shop_mutants.py");
+    assert!(text.contains("What to sell\" in capsys") && !text.contains("usage"), "{text}");
+}
+
+#[test]
 fn native_survivors_are_killed_through_the_python_api() {
     let project = Project::copy_of("example").needing(PACKAGES);
     let run = project.run(&["--operators", "extreme"]);
