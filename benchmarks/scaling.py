@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from bench import command_line, environment, measure_success, unpack
@@ -17,10 +18,17 @@ def run_generated(tool: Path, shape: Shape, jobs: int) -> Result:
 
 
 def workers(tool: Path) -> None:
-    one, two = (run_generated(tool, Shape(modules=60, functions=16, tests=40), jobs) for jobs in (1, 2))
+    shape = Shape(modules=40, functions=16, tests=40)
+    one, two = (run_generated(tool, shape, jobs) for jobs in (1, 2))
     seconds = one.cost.wall_seconds, two.cost.wall_seconds
     print(f"{one.mutants} mutants: {seconds[0]:.1f} s with one worker, {seconds[1]:.1f} s with two", end="")
     print(f", {seconds[0] / seconds[1]:.2f} times as fast")
+    # Runs that share nothing show what the second core is worth on this machine.
+    with ProcessPoolExecutor(2) as pool:
+        apart = max(it.cost.wall_seconds for it in pool.map(run_generated, [tool] * 2, [shape] * 2, [1, 1]))
+    print(
+        f"two runs of one worker at once: {apart:.1f} s, so two cores give {2 * seconds[0] / apart:.2f} times one"
+    )
 
 
 def size(tool: Path) -> None:

@@ -77,6 +77,8 @@ class Entry:
     name: str
     owner: str | None = None
     is_property: bool = False
+    #: Whether it only wraps the function that holds the code.
+    is_wrapper: bool = False
     file: str | None = None
     line: int = 0
     parameters: list[Parameter] = field(default_factory=list)
@@ -116,7 +118,7 @@ class Api:
                 if isinstance(thing, type) and self.names.is_own(thing):
                     yield from self.members(thing, path)
                 elif self.names.is_own(inner := innermost(thing)):
-                    yield self.entry(Entry(path, name), inner, skips=0), inner
+                    yield self.entry(Entry(path, name, is_wrapper=inner is not thing), inner, skips=0), inner
 
     def members(self, kind: type, path: str) -> Iterator[tuple[Entry, Any]]:
         if not issubclass(kind, Enum):

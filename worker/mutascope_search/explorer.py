@@ -82,7 +82,7 @@ class Explorer:
         """Native code marks what it runs in the switch file; those places are numbered below zero."""
         switch = self.code.switch
         if not self.original.child:
-            self.original.ask("survey")
+            self.original.ask("load")
         switch[:] = bytes(len(switch))
         seen: Observation | None = self.original.ask("observe", case, True)
         if seen:
@@ -145,7 +145,11 @@ class Explorer:
                 case = self.varier.invent(chance.choice(entries))
             elif ranked:
                 start = ranked[int(len(ranked) * chance.random() ** 2.5)]
-                case = self.varier.vary(start.case, result_class(start))
+                try:
+                    case = self.varier.vary(start.case, result_class(start))
+                except SyntaxError:
+                    # Any of the code's strings may be tried as a keyword.
+                    continue
             else:
                 return
             if case not in self.seen and (result := self.run(case)):

@@ -47,6 +47,9 @@ class Interpreter:
         self.as_loaded = Snapshot({}, lambda: False)
         self.as_loaded.prepare_to_undo()
 
+    def load(self) -> None:
+        """Being asked anything starts the process."""
+
     def survey(self) -> tuple[list[Entry], list[str], frozenset[int], list[str]]:
         """What can be called, the modules that are loaded, the probes that loading hit, and what failed."""
         others = [name for name in sys.modules if name.partition(".")[0] in sys.stdlib_module_names]

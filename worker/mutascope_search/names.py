@@ -46,8 +46,10 @@ class Names:
                     if callable(value) and key.isidentifier():
                         path = f"{name}.{key}"
                         is_renamed = getattr(value, "__name__", key) != key
-                        is_away = getattr(value, "__module__", name) != name
-                        ranked.append(("._" in path, is_renamed, path.count("."), is_away, path, id(value)))
+                        home = str(getattr(value, "__module__", name))
+                        is_abroad = home.partition(".")[0] != name.partition(".")[0]
+                        faults = "._" in path, is_renamed, is_abroad, path.count("."), home != name
+                        ranked.append((faults, path, id(value)))
         self.paths = {address: path for *_, path, address in sorted(ranked, reverse=True)}
 
     def is_own(self, thing: Any) -> bool:

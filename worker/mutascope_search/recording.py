@@ -18,6 +18,7 @@ from .syntax import SUBJECT
 
 #: For each function, how many calls are kept of those that tests make, and of those that the project makes.
 MOST_FROM_TESTS, MOST_FROM_INSIDE = 300, 30
+MOST_THROUGH_WRAPPERS = 2
 MOST_STEPS = 4
 GENERATES = 0x20 | 0x80 | 0x200
 
@@ -62,7 +63,9 @@ class Recorder:
         count = self.counts[code, is_from_a_test] = self.counts.get((code, is_from_a_test), 0) + 1
         receiver = values.get(code.co_varnames[0]) if code.co_argcount else None
         own_class = self.names.path_of(type(receiver))
-        entry = max(self.entries[code], key=lambda it: own_class in (it.owner or "", it.callee))
+        entry = max(
+            self.entries[code], key=lambda it: (own_class in (it.owner or "", it.callee), not it.is_wrapper)
+        )
         is_maker = code.co_name == "__init__"
         if count > (MOST_FROM_TESTS if is_from_a_test else MOST_FROM_INSIDE) * (10 if is_maker else 1):
             return
@@ -84,9 +87,11 @@ class Recorder:
             self.pending[frame] = call
         if is_from_a_test or (is_public(entry.name) and "._" not in (entry.owner or entry.callee)):
             self.cases["\n".join(steps)] = None
-        if is_from_a_test and not entry.owner and not is_maker:
+        if count <= MOST_THROUGH_WRAPPERS and not entry.owner and not is_maker:
             # The frame does not tell which of a function's wrappers was called.
-            self.cases |= {it.call(arguments): None for it in self.entries[code] if not it.owner}
+            self.cases |= {
+                it.call(arguments): None for it in self.entries[code] if it.is_wrapper and is_public(it.name)
+            }
 
     def arguments(self, entry: Entry, values: Any) -> list[str]:
         written: list[str] = []

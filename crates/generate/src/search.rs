@@ -87,7 +87,7 @@ fn write_order(copy: &Copy, order: &Value) -> Result<PathBuf> {
 
 /// Runs the suite, and keeps its calls as the search's seeds. A suite that fails or is missing only gives fewer.
 pub(crate) fn record(copy: &mut Copy, order: &Value) -> Result<()> {
-    let mut command = copy.pytest(true, ["-p", "mutascope_search.recording", "--tb=no"]);
+    let mut command = copy.pytest(true, ["-p", "mutascope_search.recording", "--tb=no", "--assert=plain"]);
     command.env("MUTASCOPE_ORDER", write_order(copy, order)?).env("PYTHONHASHSEED", "1");
     copy.run(&command, f64::INFINITY, &copy.scratch("recording.log"))?;
     copy.restore()
