@@ -165,6 +165,9 @@ def score(project: Checkout, own: list[Target], folder: Path) -> Counter[str]:
         if any(it.has(mutant["file"], mutant["line"]) for it in own) and mutant["family"] == "classic":
             counts.update(mutants=1, killed=mutant["verdict"] == "killed")
     shutil.rmtree(tests)
+    # The next tool must not be scored from these if its own run fails.
+    for name in ("coverage.json", "run.json"):
+        (project.root / name).unlink()
     return counts
 
 
