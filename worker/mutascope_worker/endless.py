@@ -96,7 +96,10 @@ class Inspection:
         return self.on_line if self.frames else None
 
     def compare(self, frame: FrameType) -> None:
-        if self.state is None:
+        if not self.on_proof and (frame.f_code.co_freevars or frame.f_code.co_cellvars):
+            # CPython 3.12 writes a traced frame back, over what another thread has put in its cells.
+            self.stop()
+        elif self.state is None:
             runs = [instructions(frame.f_code, self.lines), *map(instructions, self.callees)]
             steering, tallies = steering_and_tallies(runs)
             if not self.on_proof:

@@ -3,7 +3,7 @@
 use model::{How, Result};
 
 use super::evidence::Inquiry;
-use super::trial::{Outcome, Trial};
+use super::trial::{Outcome, Patience, Trial};
 use crate::plan::{Job, Route, Scope};
 use crate::worker::Failure;
 
@@ -56,10 +56,12 @@ impl<'i> Inquiry<'i, '_> {
     fn ever_ends(&mut self, test: usize, job: Option<&'i Job<'i>>, in_failure: bool) -> Result<bool> {
         let scope = Scope::Tests(self.planner.with_context(&[test]));
         let runs = self.runs_of(test);
+        // Looking for a pass, it is enough to suspect a hang.
+        let patience = if in_failure { Patience::Long } else { Patience::Short };
         'processes: for (clean, runs) in [(false, runs), (true, 4 * runs)] {
             for _ in 0..runs {
                 let trial = Trial::new("repeating tests that draw at random", job, Route::Warm, &scope);
-                match self.run(Trial { clean, ..trial }, false)? {
+                match self.run(Trial { clean, patience, ..trial }, false)? {
                     Outcome::Failed(failure) if in_failure && failure.test == Some(test) => {
                         continue 'processes;
                     }
