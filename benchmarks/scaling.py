@@ -25,10 +25,10 @@ def workers(tool: Path) -> None:
     print(f", {seconds[0] / seconds[1]:.2f} times as fast")
     # Runs that share nothing show what the second core is worth on this machine.
     with ProcessPoolExecutor(2) as pool:
-        apart = max(it.cost.wall_seconds for it in pool.map(run_generated, [tool] * 2, [shape] * 2, [1, 1]))
-    print(
-        f"two runs of one worker at once: {apart:.1f} s, so two cores give {2 * seconds[0] / apart:.2f} times one"
-    )
+        both = pool.map(run_generated, [tool] * 2, [shape] * 2, [1, 1])
+        apart = max(it.cost.wall_seconds for it in both)
+    print(f"two runs of one worker at once: {apart:.1f} s", end="")
+    print(f", so two cores give {2 * seconds[0] / apart:.2f} times one")
 
 
 def size(tool: Path) -> None:
