@@ -18,7 +18,7 @@ mod toolchain;
 mod woven;
 mod wrapper;
 
-pub use backend::needs_build;
+pub use backend::{needs_build, own_backend};
 pub use builder::{build, plain_build};
 pub use listing::list;
 pub use request::{Artifacts, Build, Placement, Request, SWITCH_FILE, SWITCH_VARIABLE, Switch};

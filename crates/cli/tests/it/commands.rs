@@ -144,6 +144,24 @@ fn mutmuts_paths_and_exclusions_are_honoured() {
 }
 
 #[test]
+fn an_in_tree_back_end_is_left_out_unless_it_lies_in_the_product() {
+    let files =
+        ["shop/__init__.py", "packaging/hooks/__init__.py", "builder.py"].map(|file| (file, "X = 1\n"));
+    for (backend, path, listed) in [
+        ("hooks.all:api", "./packaging", "(not part of the product): packaging/hooks/__init__.py"),
+        ("builder", ".", "(not part of the product): builder.py"),
+        ("shop.build", ".", "3 mutants in"),
+    ] {
+        let project = Project::with(&files);
+        project.write(
+            "pyproject.toml",
+            format!("[build-system]\nbuild-backend = '{backend}'\nbackend-path = ['{path}']\n"),
+        );
+        project.mutascope(&["list"]).expect(0, listed);
+    }
+}
+
+#[test]
 fn tests_and_vendored_and_generated_code_are_left_out_and_named() {
     let files =
         ["shop/tools/a.py", "shop/__init__.py", "shop/_vendor/six.py", "tests/help.py", "docs/conf.py"]

@@ -47,7 +47,16 @@ const TOOLING_FOLDERS: [&str; 16] = [
     "build",
     "dist",
 ];
-const TOOLING_FILES: [&str; 5] = ["setup.py", "noxfile.py", "versioneer.py", "manage.py", "build.rs"];
+const TOOLING_FILES: [&str; 8] = [
+    "setup.py",
+    "hatch_build.py",
+    "pdm_build.py",
+    "noxfile.py",
+    "toxfile.py",
+    "versioneer.py",
+    "manage.py",
+    "build.rs",
+];
 
 static GENERATED_HEADER: LazyLock<Regex> = LazyLock::new(|| {
     let mark = r"@generated|do not edit|(file|code)( is| was)? (auto-?|automatically )?generated|(auto-?|automatically )?generated (by|from)\b";
@@ -69,6 +78,7 @@ pub(crate) fn choose_sources(root: &Path, files: &[String], settings: &Settings)
     let (include, exclude) = (globs(&settings.include)?, globs(&settings.exclude)?);
     let paths = settings.paths.iter().map(|path| relative(root, path)).collect::<Result<Vec<String>>>()?;
     let everything: HashSet<&str> = files.iter().map(String::as_str).collect();
+    let backend = if paths.is_empty() { native::own_backend(root) } else { Vec::new() };
     let mut sources = Sources::default();
     for file in files {
         let is_named = paths.contains(file);
@@ -93,6 +103,7 @@ pub(crate) fn choose_sources(root: &Path, files: &[String], settings: &Settings)
             () if !include.is_empty() => (!matches(&include))
                 .then_some("not included by the settings")
                 .or_else(|| by_name(root, file, below).filter(|it| *it == TESTS)),
+            () if backend.iter().any(|it| Path::new(file).starts_with(it)) => Some(TOOLING),
             () => by_name(root, file, below)
                 .or_else(|| is_generated(root, file, &everything).then_some("generated")),
         };

@@ -1,5 +1,5 @@
 use std::fs;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use model::{Error, Language, Result};
 use serde::Deserialize;
@@ -77,6 +77,22 @@ pub fn needs_build(root: &Path, files: &[String]) -> bool {
     files.iter().any(is_native)
         && (makes_a_library(root)
             || build_system(root).map_or(true, |system| declares_extensions(root, &system)))
+}
+
+/// Where the project may keep a build back end of its own: a package or a module, relative to `root`.
+pub fn own_backend(root: &Path) -> Vec<PathBuf> {
+    let Ok(system) = build_system(root) else { return Vec::new() };
+    let name = system.build_backend.split(['.', ':']).next().unwrap_or_default();
+    let mut places = Vec::new();
+    for folder in &system.backend_path {
+        let folder: PathBuf = Path::new(folder).components().filter(|it| *it != Component::CurDir).collect();
+        places.push(folder.join(format!("{name}.py")));
+        // A package where the product lives may be the product, with the back end as one of its modules.
+        if !["", "src"].map(Path::new).contains(&folder.as_path()) {
+            places.push(folder.join(name));
+        }
+    }
+    places
 }
 
 fn text_of(root: &Path, file: &str) -> String {

@@ -4,5 +4,5 @@ mod choice;
 mod in_place;
 mod wheel;
 
-pub use choice::{Backend, needs_build};
+pub use choice::{Backend, needs_build, own_backend};
 pub use wheel::BUILD_FOLDER;
