@@ -9,6 +9,9 @@ from .names import is_public
 from .observation import Observation
 from .runner import Mutant, Runner
 
+#: Native code has no probes for its branches. The switches this near to a mutant's stand in for them.
+NATIVE_REACH = 12
+
 
 class Aim:
     def __init__(self, explorer: Explorer, mutant: Mutant, mutated: Runner) -> None:
@@ -22,9 +25,12 @@ class Aim:
         self.named: set[str] = set()
         #: The probes of which a case must hit one. What is computed at import can show in any call.
         self.goal: set[int] | None = None
+        #: The probes that tell which way a case takes through the mutant's statement.
+        self.forks: set[int] = set()
         if mutant.switch:
             hit = mutant.switch["hit"]
             self.goal = {-1 - hit}
+            self.forks = {-1 - it for it in range(max(hit - NATIVE_REACH, 0), hit + NATIVE_REACH)}
             self.near = {-1 - it: 1 / (1 + abs(it - hit)) for it in range(len(explorer.code.switch))}
         else:
             self.locate(mutated)
@@ -40,6 +46,8 @@ class Aim:
             inside = (pair for pair in own if pair[1].function and pair[1].line >= mutant.line)
             number, statement = next(inside, (number, statement))
         self.function = statement.function
+        lines = range(statement.line, mutant.line + 1)
+        self.forks = {number for number, it in probes if it.file == mutant.file and it.line in lines}
         names = {self.function.split(".")[-1]} - {""}
         if not self.function or number in self.explorer.hits_of_loading:
             found = dict(data.differences(self.explorer.data_of_loading, mutated.ask("data") or {}))
@@ -82,6 +90,9 @@ class Aim:
 
     def is_met(self, seen: Observation) -> bool:
         return self.goal is None or not self.goal.isdisjoint(seen.hits)
+
+    def way(self, seen: Observation) -> frozenset[int]:
+        return seen.hits & self.forks
 
     def nearness(self, seen: Observation) -> float:
         near = max((self.near.get(hit, 0) for hit in seen.hits), default=0)

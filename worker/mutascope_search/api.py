@@ -102,6 +102,8 @@ def innermost(thing: Any) -> Any:
 
 
 INNER = ("__wrapped__", "__func__", "fget", "func")
+#: With these a project defines functions that hold none of its code, as in `first = itemgetter(0)`.
+MAKERS_OF_FUNCTIONS = ("operator", "functools")
 
 
 class Api:
@@ -119,6 +121,8 @@ class Api:
                     yield from self.members(thing, path)
                 elif self.names.is_own(inner := innermost(thing)):
                     yield self.entry(Entry(path, name, is_wrapper=inner is not thing), inner, skips=0), inner
+                elif type(thing).__module__ in MAKERS_OF_FUNCTIONS:
+                    yield Entry(path, name), thing
 
     def members(self, kind: type, path: str) -> Iterator[tuple[Entry, Any]]:
         if not issubclass(kind, Enum):
@@ -129,6 +133,7 @@ class Api:
         for name, member in {name: it for base in bases for name, it in vars(base).items()}.items():
             is_property = isinstance(member, property | cached_property)
             is_sayable = not name.startswith("__") or name.strip("_") in SPECIAL or name == "__call__"
+            is_sayable |= is_property
             if isinstance(member, staticmethod | classmethod) and not name.startswith("__"):
                 entry, skips = Entry(f"{path}.{name}", name), int(isinstance(member, classmethod))
             elif is_sayable and (is_property or inspect.isroutine(member)):

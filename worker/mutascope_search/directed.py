@@ -11,6 +11,8 @@ from .syntax import dotted, expression, parse, put, slots
 from .variation import Constants, Varier
 
 MOST_LITERALS, MOST_SLOTS = 8, 12
+FRACTIONS = (".5", ",5", ".123")
+LONG, LONGEST_REPEAT = 70_000, 6
 
 
 def suggested(old: Any, near: Constants, varier: Varier) -> Iterator[Any]:
@@ -51,6 +53,7 @@ def suggested(old: Any, near: Constants, varier: Varier) -> Iterator[Any]:
         for run in list(re.finditer(r"\d+", old))[:4]:
             digits = (str(abs(it)).zfill(len(run[0])) for it in (*numbers[:MOST_LITERALS], 0, 1))
             yield from (old[: run.start()] + it + old[run.end() :] for it in digits)
+            yield from (old[: run.end()] + it + old[run.end() :] for it in FRACTIONS)
 
 
 def other_keywords(callee: str, given: int, near: Constants, varier: Varier) -> Iterator[tuple[str, str]]:
@@ -91,6 +94,24 @@ def with_other_literals(tree: ast.Module, near: Constants, varier: Varier) -> li
         put(slot, node)
     varier.chance.shuffle(cases)
     return cases
+
+
+def stretched(case: str) -> Iterator[str]:
+    """With one input made long, or large, enough to outgrow the usual buffers and limits."""
+    tree = parse(case)
+    for node, slot in list(slots(tree))[:MOST_SLOTS]:
+        value = node.value if isinstance(node, ast.Constant) else None
+        longer = [f"{ast.unparse(node)} * {LONG}"] if isinstance(node, ast.List) and node.elts else []
+        longer += [str(LONG)] * (type(value) is int)
+        if isinstance(value, str | bytes):
+            for end in range(1, min(len(value), LONGEST_REPEAT) + 1):
+                for start in {0, end - 1}:
+                    parts = f"{value[:start]!r} + " * bool(start), f" + {value[end:]!r}" * bool(value[end:])
+                    longer.append(f"{value[start:end]!r} * {LONG}".join(parts))
+        for text in longer:
+            put(slot, expression(text))
+            yield ast.unparse(tree)
+        put(slot, node)
 
 
 def changes(case: str, edited: Constants, near: Constants, varier: Varier) -> Iterator[str]:

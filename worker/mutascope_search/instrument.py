@@ -5,7 +5,7 @@ import builtins
 import operator
 from typing import Any, NamedTuple
 
-from . import shadows
+from . import clock, shadows
 
 ORDERS = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
 FOLLOWED_CALLS = ("len", "ord", "int", "float", "str", "range")
@@ -42,6 +42,7 @@ def install() -> None:
         __within__=shadows.contains,
         __apply__=shadows.call,
         __lift__=lift,
+        __veil__=clock.veiled,
     )
 
 
@@ -152,6 +153,9 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
+        # A clock takes no arguments, under whatever name, but for the zone of `now`.
+        if not (node.args or node.keywords) or getattr(node.func, "attr", "") == "now":
+            node.func = hook("veil", node.func)
         is_simple = len(node.args) == 1 and not node.keywords and not isinstance(node.args[0], ast.Starred)
         return (
             hook("apply", node.func, node.args[0])

@@ -7,13 +7,14 @@ import itertools
 import sys
 import warnings
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from mutascope_worker.state import Snapshot
 
 from . import instrument, shadows
 from .api import Api, Entry
 from .bodies import Captured
+from .clock import Veil
 from .data import Data, read
 from .names import Names, module_of
 from .observation import Observation, Observer, evaluate, set_up
@@ -22,6 +23,16 @@ from .syntax import dotted, last, parse, put, slots
 
 #: Names in a case that are no module.
 LOCAL = ("subject", "result", "given", "program", "load", "capsys")
+
+
+class Trial(NamedTuple):
+    """Of a test's body."""
+
+    #: Why it fails or can't be trusted.
+    fault: str | None
+    leaves_state: bool = False
+    knows_the_time: bool = False
+    hits: frozenset[int] = frozenset()
 
 
 class Interpreter:
@@ -101,19 +112,23 @@ class Interpreter:
         instrument.is_symbolic[0] = False
         return list(shadows.path), shadows.term(result)
 
-    def check(self, body: str) -> tuple[str | None, bool]:
-        """Why a test's body fails or can't be trusted, if so; and whether it changes the project's state."""
+    def check(self, body: str, veils_the_clock: bool = False) -> Trial:
         namespace, failure = self.namespace_for(body), None
         snapshot = Snapshot({}, lambda: False)
+        instrument.hits.clear()
+        Veil.is_down, Veil.was_looked_behind = veils_the_clock, False
         with self.sandbox.closed(), Captured() as namespace["capsys"], warnings.catch_warnings():
             warnings.simplefilter("error")
-            sys.setprofile(self.sandbox.refuse_the_unsteady)
+            sys.setprofile(self.sandbox.note_the_unsteady)
             try:
                 exec(body, namespace)
             except BaseException:
                 failure = "fails"
             sys.setprofile(None)
-        return self.sandbox.stopped_for or failure, bool(snapshot.take_changes())
+        Veil.is_down = False
+        knows_the_time = self.sandbox.has_read_the_clock or Veil.was_looked_behind
+        fault, hits = self.sandbox.stopped_for or failure, frozenset(instrument.hits)
+        return Trial(fault, not veils_the_clock and bool(snapshot.take_changes()), knows_the_time, hits)
 
 
 def shadow_of_input(value: Any, name: str) -> Any:

@@ -3,29 +3,31 @@
 import ast
 import os
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import islice
 
 from mutascope_worker.boot import lane
 
-from . import commands, directed
+from . import commands, directed, leads
 from .aim import Aim
 from .bodies import MESSAGE, RAISES, WARNING, WARNS, Test, everything, plain_checks, statements
 from .explorer import Explorer
+from .interpreter import Trial
+from .leads import CHANGED_CASES, in_turn
 from .observation import Observation
 from .runner import Mutant, Runner
 from .shrinking import shrink
 from .syntax import RESULT
 from .variation import Constants
-from .vetting import vet
+from .vetting import DEPENDS_ON_TIME, vet
 
 TRIES = 2500
 MOST_VETTINGS, MOST_HANGS = 8, 3
-#: So many known cases are tried before any new one, and so many are changed in every suggested way.
-KNOWN_FIRST, CHANGED_CASES, MOST_CHANGES = 40, 6, 300
+#: So many known cases are tried before any new one, and so many suggested changes of one.
+KNOWN_FIRST, MOST_CHANGES = 40, 300
 #: A case with odd arguments, or that shows only a type, is used if so many more tries find none better.
 PATIENCE = 200
 #: After so many cases that reach the mutant and show no difference, the solver is asked for one.
@@ -42,10 +44,6 @@ def differences(original: Observation, mutated: Observation | None) -> dict[str,
         if ast.literal_eval(ours[first := next(iter(different))]) == ast.literal_eval(theirs[first]):
             del different[first]
     return different
-
-
-def in_turn(*rows: Iterator[Observation | None]) -> Iterator[Observation]:
-    return (it for column in zip_longest(*rows) for it in column if it)
 
 
 class Hunt:
@@ -97,22 +95,8 @@ class Hunt:
             if case := self.explorer.solver.solve(seen.case, goal, path):
                 yield self.explorer.run(case)
 
-    def known(self) -> list[Observation]:
-        """The nearest first, and one of each path before a second of any."""
-        by_path: dict[object, list[Observation]] = defaultdict(list)
-        for seen in self.explorer.seen.values():
-            if seen and not seen.flaw:
-                by_path[seen.hits, seen.is_odd].append(seen)
-        ranked = [
-            ((-nearness, it.is_odd, place, bool(it.raises), len(it.case)), it)
-            for alike in by_path.values()
-            if (nearness := min(self.aim.nearness(alike[0]), 1))
-            for place, it in enumerate(alike)
-        ]
-        return [it for _, it in sorted(ranked, key=lambda pair: pair[0])]
-
     def candidates(self) -> Iterator[Observation | None]:
-        explorer, known = self.explorer, self.known()
+        explorer, known = self.explorer, leads.known(self.aim)
         edited, near = Constants(self.views[0]), Constants(" ".join(self.views[:3]))
         untried = (it for it in known if self.aim.is_met(it) and it.case not in self.tried)
         yield from map(explorer.run, self.aim.constants())
@@ -125,7 +109,14 @@ class Hunt:
         changed = in_turn(*(map(explorer.run, it) for it in changes))
         proposed = explorer.propose(self.aim.nearness, self.aim.entries(), TRIES, self.deadline)
         asked_at = self.counts["reached"] - CASES_PER_QUESTION // 2
-        for seen in in_turn(changed, changed, proposed, untried):
+        for seen in in_turn(
+            changed,
+            changed,
+            proposed,
+            untried,
+            leads.at_edges(self.aim, known),
+            leads.at_size(self.aim, known),
+        ):
             if seen.case in self.tried:
                 continue
             yield seen
@@ -140,10 +131,14 @@ class Hunt:
                 yield from self.divergent(seen)
 
     def fails(self, case: str, checks: dict[str, str], runner: Runner) -> bool:
-        answer = runner.ask("check", "\n".join(statements(case, checks)))
-        if answer and answer[0] not in (None, "fails"):
-            self.refusals[answer[0]] += 1
-        return answer is None or answer[0] == "fails"
+        body = "\n".join(statements(case, checks))
+        trial: Trial = runner.ask("check", body) or Trial("fails")
+        # Two calls at different times can differ without any mutant, and shrinking them would be wasted.
+        if trial.knows_the_time and (self.explorer.original.ask("check", body, True) or trial).knows_the_time:
+            trial = Trial(DEPENDS_ON_TIME)
+        if trial.fault and trial.fault != "fails":
+            self.refusals[trial.fault] += 1
+        return trial.fault == "fails"
 
     def kills(self, test: Test) -> bool:
         with Runner(self.explorer.code, self.mutant) as fresh:

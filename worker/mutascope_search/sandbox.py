@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
+from .clock import is_clock
+
 CPU_SECONDS, WALL_SECONDS = 0.25, 1.5
 MEMORY_BYTES = 2 << 30
 FORBIDDEN = (
@@ -39,10 +41,11 @@ FORBIDDEN = (
 )
 #: Functions whose answers differ from one run, day or machine to the next.
 UNSTEADY = {
-    *("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns", "process_time"),
-    *("now", "utcnow", "today", "localtime", "mktime", "fromtimestamp"),
+    *("localtime", "mktime", "fromtimestamp"),
     *("random", "getrandbits", "urandom", "getpid", "getcwd", "uname"),
 }
+#: These read the clock only for themselves.
+KEEP_THEIR_OWN_TIME = ("asyncio", "logging", "importlib")
 
 
 class Stopped(BaseException):
@@ -53,6 +56,7 @@ class Sandbox:
     def __init__(self) -> None:
         self.is_closed = False
         self.stopped_for: str | None = None
+        self.has_read_the_clock = False
         sys.addaudithook(self.audit)
         for number in (signal.SIGPROF, signal.SIGALRM):
             signal.signal(
@@ -84,7 +88,7 @@ class Sandbox:
 
     @contextmanager
     def closed(self) -> Iterator[None]:
-        self.stopped_for = None
+        self.stopped_for, self.has_read_the_clock = None, False
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS, 0.05)
         signal.setitimer(signal.ITIMER_REAL, WALL_SECONDS, 0.05)
         self.is_closed = True
@@ -96,12 +100,10 @@ class Sandbox:
             signal.setitimer(signal.ITIMER_PROF, 0)
             signal.setitimer(signal.ITIMER_REAL, 0)
 
-    def refuse_the_unsteady(self, frame: FrameType, event: str, callee: Any) -> None:
-        """A profiler. An event loop reads the clock only for itself."""
-        is_unsteady = (
-            event == "c_call" and callee.__name__ in UNSTEADY and type(callee.__self__).__name__ != "datetime"
-        )
-        if is_unsteady and not frame.f_globals.get("__name__", "").startswith(
-            ("asyncio", "logging", "importlib")
-        ):
-            self.stopped_for = "depends on the time, on chance or on the machine"
+    def note_the_unsteady(self, frame: FrameType, event: str, callee: Any) -> None:
+        """A profiler."""
+        if event != "c_call" or frame.f_globals.get("__name__", "").startswith(KEEP_THEIR_OWN_TIME):
+            return
+        self.has_read_the_clock |= is_clock(callee)
+        if callee.__name__ in UNSTEADY and type(callee.__self__).__name__ != "datetime":
+            self.stopped_for = "depends on chance or on the machine"

@@ -12,6 +12,8 @@ def kinds(node: ast.expr) -> set[str]:
     """Roughly its type, and those of what it holds."""
     if isinstance(node, ast.Constant):
         return {type(node.value).__name__}
+    if isinstance(node, ast.BinOp):
+        return kinds(node.left)
     own = type(node).__name__
     held = {
         "": getattr(node, "elts", []),

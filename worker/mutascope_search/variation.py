@@ -84,12 +84,16 @@ class Varier:
 
     def call(self, entry: Entry) -> str:
         arguments = []
+        # An operator mostly takes another object of its class.
+        peers = self.usage.subjects[entry.owner] if entry.owner and entry.name.startswith("__") else []
         for it in entry.parameters:
             if it.kind == "rest":
                 arguments += [self.argument(entry.callee, it) for _ in range(self.chance.randrange(4))]
             elif it.is_required or (it.kind in ("either", "keyword") and self.chance.random() < 0.25):
                 is_named = it.kind == "keyword" or not it.is_required
-                arguments.append(f"{it.name}=" * is_named + self.argument(entry.callee, it))
+                is_peer = peers and self.chance.random() < 0.5
+                value = self.chance.choice(peers) if is_peer else self.argument(entry.callee, it)
+                arguments.append(f"{it.name}=" * is_named + value)
         if not entry.parameters and entry.file is None:
             arguments = self.chance.choices(self.passed[None] or ANYTHING, k=self.chance.randrange(3))
         return entry.call(sorted(arguments, key=lambda it: bool(re.match(r"\w+=", it))))

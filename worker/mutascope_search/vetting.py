@@ -5,9 +5,12 @@ import ast
 from .api import Entry
 from .bodies import Test, statements
 from .explorer import Explorer
+from .interpreter import Trial
 from .layout import lay_out
-from .runner import Runner
+from .runner import Code, Runner
 from .syntax import dotted, last, parse
+
+DEPENDS_ON_TIME = "depends on the time"
 
 
 def focus(tree: ast.Module) -> ast.expr:
@@ -43,6 +46,18 @@ def entry_of(case: str, entries: list[Entry]) -> Entry:
     )
 
 
+def ignores_the_time(code: Code, body: str) -> bool:
+    """Whether a test's body passes, by the same path, when it can't learn what the clock says."""
+    trials: list[Trial | None] = []
+    for is_veiled in (False, True):
+        with Runner(code, has_probes=True) as fresh:
+            trials.append(fresh.ask("check", body, is_veiled))
+    usual, veiled = trials
+    return bool(
+        usual and veiled and not (veiled.fault or veiled.knows_the_time) and veiled.hits == usual.hits
+    )
+
+
 def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
     """The test, or why there is none."""
     lines = statements(case, checks)
@@ -50,12 +65,17 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
         return "has no result that a test could check"
     if not all(lay_out(line, 1) for line in lines):
         return "is too long to read"
+    body = "\n".join(lines)
     with Runner(explorer.code) as original:
-        fault, leaves_state = original.ask("check", "\n".join(lines)) or ("crashes", False)
-        if fault:
-            return "passes only after other calls" if fault == "fails" else str(fault)
-        imports = original.ask("modules_of", "\n".join(lines))
+        trial: Trial = original.ask("check", body) or Trial("crashes")
+        if trial.knows_the_time and not ignores_the_time(explorer.code, body):
+            return DEPENDS_ON_TIME
+        if trial.fault:
+            return "passes only after other calls" if trial.fault == "fails" else trial.fault
+        imports = original.ask("modules_of", body)
     entry = entry_of(case, explorer.entries)
     name = f"{entry.owner.rpartition('.')[2]}.{entry.name}" if entry.owner else entry.name
     positional = [it.name for it in entry.parameters if it.kind in ("positional", "either")]
-    return Test(case, checks, name=name, parameters=positional, imports=imports, leaves_state=leaves_state)
+    return Test(
+        case, checks, name=name, parameters=positional, imports=imports, leaves_state=trial.leaves_state
+    )

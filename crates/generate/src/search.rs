@@ -18,8 +18,8 @@ macro_rules! search_files {
 }
 
 const PACKAGE: &[(&str, &str)] = &search_files!(
-    "__init__" "__main__" "aim" "api" "bodies" "commands" "covering" "data" "directed"
-    "explorer" "instrument" "interpreter" "killing"
+    "__init__" "__main__" "aim" "api" "bodies" "clock" "commands" "covering" "data" "directed"
+    "edges" "explorer" "instrument" "interpreter" "killing" "leads"
     "layout" "markers" "names" "observation" "patterns" "recording" "runner" "sandbox" "shadows"
     "shrinking" "solver" "spelling" "syntax" "usage" "variation" "vetting" "writing"
 );

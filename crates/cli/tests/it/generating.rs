@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use model::Verdict;
 use serde_json::{Value, json};
 
@@ -81,6 +83,53 @@ fn methods_helpers_and_uncovered_code_get_tests_but_unsafe_and_unsteady_calls_do
         !project.outside("harm").exists()
             && !project.read("out/test_lib_mutants.py").contains("lib._is_large")
     );
+}
+
+/// The functions whose missed mutants all get a test.
+fn functions_closed(source: &str, calls: &str, operators: &str) -> Vec<String> {
+    let tests = format!("import datetime, lib\ndef test_it():\n    {calls}\n");
+    let project = Project::with(&[("lib.py", source), ("test_lib.py", &tests)]).needing(PACKAGES);
+    let run = project.run(&["--operators", operators]);
+    let generated = written(&project, &["generate", "--output", "out"]);
+    let mut is_closed = BTreeMap::new();
+    for mutant in run.mutants.iter().filter(|it| it.is_missed()) {
+        *is_closed.entry(mutant.function.clone().unwrap_or_default()).or_insert(true) &=
+            generated["killed"].as_array().unwrap().contains(&json!(mutant.id));
+    }
+    is_closed.into_iter().filter_map(|(function, is_closed)| is_closed.then_some(function)).collect()
+}
+
+const TIMED: &str = "\
+import datetime
+from time import monotonic as tick
+
+def only_reads(n):
+    began, day = tick(), datetime.datetime.now() - datetime.timedelta(days=1)  # pragma: no mutate
+    elapsed = tick() - began  # pragma: no mutate
+    return None if elapsed is None or day is None else n + 2
+
+def compares(n):
+    return n + 2 if datetime.date.today().year > 2000 else 0
+
+def swallows(n):
+    try:
+        late = max(0, round(tick())) < 0
+    except TypeError:
+        late = False
+    return 0 if late else n + 2
+";
+
+#[test]
+fn reading_the_clock_is_allowed_where_nothing_comes_of_it() {
+    let calls = "lib.only_reads(1), lib.compares(1), lib.swallows(1)";
+    assert_eq!(functions_closed(TIMED, calls, "arithmetic"), ["only_reads"]);
+}
+
+#[test]
+fn a_limit_behind_native_arithmetic_is_found_by_halving() {
+    let source =
+        "def fee(late):\n    if late.total_seconds() * 3 > 259323:\n        return 5\n    return 0\n";
+    assert_eq!(functions_closed(source, "lib.fee(datetime.timedelta(seconds=4))", "boundary"), ["fee"]);
 }
 
 #[test]

@@ -1,0 +1,52 @@
+"""The known cases that come nearest to a mutant, and the extremes that they lead to."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+
+from . import directed
+from .aim import Aim
+from .edges import edges
+from .observation import Observation
+
+#: So many of the nearest cases are changed in every suggested way.
+CHANGED_CASES = 6
+
+
+def in_turn(*rows: Iterator[Observation | None]) -> Iterator[Observation]:
+    return (it for column in zip_longest(*rows) for it in column if it)
+
+
+def known(aim: Aim) -> list[Observation]:
+    """The nearest first, and one of each path before a second of any."""
+    by_path: dict[object, list[Observation]] = defaultdict(list)
+    for seen in aim.explorer.seen.values():
+        if seen and not seen.flaw:
+            by_path[seen.hits, seen.is_odd].append(seen)
+    ranked = [
+        ((-nearness, it.is_odd, place, bool(it.raises), -len(aim.way(it)), len(it.case)), it)
+        for alike in by_path.values()
+        if (nearness := min(aim.nearness(alike[0]), 1))
+        for place, it in enumerate(alike)
+    ]
+    return [it for _, it in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def at_edges(aim: Aim, starts: list[Observation]) -> Iterator[Observation | None]:
+    """Starts from a few cases of each way through the mutant's statement."""
+    by_way: dict[object, list[Observation]] = defaultdict(list)
+    for seen in filter(aim.is_met, starts if len(aim.forks) > 1 else ()):
+        by_way[aim.way(seen)].append(seen)
+    for start in islice(in_turn(*map(iter, by_way.values())), CHANGED_CASES):
+        yield from edges(start, aim.explorer.run, aim.way)
+
+
+def at_size(aim: Aim, starts: list[Observation]) -> Iterator[Observation | None]:
+    """Long inputs are slow, so they are only for native code, which manages its own memory."""
+    ways: set[object] = set()
+    for start in starts[:CHANGED_CASES] if aim.mutant.switch else ():
+        for seen in map(aim.explorer.run, directed.stretched(start.case)):
+            yield seen
+            if seen and not seen.flaw and aim.way(seen) not in ways:
+                ways.add(aim.way(seen))
+                yield from edges(seen, aim.explorer.run, aim.way)
