@@ -27,21 +27,20 @@ def between(a: float, b: float) -> float | None:
 
 
 def towards_edge(
-    inside: float, sign: int, run_with: Callable[[float], Observation | None], is_alike: Callable[..., bool]
+    start: float, sign: int, run_with: Callable[[float], Observation | None], is_alike: Callable[..., bool]
 ) -> Iterator[Observation | None]:
-    start = inside
-    for stride in STRIDES:
-        if not is_alike(beyond := run_with(outside := start + sign * stride)):
-            break
-        inside = outside
-    else:
-        return
-    while (middle := between(inside, outside)) is not None:
-        if is_alike(seen := run_with(middle)):
-            inside = middle
+    """It gives up at an unfit case: each step near one that runs too long would cost the whole limit."""
+    inside, outside, beyond = start, None, None
+    strides = (start + sign * it for it in STRIDES)
+    while (value := next(strides, None) if outside is None else between(inside, outside)) is not None:
+        if not (seen := run_with(value)) or seen.flaw:
+            return
+        if is_alike(seen):
+            inside = value
         else:
-            outside, beyond = middle, seen
-    yield from (run_with(inside), beyond)
+            outside, beyond = value, seen
+    if beyond:
+        yield from (run_with(inside), beyond)
 
 
 def edges(start: Observation, run: Run, way: Way) -> Iterator[Observation | None]:
@@ -54,8 +53,8 @@ def edges(start: Observation, run: Run, way: Way) -> Iterator[Observation | None
         put(slot, node)
         return run(case)
 
-    def is_alike(seen: Observation | None) -> bool:
-        return seen is not None and not seen.flaw and way(seen) == way(start)
+    def is_alike(seen: Observation) -> bool:
+        return way(seen) == way(start)
 
     numbers: list[tuple[ast.expr, Slot, Any]] = [
         (node, slot, node.value)

@@ -19,6 +19,8 @@ from .syntax import RESULT
 from .variation import Constants, Varier
 
 LONGEST_CASE = 600
+#: Native code can't be stopped midway through a million repeats of some text or list.
+HUGE_REPEAT = re.compile(r"""['"\]] \* \d{7}""")
 QUESTIONS_PER_SITE = 6
 #: The solver gets a turn after this many variations, which cost far less.
 VARIATIONS_PER_TURN = 60
@@ -68,7 +70,8 @@ class Explorer:
         if case not in self.seen:
             seen = None
             with suppress(SyntaxError, ValueError):
-                if len(case) <= LONGEST_CASE and compile(case, "<case>", "exec") and self.is_allowed(case):
+                is_modest = len(case) <= LONGEST_CASE and not HUGE_REPEAT.search(case)
+                if is_modest and compile(case, "<case>", "exec") and self.is_allowed(case):
                     seen = self.observe(ast.unparse(ast.parse(case)))
             self.seen[case] = seen
             if seen and not self.reached.issuperset(

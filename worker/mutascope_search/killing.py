@@ -52,7 +52,7 @@ class Hunt:
         self.runner = Runner(explorer.code, mutant)
         self.aim = Aim(explorer, mutant, self.runner)
         self.views = self.views_of(lines)
-        self.deadline = 0.0
+        self.deadline, self.fault = 0.0, ""
         self.tried: set[str] = set()
         self.counts: Counter[str] = Counter()
         self.refusals: Counter[str] = Counter()
@@ -207,6 +207,7 @@ class Hunt:
         parts = [
             f"{counts['tried']} calls were tried, and {counts['reached']} reached it",
             *self.explorer.errors[:1],
+            *filter(None, [self.fault]),
         ]
         parts += [f"the solver was asked about {counts['questions']}"] * bool(counts["questions"])
         parts += [f"{counts['stopped']} were stopped for safety"] * bool(counts["stopped"])
@@ -231,7 +232,13 @@ def kill(
         for index, mutant in enumerate(waiting):
             hunt = hunts[mutant.id] = hunts.get(mutant.id) or Hunt(explorer, mutant, lines)
             seconds = max(part * (end - time.monotonic()) / (len(waiting) - index), budget / 50)
-            if test := hunt.run(tests, f"{seed} {mutant.id} {turn}", seconds):
+            test = None
+            try:
+                test = hunt.run(tests, f"{seed} {mutant.id} {turn}", seconds)
+            except Exception as error:
+                # The project's values are of endless kinds, and one must not cost the tests of all the rest.
+                hunt.fault = f"the search stopped at a fault in mutascope; please report it: {error!r}"
+            if test:
                 test.kills.append(mutant.id)
                 tests += [test] * (test not in tests)
             else:

@@ -19,7 +19,7 @@ from mutascope_worker.boot import lane, project_file
 from .instrument import hits
 from .names import Names, is_source
 from .spelling import MOST_ITEMS, Speller
-from .syntax import RESULT, SUBJECT, last, parse
+from .syntax import RESULT, SUBJECT, is_name, last, parse
 
 #: Raised by Python itself, these say that the case is no proper use of the code.
 MISUSE = (
@@ -178,7 +178,7 @@ class Observer:
                 note(f"{name}[:40]", lambda: value[:40])
                 note(f"{name}[-40:]", lambda: value[-40:])
         if (not is_plain or inspect.ismodule(value)) and not depth and (self.names.is_own(kind) or not found):
-            for attribute in (it for it in dir(value) if not it.startswith("_")):
+            for attribute in (it for it in dir(value) if is_name(it) and not it.startswith("_")):
                 with suppress(Exception):
                     if not callable(part := getattr(value, attribute)) and not inspect.ismodule(part):
                         found |= self.checks(f"{name}.{attribute}", part, depth + 1)

@@ -12,7 +12,7 @@ from types import FunctionType
 from typing import Any
 
 from .names import Names
-from .syntax import literal, pretty
+from .syntax import is_name, literal, pretty
 
 MOST_ITEMS, LONGEST = 24, 400
 SCALARS = (type(None), bool, int, float, str, bytes, range)
@@ -56,7 +56,7 @@ class Speller:
         if (
             isinstance(value, Enum)
             and value.name
-            and value.name.isidentifier()
+            and is_name(value.name)
             and (path := self.names.path_of(kind))
         ):
             return f"{path}.{value.name}"

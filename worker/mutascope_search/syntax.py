@@ -1,6 +1,7 @@
 """Reads and writes cases, with literals spelled as ruff's formatter spells them."""
 
 import ast
+import keyword
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -75,6 +76,11 @@ def put(slot: Slot, new: ast.expr) -> None:
         setattr(parent, field, new)
     else:
         getattr(parent, field)[index] = new
+
+
+def is_name(text: object) -> bool:
+    """`setattr` and `**` take any string, but source can say only these."""
+    return isinstance(text, str) and text.isidentifier() and not keyword.iskeyword(text)
 
 
 def dotted(node: ast.expr) -> str:

@@ -126,6 +126,13 @@ fn reading_the_clock_is_allowed_where_nothing_comes_of_it() {
 }
 
 #[test]
+fn an_attribute_that_source_cannot_name_is_not_checked() {
+    let source = "class Box:\n    def __init__(self, n):\n        \
+                  vars(self).update(dict.fromkeys(['', 'a b', 'class', 'size'], n + 2))\n";
+    assert_eq!(functions_closed(source, "lib.Box(1)", "arithmetic"), ["Box.__init__"]);
+}
+
+#[test]
 fn a_limit_behind_native_arithmetic_is_found_by_halving() {
     let source =
         "def fee(late):\n    if late.total_seconds() * 3 > 259323:\n        return 5\n    return 0\n";
