@@ -108,6 +108,8 @@ class Hunt:
         )
         changed = in_turn(*(map(explorer.run, it) for it in changes))
         proposed = explorer.propose(self.aim.nearness, self.aim.entries(), TRIES, self.deadline)
+        # Long inputs are slow, so short ones get the first turn to themselves.
+        long = leads.at_size(self.aim, known if self.counts["turns"] > 1 else [])
         asked_at = self.counts["reached"] - CASES_PER_QUESTION // 2
         for seen in in_turn(
             changed,
@@ -115,7 +117,7 @@ class Hunt:
             proposed,
             untried,
             leads.at_edges(self.aim, known),
-            leads.at_size(self.aim, known),
+            long,
         ):
             if seen.case in self.tried:
                 continue
@@ -173,6 +175,7 @@ class Hunt:
     def run(self, found: list[Test], seed: str, seconds: float) -> Test | None:
         """A test that kills the mutant, perhaps one of those found already. A later run goes on from here."""
         self.deadline = time.monotonic() + seconds
+        self.counts["turns"] += 1
         self.explorer.focus(seed, *self.views)
         with self.runner:
             for test in found:

@@ -9,8 +9,8 @@ from .aim import Aim
 from .edges import edges
 from .observation import Observation
 
-#: So many of the nearest cases are changed in every suggested way.
-CHANGED_CASES = 6
+#: So many of the nearest cases are changed in every suggested way, and so many are made long.
+CHANGED_CASES, STRETCHED_CASES = 6, 2
 
 
 def in_turn(*rows: Iterator[Observation | None]) -> Iterator[Observation]:
@@ -42,9 +42,9 @@ def at_edges(aim: Aim, starts: list[Observation]) -> Iterator[Observation | None
 
 
 def at_size(aim: Aim, starts: list[Observation]) -> Iterator[Observation | None]:
-    """Long inputs are slow, so they are only for native code, which manages its own memory."""
+    """Only for native code, which manages its own memory."""
     ways: set[object] = set()
-    for start in starts[:CHANGED_CASES] if aim.mutant.switch else ():
+    for start in starts[:STRETCHED_CASES] if aim.mutant.switch else ():
         for seen in map(aim.explorer.run, directed.stretched(start.case)):
             yield seen
             if seen and not seen.flaw and aim.way(seen) not in ways:
