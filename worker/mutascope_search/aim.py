@@ -11,6 +11,7 @@ from .runner import Mutant, Runner
 
 #: Native code has no probes for its branches. The switches this near to a mutant's stand in for them.
 NATIVE_REACH = 12
+MOST_KEYS = 3
 
 
 class Aim:
@@ -21,12 +22,15 @@ class Aim:
         #: The module-level names whose values the mutant changes, and the source of what differs in them.
         self.changed: list[str] = []
         self.literals = ""
+        #: The source of the keys under which those values differ, where they are dicts.
+        self.keys: list[str] = []
         #: For a mutant in no function, the names with which its statement starts.
         self.named: set[str] = set()
         #: The probes of which a case must hit one. What is computed at import can show in any call.
         self.goal: set[int] | None = None
         #: The probes that tell which way a case takes through the mutant's statement.
         self.forks: set[int] = set()
+        self.nearness_of_paths: dict[frozenset[int], float] = {}
         if mutant.switch:
             hit = mutant.switch["hit"]
             self.goal = {-1 - hit}
@@ -51,9 +55,10 @@ class Aim:
         names = {self.function.split(".")[-1]} - {""}
         if not self.function or number in self.explorer.hits_of_loading:
             found = dict(data.differences(self.explorer.data_of_loading, mutated.ask("data") or {}))
-            self.changed = sorted(found, key=lambda path: (path.count("."), path))
+            self.changed = sorted({it.path for it in found}, key=lambda path: (path.count("."), path))
+            self.keys = list(dict.fromkeys(it.key for it in found if it.key))[:MOST_KEYS]
             self.literals = " ".join(repr(it) for parts in found.values() for it in parts)
-            names |= {path.rpartition(".")[2] for path in found}
+            names |= {path.rpartition(".")[2] for path in self.changed}
         if self.function and not self.changed:
             self.goal = {number}
         elif not names:
@@ -95,13 +100,16 @@ class Aim:
         return seen.hits & self.forks
 
     def nearness(self, seen: Observation) -> float:
-        near = max((self.near.get(hit, 0) for hit in seen.hits), default=0)
+        if (near := self.nearness_of_paths.get(seen.hits)) is None:
+            near = max((self.near.get(hit, 0) for hit in seen.hits), default=0)
+            self.nearness_of_paths[seen.hits] = near
         near += 0.5 * any(f".{name}(" in seen.case for name in self.named)
+        near += 0.5 * bool(near and any(key in seen.case for key in self.keys))
         return near + (0.001 if self.goal is None else self.is_met(seen))
 
     def constants(self) -> list[str]:
         """Cases that only read a public name."""
-        return [path for path in self.changed if "._" not in path][:3]
+        return [path for path in self.changed if all(map(is_public, path.split(".")))][:3]
 
     def entries(self) -> list[Entry]:
         public = [

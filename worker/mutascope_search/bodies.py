@@ -14,7 +14,9 @@ from .syntax import RESULT, literal
 
 #: Keys of `Test.checks` that are no expression.
 RAISES, MESSAGE, WARNS, WARNING, PRINTED = "raises", "message", "warns", "warning", "capsys.readouterr().out"
-EXCERPT = f"in {PRINTED}"
+EXCERPT, PART = f"in {PRINTED}", f"in {RESULT}"
+#: The key of a function that undoes what the test leaves.
+FINALIZER = "request.addfinalizer"
 MOST_PLAIN_CHECKS = 4
 LONGEST_PATTERN, LONGEST_OUTPUT, LONGEST_EXCERPT = 64, 64, 44
 
@@ -71,9 +73,10 @@ def everything(seen: Observation, other: Observation | None = None) -> dict[str,
     ):
         if ours:
             found |= {keys[0]: ours[0], keys[1]: pattern(ours[1], (theirs or ours)[1])}
+    found |= ({PART: excerpt(seen.long_text, other.long_text)} if seen.long_text else {}) | seen.checks
     if len(seen.printed) > LONGEST_OUTPUT:
-        return found | seen.checks | {EXCERPT: excerpt(seen.printed, other.printed)}
-    return found | seen.checks | {PRINTED: literal(seen.printed)}
+        return found | {EXCERPT: excerpt(seen.printed, other.printed)}
+    return found | {PRINTED: literal(seen.printed)}
 
 
 def plain_checks(seen: Observation) -> dict[str, str]:
@@ -81,6 +84,7 @@ def plain_checks(seen: Observation) -> dict[str, str]:
     checks = everything(seen)
     of_result = [key for key in seen.checks if re.search(rf"\b{RESULT}\b", key)]
     telling = [key for key in of_result if not key.startswith(("type(", "repr(", "str("))]
+    telling = [PART, f"len({RESULT})"] if seen.long_text else telling
     wanted = [
         RAISES,
         WARNS,
@@ -97,7 +101,10 @@ def plain_checks(seen: Observation) -> dict[str, str]:
 
 def statements(case: str, checks: dict[str, str]) -> list[str]:
     *steps, call = case.split("\n")
-    asserted = {key: it for key, it in checks.items() if key not in (RAISES, MESSAGE, WARNS, WARNING)}
+    steps[:0] = [f"{FINALIZER}({checks[FINALIZER]})"] if FINALIZER in checks else []
+    asserted = {
+        key: it for key, it in checks.items() if key not in (RAISES, MESSAGE, WARNS, WARNING, FINALIZER)
+    }
     managers = [
         f"pytest.{kind}({checks[kind]}{f', match={checks[text]}' if text in checks else ''})"
         for kind, text in ((WARNS, WARNING), (RAISES, MESSAGE))
@@ -110,7 +117,11 @@ def statements(case: str, checks: dict[str, str]) -> list[str]:
     lines = [*steps, f"with {', '.join(managers)}:\n    {step}" if managers else step]
     for key, expected in asserted.items():
         is_identity = expected in ("None", "True", "False") or key.startswith("type(")
-        claim = f"{expected} {key}" if key == EXCERPT else f"{key} {'is' if is_identity else '=='} {expected}"
+        claim = (
+            f"{expected} {key}"
+            if key in (EXCERPT, PART)
+            else f"{key} {'is' if is_identity else '=='} {expected}"
+        )
         lines.append(f"assert {claim}")
     return lines
 

@@ -8,6 +8,7 @@ CLOCKS = {
     *("time", "time_ns", "monotonic", "monotonic_ns", "perf_counter", "perf_counter_ns", "process_time"),
     *("now", "utcnow", "today"),
 }
+DEPENDS_ON_TIME = "depends on the time"
 
 
 def is_clock(function: Any) -> bool:
@@ -23,6 +24,8 @@ class Veil:
     """While it is down, the project's code gets a `Reading` from each clock that it calls."""
 
     is_down = False
+    #: Whether the project's code has called a clock, veiled or not.
+    was_needed = False
     was_looked_behind = False
 
 
@@ -48,7 +51,10 @@ for name in ("eq", "lt", "le", "gt", "ge", "hash", "bool", "repr", "format", "in
 
 
 def veiled(function: Any) -> Any:
-    if not (Veil.is_down and is_clock(function)):
+    if not is_clock(function):
+        return function
+    Veil.was_needed = True
+    if not Veil.is_down:
         return function
 
     def read(*arguments: Any, **named: Any) -> Reading:

@@ -58,6 +58,8 @@ def suggested(old: Any, near: Constants, varier: Varier) -> Iterator[Any]:
 
 def other_keywords(callee: str, given: int, near: Constants, varier: Varier) -> Iterator[tuple[str, str]]:
     parameters = [it for entry in varier.by_callee.get(callee, [])[:1] for it in entry.parameters]
+    for name in () if parameters else varier.usage.keywords[callee]:
+        yield from ((name, it) for it in (*varier.passed[callee, name][:2], "None"))
     for place, parameter in enumerate(parameters):
         if parameter.kind == "options":
             for name in filter(str.isidentifier, near.strings[:MOST_LITERALS]):
@@ -91,9 +93,23 @@ def with_other_literals(tree: ast.Module, near: Constants, varier: Varier) -> li
         for value in suggested(node.value, near, varier) if isinstance(node, ast.Constant) else ():
             put(slot, ast.Constant(value))
             cases.append(ast.unparse(tree))
+        for text in near.strings[:MOST_LITERALS] if isinstance(node, ast.Dict) else ():
+            put(slot, ast.Dict([ast.Constant(text)], [ast.Constant(1)]))
+            cases.append(ast.unparse(tree))
         put(slot, node)
     varier.chance.shuffle(cases)
     return cases
+
+
+def with_arguments(case: str, values: list[str]) -> Iterator[str]:
+    """With each value in place of each argument."""
+    tree = parse(case)
+    arguments = [it for it in slots(tree) if isinstance(it[1][0], ast.Call | ast.keyword)]
+    for node, slot in arguments[:MOST_SLOTS]:
+        for value in values:
+            put(slot, expression(value))
+            yield ast.unparse(tree)
+        put(slot, node)
 
 
 def stretched(case: str) -> Iterator[str]:

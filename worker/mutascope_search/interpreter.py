@@ -6,7 +6,8 @@ import importlib
 import itertools
 import sys
 import warnings
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from mutascope_worker.state import Snapshot
@@ -14,15 +15,16 @@ from mutascope_worker.state import Snapshot
 from . import instrument, shadows
 from .api import Api, Entry
 from .bodies import Captured
-from .clock import Veil
+from .clock import DEPENDS_ON_TIME, Veil
 from .data import Data, read
 from .names import Names, module_of
 from .observation import Observation, Observer, evaluate, set_up
 from .sandbox import Sandbox
-from .syntax import dotted, last, parse, put, slots
+from .syntax import RESULT, dotted, last, parse, put, slots
 
 #: Names in a case that are no module.
-LOCAL = ("subject", "result", "given", "program", "load", "capsys")
+LOCAL = ("subject", "result", "given", "program", "load", "capsys", "request")
+MOST_DISTURBED = 3
 
 
 class Trial(NamedTuple):
@@ -67,14 +69,15 @@ class Interpreter:
         return [entry for entry, _ in Api(self.names).entries()], others, self.hits_of_loading, self.errors
 
     def data(self) -> Data:
-        return read(self.names.modules)
+        return read(self.names.modules, self.observer.speller.spell)
 
     def modules_of(self, source: str) -> list[str]:
         """Those that some source needs imported."""
-        tree = ast.parse(source)
-        own = {it.arg for it in ast.walk(tree) if isinstance(it, ast.arg)}.union(LOCAL)
-        inner = {it.value for it in ast.walk(tree) if isinstance(it, ast.Attribute)}
-        paths = {dotted(it) for it in ast.walk(tree) if isinstance(it, ast.Attribute) and it not in inner}
+        nodes = list(ast.walk(ast.parse(source)))
+        own = {it.arg for it in nodes if isinstance(it, ast.arg)}.union(LOCAL)
+        attributes = [it for it in nodes if isinstance(it, ast.Attribute)]
+        inner = {it.value for it in attributes}
+        paths = {dotted(it) for it in attributes if it not in inner}
         paths = {path for path in paths if path and path.partition(".")[0] not in own}
         for path in paths - self.imports.keys():
             self.imports[path] = module_of(path)
@@ -89,6 +92,20 @@ class Interpreter:
         )
 
     def observe(self, case: str, may_rewrite: bool) -> Observation:
+        Veil.was_needed = False
+        seen = self.observe_once(case, may_rewrite)
+        if Veil.was_needed and not seen.flaw:
+            # Known early, so that the search spends its time on other cases.
+            Veil.is_down = True
+            veiled = self.observe_once(seen.case, False)
+            Veil.is_down = False
+            # Observing looks at all that a result holds, so a look behind the veil tells nothing here.
+            usual, other = ((it.flaw, it.hits, it.raises, it.checks.get(RESULT)) for it in (seen, veiled))
+            if usual != other:
+                seen.flaw = f"it {DEPENDS_ON_TIME}"
+        return seen
+
+    def observe_once(self, case: str, may_rewrite: bool) -> Observation:
         namespace, seen = self.namespace_for(case), Observation(case)
         with self.sandbox.closed():
             seen = self.observer.observe(case, namespace, may_rewrite)
@@ -120,15 +137,33 @@ class Interpreter:
         with self.sandbox.closed(), Captured() as namespace["capsys"], warnings.catch_warnings():
             warnings.simplefilter("error")
             sys.setprofile(self.sandbox.note_the_unsteady)
-            try:
-                exec(body, namespace)
-            except BaseException:
-                failure = "fails"
+            failure = None if passes(body, namespace) else "fails"
             sys.setprofile(None)
         Veil.is_down = False
         knows_the_time = self.sandbox.has_read_the_clock or Veil.was_looked_behind
         fault, hits = self.sandbox.stopped_for or failure, frozenset(instrument.hits)
         return Trial(fault, not veils_the_clock and bool(snapshot.take_changes()), knows_the_time, hits)
+
+    def disturbed(self, body: str, cases: list[Observation]) -> list[Observation]:
+        """The first few of the cases that give something else when they come after a test's body."""
+
+        def differs(seen: Observation) -> bool:
+            namespace = self.namespace_for(body)
+            with self.sandbox.closed(), Captured() as namespace["capsys"]:
+                passes(body, namespace)
+            again = self.observe_once(seen.case, False)
+            return (again.checks, again.raises) != (seen.checks, seen.raises)
+
+        return list(itertools.islice(filter(differs, cases), MOST_DISTURBED))
+
+
+def passes(body: str, namespace: dict[str, Any]) -> bool:
+    try:
+        with ExitStack() as finalizers:
+            exec(body, namespace | {"request": SimpleNamespace(addfinalizer=finalizers.callback)})
+    except BaseException:
+        return False
+    return True
 
 
 def shadow_of_input(value: Any, name: str) -> Any:

@@ -14,6 +14,7 @@ from mutascope_worker.boot import lane
 from . import commands, directed, leads
 from .aim import Aim
 from .bodies import MESSAGE, RAISES, WARNING, WARNS, Test, everything, plain_checks, statements
+from .clock import DEPENDS_ON_TIME
 from .explorer import Explorer
 from .interpreter import Trial
 from .leads import CHANGED_CASES, in_turn
@@ -22,10 +23,10 @@ from .runner import Mutant, Runner
 from .shrinking import shrink
 from .syntax import RESULT
 from .variation import Constants
-from .vetting import DEPENDS_ON_TIME, vet
+from .vetting import vet
 
 TRIES = 2500
-MOST_VETTINGS, MOST_HANGS = 8, 3
+MOST_VETTINGS, MOST_HANGS = 12, 3
 #: So many known cases are tried before any new one, and so many suggested changes of one.
 KNOWN_FIRST, MOST_CHANGES = 40, 300
 #: A case with odd arguments, or that shows only a type, is used if so many more tries find none better.
@@ -97,10 +98,12 @@ class Hunt:
 
     def candidates(self) -> Iterator[Observation | None]:
         explorer, known = self.explorer, leads.known(self.aim)
+        known[:0] = leads.at_keys(self.aim, known)
         edited, near = Constants(self.views[0]), Constants(" ".join(self.views[:3]))
         untried = (it for it in known if self.aim.is_met(it) and it.case not in self.tried)
         yield from map(explorer.run, self.aim.constants())
         yield from islice(untried, KNOWN_FIRST)
+        yield from leads.first_calls(self.aim)
         yield from commands.runs(explorer, self.views[-1])
         changes = (
             islice(directed.changes(it.case, edited, near, explorer.varier), MOST_CHANGES)
@@ -164,6 +167,7 @@ class Hunt:
             for it in dict.fromkeys(keys[:3] + keys[-2:])
             if self.fails(seen.case, checks(seen, it), self.runner)
         ):
+            self.counts["vetted"] += 1
             small = self.explorer.run(shrink(seen.case, serves)) or seen
             test = vet(self.explorer, small.case, checks(small, key))
             if isinstance(test, str):
@@ -191,8 +195,6 @@ class Hunt:
                         poor.append(seen)
                     elif new := self.test_of(seen):
                         return new
-                    else:
-                        self.counts["vetted"] += 1
                 if patience < 0 or self.is_hopeless() or time.monotonic() > self.deadline:
                     break
             poor.sort(key=lambda it: (it.is_odd, len(it.case)))

@@ -8,9 +8,12 @@ from . import directed
 from .aim import Aim
 from .edges import edges
 from .observation import Observation
+from .variation import ANYTHING
 
 #: So many of the nearest cases are changed in every suggested way, and so many are made long.
 CHANGED_CASES, STRETCHED_CASES = 6, 2
+#: A key is passed to so many functions, from among so many of the nearest cases.
+KEYED_CASES, KEYED_FROM = 12, 300
 
 
 def in_turn(*rows: Iterator[Observation | None]) -> Iterator[Observation]:
@@ -30,6 +33,25 @@ def known(aim: Aim) -> list[Observation]:
         for place, it in enumerate(alike)
     ]
     return [it for _, it in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def first_calls(aim: Aim) -> Iterator[Observation | None]:
+    """Of a callable that the mutant's statement makes, and whose signature says nothing."""
+    for entry in aim.explorer.entries:
+        if entry.name in aim.named and not entry.parameters and not entry.owner:
+            yield from (aim.explorer.run(entry.call([it])) for it in ANYTHING)
+
+
+def at_keys(aim: Aim, starts: list[Observation]) -> list[Observation]:
+    """Cases that pass the key of a table's changed entry, and still come near; kept, to be varied."""
+    explorer, found = aim.explorer, []
+    by_callee = {it.case.rpartition("\n")[2].partition("(")[0]: it for it in reversed(starts[:KEYED_FROM])}
+    for start in list(by_callee.values())[::-1][:KEYED_CASES] if aim.keys else ():
+        for seen in map(explorer.run, directed.with_arguments(start.case, aim.keys)):
+            if seen and not seen.flaw and aim.nearness(seen) >= aim.nearness(start):
+                found.append(seen)
+    explorer.kept += found
+    return found
 
 
 def at_edges(aim: Aim, starts: list[Observation]) -> Iterator[Observation | None]:

@@ -33,6 +33,8 @@ MISUSE = (
     OverflowError,
 )
 FIRST_ITEMS = 8
+#: In characters: the longest string that a test spells, and the longest of which it checks a part.
+LONGEST_LITERAL, LONGEST_TEXT = 72, 20_000
 
 
 @dataclass
@@ -43,6 +45,8 @@ class Observation:
     raises: tuple[str, str] | None = None
     warns: tuple[str, str] | None = None
     printed: str = ""
+    #: A result that is a string too long to be written out.
+    long_text: str = ""
     #: For each expression, the source of its value; the plainest checks come first.
     checks: dict[str, str] = field(default_factory=dict)
     #: The checks that show what the call changed.
@@ -130,6 +134,8 @@ class Observer:
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             seen.checks = self.checks(RESULT, result)
+        if type(result) is str and LONGEST_LITERAL < len(result) < LONGEST_TEXT and not is_unsteady(result):
+            seen.long_text = result
         changed = [
             index for index, (_, text) in held.items() if self.speller.spell(namespace[f"_{index}"]) != text
         ]
@@ -160,7 +166,8 @@ class Observer:
 
         if kind is float and value != value:
             return {f"math.isnan({name})": "True"}
-        note(name, lambda: value)
+        if kind is not str or len(value) <= LONGEST_LITERAL:
+            note(name, lambda: value)
         is_plain = kind.__module__ == "builtins"
         if not found and not callable(value):
             is_mapping = hasattr(kind, "keys") and hasattr(kind, "__getitem__")
@@ -180,7 +187,10 @@ class Observer:
         if (not is_plain or inspect.ismodule(value)) and not depth and (self.names.is_own(kind) or not found):
             for attribute in (it for it in dir(value) if is_name(it) and not it.startswith("_")):
                 with suppress(Exception):
-                    if not callable(part := getattr(value, attribute)) and not inspect.ismodule(part):
+                    part = getattr(value, attribute)
+                    # The constants of someone else's class say nothing of this object.
+                    is_foreign = not self.names.is_own(kind) and getattr(kind, attribute, self) is part
+                    if not (callable(part) or inspect.ismodule(part) or is_foreign):
                         found |= self.checks(f"{name}.{attribute}", part, depth + 1)
         if not depth:
             if not is_plain and inspect.getattr_static(kind, "__str__") is not object.__str__:

@@ -8,7 +8,8 @@ import textwrap
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
-from types import FunctionType
+from functools import lru_cache
+from types import CodeType, FunctionType
 from typing import Any
 
 from .names import Names
@@ -21,6 +22,17 @@ ITERATORS = tuple(type(iter(it)) for it in ([0], (0,), "", range(0)))
 
 class Unspellable(Exception):
     """No short source gives the value."""
+
+
+@lru_cache(maxsize=4096)
+def call_in(shown: str, name: str) -> tuple[CodeType, str] | None:
+    """Of a `repr` that calls its class with literals: code that calls `kind` so, and the arguments."""
+    if not (match := re.fullmatch(rf"[\w.]*\b{re.escape(name)}(\(.*\))", shown)):
+        return None
+    call = ast.parse(f"kind{match[1]}", mode="eval")
+    if {it.id for it in ast.walk(call) if isinstance(it, ast.Name)} - {"kind", "datetime"}:
+        return None
+    return compile(call, "<repr>", "eval"), pretty(call.body).removeprefix("kind")
 
 
 class Speller:
@@ -68,14 +80,11 @@ class Speller:
     def by_repr(self, value: Any) -> str | None:
         """A `repr` is source if it calls the value's class with literals, and gives an equal value."""
         kind, path = type(value), self.names.path_of(type(value))
-        shown = re.fullmatch(rf"[\w.]*\b{re.escape(kind.__name__)}(\(.*\))", repr(value)) if path else None
-        if not shown:
+        if not (call := path and call_in(repr(value), kind.__name__)):
             return None
-        call = ast.parse(f"kind{shown[1]}", mode="eval")
-        if {it.id for it in ast.walk(call) if isinstance(it, ast.Name)} - {"kind", "datetime"}:
-            return None
-        again = eval(compile(call, "<repr>", "eval"), {"kind": kind, "datetime": sys.modules.get("datetime")})
-        return f"{path}{pretty(call.body).removeprefix('kind')}" if (again == value) is True else None
+        code, arguments = call
+        again = eval(code, {"kind": kind, "datetime": sys.modules.get("datetime")})
+        return f"{path}{arguments}" if (again == value) is True else None
 
     def as_lambda(self, function: FunctionType) -> str | None:
         """A test's own helper, if it is one expression that needs nothing of its module."""

@@ -45,6 +45,8 @@ ANYTHING = [
 ]
 EDGES = [2**power + step for power in (7, 8, 15, 16, 31, 32, 63, 64) for step in (-1, 0)]
 MARKS = ' _-.,:/+019aZ\n\t"\\<&\x00\x1f\x7f\x80\xe9\u07ff\u0800\u20ac\uffff\U0001f600'
+#: The characters of two, three and four bytes in UTF-8.
+WIDE = range(0x80, 0x800), range(0x800, 0xD800), range(0x10000, 0x110000)
 
 
 class Constants:
@@ -160,6 +162,8 @@ class Varier:
             old[:start] + old[end:],
         ]
         options += [old[:start] + chance.choice(MARKS) + old[start + skip :] for skip in (0, 0, 1)]
+        if not old.isascii():
+            options += [old[:start] + chr(chance.choice(chance.choice(WIDE))) + old[start + 1 :]] * 4
         return chance.choice(
             [
                 *options,

@@ -3,14 +3,18 @@
 import ast
 
 from .api import Entry
-from .bodies import Test, statements
+from .bodies import FINALIZER, Test, statements
+from .clock import DEPENDS_ON_TIME
 from .explorer import Explorer
 from .interpreter import Trial
 from .layout import lay_out
+from .names import is_public
+from .observation import Observation
 from .runner import Code, Runner
 from .syntax import dotted, last, parse
 
-DEPENDS_ON_TIME = "depends on the time"
+#: So many of the suite's own calls are watched for the effect of what a test leaves.
+MOST_WITNESSES = 60
 
 
 def focus(tree: ast.Module) -> ast.expr:
@@ -58,6 +62,31 @@ def ignores_the_time(code: Code, body: str) -> bool:
     )
 
 
+def finalizer(explorer: Explorer, case: str, checks: dict[str, str]) -> dict[str, str]:
+    """If a test changes what later calls give: a public function that takes nothing and undoes that."""
+
+    def disturbed(more: dict[str, str], cases: list[Observation]) -> list[Observation]:
+        with Runner(explorer.code) as fresh:
+            found: list[Observation] | None = fresh.ask(
+                "disturbed", "\n".join(statements(case, checks | more)), cases
+            )
+        return cases if found is None else found
+
+    file = entry_of(case, explorer.entries).file
+    candidates = [
+        {FINALIZER: it.callee}
+        for it in explorer.entries
+        if it.file == file
+        and not it.owner
+        and is_public(it.name)
+        and not any(p.is_required for p in it.parameters)
+    ]
+    witnesses = list({it.hits: it for it in explorer.seeds if not it.flaw}.values())
+    step = len(witnesses) // MOST_WITNESSES + 1
+    victims = disturbed({}, witnesses[::step]) if candidates else []
+    return next((it for it in candidates if victims and not disturbed(it, victims)), {})
+
+
 def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
     """The test, or why there is none."""
     lines = statements(case, checks)
@@ -72,7 +101,9 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
             return DEPENDS_ON_TIME
         if trial.fault:
             return "passes only after other calls" if trial.fault == "fails" else trial.fault
-        imports = original.ask("modules_of", body)
+        if trial.leaves_state:
+            checks = checks | finalizer(explorer, case, checks)
+        imports = original.ask("modules_of", "\n".join(statements(case, checks)))
     entry = entry_of(case, explorer.entries)
     name = f"{entry.owner.rpartition('.')[2]}.{entry.name}" if entry.owner else entry.name
     positional = [it.name for it in entry.parameters if it.kind in ("positional", "either")]

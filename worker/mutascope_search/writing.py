@@ -6,7 +6,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 
-from .bodies import EXCERPT, PRINTED, RAISES, WARNS, Test, statements
+from .bodies import EXCERPT, FINALIZER, PART, PRINTED, RAISES, WARNS, Test, statements
 from .layout import INDENT, WIDTH, broken, lay_out, width
 from .syntax import RESULT, expression, parse, pretty
 from .vetting import focus
@@ -15,7 +15,7 @@ HEADER = '''"""Written by mutascope. These tests pin what the code does today.
 
 A person must decide whether that is right: read each expected value before merging.
 """'''
-LABELS = {PRINTED: "output", EXCERPT: "excerpt"}
+LABELS = {PRINTED: "output", EXCERPT: "excerpt", PART: "part"}
 #: What tests that become one function share: a title and statements; or an index, for one that stays alone.
 Likeness = tuple[str, tuple[str, ...], int | None]
 
@@ -26,7 +26,7 @@ def snake(name: str) -> str:
 
 
 def title(test: Test) -> str:
-    keys = [key for key in test.checks if key not in (RESULT, "message", "warning")]
+    keys = [key for key in test.checks if key not in (RESULT, "message", "warning", FINALIZER)]
     if RAISES in test.checks:
         checked = f"raises_{snake(test.checks[RAISES].rpartition('.')[2])}"
     elif {WARNS, PRINTED, EXCERPT}.intersection(keys):
@@ -74,7 +74,7 @@ def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
             it.value = named(it.arg or "", it.value)
     checks = dict(test.checks)
     for key, expected in checks.items():
-        if key not in (RAISES, WARNS) and not key.startswith("type(") and expected != "None":
+        if key not in (RAISES, WARNS, FINALIZER) and not key.startswith("type(") and expected != "None":
             label = LABELS.get(key) or snake(key.replace(RESULT, "expected"))
             name = ast.unparse(named(label, expression(expected)))
             checks[key] = f"({name})" if expected not in ("True", "False") else f"is {name}"
@@ -99,7 +99,8 @@ def function(name: str, lines: list[str] | tuple[str, ...], parameters: list[str
             if width(INDENT + joined) <= WIDTH and isinstance(expression(call), ast.Call | ast.Attribute)
             else lines
         )
-    parameters = parameters + ["capsys"] * any(PRINTED in line for line in lines)
+    fixtures = {"capsys": PRINTED, "request": FINALIZER}
+    parameters = parameters + [it for it, use in fixtures.items() if any(use in line for line in lines)]
     head = broken("def ", expression(f"{name}({', '.join(parameters)})"), ":", 0)
     body = [lay_out(line, 1) for line in lines]
     return [*head, *(line for lines in body for line in lines or ())] if head and all(body) else None

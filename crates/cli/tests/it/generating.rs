@@ -153,6 +153,34 @@ fn a_call_that_changes_a_setting_spoils_neither_the_search_nor_the_other_new_tes
 }
 
 #[test]
+fn a_test_that_changes_a_setting_undoes_it_with_the_project_s_own_function() {
+    let source = "STATE = {'rate': 1}\ndef choose(rate):\n    STATE['rate'] = rate * 2 + 5\n    return STATE['rate']\n\
+                  def version():\n    return 1\ndef reset():\n    STATE['rate'] = 1\ndef price(n):\n    return STATE['rate'] + n\n";
+    assert_eq!(
+        functions_closed(source, "lib.price(1), lib.choose(3), lib.reset()", "arithmetic"),
+        ["choose", "price"]
+    );
+}
+
+#[test]
+fn the_key_of_a_table_s_changed_entry_is_passed() {
+    let source = "_RATES = {str: 1, bytearray: 2 + 5}\ndef rate(kind):\n    return _RATES.get(kind)\n";
+    assert_eq!(functions_closed(source, "lib.rate(str)", "arithmetic"), [""]);
+}
+
+#[test]
+fn a_long_text_is_checked_where_it_differs() {
+    let source = "def page(n):\n    return 'head '.ljust(500, '.') + str(n + 2).ljust(500, '.')\n";
+    assert_eq!(functions_closed(source, "lib.page(7)", "arithmetic"), ["page"]);
+}
+
+#[test]
+fn a_callable_with_no_signature_is_tried_on_each_kind_of_value() {
+    let source = "import operator\npairs = operator.methodcaller('items')\n";
+    assert_eq!(functions_closed(source, "lib.pairs", "string"), [""]);
+}
+
+#[test]
 fn a_command_line_is_asked_for_its_help_and_only_the_telling_part_is_pinned() {
     let source = "import argparse\ndef main(argv):\n    parser = argparse.ArgumentParser(prog='shop')\n    \
                   sell = parser.add_subparsers().add_parser('sell')\n    sell.add_argument('item', help='What to sell')\n    \
