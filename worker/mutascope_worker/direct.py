@@ -1,28 +1,22 @@
 """Runs tests without pytest's protocol. One that needs nothing of pytest is called bare."""
 
 import inspect
-import logging
 import sys
 import threading
 import unittest
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import pytest
 from _pytest.unittest import TestCaseFunction
 from _pytest.warnings import catch_warnings_for_item
 
+from .plugins import Plugins
 from .renewal import renewed
-from .unreported import PHASES, Phases, UnreportedTest, needs_reports
-
-#: A plugin with one of these needs the whole protocol, and one with a hook of a phase needs that phase.
-PROTOCOL_HOOKS = ("pytest_runtest_protocol", "pytest_runtest_makereport")
-PHASE_HOOKS = (*PHASES, "pytest_pyfunc_call", "pytest_fixture_setup")
-OWN_PLUGINS = ("_pytest.", "mutascope_worker.")
-#: The protocol lowers the root logger's level to these while a test runs.
-LOG_LEVELS = ("log_level", "log_cli_level", "log_file_level")
+from .unreported import Phases, UnreportedTest, needs_reports
 
 #: It is given the next test that pytest will set up, for which fixtures may be kept.
 Call = Callable[[pytest.Item | None], object]
@@ -49,13 +43,6 @@ class Result(unittest.TestResult):
         self.error = NeedsPytest()
 
     addSkip = addExpectedFailure = addUnexpectedSuccess = needs_pytest
-
-
-class Formatting(logging.Handler):
-    """Like pytest's own handler, it fails a test whose message can't be formatted."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        record.getMessage()
 
 
 def has_class_set_up(kind: type) -> bool:
@@ -97,40 +84,27 @@ def bare_call(item: Any) -> Call | None:
     return lambda _following: function(**arguments)
 
 
-def has_no_other_plugin(config: pytest.Config, hooks: tuple[str, ...]) -> bool:
-    return all(
-        getattr(implementation.function, "__module__", "").startswith(OWN_PLUGINS)
-        for hook in hooks
-        for implementation in getattr(config.hook, hook).get_hookimpls()
-    )
-
-
-def sets_a_log_level(config: pytest.Config) -> bool:
-    plugin = config.pluginmanager.getplugin("logging-plugin")
-    return any(getattr(plugin, name, None) is not None for name in LOG_LEVELS)
-
-
 class DirectCalls:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
         self.calls: dict[pytest.Item, Call | None] = {}
-        self.is_possible = has_no_other_plugin(config, PROTOCOL_HOOKS) and not sets_a_log_level(config)
-        self.can_skip_phases = has_no_other_plugin(config, PHASE_HOOKS)
+        self.is_allowed = True
+        self.plugins = Plugins(config)
         self.phases = Phases(config)
         self.was_disturbed = False
         self.filters: list[Any] | None = None
-        self.handler = Formatting()
 
     def of(self, item: pytest.Item) -> Call | None:
         if item not in self.calls:
-            self.calls[item] = self.cheapest_call(item) if self.is_possible else None
+            is_possible = self.is_allowed and not self.plugins.need_protocol(item)
+            self.calls[item] = self.cheapest_call(item) if is_possible else None
         return self.calls[item]
 
     def cheapest_call(self, item: pytest.Item) -> Call | None:
         packages = (vars(sys.modules.get(name, sys)) for name in packages_of(item))
         sets_up = any(name in names for names in packages for name in ("setup_module", "setUpModule"))
-        if self.can_skip_phases and not sets_up and (call := bare_call(item)):
-            return call
+        if not (self.plugins.need_phases or sets_up) and (call := bare_call(item)):
+            return partial(self.phases.run, call)
         return None if needs_reports(item) else UnreportedTest(item, self.phases)
 
     def is_bare(self, item: pytest.Item) -> bool:
@@ -148,8 +122,6 @@ class DirectCalls:
             if capture := self.config.pluginmanager.getplugin("capturemanager"):
                 capture.resume_global_capture()
                 undo.callback(capture.suspend_global_capture)
-            logging.root.addHandler(self.handler)
-            undo.callback(logging.root.removeHandler, self.handler)
             for owner, hook in ((sys, "unraisablehook"), (threading, "excepthook")):
                 undo.callback(setattr, owner, hook, getattr(owner, hook))
                 setattr(owner, hook, self.note_disturbance)

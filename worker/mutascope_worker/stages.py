@@ -113,6 +113,9 @@ class Stages:
         self.server.after_fork = lambda: empty_captured_output(session.config)
         if not self.runner.explains:
             self.runner.never_render_failures()
+            if terminal := session.config.pluginmanager.getplugin("terminalreporter"):
+                # Nobody reads it, and naming each test's file costs a tenth of a short test.
+                terminal.write_fspath_result = lambda *_, **__: None
         gc.freeze()
         self.server.send("configured", forkable=not has_other_threads())
         order = self.server.serve({})
@@ -164,7 +167,7 @@ class Stages:
         self.server.send("done")
 
     def trace(self, direct: bool) -> None:
-        self.direct.is_possible &= direct
+        self.direct.is_allowed = direct
         tracer = Tracer(self.server, self.runner, self.take_snapshot(), self.direct, self.inputs)
         self.session.config.pluginmanager.register(tracer)
         tracer.run([item for _, item in self.tests])

@@ -1,14 +1,17 @@
 """Runs a test's set-up, call and teardown through pytest's hooks, and makes no reports."""
 
+import logging
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
+from _pytest.logging import catching_logs
 
 PHASES = ("pytest_runtest_setup", "pytest_runtest_call", "pytest_runtest_teardown")
-#: What these do around each phase, `DirectCalls.surroundings` does once.
+#: What these do around each phase, `DirectCalls.surroundings` and `Phases.run` do more cheaply.
 WRAPPING_PLUGINS = ("capturemanager", "logging-plugin", "unraisableexception", "threadexception")
 #: They take effect through a report, or around all three phases.
 REPORTED_MARKS = ("xfail", "filterwarnings")
@@ -35,18 +38,34 @@ def needs_reports(item: Any) -> bool:
     )
 
 
+class Formatting(logging.Handler):
+    """Like pytest's own handler, it fails a test whose message can't be formatted."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        record.getMessage()
+
+
 class Phases:
     """The hooks of each file's tests."""
 
     def __init__(self, config: pytest.Config) -> None:
         self.manager = config.pluginmanager
         self.hooks: dict[Path, list[Callable[..., object]]] = {}
+        logs = self.manager.getplugin("logging-plugin")
+        # pytest's other levels are set once, around the whole loop.
+        self.logs: Any = catching_logs(Formatting(), logs.log_level) if logs else nullcontext()
+
+    def run(self, phase: Callable[..., object], *arguments: object, **named: object) -> object:
+        with self.logs:
+            return phase(*arguments, **named)
 
     def of(self, item: pytest.Item) -> list[Callable[..., object]]:
         if item.path not in self.hooks:
             other_conftests = getattr(item.ihook, "remove_mods", ())
             left_out = [*filter(None, map(self.manager.getplugin, WRAPPING_PLUGINS)), *other_conftests]
-            self.hooks[item.path] = [self.manager.subset_hook_caller(name, left_out) for name in PHASES]
+            self.hooks[item.path] = [
+                partial(self.run, self.manager.subset_hook_caller(name, left_out)) for name in PHASES
+            ]
         return self.hooks[item.path]
 
 

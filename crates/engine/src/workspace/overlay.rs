@@ -16,7 +16,7 @@ macro_rules! worker_files {
 const WORKER: &[(&str, &str)] = &worker_files!(
     "__init__" "__main__" "boot" "collection" "direct" "endless" "failures" "fault" "fixtures" "inputs"
     "lasting" "likeness" "loop_code" "neighbours" "outputs"
-    "probes" "redefine" "renewal" "runner" "server" "stages" "state" "suite" "swap" "tracer" "undo" "units"
+    "plugins" "probes" "redefine" "renewal" "runner" "server" "stages" "state" "suite" "swap" "tracer" "undo" "units"
     "unreported" "writes"
 );
 
