@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import islice, permutations, product
 from typing import Any
 
 from .patterns import matching
@@ -11,6 +11,7 @@ from .syntax import dotted, expression, parse, put, slots
 from .variation import Constants, Varier
 
 MOST_LITERALS, MOST_SLOTS = 8, 12
+MOST_KEYS, MOST_SHAPES = 3, 16
 FRACTIONS = (".5", ",5", ".123")
 LONG, LONGEST_REPEAT = 70_000, 6
 
@@ -93,12 +94,31 @@ def with_other_literals(tree: ast.Module, near: Constants, varier: Varier) -> li
         for value in suggested(node.value, near, varier) if isinstance(node, ast.Constant) else ():
             put(slot, ast.Constant(value))
             cases.append(ast.unparse(tree))
-        for text in near.strings[:MOST_LITERALS] if isinstance(node, ast.Dict) else ():
-            put(slot, ast.Dict([ast.Constant(text)], [ast.Constant(1)]))
-            cases.append(ast.unparse(tree))
         put(slot, node)
     varier.chance.shuffle(cases)
     return cases
+
+
+def shapes_of(node: ast.expr, keys: list[str]) -> list[ast.expr]:
+    if isinstance(node, ast.Dict):
+        value = [*node.values, ast.Constant(1)][0]
+        return [ast.Dict([], []), *(ast.Dict([ast.Constant(it)], [value]) for it in keys)]
+    if isinstance(node, ast.List | ast.Tuple):
+        return [type(node)([*node.elts, *[ast.Constant(1)] * size][:size]) for size in range(3)]
+    return []
+
+
+def with_other_shapes(case: str, edited: Constants) -> Iterator[str]:
+    """Its containers change together: a row has up to two items, and a dict none or a mutated key."""
+    tree = parse(case)
+    arguments = [it for it in slots(tree) if isinstance(it[1][0], ast.Call | ast.keyword)]
+    choices = {
+        slot: shapes for node, slot in arguments if (shapes := shapes_of(node, edited.strings[:MOST_KEYS]))
+    }
+    for shapes in islice(product(*choices.values()), MOST_SHAPES):
+        for slot, shape in zip(choices, shapes, strict=True):
+            put(slot, shape)
+        yield ast.unparse(tree)
 
 
 def with_arguments(case: str, values: list[str]) -> Iterator[str]:
@@ -133,6 +153,7 @@ def stretched(case: str) -> Iterator[str]:
 def changes(case: str, edited: Constants, near: Constants, varier: Varier) -> Iterator[str]:
     """`edited` has the literals of the mutant's edits, and `near` those of the lines around it."""
     tree = parse(case)
+    yield from with_other_shapes(case, edited)
     yield from with_other_literals(tree, edited, varier) if edited.numbers or edited.strings else ()
     yield from with_other_arguments(tree, near, varier)
     yield from with_other_literals(tree, near, varier)

@@ -57,11 +57,17 @@ class Interpreter:
         self.names.refresh()
         self.observer = Observer(self.names)
         self.hits_of_loading = frozenset(instrument.hits)
-        self.as_loaded = Snapshot({}, lambda: False)
-        self.as_loaded.prepare_to_undo()
+        #: It costs as much as loading, and most processes make one check and end.
+        self.as_loaded: Snapshot | None = None
 
     def load(self) -> None:
-        """Being asked anything starts the process."""
+        """Makes it ready for many cases."""
+        if not self.as_loaded:
+            self.as_loaded = Snapshot({}, lambda: False)
+            self.as_loaded.prepare_to_undo()
+
+    def undo(self) -> bool:
+        return not self.as_loaded or self.as_loaded.undo()
 
     def survey(self) -> tuple[list[Entry], list[str], frozenset[int], list[str]]:
         """What can be called, the modules that are loaded, the probes that loading hit, and what failed."""
@@ -92,6 +98,7 @@ class Interpreter:
         )
 
     def observe(self, case: str, may_rewrite: bool) -> Observation:
+        self.load()
         Veil.was_needed = False
         seen = self.observe_once(case, may_rewrite)
         if Veil.was_needed and not seen.flaw:
@@ -115,6 +122,7 @@ class Interpreter:
 
     def follow(self, case: str) -> tuple[list[tuple[str, str, bool]], str | None]:
         """The path that a case takes with shadows for its literals, and the term of its result."""
+        self.load()
         namespace, tree = self.namespace_for(case), parse(case)
         inputs = list(slots(tree))
         for number, (node, slot) in reversed(list(enumerate(inputs))):
@@ -131,7 +139,6 @@ class Interpreter:
 
     def check(self, body: str, veils_the_clock: bool = False) -> Trial:
         namespace, failure = self.namespace_for(body), None
-        snapshot = Snapshot({}, lambda: False)
         instrument.hits.clear()
         Veil.is_down, Veil.was_looked_behind = veils_the_clock, False
         with self.sandbox.closed(), Captured() as namespace["capsys"], warnings.catch_warnings():
@@ -142,7 +149,12 @@ class Interpreter:
         Veil.is_down = False
         knows_the_time = self.sandbox.has_read_the_clock or Veil.was_looked_behind
         fault, hits = self.sandbox.stopped_for or failure, frozenset(instrument.hits)
-        return Trial(fault, not veils_the_clock and bool(snapshot.take_changes()), knows_the_time, hits)
+        return Trial(fault, knows_the_time=knows_the_time, hits=hits)
+
+    def check_for_state(self, body: str) -> Trial:
+        self.namespace_for(body)
+        snapshot = Snapshot({}, lambda: False)
+        return self.check(body)._replace(leaves_state=bool(snapshot.take_changes()))
 
     def disturbed(self, body: str, cases: list[Observation]) -> list[Observation]:
         """The first few of the cases that give something else when they come after a test's body."""

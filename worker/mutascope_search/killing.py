@@ -29,6 +29,8 @@ TRIES = 2500
 MOST_VETTINGS, MOST_HANGS = 12, 3
 #: So many known cases are tried before any new one, and so many suggested changes of one.
 KNOWN_FIRST, MOST_CHANGES = 40, 300
+#: So many of the cases that pass a table's key are tried in other shapes before all else.
+SHAPED_FIRST = 4
 #: A case with odd arguments, or that shows only a type, is used if so many more tries find none better.
 PATIENCE = 200
 #: After so many cases that reach the mutant and show no difference, the solver is asked for one.
@@ -98,10 +100,12 @@ class Hunt:
 
     def candidates(self) -> Iterator[Observation | None]:
         explorer, known = self.explorer, leads.known(self.aim)
-        known[:0] = leads.at_keys(self.aim, known)
+        known[:0] = keyed = leads.at_keys(self.aim, known)
         edited, near = Constants(self.views[0]), Constants(" ".join(self.views[:3]))
         untried = (it for it in known if self.aim.is_met(it) and it.case not in self.tried)
         yield from map(explorer.run, self.aim.constants())
+        for seen in keyed[:SHAPED_FIRST]:
+            yield from map(explorer.run, directed.with_other_shapes(seen.case, edited))
         yield from islice(untried, KNOWN_FIRST)
         yield from leads.first_calls(self.aim)
         yield from commands.runs(explorer, self.views[-1])
@@ -181,24 +185,23 @@ class Hunt:
         self.deadline = time.monotonic() + seconds
         self.counts["turns"] += 1
         self.explorer.focus(seed, *self.views)
-        with self.runner:
-            for test in found:
-                if self.tells_apart(self.explorer.run(test.case)) and self.kills(test):
-                    return test
-            poor: list[Observation] = []
-            patience = PATIENCE
-            for seen in self.candidates():
-                self.counts["tried"] += 1
-                patience -= bool(poor)
-                if seen and seen.case not in self.tried and (keys := self.tells_apart(seen)):
-                    if self.is_poor(seen, keys):
-                        poor.append(seen)
-                    elif new := self.test_of(seen):
-                        return new
-                if patience < 0 or self.is_hopeless() or time.monotonic() > self.deadline:
-                    break
-            poor.sort(key=lambda it: (it.is_odd, len(it.case)))
-            return next(filter(None, map(self.test_of, poor[:4])), None)
+        for test in found:
+            if self.tells_apart(self.explorer.run(test.case)) and self.kills(test):
+                return test
+        poor: list[Observation] = []
+        patience = PATIENCE
+        for seen in self.candidates():
+            self.counts["tried"] += 1
+            patience -= bool(poor)
+            if seen and seen.case not in self.tried and (keys := self.tells_apart(seen)):
+                if self.is_poor(seen, keys):
+                    poor.append(seen)
+                elif new := self.test_of(seen):
+                    return new
+            if patience < 0 or self.is_hopeless() or time.monotonic() > self.deadline:
+                break
+        poor.sort(key=lambda it: (it.is_odd, len(it.case)))
+        return next(filter(None, map(self.test_of, poor[:4])), None)
 
     def is_poor(self, seen: Observation, keys: dict[str, str]) -> bool:
         is_part_of_a_table = seen.case in self.aim.changed and RESULT not in keys
@@ -243,6 +246,8 @@ def kill(
             except Exception as error:
                 # The project's values are of endless kinds, and one must not cost the tests of all the rest.
                 hunt.fault = f"the search stopped at a fault in mutascope; please report it: {error!r}"
+            if test or turn:
+                hunt.runner.end()
             if test:
                 test.kills.append(mutant.id)
                 tests += [test] * (test not in tests)

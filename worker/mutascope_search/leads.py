@@ -8,6 +8,7 @@ from . import directed
 from .aim import Aim
 from .edges import edges
 from .observation import Observation
+from .syntax import last, parse
 from .variation import ANYTHING
 
 #: So many of the nearest cases are changed in every suggested way, and so many are made long.
@@ -51,7 +52,8 @@ def at_keys(aim: Aim, starts: list[Observation]) -> list[Observation]:
             if seen and not seen.flaw and aim.nearness(seen) >= aim.nearness(start):
                 found.append(seen)
     explorer.kept += found
-    return found
+    # The more arguments, the more of an entry can show.
+    return sorted(found, key=lambda it: (it.is_odd, -len(getattr(last(parse(it.case)), "args", ()))))
 
 
 def at_edges(aim: Aim, starts: list[Observation]) -> Iterator[Observation | None]:

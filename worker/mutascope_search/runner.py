@@ -96,6 +96,9 @@ class Runner:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.end()
+
+    def end(self) -> None:
         if self.child:
             os.kill(self.child[0], signal.SIGKILL)
             os.waitpid(self.child[0], 0)
@@ -110,7 +113,7 @@ class Runner:
         interpreter = Interpreter(self.code.modules, self.code.prelude)
         while True:
             method, arguments = connection.recv()
-            connection.send((getattr(interpreter, method)(*arguments), interpreter.as_loaded.undo()))
+            connection.send((getattr(interpreter, method)(*arguments), interpreter.undo()))
 
     @contextmanager
     def switched(self) -> Iterator[None]:
@@ -141,9 +144,9 @@ class Runner:
                     answer, is_as_loaded = self.child[1].recv()
                     if not is_as_loaded and method == "observe" and self.code.restarts < MOST_RESTARTS:
                         self.code.restarts += 1
-                        self.__exit__()
+                        self.end()
                     return answer
             except (OSError, EOFError):
                 pass
-            self.__exit__()
+            self.end()
             return None

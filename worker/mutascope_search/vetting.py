@@ -96,7 +96,7 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
         return "is too long to read"
     body = "\n".join(lines)
     with Runner(explorer.code) as original:
-        trial: Trial = original.ask("check", body) or Trial("crashes")
+        trial: Trial = original.ask("check_for_state", body) or Trial("crashes")
         if trial.knows_the_time and not ignores_the_time(explorer.code, body):
             return DEPENDS_ON_TIME
         if trial.fault:
