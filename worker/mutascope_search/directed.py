@@ -115,8 +115,8 @@ def with_other_shapes(case: str, edited: Constants) -> Iterator[str]:
     choices = {
         slot: shapes for node, slot in arguments if (shapes := shapes_of(node, edited.strings[:MOST_KEYS]))
     }
-    for shapes in islice(product(*choices.values()), MOST_SHAPES):
-        for slot, shape in zip(choices, shapes, strict=True):
+    for chosen in islice(product(*choices.values()), MOST_SHAPES):
+        for slot, shape in zip(choices, chosen, strict=True):
             put(slot, shape)
         yield ast.unparse(tree)
 
