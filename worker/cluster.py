@@ -26,8 +26,9 @@ from distributed import Client, Future, KilledWorker, LocalCluster, WorkerPlugin
 Message = dict[str, Any]
 
 #: A batch is sized to take about this long, and to leave enough batches for all workers to end together.
-BATCH_SECONDS = 2.0
-FIRST_BATCH, BATCHES_LEFT_PER_WORKER = 8, 4
+#: Each costs several runs of the suite, however few mutants it has.
+BATCH_SECONDS = 30.0
+FIRST_BATCH, BATCHES_LEFT_PER_WORKER = 64, 2
 MOST_LOSSES = 3
 
 #: Lists the packages of an environment, without the project and what only Dask or an installer needs.

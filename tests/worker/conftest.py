@@ -8,27 +8,27 @@ from mutascope_worker import boot
 
 
 @pytest.fixture(autouse=True)
-def lane(tmp_path, monkeypatch):
-    """A lane with an empty copy of a project, from which modules can be imported."""
+def workspace(tmp_path, monkeypatch):
+    """A workspace with an empty copy of a project, from which modules can be imported."""
     folders = {name: tmp_path.resolve() / name for name in ("root", "copy", "site", "temporary")}
     for folder in folders.values():
         folder.mkdir()
-    boot.lane.update({name: str(it) for name, it in folders.items()}, not_copied=[])
+    boot.workspace.update({name: str(it) for name, it in folders.items()}, not_copied=[])
     monkeypatch.syspath_prepend(folders["copy"])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    yield boot.lane
+    yield boot.workspace
     for name, module in list(sys.modules.items()):
         if (getattr(module, "__file__", None) or "").startswith(str(tmp_path.resolve())):
             del sys.modules[name]
-    boot.lane.clear()
+    boot.workspace.clear()
 
 
 @pytest.fixture
-def load(lane):
+def load(workspace):
     """Writes a module in the copy, and imports it."""
 
     def written(source, name="shop"):
-        with open(os.path.join(lane["copy"], f"{name}.py"), "w") as file:
+        with open(os.path.join(workspace["copy"], f"{name}.py"), "w") as file:
             file.write(textwrap.dedent(source).lstrip("\n"))
         importlib.invalidate_caches()
         return importlib.import_module(name)

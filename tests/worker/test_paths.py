@@ -6,16 +6,16 @@ from mutascope_worker.failures import is_from_a_check, is_test_code
 from mutascope_worker.inputs import Inputs
 
 
-def test_paths_in_the_project_move_to_the_copy_and_no_others(lane):
-    root, copy = lane["root"], lane["copy"]
-    lane["not_copied"] = [f"{root}/.venv"]
+def test_paths_in_the_project_move_to_the_copy_and_no_others(workspace):
+    root, copy = workspace["root"], workspace["copy"]
+    workspace["not_copied"] = [f"{root}/.venv"]
     assert [relocate(root), relocate(f"{root}/src")] == [copy, f"{copy}/src"]
     for path in (f"{root}-other", f"{root}/.venv/lib", "src"):
         assert relocate(path) == path
 
 
-def test_only_files_of_the_copy_are_the_projects(lane, monkeypatch):
-    copy, site = lane["copy"], lane["site"]
+def test_only_files_of_the_copy_are_the_projects(workspace, monkeypatch):
+    copy, site = workspace["copy"], workspace["site"]
     os.symlink(f"{copy}/src", f"{site}/linked")
     monkeypatch.chdir(copy)
     for path in (f"{copy}/src/a.py", f"{copy}/tests/../src/a.py", f"{site}/linked/a.py", "src/a.py"):

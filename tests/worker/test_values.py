@@ -19,8 +19,8 @@ def test_a_literal_gives_its_value_again(value):
     assert (again, type(again)) == (value, type(value))
 
 
-def test_a_value_with_an_address_or_a_path_of_the_lane_is_unstable(lane):
-    assert describe(object()) == describe([lane["copy"]]) == describe("a" * 5000) == "unstable"
+def test_a_value_with_an_address_or_a_path_of_the_lane_is_unstable(workspace):
+    assert describe(object()) == describe([workspace["copy"]]) == describe("a" * 5000) == "unstable"
 
 
 def test_a_member_comes_with_the_rest_of_its_enum():

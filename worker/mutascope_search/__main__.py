@@ -6,7 +6,7 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from mutascope_worker.boot import lane
+from mutascope_worker.boot import workspace
 
 from . import writing
 from .bodies import Test
@@ -49,7 +49,7 @@ def kill_all(order: Order) -> None:
 def explorer_of_markers(order: Order, markers: Markers) -> tuple[Explorer, list[str]]:
     """Its functions are called on a `program`, which needs inputs with which the file runs to its end."""
     file = order["files"][0]
-    path = os.path.join(lane["copy"], file)
+    path = os.path.join(workspace["copy"], file)
     source = f"import importlib.util, pathlib, pytest\nSOURCE = pathlib.Path({path!r})\n"
     explorer = Explorer(Code([file], [], source + markers.loader()), order["z3"])
     explorer.is_allowed = markers.allows
@@ -85,7 +85,7 @@ def cover_all(order: Order) -> None:
     functions = [it for it in functions if not wanted or f".{wanted}." in f".{it}."] or [""] * bool(
         markers.names and not wanted
     )
-    for function in functions[order["lane"] :: order["lanes"]]:
+    for function in functions[order["worker"] :: order["workers"]]:
         found = cover(explorer, file, function, order["seed"], order["budget"])
         coverage = asdict(found) | {"tests": list(map(as_json, found.tests))}
         # An assumption rules out inputs only where the file itself makes the call.

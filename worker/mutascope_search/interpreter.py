@@ -10,8 +10,6 @@ from contextlib import ExitStack, suppress
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from mutascope_worker.state import Snapshot
-
 from . import instrument, shadows
 from .api import Api, Entry
 from .bodies import Captured
@@ -20,6 +18,7 @@ from .data import Data, read
 from .names import Names, module_of
 from .observation import Observation, Observer, evaluate, set_up
 from .sandbox import Sandbox
+from .state import Snapshot
 from .syntax import RESULT, dotted, last, parse, put, slots
 
 #: Names in a case that are no module.
@@ -63,7 +62,7 @@ class Interpreter:
     def load(self) -> None:
         """Makes it ready for many cases."""
         if not self.as_loaded:
-            self.as_loaded = Snapshot({}, lambda: False)
+            self.as_loaded = Snapshot()
             self.as_loaded.prepare_to_undo()
 
     def undo(self) -> bool:
@@ -153,8 +152,8 @@ class Interpreter:
 
     def check_for_state(self, body: str) -> Trial:
         self.namespace_for(body)
-        snapshot = Snapshot({}, lambda: False)
-        return self.check(body)._replace(leaves_state=bool(snapshot.take_changes()))
+        snapshot = Snapshot()
+        return self.check(body)._replace(leaves_state=snapshot.has_changed())
 
     def disturbed(self, body: str, cases: list[Observation]) -> list[Observation]:
         """The first few of the cases that give something else when they come after a test's body."""

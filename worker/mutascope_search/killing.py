@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from mutascope_worker.boot import lane
+from mutascope_worker.boot import workspace
 
 from . import commands, directed, leads
 from .aim import Aim
@@ -228,7 +228,7 @@ def kill(
     explorer: Explorer, mutants: list[Mutant], seed: int, budget: float
 ) -> tuple[list[Test], dict[str, str]]:
     """For the mutants of one function, which share cases: their tests, and what was tried for the rest."""
-    with open(os.path.join(lane["copy"], mutants[0].file), errors="replace") as file:
+    with open(os.path.join(workspace["copy"], mutants[0].file), errors="replace") as file:
         lines = file.readlines()
     explorer.begin("")
     tests: list[Test] = []

@@ -6,7 +6,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from mutascope_worker.boot import is_under, lane, project_file
+from mutascope_worker.boot import is_under, workspace, project_file
 from mutascope_worker.failures import is_test_code
 
 
@@ -18,7 +18,7 @@ def is_source(path: object) -> bool:
     """Whether a file is the project's, and not its tests'."""
     file = project_file(path)
     if file is None:
-        return isinstance(path, str) and is_under(path, lane["site"])
+        return isinstance(path, str) and is_under(path, workspace["site"])
     return not is_test_code(file) and not file.startswith("<")
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
-from mutascope_worker.boot import lane, project_file
+from mutascope_worker.boot import workspace, project_file
 
 from .instrument import hits
 from .names import Names, is_source
@@ -227,4 +227,4 @@ class Observer:
 
 
 def is_unsteady(text: str) -> bool:
-    return " at 0x" in text or lane["copy"] in text or 'float("nan")' in text
+    return " at 0x" in text or workspace["copy"] in text or 'float("nan")' in text

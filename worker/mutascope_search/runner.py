@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 from types import CodeType
 from typing import Any
 
-from mutascope_worker.boot import lane, project_file
+from mutascope_worker.boot import workspace, project_file
 from mutascope_worker.units import quietly_compile
 
 from . import instrument
@@ -50,7 +50,7 @@ class Code:
         self.sources: dict[str, bytes] = {}
         self.compiled: dict[tuple[str, bool], CodeType] = {}
         for file in files:
-            with open(os.path.join(lane["copy"], file), "rb") as source:
+            with open(os.path.join(workspace["copy"], file), "rb") as source:
                 self.sources[file] = source.read()
             for has_probes in (False, True):
                 self.compiled[file, has_probes] = self.compile(file, self.sources[file], has_probes)
@@ -58,11 +58,11 @@ class Code:
             file: [it.decode(errors="replace") for it in text.splitlines()]
             for file, text in self.sources.items()
         }
-        with open(lane["switch"], "r+b") as switch:
+        with open(workspace["switch"], "r+b") as switch:
             self.switch = mmap.mmap(switch.fileno(), 0)
 
     def compile(self, file: str, source: bytes, has_probes: bool) -> CodeType:
-        path = os.path.join(lane["copy"], file)
+        path = os.path.join(workspace["copy"], file)
         tree = quietly_compile(source, path, ast.PyCF_ONLY_AST) if has_probes else source
         code: CodeType = quietly_compile(
             ast.fix_missing_locations(Instrumenter(file, self.probes).visit(tree)) if has_probes else tree,

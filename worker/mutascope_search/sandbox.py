@@ -1,5 +1,6 @@
 """Stops a case that would write a file, use the network or start a process, or that runs too long."""
 
+import atexit
 import os
 import resource
 import signal
@@ -92,9 +93,12 @@ class Sandbox:
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS, 0.05)
         signal.setitimer(signal.ITIMER_REAL, WALL_SECONDS, 0.05)
         self.is_closed = True
+        # What a case leaves for the process's exit is part of it, and this process never comes to that.
+        atexit._clear()
         try:
             with suppress(Stopped):
                 yield
+                atexit._run_exitfuncs()
         finally:
             self.is_closed = False
             signal.setitimer(signal.ITIMER_PROF, 0)

@@ -1,3 +1,3 @@
-from .stages import start
+from .host import main
 
-start()
+main()

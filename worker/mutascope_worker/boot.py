@@ -1,6 +1,6 @@
-"""Makes an interpreter see the user's packages, and a lane's copy of the project in place of the original.
+"""Makes an interpreter see the user's packages, and a workspace's copy of the project in place of the original.
 
-A `.pth` file runs this in every interpreter of the lane, those that tests start included, so it imports
+A `.pth` file runs this in every interpreter of the workspace, those that tests start included, so it imports
 nothing that start-up has not loaded already.
 """
 
@@ -18,19 +18,23 @@ if TYPE_CHECKING:
 #: Editable installs that would rebuild the user's own tree on import.
 REBUILDING_FINDERS = ("MesonpyMetaFinder", "ScikitBuild", "Maturin")
 
-lane: dict[str, Any] = {}
+workspace: dict[str, Any] = {}
 
 
 def start(settings: dict[str, Any]) -> None:
-    if lane:
+    if workspace:
         return
-    lane.update(settings)
+    workspace.update(settings)
     sys.dont_write_bytecode = True
     # Native code reads this; `os.environ`, which tests may clear or compare, does not change.
-    os.putenv(lane["switch_variable"], lane["switch"])
+    os.putenv(workspace["switch_variable"], workspace["switch"])
+    if os.path.exists(workspace["fence"]):
+        from . import hooks
+
+        hooks.install()
     own_finders = list(sys.meta_path)
-    sys.path.extend(lane["import_roots"])
-    for folder in lane["site_folders"]:
+    sys.path.extend(workspace["import_roots"])
+    for folder in workspace["site_folders"]:
         site.addsitedir(folder)
     sys.path[:] = map(relocate, sys.path)
     for finder in [finder for finder in sys.meta_path if finder not in own_finders]:
@@ -43,10 +47,10 @@ def start(settings: dict[str, Any]) -> None:
         if name.startswith("__editable__"):
             for folders in getattr(module, "NAMESPACES", {}).values():
                 folders[:] = map(relocate, folders)
-    if os.path.exists(lane["watches"]):
+    if os.path.exists(workspace["watches"]):
         from . import probes
 
-        probes.install()
+        probes.install() if os.path.getsize(workspace["watches"]) else probes.install_reach()
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -56,23 +60,23 @@ def is_under(path: str, folder: str) -> bool:
 def relocate(path: str) -> str:
     """The same place in the copy, for a path in the user's project."""
     real = os.path.realpath(path)
-    if not os.path.isabs(path) or not is_under(real, lane["root"]):
+    if not os.path.isabs(path) or not is_under(real, workspace["root"]):
         return path
-    if any(is_under(real, folder) for folder in lane["not_copied"]):
+    if any(is_under(real, folder) for folder in workspace["not_copied"]):
         return path
-    return str(lane["copy"] + real[len(lane["root"]) :])
+    return str(workspace["copy"] + real[len(workspace["root"]) :])
 
 
 def project_file(path: object) -> str | None:
     """A file's path in the project, if it is in the copy."""
     if not isinstance(path, str) or (
-        path[:1] == os.sep and not path.startswith((lane["copy"], lane["site"]))
+        path[:1] == os.sep and not path.startswith((workspace["copy"], workspace["site"]))
     ):
         return None
-    if is_under(path, lane["site"]) or not os.path.isabs(path):
+    if is_under(path, workspace["site"]) or not os.path.isabs(path):
         path = os.path.realpath(path)
     path = os.path.normpath(path)
-    return path[len(lane["copy"]) + 1 :] if is_under(path, lane["copy"]) else None
+    return path[len(workspace["copy"]) + 1 :] if is_under(path, workspace["copy"]) else None
 
 
 class RelocatingFinder:

@@ -2,11 +2,13 @@
 
 import doctest
 import os
-from typing import Any
+from traceback import format_exception_only
 
+import _pytest
 import pytest
 
 from .boot import project_file
+from .messages import Failure
 
 CHECK_FAILED = (AssertionError, pytest.fail.Exception, doctest.DocTestFailure)
 TEST_FOLDERS = {"test", "tests", "testing", "Tests"}
@@ -29,10 +31,26 @@ def is_from_a_check(error: BaseException, test_file: str | None) -> bool:
     return innermost is None or innermost == test_file or is_test_code(innermost)
 
 
-def describe(error: BaseException, item: pytest.Item) -> dict[str, Any]:
+def describe(error: BaseException, item: pytest.Item) -> Failure:
     error = next(iter(getattr(error, "__dict__", {}).get("failures") or ()), error)
-    if isinstance(error, MemoryError):
-        return {"how": "memory"}
+    message = "".join(format_exception_only(type(error), error)).strip()[:300]
     if not isinstance(error, CHECK_FAILED):
-        return {"how": "exception"}
-    return {"how": "assertion", "by_check": is_from_a_check(error, project_file(str(item.path)))}
+        return Failure(how="memory" if isinstance(error, MemoryError) else "exception", by_check=False, message=message)
+    return Failure(how="assertion", by_check=is_from_a_check(error, project_file(str(item.path))), message=message)
+
+
+def render_briefly(item: pytest.Item) -> None:
+    """Rendering one traceback costs more than running fifty tests, and only the terminal would get it."""
+    for method in ("repr_failure", "_repr_failure_py"):
+        setattr(item, method, lambda *_, **__: "failed")
+
+
+def files_with_hook(config: pytest.Config, hook: str) -> list[str]:
+    functions = (it.function for it in getattr(config.hook, hook).get_hookimpls())
+    return [getattr(getattr(it, "__code__", None), "co_filename", "") for it in functions]
+
+
+def has_other_hooks(config: pytest.Config, hook: str) -> bool:
+    """Whether anything but pytest and mutascope implements a hook."""
+    ours = os.path.dirname(__file__), os.path.dirname(_pytest.__file__)
+    return not all(file.startswith(ours) for file in files_with_hook(config, hook))

@@ -12,8 +12,8 @@ from typing import Any
 
 import pytest
 
-from .boot import lane
-from .state import project_modules
+from .boot import project_file, workspace
+from .bytecode import loaded_modules
 from .units import digest
 
 FILE = os.environ["MUTASCOPE_FAULT"]
@@ -23,7 +23,7 @@ report: dict[str, Any] = {}
 
 
 def watch_lines(file: str, lines: list[int], edited: list[int]) -> None:
-    path = os.path.join(lane["copy"], file)
+    path = os.path.join(workspace["copy"], file)
     with open(path, "rb") as source:
         report.update(changes_nothing=digest(source.read()) == digest(bytes(edited)), reached=False)
 
@@ -58,7 +58,7 @@ def swap(old_name: str, new_name: str) -> None:
     setattr(owner, name, binding(function_of(new)) if binding in (staticmethod, classmethod) else new)
     if callable(old):
         # Modules that are loaded already have taken it under names of their own.
-        for _, module in project_modules().values():
+        for module in [sys.modules[name] for name, file in loaded_modules() if project_file(file)]:
             vars(module).update({alias: new for alias, value in vars(module).items() if value is old})
     if code := getattr(function_of(new), "__code__", None):
         report["reached"] = False

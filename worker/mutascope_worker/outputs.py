@@ -8,7 +8,7 @@ from enum import Enum, Flag
 from types import FrameType
 from typing import Any
 
-from .boot import lane
+from .boot import workspace
 
 MOST_VALUES = 5000
 LONGEST_VALUE = 4000
@@ -54,7 +54,7 @@ def describe(value: Any) -> object:
     if issubclass(kind, Enum) and not issubclass(kind, Flag) and is_named:
         return {"returned": [member(value), [member(other) for other in kind]]}
     label = code = ascii(value)
-    if len(label) > LONGEST_VALUE or any(it in label for it in (" at 0x", lane["copy"], lane["temporary"])):
+    if len(label) > LONGEST_VALUE or any(it in label for it in (" at 0x", workspace["copy"], workspace["temporary"])):
         return "unstable"
     try:
         label = code = literal(value)

@@ -6,7 +6,7 @@ import mmap
 from collections.abc import Callable
 from typing import Any
 
-from .boot import lane
+from .boot import workspace
 
 NUMBERS = {bool, int, float}
 SCALARS = NUMBERS | {str, bytes, type(None)}
@@ -64,11 +64,17 @@ def operation(expression: str, evaluate: Callable[..., Any] = eval) -> Callable[
     return function
 
 
-def install() -> None:
-    with open(lane["watches"], "rb") as file:
-        table = json.load(file)
-    with open(lane["switch"], "r+b") as switch:
+def install_reach() -> mmap.mmap:
+    with open(workspace["switch"], "r+b") as switch:
         slots = mmap.mmap(switch.fileno(), 0)
+    vars(builtins).update(__m__=slots.__setitem__)
+    return slots
+
+
+def install() -> None:
+    with open(workspace["watches"], "rb") as file:
+        table = json.load(file)
+    slots = install_reach()
     names: list[str] = table["return_kinds"]
     kinds = {getattr(builtins, name): index for index, name in enumerate(names) if hasattr(builtins, name)}
     kinds[type(None)] = names.index("NoneType")
@@ -93,4 +99,4 @@ def install() -> None:
             slots[first + index] = 1
         return value
 
-    vars(builtins).update(__m__=slots.__setitem__, __r__=returned, __w__=Watches(slots, table["watches"]))
+    vars(builtins).update(__r__=returned, __w__=Watches(slots, table["watches"]))

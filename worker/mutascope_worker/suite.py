@@ -9,12 +9,12 @@ from typing import Any
 
 import pytest
 
-from .boot import lane
+from .boot import workspace
 
 
 def portable_id(node_id: str) -> str:
-    """A test's id without the lane's own folder, which parameters that are paths put in it."""
-    for folder in (lane["copy"], lane["copy"].encode("unicode_escape").decode()):
+    """A test's id without the workspace's own folder, which parameters that are paths put in it."""
+    for folder in (workspace["copy"], workspace["copy"].encode("unicode_escape").decode()):
         node_id = node_id.replace(folder, "<root>")
     return node_id
 
@@ -22,7 +22,7 @@ def portable_id(node_id: str) -> str:
 @cache
 def left_out() -> frozenset[str]:
     """The tests, and the files, that fail with no mutant."""
-    with open(lane["left_out"], "rb") as file:
+    with open(workspace["left_out"], "rb") as file:
         return frozenset(json.load(file))
 
 

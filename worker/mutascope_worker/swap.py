@@ -3,18 +3,19 @@
 import gc
 import inspect
 import linecache
-import os
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
+from io import FileIO
+from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
-from .boot import lane, project_file
+from . import bytecode
+from .boot import project_file
 from .redefine import redecorated
 from .units import (
     LAZY_ANNOTATIONS,
     children,
-    compile_module,
     descendants,
     keeping_class_cell,
     quietly_compile,
@@ -34,10 +35,8 @@ class Unswappable(Exception):
 class LoadedModule:
     """A module's code as compiled from its file, and the live functions that have each part of it."""
 
-    def __init__(self, file: str, functions: list[FunctionType], suspended: list[CodeType]) -> None:
-        path = os.path.join(lane["copy"], file)
-        with open(path, "rb") as source:
-            self.code = compile_module(source.read(), path)
+    def __init__(self, code: CodeType, functions: list[FunctionType], suspended: list[CodeType]) -> None:
+        self.code = code
         self.parts = {(part.co_name, part.co_firstlineno): part for part in descendants(self.code)}
         known = set(descendants(self.code))
         self.functions: dict[CodeType, list[FunctionType]] = defaultdict(list)
@@ -73,7 +72,7 @@ class LoadedModule:
 
     def swaps_from_disk(self) -> Swaps:
         """For a mutant in no `def`, such as one in a lambda: the whole file is compiled."""
-        with open(self.code.co_filename, "rb") as source:
+        with FileIO(self.code.co_filename) as source:
             return list(self.pair_parts(self.code, quietly_compile(source.read(), self.code.co_filename)))
 
     def pair_parts(self, old: CodeType, new: CodeType) -> Iterator[tuple[FunctionType, CodeType]]:
@@ -104,40 +103,51 @@ def outermost_function(unit: CodeType) -> CodeType:
 
 
 class Swapper:
-    def __init__(self, files: list[str], loaded_files: set[str]) -> None:
-        functions: dict[str, list[FunctionType]] = defaultdict(list)
-        suspended: dict[str, list[CodeType]] = defaultdict(list)
-        for thing in gc.get_objects():
-            if type(thing) is FunctionType:
-                functions[thing.__code__.co_filename].append(thing)
-            elif type(type(thing)) is type and type(thing) in SUSPENDED_CODE:
-                code = getattr(thing, SUSPENDED_CODE[type(thing)])
-                suspended[code.co_filename].append(code)
-        functions, suspended = by_project_file(functions), by_project_file(suspended)
-        self.modules = {
-            file: LoadedModule(file, functions[file], suspended[file])
-            for file in files
-            if file in loaded_files or file in functions
-        }
-        self.prepared: tuple[int | None, Swaps] = (None, [])
-        self.undo: Swaps = []
+    """For a process that waits: what it finds out holds until the suite goes on."""
 
-    def switch_on(self, mutant: int, file: str, text: str | None, first_line: int) -> None:
+    def __init__(self) -> None:
+        self.live: tuple[dict[str, list[FunctionType]], dict[str, list[CodeType]]] | None = None
+        self.modules: dict[str, LoadedModule] = {}
+
+    def prepare(self, file: str, text: str | None, first_line: int) -> Swaps:
         """A module that is not loaded yet needs nothing: the mutant is on disk too."""
-        if module := self.modules.get(file):
-            if self.prepared[0] != mutant:
-                swaps = module.swaps("\n" * (first_line - 1) + text) if text else module.swaps_from_disk()
-                self.prepared = mutant, swaps
-            for function, code in self.prepared[1]:
-                self.undo.append((function, function.__code__))
-                function.__code__ = code
-        linecache.clearcache()
+        if file not in self.modules:
+            functions, suspended = self.live = self.live or find_live_code()
+            is_loading = any(code.co_name == "<module>" for code in suspended[file])
+            if is_loading or (file not in bytecode.loaded and functions[file]):
+                raise Unswappable
+            if file not in bytecode.loaded:
+                return []
+            self.modules[file] = LoadedModule(bytecode.loaded[file], functions[file], suspended[file])
+        module = self.modules[file]
+        return module.swaps("\n" * (first_line - 1) + text) if text else module.swaps_from_disk()
 
-    def switch_off(self) -> None:
-        while self.undo:
-            function, code = self.undo.pop()
+    def apply(self, swaps: Swaps) -> None:
+        for function, code in swaps:
             function.__code__ = code
         linecache.clearcache()
+
+
+def find_live_code() -> tuple[dict[str, list[FunctionType]], dict[str, list[CodeType]]]:
+    """By file of the project: its functions, and its code that has a frame already."""
+    functions: dict[str, list[FunctionType]] = defaultdict(list)
+    suspended: dict[str, list[CodeType]] = defaultdict(list)
+    generator, coroutine, asynchronous = SUSPENDED_CODE
+    for thing in [
+        it
+        for it in gc.get_objects()
+        if (kind := type(it)) is FunctionType or kind is generator or kind is coroutine or kind is asynchronous
+    ]:
+        if type(thing) is FunctionType:
+            functions[thing.__code__.co_filename].append(thing)
+        else:
+            code = getattr(thing, SUSPENDED_CODE[type(thing)])
+            suspended[code.co_filename].append(code)
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        suspended[frame.f_code.co_filename].append(frame.f_code)
+        frame = frame.f_back
+    return by_project_file(functions), by_project_file(suspended)
 
 
 def by_project_file(by_path: dict[str, list[Any]]) -> dict[str, list[Any]]:

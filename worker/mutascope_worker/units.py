@@ -7,13 +7,11 @@ import hashlib
 import sys
 import warnings
 from collections.abc import Iterator
-from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Any
 
 LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
-compiled_modules: dict[str, tuple[bytes, CodeType]] = {}
 
 
 def quietly_compile(source: Any, file: str, flags: int = 0) -> Any:
@@ -21,24 +19,6 @@ def quietly_compile(source: Any, file: str, flags: int = 0) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return compile(source, file, "exec", flags, dont_inherit=True)
-
-
-def compile_module(data: bytes, file: str) -> CodeType:
-    if file not in compiled_modules or compiled_modules[file][0] != data:
-        compiled_modules[file] = data, quietly_compile(data, file)
-    return compiled_modules[file][1]
-
-
-def cache_modules_under(folder: str) -> None:
-    """Stands in for `.pyc` files, which can't tell two mutants of one size and age apart."""
-    source_to_code = SourceFileLoader.source_to_code
-
-    def from_cache(self: Any, data: Any, path: Any, *more: Any, **options: Any) -> CodeType:
-        if isinstance(path, str) and path.startswith(folder) and type(data) is bytes and not options:
-            return compile_module(data, path)
-        return source_to_code(self, data, path, *more, **options)
-
-    SourceFileLoader.source_to_code = from_cache  # type: ignore[method-assign]
 
 
 def children(code: CodeType) -> list[CodeType]:

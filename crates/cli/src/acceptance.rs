@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use engine::{ByHand, Project};
+use audit::Plain;
 use languages::Source;
 use model::{Judgement, Mutant, Result, Run, Verdict};
+use project::Project;
 use store::{Acceptance, Ledger};
 
 /// A digest of the mutant's function, or else of its line. Moving it, or saving it with other line ends, is no change.
@@ -35,8 +36,8 @@ pub fn apply(project: &Project, ledger: &Ledger, run: &mut Run, jobs: usize) -> 
                 Some("its code has changed".into())
             }
             Some(evidence) => match control(project, run, &evidence.control)? {
-                Some(control) => engine::check_evidence(
-                    &ByHand::like(project, run, jobs)?,
+                Some(control) => audit::check_evidence(
+                    &Plain::like(project, run, jobs)?,
                     &evidence.command,
                     mutant,
                     &control,
@@ -73,6 +74,6 @@ fn control(project: &Project, run: &Run, id: &str) -> Result<Option<Mutant>> {
         .cloned()
         .chain(["extreme".into(), "classic".into()])
         .collect();
-    let settings = engine::Settings { operators, ..engine::Settings::read(&project.root)? };
-    Ok(engine::list(project, &settings, None)?.mutants.into_iter().find(|it| it.id == id))
+    let settings = project::Settings { operators, ..project::Settings::read(&project.root)? };
+    Ok(coordinator::list(project, &settings, None)?.mutants.into_iter().find(|it| it.id == id))
 }

@@ -2,8 +2,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use engine::{Project, Settings};
 use model::{Context, Result, Share};
+use project::{Project, Settings};
 
 use crate::output::Output;
 
@@ -13,6 +13,12 @@ use crate::output::Output;
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
+    /// Let mutants write, connect and signal anywhere that you can
+    #[arg(long, global = true)]
+    pub no_fence: bool,
+    /// Log each step on standard error; twice, each run of tests
+    #[arg(long, short, global = true, action = clap::ArgAction::Count)]
+    pub verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -287,7 +293,7 @@ pub struct Search {
     /// How many functions to search at once [default: the cores]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
-    /// Replace a file that exists
+    /// Replace tests that were generated earlier
     #[arg(long)]
     pub force: bool,
     #[command(flatten)]

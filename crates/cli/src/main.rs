@@ -12,6 +12,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use model::Error;
+use project::Project;
+use tracing::Level;
 
 use crate::arguments::{Arguments, Command};
 
@@ -27,7 +29,7 @@ fn main() -> ExitCode {
         if let Some(status) = native::intercept(&arguments) {
             std::process::exit(status);
         }
-        dispatch(Arguments::parse_from(arguments).command)
+        dispatch(Arguments::parse_from(arguments))
     });
     let result = thread.ok().and_then(|thread| thread.join().ok());
     match result.unwrap_or_else(|| Err(Error::Internal("mutascope stopped unexpectedly".into()))) {
@@ -41,9 +43,15 @@ fn main() -> ExitCode {
 }
 
 /// False if a gate is not met.
-fn dispatch(command: Command) -> model::Result<bool> {
+fn dispatch(Arguments { command, no_fence, verbose }: Arguments) -> model::Result<bool> {
+    if verbose > 0 {
+        let level = if verbose == 1 { Level::DEBUG } else { Level::TRACE };
+        let log =
+            tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).with_target(false);
+        log.with_timer(tracing_subscriber::fmt::time::uptime()).init();
+    }
     system::interrupt::listen()?;
-    let project = engine::Project::around(".".as_ref())?;
+    let project = Project { is_fenced: !no_fence, ..Project::around(".".as_ref())? };
     match command {
         Command::Run(arguments) => commands::run(&project, arguments),
         Command::List(arguments) => commands::list(&project, arguments),
@@ -62,6 +70,6 @@ fn dispatch(command: Command) -> model::Result<bool> {
             clap_complete::generate(shell, &mut Arguments::command(), "mutascope", &mut script);
             output::write("-".as_ref(), &script).map(|()| true)
         }
-        Command::Serve => engine::serve(std::io::stdin().lock(), std::io::stdout()).map(|()| true),
+        Command::Serve => cluster::serve(std::io::stdin().lock(), std::io::stdout()).map(|()| true),
     }
 }

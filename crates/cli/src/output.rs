@@ -2,6 +2,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use model::{Context, Error, Result};
+use project::Report;
 use serde::Serialize;
 
 #[derive(Clone, clap::Args)]
@@ -12,7 +13,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// Refuses a file that can't be written before any work is done.
+    /// Refuses a file that can't be written, or must not be, before any work is done.
     pub fn check(&self) -> Result<()> {
         let Some(file) = self.json.as_deref().filter(|file| *file != Path::new("-")) else { return Ok(()) };
         let folder = file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -22,7 +23,7 @@ impl Output {
                 file.display()
             )));
         }
-        Ok(())
+        Report::Json.may_replace(file, "--json")
     }
 
     pub fn give(&self, text: &[u8], result: &impl Serialize) -> Result<()> {

@@ -1,7 +1,7 @@
 //! The stored run, and finding things in it by id.
 
-use engine::Project;
-use model::{Error, Memory, Mutant, Result, Run, Seal};
+use model::{Cache, Error, Mutant, Result, Run};
+use project::Project;
 use store::Store;
 
 pub fn last_run(project: &Project) -> Result<Run> {
@@ -26,16 +26,12 @@ pub fn mutant<'r>(run: &'r Run, prefix: &str) -> Result<&'r Mutant> {
 /// It has a connection of its own, so that a run can read while its events are written.
 pub struct Past<'p>(pub &'p Project);
 
-impl engine::Past for Past<'_> {
-    fn seal(&self) -> Result<Option<Seal>> {
-        Store::open(&self.0.state())?.seal()
+impl coordinator::Past for Past<'_> {
+    fn cache(&self) -> Result<Cache> {
+        Store::open(&self.0.state())?.cache()
     }
 
     fn run(&self) -> Result<Option<Run>> {
         Store::last_run(&self.0.state())
-    }
-
-    fn memory(&self) -> Result<Memory> {
-        Store::open(&self.0.state())?.memory()
     }
 }

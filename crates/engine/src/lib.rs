@@ -1,32 +1,21 @@
-//! From a project to verdicts: discover, mutate, build once, trace once, plan, judge.
+//! The scheduler: results in, next runs and verdicts out. It starts no process and opens no file.
+//! docs/verdicts.md gives its rules.
 
-mod assembly;
-mod audit;
-mod by_hand;
-mod changes;
-mod clock;
-mod cluster;
-mod evidence;
-mod fallback;
-mod faults;
-mod inventory;
-mod judge;
-mod plan;
-mod project;
-mod reuse;
-mod run;
-mod session;
-mod share;
-mod trace;
-mod why;
+mod candidate;
+mod controls;
+mod job;
+mod kills;
+mod matrix;
+mod packs;
+mod queue;
+mod scheduler;
+mod suite;
+mod survivors;
+#[cfg(test)]
+mod tests;
 mod worker;
-mod workspace;
 
-pub use audit::{Audit, Finding, audit};
-pub use by_hand::{ByHand, Copy};
-pub use cluster::serve;
-pub use evidence::check_evidence;
-pub use faults::{FaultFinding, check_faults};
-pub use inventory::list;
-pub use project::{Gates, Project, Settings};
-pub use run::{Past, run};
+pub use candidate::{Candidate, Claim, Killers, Reach};
+pub use job::{Failure, Job, Outcome, Patience, Ran, Runner, Tests, Until};
+pub use scheduler::{Finding, Scheduler};
+pub use suite::{NEW_PROCESS, Point, Suite, Test};

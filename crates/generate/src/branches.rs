@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use engine::{ByHand, Project, Settings};
+use audit::Plain;
 use languages::{Source, python};
 use model::{Error, Result, SCHEMA};
+use project::{Project, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -97,29 +98,28 @@ pub fn cover(
         return Err(Error::Usage("--output must name a new Python file, such as test_cover.py".into()));
     }
     let destination = Destination::new(&project.root, output, options.force)?;
-    let by_hand = ByHand::new(project, settings)?;
-    by_hand.require_pytest()?;
-    let import_root = destination
-        .import_root(&project.root, by_hand.interpreter(), &file)
-        .filter(|_| !by_hand.needs_builds());
+    let plain = Plain::new(project, settings)?;
+    plain.require_pytest()?;
+    let import_root =
+        destination.import_root(&project.root, plain.interpreter(), &file).filter(|_| !plain.needs_builds());
     let mut draft = Draft::new(destination, import_root);
-    let lanes = if function.is_some() { 1 } else { options.jobs };
+    let workers = if function.is_some() { 1 } else { options.jobs };
     let mut copies =
-        (0..lanes).map(|lane| by_hand.unedited(&format!("search-{lane}"))).collect::<Result<Vec<_>>>()?;
+        (0..workers).map(|worker| plain.unedited(&format!("search-{worker}"))).collect::<Result<Vec<_>>>()?;
     copies.iter().try_for_each(search::install)?;
     let module = module_of(&project.root, &file).0;
     let order = options.order(&copies[0], &[&file], vec![module.clone()])?;
     copies[0].write(&draft.destination.in_copy, b"")?;
     search::record(&mut copies[0], &order)?;
-    let found = search::in_each(&mut copies, |lane, copy| {
+    let found = search::in_each(&mut copies, |worker, copy| {
         let mut all = Vec::new();
-        let own = json!({"do": "cover", "function": function, "lane": lane, "lanes": lanes});
+        let own = json!({"do": "cover", "function": function, "worker": worker, "workers": workers});
         search::ask(copy, &search::with(&order, own), |found: Found| {
             found
                 .refusal
                 .is_none()
                 .then(|| (options.say)(&format!("{}: {} cases", found.target, found.tests.len())));
-            all.push((all.len() * lanes + lane, found));
+            all.push((all.len() * workers + worker, found));
         })?;
         Ok(all)
     })?;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use model::{Context, Error, Result};
+use project::Report;
 
 use crate::search::module_of;
 
@@ -23,6 +24,7 @@ impl Destination {
                 path.display()
             )));
         }
+        Report::Tests.may_replace(path, "--output")?;
         let whole = std::path::absolute(path).cannot("find the current folder")?;
         let (real, existing) = whole
             .ancestors()

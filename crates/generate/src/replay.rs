@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
-use engine::Copy;
-use model::{Error, Result};
+use audit::{Copy, Exit};
+use model::{Context, Error, Result};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -74,22 +74,49 @@ impl Replay<'_, '_> {
         self.drafts.iter().filter(|it| !it.tests.is_empty()).map(|it| &it.destination.in_copy).collect()
     }
 
-    /// Of these tests, or else of the whole suite: those that fail, without their parameters; none if pytest could not say.
-    fn failures(&mut self, only: Option<Vec<String>>, hash_seed: &str) -> Result<Option<HashSet<String>>> {
+    fn pytest(&mut self, only: Option<Vec<String>>, hash_seed: &str) -> Result<(Exit, String)> {
         let log = self.copy.scratch("replay.log");
+        system::tree::create(&log).cannot("write in .mutascope")?;
         let mut command = self.copy.pytest(only.is_none(), ["-rfE", "--tb=no", "--maxfail=0", "--color=no"]);
-        let finished =
-            system::run(command.args(only.unwrap_or_default()).env("PYTHONHASHSEED", hash_seed), &log)?;
+        command.args(only.unwrap_or_default()).env("PYTHONHASHSEED", hash_seed);
+        let exit = self.copy.run(&command, f64::INFINITY, &log)?;
         self.copy.restore()?;
         place(self.copy, self.drafts)?;
+        Ok((exit, String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()).into_owned()))
+    }
+
+    /// Of tests that the fence stops when they run together, at any time up to exit: those to blame.
+    fn stopped_among(&mut self, tests: &[String], hash_seed: &str) -> Result<Vec<String>> {
+        let mut blamed = Vec::new();
+        for half in tests.chunks(tests.len().div_ceil(2).max(1)).filter(|_| tests.len() > 1) {
+            if matches!(self.pytest(Some(half.into()), hash_seed)?.0, Exit::Stopped(_)) {
+                blamed.extend(self.stopped_among(half, hash_seed)?);
+            }
+        }
+        Ok(if blamed.is_empty() { tests.into() } else { blamed })
+    }
+
+    /// Of these tests, or else of the whole suite: those that fail, without their parameters; none if pytest could not say.
+    fn failures(&mut self, only: Option<Vec<String>>, hash_seed: &str) -> Result<Option<HashSet<String>>> {
+        let is_ours = only.is_some();
+        let (exit, output) = self.pytest(only, hash_seed)?;
+        let status = match exit {
+            Exit::Status(status) => status,
+            Exit::Stopped(_) if is_ours => {
+                let nodes =
+                    self.drafts.iter().flat_map(|it| (0..it.tests.len()).map(|test| it.node_of(test)));
+                let stopped = self.stopped_among(&Vec::from_iter(BTreeSet::from_iter(nodes)), hash_seed)?;
+                return Ok(Some(stopped.into_iter().collect()));
+            }
+            _ => return Ok(None),
+        };
         let node = |line: &str| {
             let named = line.strip_prefix("FAILED ").or(line.strip_prefix("ERROR "))?;
             let (file, name) = named.split_once("::").unwrap_or((named, ""));
             Some(format!("{file}::{}", name.split(['[', ' ']).next()?))
         };
-        let failed: HashSet<String> = finished.output.lines().filter_map(node).collect();
-        Ok((matches!(finished.status, 0 | 5) || (finished.status == 1 && !failed.is_empty()))
-            .then_some(failed))
+        let failed: HashSet<String> = output.lines().filter_map(node).collect();
+        Ok((matches!(status, 0 | 5) || (status == 1 && !failed.is_empty())).then_some(failed))
     }
 
     fn drop_tests(&mut self, is_dropped: impl Fn(&Test, &str) -> bool) -> Vec<Test> {

@@ -2,27 +2,16 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
 
-use engine::Copy;
+use audit::Copy;
+use include_dir::{Dir, include_dir};
 use model::{Context, Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-macro_rules! search_files {
-    ($($name:literal)*) => {
-        [$((concat!($name, ".py"), include_str!(concat!("../../../worker/mutascope_search/", $name, ".py")))),*]
-    };
-}
-
-const PACKAGE: &[(&str, &str)] = &search_files!(
-    "__init__" "__main__" "aim" "api" "bodies" "clock" "commands" "covering" "data" "directed"
-    "edges" "explorer" "instrument" "interpreter" "killing" "leads"
-    "layout" "markers" "names" "observation" "patterns" "recording" "runner" "sandbox" "shadows"
-    "shrinking" "solver" "spelling" "syntax" "usage" "variation" "vetting" "writing"
-);
+static PACKAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_search");
 
 pub struct Options<'a> {
     /// Seconds for each function.
@@ -76,30 +65,32 @@ pub(crate) fn install(copy: &Copy) -> Result<()> {
     let folder = copy.site().join("mutascope_search");
     let written = std::fs::create_dir_all(&folder);
     written
-        .and_then(|()| PACKAGE.iter().try_for_each(|(name, text)| std::fs::write(folder.join(name), text)))
+        .and_then(|()| {
+            PACKAGE.files().try_for_each(|file| std::fs::write(folder.join(file.path()), file.contents()))
+        })
         .cannot("write in .mutascope")
 }
 
 fn write_order(copy: &Copy, order: &Value) -> Result<PathBuf> {
     let file = copy.scratch("order.json");
-    std::fs::write(&file, order.to_string()).cannot("write in .mutascope").map(|()| file)
+    system::tree::write(&file, order.to_string()).cannot("write in .mutascope").map(|()| file)
 }
 
 /// Runs the suite, and keeps its calls as the search's seeds. A suite that fails or is missing only gives fewer.
 pub(crate) fn record(copy: &mut Copy, order: &Value) -> Result<()> {
-    let mut command = copy.pytest(true, ["-p", "mutascope_search.recording", "--tb=no", "--assert=plain"]);
+    let mut command = copy.pytest(true, ["-p", "mutascope_search.recording", "--tb=no"]);
     command.env("MUTASCOPE_ORDER", write_order(copy, order)?).env("PYTHONHASHSEED", "1");
-    copy.run(&command, f64::INFINITY, &copy.scratch("recording.log"))?;
+    copy.learn(&command, &copy.scratch("recording.log"))?;
     copy.restore()
 }
 
 /// Carries out an order, and hands over each answer as it comes.
 pub(crate) fn ask<T: DeserializeOwned>(copy: &Copy, order: &Value, mut take: impl FnMut(T)) -> Result<()> {
     let log = copy.scratch("search.log");
-    std::fs::write(&log, "").cannot("write in .mutascope")?;
+    system::tree::write(&log, "").cannot("write in .mutascope")?;
     let mut command = copy.python();
     command.args(["-m", "mutascope_search"]).arg(write_order(copy, order)?).env("PYTHONHASHSEED", "1");
-    let mut process = system::Process::spawn(&command, Stdio::null(), &log)?;
+    let mut process = copy.spawn(&command, &log)?;
     let (mut reader, mut line) =
         (BufReader::new(std::fs::File::open(&log).cannot("read in .mutascope")?), Vec::new());
     let mut read = || {
@@ -127,8 +118,11 @@ pub(crate) fn in_each<'a, T: Send>(
 ) -> Result<Vec<T>> {
     let work = &work;
     std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            copies.iter_mut().enumerate().map(|(lane, copy)| scope.spawn(move || work(lane, copy))).collect();
+        let threads: Vec<_> = copies
+            .iter_mut()
+            .enumerate()
+            .map(|(worker, copy)| scope.spawn(move || work(worker, copy)))
+            .collect();
         let ended = threads
             .into_iter()
             .map(|it| it.join().unwrap_or_else(|_| Err(Error::Internal("a search panicked".into()))));

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use engine::{ByHand, Copy, Project};
+use audit::{Copy, Exit, Plain};
 use languages::Source;
 use model::{Error, Language, Mutant, Result, Run, SCHEMA};
 use native::{Placement, Switch};
+use project::Project;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -61,7 +62,7 @@ pub fn generate(
     options: &Options,
 ) -> Result<Generated> {
     let (root, mut tried) = (&project.root, HashMap::new());
-    let by_hand = ByHand::like(project, run, options.jobs)?;
+    let plain = Plain::like(project, run, options.jobs)?;
     let mut drafts: BTreeMap<&String, Draft> = BTreeMap::new();
     for file in mutants.iter().map(|it| &it.file).collect::<BTreeSet<_>>() {
         let name = module_of(root, file).0.replace(|it: char| !it.is_alphanumeric(), "_");
@@ -73,12 +74,12 @@ pub fn generate(
         let destination =
             Destination::new(root, &folder.join(format!("test_{name}{kind}_mutants.py")), options.force)?;
         let import_root =
-            destination.import_root(root, by_hand.interpreter(), file).filter(|_| !by_hand.needs_builds());
+            destination.import_root(root, plain.interpreter(), file).filter(|_| !plain.needs_builds());
         drafts.insert(file, Draft::new(destination, import_root));
     }
     let (python, native): (Vec<&String>, Vec<_>) =
         run.sources.keys().partition(|it| Language::of_file(it) == Some(Language::Python));
-    let build = by_hand.guarded_build(native.into_iter().cloned().collect(), options.say)?;
+    let build = plain.guarded_build(native.into_iter().cloned().collect(), options.say)?;
     let switch = |mutant: &&'_ Mutant| match build.as_ref()?.placements.get(&mutant.id)? {
         Placement::Switch(switch) => Some(*switch),
         Placement::Rebuild => None,
@@ -102,9 +103,9 @@ pub fn generate(
         .flat_map(|it| it.chunks(it.len().div_ceil(it.len().div_ceil(MUTANTS_PER_BUDGET))))
         .collect();
 
-    let lanes = options.jobs.min(groups.len()).max(1);
-    let mut copies = (0..lanes)
-        .map(|lane| by_hand.with_build(&format!("search-{lane}"), build.as_ref()))
+    let workers = options.jobs.min(groups.len()).max(1);
+    let mut copies = (0..workers)
+        .map(|worker| plain.with_build(&format!("search-{worker}"), build.as_ref()))
         .collect::<Result<Vec<_>>>()?;
     copies.iter().try_for_each(search::install)?;
     let files = python.iter().map(|file| module_of(root, file).0).filter(|name| !name.ends_with("__main__"));
@@ -116,8 +117,8 @@ pub fn generate(
     (options.say)("Recording the calls that the tests make");
     search::record(&mut copies[0], &order)?;
     let done = AtomicUsize::new(0);
-    let found = search::in_each(&mut copies, |lane, copy| {
-        let own: Vec<_> = groups.iter().skip(lane).step_by(lanes).collect();
+    let found = search::in_each(&mut copies, |worker, copy| {
+        let own: Vec<_> = groups.iter().skip(worker).step_by(workers).collect();
         let mut all = Vec::new();
         search::ask(copy, &search::with(&order, json!({"do": "kill", "groups": own})), |found: Found| {
             let kills: usize = found.tests.iter().map(|it| it.kills.len()).sum();
@@ -128,7 +129,7 @@ pub fn generate(
                 found.target,
                 kills + found.missed.len()
             ));
-            all.push((all.len() * lanes + lane, found));
+            all.push((all.len() * workers + worker, found));
         })?;
         Ok(all)
     })?;
@@ -184,13 +185,13 @@ fn prove(
             .flat_map(|(node, test)| test.kills.iter().map(move |id| (node.clone(), id)))
             .filter(|(_, id)| !proved.contains(*id))
             .collect();
-        let lanes = copies.len();
-        let results = search::in_each(copies, |lane, copy| {
+        let workers = copies.len();
+        let results = search::in_each(copies, |worker, copy| {
             replay::place(copy, drafts)?;
             let check = |(node, id): &(String, &String)| {
                 Ok(((*id).clone(), targets.fails_twice(copy, node, id, seconds)?))
             };
-            claims.iter().skip(lane).step_by(lanes).map(check).collect()
+            claims.iter().skip(worker).step_by(workers).map(check).collect()
         })?;
         for (id, holds) in results {
             if holds {
@@ -243,7 +244,7 @@ impl Targets<'_> {
             fails = fails
                 && matches!(
                     copy.run(command.env("PYTHONHASHSEED", hash_seed), usual_seconds, "/dev/null".as_ref())?,
-                    Some(1 | 129..)
+                    Exit::Status(1 | 129..)
                 );
         }
         set(copy, false).map(|()| fails)

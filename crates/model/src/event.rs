@@ -1,4 +1,4 @@
-use crate::{Judgement, Memo, Run};
+use crate::{Dependency, Judgement, Run};
 
 /// What a run tells its listeners (the store and the progress display), in order.
 #[derive(Debug)]
@@ -10,9 +10,11 @@ pub enum Event<'a> {
     /// Every mutant is known, and `pending` of them wait for a verdict.
     Planned { run: &'a Run, pending: usize },
     /// A verdict for `run.mutants[mutant]`. A later one for the same mutant replaces it.
-    Judged { mutant: usize, judgement: &'a Judgement },
-    /// What a later run may reuse for the mutant with this id.
-    Learned { id: &'a str, memo: &'a Memo },
-    /// A test is flaky for as long as the code that it runs has this digest.
-    Distrusted { test: &'a str, digest: &'a str },
+    Judged { mutant: usize, id: &'a str, judgement: &'a Judgement },
+    /// The cached verdicts no longer hold. Those to come rest on this fingerprint; with none, they can't be reused.
+    NewInputs(Option<&'a str>),
+    /// Verdicts rest on these too.
+    Depends(&'a [Dependency]),
+    /// The test with this id fails by chance.
+    Flaky(&'a str),
 }

@@ -28,6 +28,8 @@ impl Class {
         match (noticed.len(), missed.len()) {
             _ if !replacements.iter().all(|it| it.is_judged()) => None,
             (0, 0) => None,
+            // A flaky test may well notice them; nobody can tell.
+            (0, _) if missed.iter().all(|it| it.verdict() == Some(Verdict::Flaky)) => None,
             (_, 0) => Some(Self::Tested),
             (0, _) => Some(Self::PseudoTested),
             _ => Some(Self::PartiallyTested),
@@ -124,6 +126,9 @@ impl Function {
             _ if bodies.is_empty() => return self.unclass("its extreme mutants were not selected"),
             _ if !bodies.iter().all(|body| body.is_judged()) => {
                 return self.unclass(reason.unwrap_or_else(|| "not every body was judged".into()));
+            }
+            _ if has(Verdict::Flaky) => {
+                return self.unclass("only failures by chance were seen with its body replaced");
             }
             _ if has(Verdict::NotCovered) => Class::NotCovered,
             _ if has(Verdict::NotBuilt) => Class::NotBuilt,

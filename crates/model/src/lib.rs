@@ -1,5 +1,6 @@
 //! The nouns that every other crate shares. Nothing here does I/O.
 
+mod cache;
 mod edit;
 mod error;
 mod event;
@@ -7,7 +8,6 @@ mod function;
 mod id;
 mod insight;
 mod language;
-mod memory;
 mod mutant;
 mod outputs;
 mod run;
@@ -18,6 +18,7 @@ mod strength;
 mod timings;
 mod verdict;
 
+pub use cache::{Cache, Dependency, LEDGER_FILE};
 pub use edit::{Edit, splice};
 pub use error::{Context, Error, Result};
 pub use event::Event;
@@ -25,7 +26,6 @@ pub use function::{Class, Function};
 pub use id::IdMint;
 pub use insight::{Cause, Insight, Why};
 pub use language::Language;
-pub use memory::{Decision, Grounds, Inputs, LEDGER_FILE, Memo, Memory, Seal};
 pub use mutant::{Family, Inventory, Mutant, Tag};
 pub use outputs::{OutputChange, OutputValue, Outputs, ValueStatus};
 pub use run::{Invocation, LeftOut, Run, SCHEMA, Test, TestStatus};

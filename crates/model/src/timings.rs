@@ -7,12 +7,10 @@ pub struct Activity {
     pub seconds: f64,
 }
 
-/// Where a run's time went. Each list has the costliest first, and adds up the time of all lanes.
+/// Where a run's time went. Each list has the costliest first, and adds up the time of all workers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timings {
     pub activities: Vec<Activity>,
     /// An estimate: how often each test ran, by its time in the trace.
     pub tests: Vec<Activity>,
-    /// Tests that leave state behind, which later tests must then run after, each with whose state it is.
-    pub writers: Vec<(String, Vec<String>)>,
 }

@@ -50,7 +50,7 @@ impl<'a> Stage<'a> {
                 .and_then(|()| times.stamp(&copy, file))
                 .cannot(format!("copy {file}"))?;
         }
-        tree::borrow_git_history(&request.root, &copy).cannot("copy the git history")?;
+        system::git::give_own_repository(&request.root, &copy).cannot("copy the git history")?;
         let variables = environment.variables(request);
         let mut stage = Self { request, kind, copy, environment, variables, times };
         if let Kind::Plain(Some((file, bytes))) = kind {

@@ -36,7 +36,7 @@ impl Progress {
         match (event, &self.bar) {
             (Event::Stage(stage), Some(bar)) => bar.set_message(stage.to_string()),
             (Event::Stage(stage), None) => self.say(stage),
-            (Event::Learned { .. } | Event::Distrusted { .. }, _) => {}
+            (Event::NewInputs(_) | Event::Depends(_) | Event::Flaky(_), _) => {}
             (Event::Warning(warning), _) => self.say(&format!("warning: {warning}")),
             (Event::Planned { run, pending }, bar) => {
                 (self.is_judged, self.pending) = (vec![false; run.mutants.len()], *pending);

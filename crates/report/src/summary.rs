@@ -182,7 +182,7 @@ pub(crate) fn totals(run: &Run) -> String {
         text += "\n";
     }
     if run.reused > 0 {
-        text += &format!("Reused:    {} that no change could affect\n", counted(run.reused, "verdict"));
+        text += &format!("Reused:    {}, since nothing has changed\n", counted(run.reused, "verdict"));
     }
     if let Some(base) = run.invocation.since.as_ref().filter(|_| run.mutants.is_empty()) {
         text += &format!("No code that has mutants has changed since {base}.\n");

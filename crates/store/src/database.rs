@@ -1,26 +1,30 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use model::{Context, Error, Event, Judgement, Memo, Memory, Mutant, Result, Run, Seal};
+use model::{Cache, Context, Dependency, Error, Event, Judgement, Mutant, Result, Run};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
-/// Kept in the file as `user_version`. A change to the tables needs a new one, and a migration.
-const FORMAT: u32 = 1;
-const TABLES: &str = "
-    CREATE TABLE run (json TEXT NOT NULL);
-    CREATE TABLE mutant (position INTEGER PRIMARY KEY, json TEXT NOT NULL, judgement TEXT);
-    CREATE TABLE memo (mutant TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
-    CREATE TABLE flaky (test TEXT PRIMARY KEY, digest TEXT NOT NULL);
-    CREATE TABLE seal (json TEXT NOT NULL);
-";
+/// Each step takes a database to the next format, whose number the file keeps as `user_version`.
+const MIGRATIONS: [&str; 2] = [
+    "CREATE TABLE run (json TEXT NOT NULL);
+     CREATE TABLE mutant (position INTEGER PRIMARY KEY, json TEXT NOT NULL, judgement TEXT);",
+    // The stored run stays. What format 1 kept for reuse rests on guesses, so it goes.
+    "DROP TABLE IF EXISTS memo; DROP TABLE IF EXISTS flaky; DROP TABLE IF EXISTS seal;
+     CREATE TABLE cache (fingerprint TEXT, scope TEXT);
+     INSERT INTO cache VALUES (NULL, NULL);
+     CREATE TABLE dependency (name TEXT, is_listed INTEGER, stamp TEXT, PRIMARY KEY (name, is_listed)) WITHOUT ROWID;
+     CREATE TABLE verdict (mutant TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+     CREATE TABLE flaky (test TEXT PRIMARY KEY) WITHOUT ROWID;",
+];
+const FORMAT: u32 = MIGRATIONS.len() as u32;
 /// Verdicts are written in batches; a run that is killed loses at most this much of its work.
 const WRITE_EVERY: Duration = Duration::from_millis(250);
 
 pub struct Store {
     connection: Connection,
     file: PathBuf,
-    unwritten: Vec<(usize, Judgement)>,
-    unwritten_memos: Vec<(String, Memo)>,
+    unwritten: Vec<(usize, String, Judgement)>,
+    unwritten_dependencies: Vec<Dependency>,
     last_write: Instant,
 }
 
@@ -39,8 +43,8 @@ impl Store {
             connection.busy_timeout(Duration::from_secs(30))?;
             let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let format: u32 = transaction.pragma_query_value(None, "user_version", |row| row.get(0))?;
-            if format == 0 {
-                transaction.execute_batch(TABLES)?;
+            if format < FORMAT {
+                MIGRATIONS[format as usize..].iter().try_for_each(|step| transaction.execute_batch(step))?;
                 transaction.pragma_update(None, "user_version", FORMAT)?;
             }
             transaction.commit()?;
@@ -57,7 +61,7 @@ impl Store {
             connection,
             file,
             unwritten: Vec::new(),
-            unwritten_memos: Vec::new(),
+            unwritten_dependencies: Vec::new(),
             last_write: Instant::now(),
         })
     }
@@ -89,48 +93,49 @@ impl Store {
         Ok(Some(run))
     }
 
-    /// The seal of the stored run, if that run is whole.
-    pub fn seal(&self) -> Result<Option<Seal>> {
-        let read = || -> Fallible<_> {
-            let json: Option<String> =
-                self.connection.query_row("SELECT json FROM seal", [], |row| row.get(0)).optional()?;
-            Ok(json.as_deref().map(serde_json::from_str).transpose()?)
-        };
-        read().map_err(|cause| unreadable(&self.file, &*cause))
-    }
-
-    pub fn memory(&self) -> Result<Memory> {
-        let pairs = |query: &str| -> rusqlite::Result<Vec<(String, String)>> {
-            self.connection.prepare(query)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
-        };
-        let read = || -> Fallible<Memory> {
-            let mut memory =
-                Memory { flaky: pairs("SELECT * FROM flaky")?.into_iter().collect(), ..Memory::default() };
-            for (id, json) in pairs("SELECT * FROM memo")? {
-                memory.memos.insert(id, serde_json::from_str(&json)?);
+    pub fn cache(&self) -> Result<Cache> {
+        let read = || -> Fallible<Cache> {
+            let connection = &self.connection;
+            let (fingerprint, scope) =
+                connection.query_row("SELECT * FROM cache", [], |row| row.try_into())?;
+            let mut cache = Cache { fingerprint, scope, ..Cache::default() };
+            for row in connection.prepare("SELECT * FROM dependency")?.query_map([], |row| row.try_into())? {
+                let (name, is_listed, stamp) = row?;
+                cache.dependencies.push(Dependency { name, is_listed, stamp });
             }
-            Ok(memory)
+            for row in connection.prepare("SELECT * FROM verdict")?.query_map([], |row| row.try_into())? {
+                let (id, json): (String, String) = row?;
+                cache.verdicts.insert(id, serde_json::from_str(&json)?);
+            }
+            for test in connection.prepare("SELECT * FROM flaky")?.query_map([], |row| row.get(0))? {
+                cache.flaky.insert(test?);
+            }
+            Ok(cache)
         };
         read().map_err(|cause| unreadable(&self.file, &*cause))
     }
 
     /// Keeps the stored run, but nothing that would let a later one reuse a verdict.
     pub fn forget(&mut self) -> Result<()> {
+        self.start_cache(None)
+    }
+
+    fn start_cache(&mut self, fingerprint: Option<&str>) -> Result<()> {
         self.write(|transaction| {
-            Ok(transaction.execute_batch("DELETE FROM memo; DELETE FROM flaky; DELETE FROM seal;")?)
+            transaction.execute_batch("DELETE FROM dependency; DELETE FROM verdict; DELETE FROM flaky;")?;
+            Ok(transaction
+                .execute("UPDATE cache SET fingerprint = ?, scope = NULL", [fingerprint])
+                .map(drop)?)
         })
     }
 
-    /// Replaces the stored run, all at once.
-    pub fn save(&mut self, run: &Run, seal: Option<&Seal>) -> Result<()> {
-        self.unwritten.clear();
+    /// Replaces the stored run, all at once. With a `scope`, it may stand for the next run that has the same.
+    pub fn save(&mut self, run: &Run, scope: Option<&str>) -> Result<()> {
         self.write(|transaction| {
-            transaction.execute_batch("DELETE FROM run; DELETE FROM mutant; DELETE FROM seal;")?;
+            transaction.execute_batch("DELETE FROM run; DELETE FROM mutant;")?;
             transaction
                 .execute("INSERT INTO run VALUES (?)", [serde_json::to_string(&run.without_mutants())?])?;
-            if let Some(seal) = seal {
-                transaction.execute("INSERT INTO seal VALUES (?)", [serde_json::to_string(seal)?])?;
-            }
+            transaction.execute("UPDATE cache SET scope = ?", [scope])?;
             for (position, mutant) in (0_i64..).zip(&run.mutants) {
                 let bare = serde_json::to_string(&Mutant { judgement: None, ..mutant.clone() })?;
                 let judgement = mutant.judgement.as_ref().map(serde_json::to_string).transpose()?;
@@ -145,12 +150,13 @@ impl Store {
     pub fn note(&mut self, event: &Event) -> Result<()> {
         match *event {
             Event::Planned { run, .. } => return self.save(run, None),
-            Event::Judged { mutant, judgement } => self.unwritten.push((mutant, judgement.clone())),
-            Event::Learned { id, memo } => self.unwritten_memos.push((id.into(), memo.clone())),
-            Event::Distrusted { test, digest } => {
-                return self.write(|it| {
-                    Ok(it.execute("REPLACE INTO flaky VALUES (?, ?)", [test, digest]).map(drop)?)
-                });
+            Event::Judged { mutant, id, judgement } => {
+                self.unwritten.push((mutant, id.into(), judgement.clone()))
+            }
+            Event::NewInputs(fingerprint) => return self.start_cache(fingerprint),
+            Event::Depends(dependencies) => self.unwritten_dependencies.extend_from_slice(dependencies),
+            Event::Flaky(test) => {
+                return self.write(|it| Ok(it.execute("REPLACE INTO flaky VALUES (?)", [test]).map(drop)?));
             }
             Event::Stage(_) | Event::Warning(_) => return Ok(()),
         }
@@ -161,14 +167,18 @@ impl Store {
     fn write(&mut self, work: impl FnOnce(&Connection) -> Fallible<()>) -> Result<()> {
         let write = || -> Fallible<()> {
             let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for (position, judgement) in self.unwritten.drain(..) {
+            for (position, id, judgement) in self.unwritten.drain(..) {
+                let json = serde_json::to_string(&judgement)?;
                 let mut update =
                     transaction.prepare_cached("UPDATE mutant SET judgement = ? WHERE position = ?")?;
-                update.execute(params![serde_json::to_string(&judgement)?, position as i64])?;
+                update.execute(params![json, position as i64])?;
+                transaction.prepare_cached("REPLACE INTO verdict VALUES (?, ?)")?.execute([id, json])?;
             }
-            for (id, memo) in self.unwritten_memos.drain(..) {
-                let mut replace = transaction.prepare_cached("REPLACE INTO memo VALUES (?, ?)")?;
-                replace.execute([id, serde_json::to_string(&memo)?])?;
+            // The first stamp stays, so a file that changes during a run counts as changed.
+            for Dependency { name, is_listed, stamp } in self.unwritten_dependencies.drain(..) {
+                let mut insert =
+                    transaction.prepare_cached("INSERT OR IGNORE INTO dependency VALUES (?, ?, ?)")?;
+                insert.execute(params![name, is_listed, stamp])?;
             }
             work(&transaction)?;
             Ok(transaction.commit()?)

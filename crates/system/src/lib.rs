@@ -1,6 +1,8 @@
 //! Everything that is particular to an operating system. `posix` is all that other platforms must
 //! replace; `linux` holds what only makes Linux tighter or quicker, and `portable` its stand-ins.
 
+pub mod fence;
+pub mod git;
 pub mod interrupt;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
@@ -8,12 +10,14 @@ mod platform;
 mod posix;
 mod process;
 mod solver;
+mod supervisor;
 pub mod tree;
 
 pub use platform::{FolderWatch, children, is_deadlocked, usage};
 pub use posix::{
-    Channel, FORK_IS_SAFE, SUPERVISE_ARGUMENT, SYMBOL_PREFIX, channel, is_library, kill_group,
-    make_executable, nudge, shell, supervise, symlink,
+    Channel, FORK_IS_SAFE, SYMBOL_PREFIX, channel, descendants, is_library, kill_group, make_executable,
+    shell, symlink,
 };
 pub use process::{Finished, Process, Usage, run};
 pub use solver::find_z3;
+pub use supervisor::{SUPERVISE_ARGUMENT, supervise};

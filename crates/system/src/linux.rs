@@ -3,7 +3,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
-use nix::unistd::{SysconfVar, sysconf};
+use procfs::net::TcpState;
+use procfs::process::{FDPermissions, FDTarget, Process, Task};
 
 use crate::Usage;
 
@@ -12,34 +13,24 @@ pub(crate) fn adopt_orphans() {
     let _ = nix::sys::prctl::set_child_subreaper(true);
 }
 
-fn threads(process: u32) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten().map(|entry| entry.path())
+fn threads(process: u32) -> impl Iterator<Item = Task> {
+    Process::new(process as i32).and_then(|it| it.tasks()).into_iter().flatten().flatten()
 }
 
 pub fn children(process: u32) -> Vec<u32> {
-    threads(process)
-        .filter_map(|thread| fs::read_to_string(thread.join("children")).ok())
-        .flat_map(|list| list.split_whitespace().filter_map(|id| id.parse().ok()).collect::<Vec<_>>())
-        .collect()
-}
-
-/// The fields of a `stat` file from the third on: the second is a name that may hold anything.
-fn stat_fields(folder: &Path) -> Option<Vec<String>> {
-    let stat = fs::read(folder.join("stat")).ok()?;
-    Some(String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').map(str::to_owned).collect())
+    threads(process).flat_map(|thread| thread.children()).flatten().collect()
 }
 
 /// `None` when the process is gone, or the system does not say.
 pub fn usage(process: u32) -> Option<Usage> {
-    let fields = stat_fields(Path::new(&format!("/proc/{process}")))?;
-    let field = |number: usize| fields.get(number - 3)?.parse::<u64>().ok();
-    let ticks = (14..=17).map(field).sum::<Option<u64>>()?;
+    let stat = Process::new(process as i32).and_then(|it| it.stat()).ok()?;
+    let ticks = (stat.utime + stat.stime).saturating_add_signed(stat.cutime + stat.cstime);
+    let runs = |state: char| matches!(state, 'R' | 'D');
     let mut total = Usage {
-        cpu_seconds: ticks as f64 / sysconf(SysconfVar::CLK_TCK).ok()?? as f64,
-        resident_bytes: field(24)? * sysconf(SysconfVar::PAGE_SIZE).ok()?? as u64,
-        busy: threads(process)
-            .filter_map(|thread| stat_fields(&thread))
-            .any(|stat| matches!(&*stat[0], "R" | "D")),
+        cpu_seconds: ticks as f64 / procfs::ticks_per_second() as f64,
+        resident_bytes: stat.rss * procfs::page_size(),
+        busy: runs(stat.state)
+            || (stat.num_threads > 1 && threads(process).flat_map(|it| it.stat()).any(|it| runs(it.state))),
     };
     for child in children(process).into_iter().filter_map(usage) {
         total.cpu_seconds += child.cpu_seconds;
@@ -49,10 +40,38 @@ pub fn usage(process: u32) -> Option<Usage> {
     Some(total)
 }
 
+pub(crate) fn thread_count(process: u32) -> usize {
+    threads(process).count()
+}
+
+/// The process that a thread belongs to, and that one's parent.
+pub(crate) fn process_and_parent(thread: u32) -> Option<(u32, u32)> {
+    let status = Process::new(thread as i32).and_then(|it| it.status()).ok()?;
+    Some((status.tgid as u32, status.ppid as u32))
+}
+
+/// The files that a process has open for writing, those with no name too.
+pub(crate) fn files_being_written(process: u32) -> Vec<fs::Metadata> {
+    let open = Process::new(process as i32).and_then(|it| it.fd()).into_iter().flatten().flatten();
+    let written = open.filter(|it| it.mode().contains(FDPermissions::WRITE));
+    written.flat_map(|it| fs::metadata(format!("/proc/{process}/fd/{}", it.fd))).collect()
+}
+
+/// Whether what listens on a port of this machine is one of these processes. None if nothing does.
+pub(crate) fn is_listener_among(port: u16, processes: &[u32]) -> Option<bool> {
+    let open = processes.iter().flat_map(|&it| Process::new(it as i32).and_then(|it| it.fd())).flatten();
+    let own: Vec<FDTarget> = open.flatten().map(|it| it.target).collect();
+    let sockets = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
+    let listeners = sockets.filter(|it| it.state == TcpState::Listen && it.local_address.port() == port);
+    listeners
+        .map(|it| own.iter().any(|own| matches!(own, FDTarget::Socket(inode) if *inode == it.inode)))
+        .max()
+}
+
 /// Whether every thread waits, with no time limit, for a lock that only another of them could release.
 pub fn is_deadlocked(process: u32) -> bool {
-    let waits_for_ever = |thread: PathBuf| {
-        let call = fs::read_to_string(thread.join("syscall")).ok()?;
+    let waits_for_ever = |thread: Task| {
+        let call = fs::read_to_string(format!("/proc/{process}/task/{}/syscall", thread.tid)).ok()?;
         let [number, _lock, operation, _value, limit, ..] = call.split(' ').collect::<Vec<_>>()[..] else {
             return None;
         };
@@ -83,24 +102,25 @@ impl FolderWatch {
     /// Watches `root` and the folders now under it. False if some could not be watched.
     pub fn cover(&mut self, root: &Path) -> bool {
         let writes = AddWatchFlags::IN_MODIFY
+            | AddWatchFlags::IN_CLOSE_WRITE
             | AddWatchFlags::IN_ATTRIB
             | AddWatchFlags::IN_CREATE
             | AddWatchFlags::IN_DELETE
             | AddWatchFlags::IN_DELETE_SELF
             | AddWatchFlags::IN_MOVE;
-        walkdir::WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_dir()).all(
-            |entry| {
-                let watch = self.inotify.add_watch(entry.path(), writes);
-                watch.map(|watch| self.folders.insert(watch, entry.into_path())).is_ok()
-            },
-        )
+        let entries = walkdir::WalkDir::new(root).follow_root_links(false).into_iter().flatten();
+        entries.filter(|entry| entry.file_type().is_dir()).all(|entry| {
+            let watch = self.inotify.add_watch(entry.path(), writes);
+            watch.map(|watch| self.folders.insert(watch, entry.into_path())).is_ok()
+        })
     }
 
     /// The paths written since the last call; an empty path stands for events that were lost.
     pub fn take_changes(&mut self) -> Vec<PathBuf> {
         let mut changes = Vec::new();
         while let Ok(events) = self.inotify.read_events() {
-            changes.extend(events.into_iter().map(|event| {
+            let writes = events.into_iter().filter(|event| !event.mask.contains(AddWatchFlags::IN_IGNORED));
+            changes.extend(writes.map(|event| {
                 self.folders.get(&event.wd).cloned().unwrap_or_default().join(event.name.unwrap_or_default())
             }));
         }

@@ -18,6 +18,22 @@ pub fn usage(_process: u32) -> Option<Usage> {
     None
 }
 
+pub(crate) fn thread_count(_process: u32) -> usize {
+    1
+}
+
+pub(crate) fn process_and_parent(_thread: u32) -> Option<(u32, u32)> {
+    None
+}
+
+pub(crate) fn files_being_written(_process: u32) -> Vec<std::fs::Metadata> {
+    Vec::new()
+}
+
+pub(crate) fn is_listener_among(_port: u16, _processes: &[u32]) -> Option<bool> {
+    Some(false)
+}
+
 pub enum FolderWatch {}
 
 impl FolderWatch {

@@ -1,11 +1,13 @@
 use std::fs::File;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use model::{Context, Result};
 
-use crate::{SUPERVISE_ARGUMENT, interrupt, posix};
+use crate::fence::Fence;
+use crate::{SUPERVISE_ARGUMENT, git, interrupt, posix, tree};
 
 /// What a process and its descendants use.
 #[derive(Clone, Copy, Debug, Default)]
@@ -22,11 +24,14 @@ pub struct Process(Child);
 impl Process {
     /// Takes the program, arguments, folder and changes to the environment from `command`, and appends
     /// both output streams to `log`.
-    pub fn spawn(command: &Command, stdin: Stdio, log: &Path) -> Result<Self> {
-        let log =
-            File::options().create(true).append(true).open(log).cannot(format!("write {}", log.display()))?;
+    pub fn spawn(command: &Command, stdin: Stdio, log: &Path, fence: Option<&Fence>) -> Result<Self> {
+        let mut appending = File::options();
+        appending.create(true).append(true).custom_flags(nix::libc::O_NOFOLLOW);
+        let log = appending.open(log).cannot(format!("write {}", log.display()))?;
         let mut supervisor = Command::new(std::env::current_exe().cannot("find the mutascope program")?);
         supervisor.arg(SUPERVISE_ARGUMENT).arg(std::process::id().to_string());
+        supervisor.arg(serde_json::to_string(&fence).cannot("describe the fence")?);
+        git::forget_repository(&mut supervisor);
         supervisor.arg(command.get_program()).args(command.get_args());
         for (name, value) in command.get_envs() {
             match value {
@@ -77,10 +82,10 @@ pub struct Finished {
     pub output: String,
 }
 
-/// Runs a command to its end under a supervisor. `log` is replaced, and keeps the output.
+/// Runs a command to its end under a supervisor, with no fence. `log` is replaced, and keeps the output.
 pub fn run(command: &Command, log: &Path) -> Result<Finished> {
-    File::create(log).cannot(format!("write {}", log.display()))?;
-    let status = Process::spawn(command, Stdio::null(), log)?.wait(|| false)?.unwrap_or(-1);
+    tree::create(log).cannot(format!("write {}", log.display()))?;
+    let status = Process::spawn(command, Stdio::null(), log, None)?.wait(|| false)?.unwrap_or(-1);
     let output = std::fs::read(log).cannot(format!("read {}", log.display()))?;
     Ok(Finished { status, output: String::from_utf8_lossy(&output).into_owned() })
 }

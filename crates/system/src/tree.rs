@@ -1,32 +1,32 @@
-//! Copies of a project's files.
+//! Copies of a project's files. Tests may have put a link anywhere in one, and nothing here follows it.
 
 use std::fs::{self, File};
-use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
-use std::process::Command;
 
 use crate::symlink;
 
 /// Copies one file or link, with its time, over whatever is at `to`. The copy can always be written.
 pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
-    remove(to)?;
     if let Some(folder) = to.parent() {
         fs::create_dir_all(folder)?;
     }
     let metadata = fs::symlink_metadata(from)?;
     if metadata.is_symlink() {
-        return symlink(fs::read_link(from)?, to);
+        return remove(to).and_then(|()| symlink(fs::read_link(from)?, to));
     }
-    fs::copy(from, to)?;
-    fs::set_permissions(to, fs::Permissions::from_mode(metadata.permissions().mode() | 0o600))?;
-    File::options().write(true).open(to)?.set_modified(metadata.modified()?)
+    let mut copy = create(to)?;
+    io::copy(&mut File::open(from)?, &mut copy)?;
+    copy.set_permissions(fs::Permissions::from_mode(metadata.permissions().mode() | 0o600))?;
+    copy.set_modified(metadata.modified()?)
 }
 
 /// Copies `root/file` to `copy/file`. A link to something inside `root` leads to the same place inside
 /// `copy`, so that a write through it can't reach the original; any other link keeps its target.
 pub fn copy_project_file(root: &Path, copy: &Path, file: &str) -> io::Result<()> {
     let (from, to) = (root.join(file), copy.join(file));
+    clear_way(copy, &to)?;
     copy_entry(&from, &to)?;
     if from.is_symlink()
         && let Ok(target) = from.canonicalize()
@@ -53,21 +53,34 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Gives `copy` a git repository of its own that borrows the history of the one at `root`, if there is
-/// one. Builds read versions from it, and nothing done to it can reach the user's.
-pub fn borrow_git_history(root: &Path, copy: &Path) -> io::Result<()> {
-    if !root.join(".git").exists() {
-        return Ok(());
+/// The first of the folders between `base` and `path` that is a link, or anything else but a folder.
+pub fn obstacle<'p>(base: &Path, path: &'p Path) -> Option<&'p Path> {
+    let between: Vec<&Path> = path.ancestors().skip(1).take_while(|it| it.starts_with(base)).collect();
+    between.into_iter().rev().find(|it| !is_folder(it))
+}
+
+/// Makes real folders of all that lies between `base` and `path`.
+pub fn clear_way(base: &Path, path: &Path) -> io::Result<()> {
+    while let Some(folder) = obstacle(base, path) {
+        remove(folder).and_then(|()| fs::create_dir(folder))?;
     }
-    let clone = copy.with_extension("git-clone");
-    remove(&clone)?;
-    remove(&copy.join(".git"))?;
-    let mut git = Command::new("git");
-    git.args(["clone", "--quiet", "--shared", "--no-checkout", "--template="]).arg(root).arg(&clone);
-    // Without git, or with a repository that it refuses, the project's own tools have no history either.
-    if git.output().is_ok_and(|output| output.status.success()) {
-        fs::rename(clone.join(".git"), copy.join(".git"))?;
-        Command::new("git").args(["--git-dir=.git", "read-tree", "HEAD"]).current_dir(copy).output()?;
+    Ok(())
+}
+
+/// A link to a folder is none.
+pub fn is_folder(path: &Path) -> bool {
+    fs::symlink_metadata(path).is_ok_and(|it| it.is_dir())
+}
+
+/// Opens an empty file at `path`. A plain file that is there keeps its identity and its permissions.
+pub fn create(path: &Path) -> io::Result<File> {
+    let is_plain = |it: fs::Metadata| it.is_file() && it.nlink() == 1 && !it.permissions().readonly();
+    if !fs::symlink_metadata(path).is_ok_and(is_plain) {
+        remove(path)?;
     }
-    remove(&clone)
+    File::create(path)
+}
+
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    create(path)?.write_all(bytes.as_ref())
 }

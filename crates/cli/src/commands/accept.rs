@@ -1,5 +1,6 @@
-use engine::{ByHand, Project, Settings};
+use audit::Plain;
 use model::{Error, LEDGER_FILE, Result, Verdict};
+use project::{Project, Settings};
 use report::{Progress, Sources};
 use store::{Acceptance, Evidence, Ledger, Store};
 
@@ -26,8 +27,8 @@ pub fn accept(project: &Project, arguments: Accept) -> Result<bool> {
     let mut evidence = None;
     if let Some((command, control)) = arguments.evidence.zip(arguments.control) {
         let control = stored::mutant(&run, &control)?;
-        let by_hand = ByHand::like(project, &run, Settings::default().job_count())?;
-        if let Some(refusal) = engine::check_evidence(&by_hand, &command, mutant, control)? {
+        let plain = Plain::like(project, &run, Settings::default().job_count())?;
+        if let Some(refusal) = audit::check_evidence(&plain, &command, mutant, control)? {
             return Err(Error::Usage(format!("the evidence is refused: {refusal}")));
         }
         evidence = Some(Evidence { command, control: control.id.clone() });

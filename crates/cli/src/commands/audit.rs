@@ -1,5 +1,6 @@
-use engine::{Finding, Project, Settings};
+use audit::Finding;
 use model::{Error, Mutant, Result};
+use project::{Project, Settings};
 use report::Progress;
 
 use crate::arguments::Audit;
@@ -35,7 +36,7 @@ pub fn audit(project: &Project, arguments: &Audit) -> Result<bool> {
     };
     let sample = (arguments.sample.into(), arguments.seed, jobs);
     let audit =
-        engine::audit(project, &run, &candidates, sample, &mut |finding| progress.say(&line(finding)))?;
+        audit::audit(project, &run, &candidates, sample, &mut |finding| progress.say(&line(finding)))?;
     drop(progress);
     let wrong: String = audit.mutants.iter().filter(|it| !it.right).map(|it| line(it) + "\n").collect();
     let text = format!("{wrong}Checked {} verdicts by hand: {} wrong.\n", audit.checked, audit.wrong);

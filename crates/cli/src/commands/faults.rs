@@ -1,5 +1,5 @@
-use engine::{Project, Settings};
 use model::{Result, SCHEMA};
+use project::{Project, Settings};
 use report::{Progress, counted, printable};
 use serde_json::json;
 
@@ -10,7 +10,7 @@ pub fn faults(project: &Project, arguments: Faults) -> Result<bool> {
     let settings = arguments.python.apply(Settings::read(&project.root)?);
     let progress = Progress::default();
     let _lock = project.lock(|| progress.say(super::WAITING))?;
-    let findings = engine::check_faults(project, &settings, &mut |it| {
+    let findings = audit::check_faults(project, &settings, &mut |it| {
         progress.say(&format!("{}: {}", it.outcome, it.name))
     })?;
     drop(progress);

@@ -1,6 +1,6 @@
-use engine::{Project, Settings};
 use generate::Options;
 use model::{Error, Mutant, Result, Run};
+use project::{Project, Settings};
 use report::{Progress, counted, printable};
 
 use crate::arguments::{Cover, Generate, Search};

@@ -1,5 +1,5 @@
-use engine::Project;
 use model::Result;
+use project::Project;
 use store::Store;
 
 use crate::arguments::List;
@@ -7,7 +7,7 @@ use crate::arguments::List;
 pub fn list(project: &Project, arguments: List) -> Result<bool> {
     arguments.output.check()?;
     let settings = arguments.choice.settings(project)?;
-    let run = engine::list(project, &settings, Store::last_run(&project.state())?.as_ref())?;
+    let run = coordinator::list(project, &settings, Store::last_run(&project.state())?.as_ref())?;
     arguments.output.give(report::listing(&run).as_bytes(), &run)?;
     Ok(true)
 }

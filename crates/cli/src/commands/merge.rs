@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use engine::{Gates, Project, Settings};
 use model::{Error, Result, Run, SHARD_FORMAT};
+use project::{Gates, Project, Settings};
 use report::{Progress, Sources};
 use serde::Deserialize;
 use store::{Ledger, Store};

@@ -1,5 +1,5 @@
-use engine::Project;
 use model::{Error, Result};
+use project::Project;
 use report::Sources;
 
 use crate::arguments::{Format, Report};
@@ -7,6 +7,16 @@ use crate::{output, stored};
 
 pub fn report(project: &Project, arguments: &Report) -> Result<bool> {
     arguments.output.check()?;
+    let kind = match arguments.format {
+        Format::Text => project::Report::Text,
+        Format::Json => project::Report::Json,
+        Format::Html => project::Report::Html,
+        Format::Stryker => project::Report::Stryker,
+        Format::Sarif => project::Report::Sarif,
+        Format::Junit => project::Report::Junit,
+        Format::Markdown => project::Report::Markdown,
+    };
+    kind.may_replace(&arguments.file, "--output")?;
     let run = stored::last_run(project)?;
     let sources = Sources { root: &project.root, run: &run };
     let text = match arguments.format {

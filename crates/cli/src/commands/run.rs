@@ -1,5 +1,6 @@
-use engine::{Gates, Project};
+use cluster::Cluster;
 use model::{Error, Result, Run, Verdict};
+use project::{Gates, Project};
 use report::{Progress, Sources};
 use store::{Ledger, Store};
 
@@ -20,7 +21,9 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
         project.forget_builds()?;
         store.forget()?;
     }
-    let (mut run, seal) = engine::run(project, &settings, &Past(project), &mut |event| {
+    let mut cluster = settings.dask.as_deref().map(Cluster::at);
+    let remote = cluster.as_mut().map(|it| it as _);
+    let (mut run, scope) = coordinator::run(project, &settings, &Past(project), remote, &mut |event| {
         progress.show(&event);
         store.note(&event)
     })?;
@@ -31,7 +34,7 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
         acceptance::apply(project, &ledger, &mut run, settings.job_count())?;
     }
     // Evidence can depend on anything, so no run that rests on it is taken for the next.
-    store.save(&run, seal.as_ref().filter(|_| !has_evidence))?;
+    store.save(&run, scope.as_deref().filter(|_| !has_evidence))?;
     run.conclude();
     run.timings.take_if(|_| !shows_timings);
     let timings = run.timings.as_ref().map(report::timings).unwrap_or_default();
@@ -49,7 +52,11 @@ pub(super) fn meets(gates: &Gates, run: &Run) -> Result<bool> {
         return Err(Error::CannotJudge(if run.mutants.is_empty() {
             "the source has no mutants for these operators; name other files or operators".into()
         } else {
-            "every mutant was skipped; run without --no-import-time".into()
+            let reason =
+                run.mutants[0].judgement.as_ref().and_then(|it| it.reason.as_deref()).unwrap_or_default();
+            format!(
+                "every mutant was skipped, the first because {reason}; name other files, or run without --no-import-time"
+            )
         }));
     }
     let missed = gates.missed(run);

@@ -1,5 +1,5 @@
-use engine::{Project, Settings};
 use model::{Error, Result, Run};
+use project::{Project, Settings};
 use report::Sources;
 use store::Store;
 
@@ -15,7 +15,7 @@ pub fn show(project: &Project, arguments: &Show) -> Result<bool> {
     // An id from `list` is good before any run.
     let run = match Store::last_run(&project.state())?.filter(|run| !ids(run).is_empty()) {
         Some(run) => run,
-        None => match engine::list(project, &Settings::read(&project.root)?, None) {
+        None => match coordinator::list(project, &Settings::read(&project.root)?, None) {
             Err(Error::CannotJudge(_)) => Run::default(),
             listed => listed?,
         },

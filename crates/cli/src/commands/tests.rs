@@ -1,5 +1,5 @@
-use engine::Project;
 use model::{Error, Result, Strength};
+use project::Project;
 
 use crate::output::Output;
 use crate::stored;

@@ -1,5 +1,6 @@
 //! What the analysis of one Python file found.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use model::{Edit, Family, Function, IdMint, Language, Mutant};
@@ -72,6 +73,25 @@ impl Module {
         mutants.extend(self.small_mutants.iter().cloned());
         mutants.sort_by_key(|(mutant, _)| mutant.line);
         mutants
+    }
+
+    /// The file with these mutants, which share no line. With a `base`, each has the probe of its own reach.
+    pub fn with_mutants(&self, sites: &[&Site], base: Option<u32>) -> Vec<u8> {
+        let own = || sites.iter().flat_map(|site| site.edits.iter().cloned());
+        let slots: BTreeSet<u32> = sites.iter().filter_map(|site| site.reached).collect();
+        let mut probes: Vec<[Edit; 2]> =
+            slots.into_iter().filter_map(|slot| self.probes.reach(slot, base?)).collect();
+        let replaced: BTreeMap<usize, usize> =
+            own().filter(|it| it.start < it.end).map(|it| (it.start, it.end)).collect();
+        let is_replaced =
+            |it: &Edit| replaced.range(..it.start).next_back().is_some_and(|(_, &end)| it.start < end);
+        probes.retain(|pair| !pair.iter().any(|it| !it.text.is_empty() && is_replaced(it)));
+        // A statement's probe, which has nothing to close, comes before one that wraps its first expression.
+        probes.sort_by_key(|[_, close]| !close.text.is_empty());
+        let opens = probes.iter().map(|[open, _]| open.clone());
+        let closes = probes.iter().map(|[_, close]| close.clone()).filter(|it| !it.text.is_empty());
+        self.source
+            .apply(&Vec::from_iter(opens.chain(own()).chain(closes).map(|edit| self.source.on_disk(&edit))))
     }
 
     /// A mutant of a function as a whole.

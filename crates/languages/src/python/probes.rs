@@ -137,6 +137,14 @@ impl Probes {
         infected
     }
 
+    /// The two insertions of the one probe that sets a slot from [`Self::before`]; the second may be empty.
+    pub fn reach(&self, slot: u32, base: u32) -> Option<[Edit; 2]> {
+        let first = self.insertions.iter().position(|it| it.slot == slot)?;
+        let edit =
+            |it: &Insertion| Edit::replace(it.range.into(), it.text.replace('§', &(base + slot).to_string()));
+        Some([edit(&self.insertions[first]), edit(&self.insertions[first + 1])])
+    }
+
     /// The file with its probes, and its watches by their first slot; slots are counted from `base`.
     pub fn instrument(&self, source: &Source, base: u32) -> (Vec<u8>, Vec<(u32, Watch)>) {
         let mut insertions: Vec<&Insertion> = self.insertions.iter().collect();

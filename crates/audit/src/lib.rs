@@ -1,0 +1,11 @@
+//! What is checked the slow way: edit a new copy, rebuild, and run the user's own command.
+
+mod evidence;
+mod faults;
+mod plain;
+mod verdicts;
+
+pub use evidence::check_evidence;
+pub use faults::{FaultFinding, check_faults};
+pub use plain::{Copy, Exit, Plain};
+pub use verdicts::{Audit, Finding, audit};

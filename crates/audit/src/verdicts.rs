@@ -1,0 +1,134 @@
+//! Checks stored verdicts the slow way: make the edit, rebuild, and run plain pytest on the whole suite.
+
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::Instant;
+
+use model::{Error, Mutant, Result, Run, Verdict};
+use project::Project;
+use serde::Serialize;
+
+use crate::{Exit, Plain};
+
+/// A result that contradicts a verdict must come this many times running; chance is not a wrong verdict.
+const TRIES: usize = 3;
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub id: String,
+    pub file: String,
+    pub line: usize,
+    pub description: String,
+    pub verdict: Verdict,
+    /// `passes`, `fails`, `does not compile`, or `is stopped by the fence`, which checks nothing.
+    pub by_hand: &'static str,
+    pub right: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Audit {
+    pub schema: u32,
+    pub checked: usize,
+    pub wrong: usize,
+    pub mutants: Vec<Finding>,
+}
+
+/// Half of the sample is mutants that were not killed, as far as there are enough of each kind.
+fn sample<'r>(candidates: &[&'r Mutant], size: usize, seed: u64) -> Vec<&'r Mutant> {
+    let mut shuffled = candidates.to_vec();
+    fastrand::Rng::with_seed(seed).shuffle(&mut shuffled);
+    let (mut killed, mut others): (Vec<&Mutant>, Vec<_>) =
+        shuffled.into_iter().partition(|it| it.verdict() == Some(Verdict::Killed));
+    others.truncate(size.div_ceil(2).max(size.saturating_sub(killed.len())));
+    killed.truncate(size - others.len());
+    killed.into_iter().chain(others).collect()
+}
+
+/// Audits `size` of `candidates`, which are mutants of `run`.
+pub fn audit(
+    project: &Project,
+    run: &Run,
+    candidates: &[&Mutant],
+    (size, seed, jobs): (usize, u64, usize),
+    on_finding: &mut dyn FnMut(&Finding),
+) -> Result<Audit> {
+    let can_be_checked = |it: &&Mutant| {
+        !it.edits.is_empty() && !matches!(it.verdict(), None | Some(Verdict::Skipped | Verdict::Flaky))
+    };
+    let chosen = sample(&Vec::from_iter(candidates.iter().copied().filter(can_be_checked)), size, seed);
+    if chosen.is_empty() {
+        return Err(Error::CannotJudge(
+            "the stored run has no verdict to check; run `mutascope run` first".into(),
+        ));
+    }
+    let plain = &Plain::like(project, run, jobs)?;
+    let usual_seconds = {
+        let (mut copy, began) = (plain.unedited("audit")?, Instant::now());
+        if copy.learn(&copy.suite(), NOWHERE.as_ref())? != Exit::SUCCESS {
+            return Err(Error::CannotJudge(
+                "the suite fails with no mutant, so it can check nothing; run `mutascope run` again".into(),
+            ));
+        }
+        began.elapsed().as_secs_f64()
+    };
+    let workers = if plain.needs_builds() || plain.is_shared() { 1 } else { jobs };
+    let queue = &Mutex::new(chosen.into_iter());
+    let (sender, receiver) = mpsc::channel();
+    let mut audit = Audit { schema: model::SCHEMA, ..Audit::default() };
+    std::thread::scope(|scope| {
+        for (number, sender) in (0..workers).zip(std::iter::repeat(sender)) {
+            let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+            scope.spawn(move || {
+                std::iter::from_fn(next).all(|it| {
+                    sender.send(check(plain, &format!("audit-{number}"), it, usual_seconds)).is_ok()
+                })
+            });
+        }
+        for finding in receiver {
+            let finding: Finding = finding?;
+            on_finding(&finding);
+            audit.checked += usize::from(finding.by_hand != IS_STOPPED);
+            audit.wrong += usize::from(!finding.right);
+            audit.mutants.push(finding);
+        }
+        Ok(audit)
+    })
+}
+
+const NOWHERE: &str = "/dev/null";
+const PASSES: &str = "passes";
+const FAILS: &str = "fails";
+const IS_STOPPED: &str = "is stopped by the fence";
+const DOES_NOT_COMPILE: &str = "does not compile";
+
+fn check(plain: &Plain, name: &str, mutant: &Mutant, usual_seconds: f64) -> Result<Finding> {
+    let verdict = mutant.verdict().unwrap_or(Verdict::Skipped);
+    let expected = match verdict {
+        Verdict::Killed => FAILS,
+        Verdict::Unviable => DOES_NOT_COMPILE,
+        _ => PASSES,
+    };
+    let result = || -> Result<&'static str> {
+        let Ok(mut copy) = plain.mutated(name, mutant)? else { return Ok(DOES_NOT_COMPILE) };
+        Ok(match copy.run(&copy.suite(), usual_seconds, NOWHERE.as_ref())? {
+            Exit::SUCCESS => PASSES,
+            Exit::Stopped(_) => IS_STOPPED,
+            _ => FAILS,
+        })
+    };
+    let mut by_hand = result()?;
+    for _ in 1..TRIES {
+        if by_hand != expected && matches!(by_hand, PASSES | FAILS) {
+            by_hand = result()?;
+        }
+    }
+    let Mutant { id, file, line, description, .. } = mutant.clone();
+    Ok(Finding {
+        id,
+        file,
+        line,
+        description,
+        verdict,
+        by_hand,
+        right: by_hand == expected || by_hand == IS_STOPPED,
+    })
+}

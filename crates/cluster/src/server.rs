@@ -1,0 +1,57 @@
+//! A cluster's worker: it builds and traces once, and then judges each batch that it reads.
+
+use std::collections::HashMap;
+use std::io::{BufRead, Write};
+
+use coordinator::Start;
+use engine::Finding;
+use model::{Context, Error, Result};
+use project::{Project, Sources};
+
+use crate::protocol::{Answer, Batch, Opening};
+
+fn parse<T: serde::de::DeserializeOwned>(line: std::io::Result<String>) -> Result<T> {
+    serde_json::from_str(&line.cannot("read an order")?)
+        .map_err(|error| Error::Usage(format!("an order is not valid: {error}")))
+}
+
+/// The project is the current folder.
+pub fn serve(orders: impl BufRead, mut answers: impl Write) -> Result<()> {
+    let mut orders = orders.lines();
+    let Some(Opening { settings, files, is_fenced }) = orders.next().map(parse).transpose()? else {
+        return Ok(());
+    };
+    let root = std::env::current_dir().and_then(std::fs::canonicalize).cannot("find the current folder")?;
+    let project = Project { root, is_fenced };
+    let _lock = project.lock(|| {})?;
+    let start = Start::new(&project, &settings)?;
+    let sources = Sources { files, ..Sources::default() };
+    start.trace(sources, &HashMap::new(), &mut |_| Ok(()), |mut session, run, _| {
+        let places: HashMap<&String, usize> = run.mutants.iter().map(|it| &it.id).zip(0..).collect();
+        let tests: HashMap<&String, usize> = run.tests.iter().map(|it| &it.id).zip(0..).collect();
+        for order in orders {
+            let Batch { mutants, flaky } = parse(order)?;
+            flaky.iter().filter_map(|id| tests.get(id)).for_each(|&test| session.scheduler.distrust(test));
+            let place = |id: &String| {
+                let place = places.get(id).copied().filter(|&place| run.mutants[place].judgement.is_none());
+                place.ok_or_else(|| {
+                    Error::CannotJudge(format!(
+                        "its build or its trace has no mutant {id}, unlike the client's"
+                    ))
+                })
+            };
+            let mut verdicts = Vec::new();
+            session.judge(&mutants.iter().map(place).collect::<Result<Vec<_>>>()?, &mut |finding| {
+                if let Finding::Verdict(place, judgement) = finding {
+                    verdicts.push((run.mutants[place].id.clone(), judgement));
+                }
+                Ok(())
+            })?;
+            let flaky =
+                session.scheduler.flaky_tests().into_iter().map(|test| run.tests[test].id.clone()).collect();
+            let answer = serde_json::json!(Answer::Judged { verdicts, flaky });
+            writeln!(answers, "{answer}").and_then(|()| answers.flush()).cannot("answer")?;
+        }
+        Ok(())
+    })
+}

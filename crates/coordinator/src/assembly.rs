@@ -1,0 +1,128 @@
+//! Joins what the analysis, the build and the trace found into a run that has no verdicts yet.
+
+use std::collections::{HashMap, HashSet};
+
+use languages::python::Site;
+use model::{Function, Inventory, LeftOut, OutputValue, Outputs, Run, Test, TestStatus};
+use native::{Build, Placement};
+
+use runner::Trace;
+use workspace::{Layout, Origin};
+
+use crate::inventory::{Targets, unjudged_run};
+
+/// The run before any verdict, and by id each Python mutant's module and site.
+pub(crate) fn assemble(
+    origin: &Origin,
+    targets: &Targets,
+    bases: &[u32],
+    (build, layout): (&Build, &Layout),
+    trace: &Trace,
+) -> (Run, HashMap<String, (usize, Site)>) {
+    let mut inventory = Inventory { left_out: targets.left_out.clone(), ..Inventory::default() };
+    inventory.extend(build.inventory.clone());
+    let mut outputs = native_outputs(build, trace);
+    for function in &mut inventory.functions {
+        function.outputs = outputs.remove(&function.id);
+        note_tests(function, build.entries.get(&function.id).copied(), trace);
+    }
+    let test_files: HashSet<&String> =
+        trace.tests.iter().filter(|it| it.is_function).map(|it| &it.file).collect();
+    let mut sites = HashMap::new();
+    for (index, (module, &base)) in targets.modules.iter().zip(bases).enumerate() {
+        let file = &module.source.file;
+        if test_files.contains(file) && !targets.named.contains(file) {
+            inventory.left_out.push(LeftOut { file: file.clone(), reason: "test code".into() });
+            continue;
+        }
+        if layout.compiles(file) {
+            let reason = "the build compiles it, and the tests load the library in its place".into();
+            inventory.left_out.push(LeftOut { file: file.clone(), reason });
+            continue;
+        }
+        let mut functions = module.functions.clone();
+        let outputs = module.output_mutants(
+            |slot| trace.observed.get(&(base + slot)),
+            |function, outputs| functions[function].0.outputs = Some(outputs),
+        );
+        for (mutant, site) in module.mutants(|slot| trace.was_set(base + slot)).into_iter().chain(outputs) {
+            sites.insert(mutant.id.clone(), (index, site));
+            inventory.mutants.push(mutant);
+        }
+        for (mut function, entered) in functions {
+            note_tests(&mut function, entered.map(|slot| base + slot), trace);
+            inventory.functions.push(function);
+        }
+    }
+    let mut run = unjudged_run(&origin.root, inventory);
+    // The edits fit the bytes that were analysed, whatever the user has saved since.
+    for source in targets.modules.iter().map(|module| &module.source) {
+        run.sources.entry(source.file.clone()).and_modify(|hash| *hash = Run::hash_source(&source.bytes));
+    }
+    run.tests = listed_tests(trace);
+    if trace.is_blind {
+        let note = "The tests do not load with probes in the source, so each mutant faced all of them, and \
+                    none is called not-covered.";
+        run.notes.push(note.into());
+    }
+    if let Some(shared) = &trace.shares {
+        run.notes.push(format!(
+            "Mutants were judged one at a time, since the suite uses {shared}, which is outside its copy."
+        ));
+    }
+    if trace.usual_status != 0 {
+        run.notes.push(format!(
+            "pytest exits with {} though no test fails, so that status killed nothing.",
+            trace.usual_status
+        ));
+    }
+    run.notes.extend(system::fence::shortfall().filter(|_| origin.is_fenced).map(String::from));
+    (run, sites)
+}
+
+/// By function, the values that its guards move.
+fn native_outputs<'b>(build: &'b Build, trace: &Trace) -> HashMap<&'b String, Outputs> {
+    let mut all = HashMap::new();
+    for mutant in &build.inventory.mutants {
+        let from = mutant.insight.output.as_ref().and_then(|it| it.from.clone());
+        let Some((function, value)) = mutant.function_id.as_ref().zip(from) else { continue };
+        let outputs: &mut Outputs =
+            all.entry(function).or_insert(Outputs { finite: true, stable: true, ..Outputs::default() });
+        if outputs.values.iter().all(|it| it.value != value) {
+            let seen = matches!(build.placements.get(&mutant.id), Some(Placement::Switch(it)) if trace.was_set(it.hit));
+            outputs.values.push(OutputValue { value, seen, status: None, status_by_checks: None });
+            outputs.seen_count += usize::from(seen);
+        }
+    }
+    all
+}
+
+/// The trace's tests keep their places; what failed before it could be listed comes last.
+fn listed_tests(trace: &Trace) -> Vec<Test> {
+    let status = |test: usize| match () {
+        () if trace.tests[test].is_left_out => TestStatus::Failing,
+        () if trace.tests[test].is_skipped => TestStatus::Skipped,
+        () => TestStatus::Passed,
+    };
+    let ids: HashSet<&String> = trace.tests.iter().map(|test| &test.id).collect();
+    let traced = trace.tests.iter().enumerate().map(|(index, it)| (&it.id, status(index), it.seconds));
+    let unlisted =
+        trace.failing.keys().filter(|id| !ids.contains(id)).map(|id| (id, TestStatus::Failing, 0.0));
+    traced
+        .chain(unlisted)
+        .map(|(id, status, seconds)| Test {
+            id: id.clone(),
+            status,
+            seconds,
+            kills: None,
+            unique_kills: None,
+        })
+        .collect()
+}
+
+fn note_tests(function: &mut Function, entered: Option<u32>, trace: &Trace) {
+    let tests: Vec<_> =
+        entered.into_iter().flat_map(|slot| trace.setters_of(slot)).map(|test| &trace.tests[test]).collect();
+    function.reached_by_count = tests.len();
+    function.reached_by = tests.iter().take(Function::TESTS_NAMED).map(|test| test.id.clone()).collect();
+}

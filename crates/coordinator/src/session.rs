@@ -1,0 +1,154 @@
+//! All that comes before judging: find the mutants, build once, and trace once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use engine::{Finding, Scheduler};
+use languages::python::Module;
+use model::{Error, Event, Family, Invocation, Judgement, Mutant, Result, Run};
+use native::{Build, Placement};
+use project::{Interpreter, Project, Settings, Sources};
+use runner::{Change, Clock, Compiled, Context, Instrumented, Runner};
+use workspace::{Layout, Origin, Workspace};
+
+use crate::assembly::assemble;
+use crate::candidates::Planner;
+use crate::fallback;
+use crate::inventory::Targets;
+
+/// A worker takes a moment to set up, so each must have this many mutants to judge.
+const LEAST_MUTANTS_PER_WORKER: usize = 4;
+
+pub(crate) type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
+
+/// What is known before any of the project's code runs.
+pub struct Start<'s> {
+    pub settings: &'s Settings,
+    pub origin: Origin,
+    pub(crate) invocation: Invocation,
+    pub(crate) clock: Clock,
+}
+
+/// Mutants are named by their place in the run that the session was given with.
+pub struct Session<'a> {
+    pub scheduler: Scheduler<'a>,
+    pub(crate) context: &'a Context<'a>,
+    pub(crate) build: &'a Build,
+    runners: Vec<Runner<'a>>,
+}
+
+impl Session<'_> {
+    fn open_workers(&mut self, mutants: usize) -> Result<()> {
+        // Two copies of a suite that share something would fail each other.
+        let most = if self.context.trace.shares.is_some() { 1 } else { self.context.settings.job_count() };
+        for number in self.runners.len()..most.min(mutants / LEAST_MUTANTS_PER_WORKER) {
+            self.runners.push(Runner::new(self.context, &number.to_string(), None)?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn compile(&mut self, mutants: &[usize]) -> Result<Compiled> {
+        let context = self.context;
+        let changes = mutants.iter().filter_map(|&it| Some((it, context.changes[it].as_ref()?)));
+        context.clock.time("compiling mutants", || runner::compile_mutants(&mut self.runners, changes))
+    }
+
+    pub fn judge(&mut self, mutants: &[usize], take: &mut dyn FnMut(Finding) -> Result<()>) -> Result<()> {
+        self.open_workers(mutants.len())?;
+        self.scheduler.judge(&mut self.runners, mutants, take)
+    }
+}
+
+impl<'s> Start<'s> {
+    pub fn new(project: &Project, settings: &'s Settings) -> Result<Self> {
+        let interpreter = Interpreter::find(&project.root, settings.python.as_deref())?;
+        let invocation = settings.invocation(&interpreter)?;
+        Ok(Self { settings, origin: Origin::new(project, interpreter)?, invocation, clock: Clock::default() })
+    }
+
+    /// `work` gets the run with no verdicts yet. Of `earlier` verdicts, only the killers are used, as guesses.
+    pub fn trace<T>(
+        &self,
+        sources: Sources,
+        earlier: &HashMap<String, Judgement>,
+        listener: Listener,
+        work: impl FnOnce(Session, Run, Listener) -> Result<T>,
+    ) -> Result<T> {
+        let Self { settings, origin, invocation, clock } = self;
+        let targets =
+            clock.time("finding mutants", || Targets::find(&origin.root, &origin.tree, settings, sources))?;
+        targets.warnings.iter().try_for_each(|warning| listener(Event::Warning(warning)))?;
+        if settings.test_command.is_none() {
+            origin.interpreter.require_pytest()?;
+        }
+        let request = origin.build_request(invocation, targets.native_files.clone(), settings.job_count());
+        let mut build = Build::default();
+        if let Some(request) = &request {
+            listener(Event::Stage("Building"))?;
+            build = clock.time("building", || native::build(request))?;
+        }
+        let layout = Arc::new(Layout::new(origin, request.is_some().then_some(&build.artifacts)));
+
+        listener(Event::Stage("Tracing the tests"))?;
+        let mut slots = build.switch_bytes as u32;
+        let allot = |module: &Module| {
+            slots += module.probes.slots;
+            slots - module.probes.slots
+        };
+        let bases: Vec<u32> = targets.modules.iter().map(allot).collect();
+        let instrumented =
+            &Instrumented { modules: &targets.modules, bases: &bases, slots: slots.max(1) as usize };
+        let mut first = Workspace::create("0", origin, layout.clone(), instrumented.slots)?;
+        let guarded = request.as_ref().filter(|_| !build.placements.is_empty());
+        let plain = guarded.map(|request| {
+            || {
+                Ok(Layout::new(
+                    origin,
+                    Some(&native::plain_build(request, None)?.map_err(Error::CannotJudge)?),
+                ))
+            }
+        });
+        let trace = &clock.time("tracing", || {
+            runner::establish(&mut first, instrumented, settings, plain.as_ref().map(|it| it as _))
+        })?;
+
+        let (mut run, sites) = assemble(origin, &targets, &bases, (&build, &layout), trace);
+        run.invocation = invocation.clone();
+        run.notes.extend(fallback::notes(
+            &origin.root,
+            &origin.tree.files,
+            layout.libraries(),
+            &run.functions,
+        ));
+        let change = |mutant: &Mutant| {
+            let entry = mutant.function_id.as_ref().and_then(|function| build.entries.get(function));
+            mutant.judgement.is_none().then(|| {
+                match (sites.get(&mutant.id), build.placements.get(&mutant.id)) {
+                    (Some((index, site)), _) => {
+                        Change::Python { module: &targets.modules[*index], site, base: bases[*index] }
+                    }
+                    (_, Some(Placement::Switch(switch))) => {
+                        Change::Switch(*switch, entry.copied().filter(|_| mutant.family == Family::Output))
+                    }
+                    _ => Change::Built(mutant.file.clone(), mutant.edits.clone()),
+                }
+            })
+        };
+        let changes = &Vec::from_iter(run.mutants.iter().map(change));
+        let names = &Vec::from_iter(trace.tests.iter().map(|test| test.id.clone()));
+        let builder = Mutex::new(request.as_ref());
+        let context =
+            &Context { origin, layout, settings, instrumented, trace, names, changes, builder, clock };
+        let candidates = Planner::plan(context, &build, &mut run, &last_killers(earlier, names));
+        let suite = trace.suite(settings.shortcuts);
+        let scheduler = Scheduler::new(&suite, names, &candidates);
+        trace.flaky.iter().for_each(|&test| scheduler.distrust(test));
+        let runners = vec![Runner::new(context, "0", Some(first))?];
+        work(Session { scheduler, context, build: &build, runners }, run, listener)
+    }
+}
+
+fn last_killers(verdicts: &HashMap<String, Judgement>, tests: &[String]) -> HashMap<String, usize> {
+    let places: HashMap<&String, usize> = tests.iter().zip(0..).collect();
+    verdicts.iter().filter_map(|(id, it)| Some((id.clone(), *places.get(it.killed_by.first()?)?))).collect()
+}

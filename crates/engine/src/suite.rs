@@ -1,0 +1,51 @@
+//! What the trace showed of the suite. Tests and points are named by their place in it.
+
+use std::ops::Range;
+
+/// The first point. A job that starts there gets a process of its own, and no fork.
+pub const NEW_PROCESS: usize = 0;
+
+#[derive(Clone, Debug, Default)]
+pub struct Test {
+    pub seconds: f64,
+    /// It fails with no mutant, and never runs.
+    pub is_left_out: bool,
+    /// Whether it draws from a `random` that the project has not seeded.
+    pub draws: bool,
+}
+
+/// A moment at which the real, unmutated suite can wait and be forked.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Point {
+    /// The first test that has not ended. None before the tests are collected.
+    pub next_test: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Suite {
+    pub tests: Vec<Test>,
+    /// In the order of time.
+    pub points: Vec<Point>,
+    /// Whether it keeps state outside its workspace, where one run's leavings can fail the next.
+    pub has_outside_state: bool,
+}
+
+impl Suite {
+    pub(crate) fn next_test(&self, point: usize) -> usize {
+        self.points[point].next_test.unwrap_or(0)
+    }
+
+    /// The latest point at which nothing of a test has run.
+    pub(crate) fn point_before(&self, test: usize) -> usize {
+        let first = self.points.partition_point(|it| it.next_test < Some(test));
+        if self.points.get(first).is_some_and(|it| it.next_test == Some(test)) { first } else { first - 1 }
+    }
+
+    pub(crate) fn running(&self, tests: Range<usize>) -> impl Iterator<Item = usize> {
+        tests.filter(|&test| !self.tests[test].is_left_out)
+    }
+
+    pub(crate) fn seconds(&self, tests: impl IntoIterator<Item = usize>) -> f64 {
+        tests.into_iter().map(|test| self.tests[test].seconds).sum()
+    }
+}

@@ -1,0 +1,106 @@
+//! The lines that differ from a git commit, with uncommitted and untracked ones.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use languages::Source;
+use model::{Edit, Error, Family, Mutant, Result, Run};
+
+/// For each file, ranges in which line `n` is `2n`; an odd number is a gap from which lines were deleted.
+#[derive(Debug, serde::Serialize)]
+pub struct Changes(BTreeMap<String, Vec<RangeInclusive<usize>>>);
+
+fn git(root: &Path, arguments: &[&str]) -> Result<String> {
+    let output = system::git::command(root).arg("--literal-pathspecs").args(arguments).output();
+    let output = output.map_err(|error| Error::Usage(format!("--since needs git: {error}; install it")))?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(Error::Usage(format!("--since needs a git repository: {}", said.trim())));
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+impl Changes {
+    /// Like a pull request, it compares with the last commit that `HEAD` and `base` share.
+    pub fn since(root: &Path, base: &str, files: &[String]) -> Result<Self> {
+        git(root, &["rev-parse", "--git-dir"])?;
+        let commit = git(root, &["rev-parse", "--verify", "--end-of-options", &format!("{base}^{{commit}}")]);
+        let commit = commit.map_err(|_| {
+            Error::Usage(format!(
+                "--since: git has no commit `{base}`; check the name, or fetch it if the clone is shallow"
+            ))
+        })?;
+        let shared = git(root, &["merge-base", commit.trim(), "HEAD"]).unwrap_or(commit);
+        let diff =
+            ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--relative", "-M", shared.trim()];
+        let listing = git(root, &[&diff[..], &["--name-status", "-z"]].concat())?;
+        let (mut fields, mut old_names) = (listing.split('\0'), HashMap::new());
+        while let Some((status, old)) = fields.next().zip(fields.next()) {
+            old_names
+                .insert(if status.starts_with(['R', 'C']) { fields.next().unwrap_or(old) } else { old }, old);
+        }
+        let tracked = git(root, &["ls-files", "-z", "--recurse-submodules"])?;
+        let tracked: HashSet<&str> = tracked.split('\0').collect();
+        let ignored =
+            git(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+        let ignored: HashSet<&Path> = ignored.split_terminator('\0').map(Path::new).collect();
+        let mut changes = BTreeMap::new();
+        for file in files {
+            let ranges = if let Some(old) = old_names.get(file.as_str()) {
+                let options =
+                    ["-U0", "--inter-hunk-context=0", "--text", "--ignore-cr-at-eol", "--", old, file];
+                git(root, &[&diff[..], &options].concat())?.lines().filter_map(new_lines).collect()
+            } else if tracked.contains(file.as_str())
+                || Path::new(file).ancestors().any(|it| ignored.contains(it))
+            {
+                Vec::new()
+            } else {
+                vec![0..=usize::MAX]
+            };
+            changes.extend((!ranges.is_empty()).then(|| (file.clone(), ranges)));
+        }
+        Ok(Self(changes))
+    }
+
+    pub fn has(&self, file: &str) -> bool {
+        self.0.contains_key(file)
+    }
+
+    fn touch(&self, file: &str, first: usize, last: usize) -> bool {
+        self.0.get(file).into_iter().flatten().any(|it| *it.start() <= 2 * last && 2 * first <= *it.end())
+    }
+
+    /// Keeps the mutants whose edits span a change, and the functions that have one.
+    pub fn narrow(&self, root: &Path, run: &mut Run, places: &mut Vec<usize>) {
+        run.functions.retain(|it| self.touch(&it.file, it.line, it.end_line));
+        let functions: HashSet<&String> = run.functions.iter().map(|it| &it.id).collect();
+        let sources: HashMap<&String, Source> =
+            self.0.keys().filter_map(|it| Some((it, Source::read(root, it).ok()?))).collect();
+        let is_touched = |mutant: &Mutant| {
+            let is_whole = matches!(mutant.family, Family::Extreme | Family::Output);
+            let lines = |edit: &Edit| {
+                sources.get(&mutant.file).map(|it| [edit.start, edit.end].map(|at| it.line_on_disk(at)))
+            };
+            match mutant.function_id.as_ref().filter(|_| is_whole) {
+                Some(function) => functions.contains(function),
+                None => mutant
+                    .edits
+                    .iter()
+                    .filter_map(lines)
+                    .chain([[mutant.line; 2]])
+                    .any(|[first, last]| self.touch(&mutant.file, first, last)),
+            }
+        };
+        let all = std::mem::take(&mut run.mutants).into_iter().zip(std::mem::take(places));
+        (run.mutants, *places) = all.filter(|(mutant, _)| is_touched(mutant)).unzip();
+    }
+}
+
+/// From a hunk's header, `@@ -3,2 +4,5 @@`.
+fn new_lines(line: &str) -> Option<RangeInclusive<usize>> {
+    let numbers = line.strip_prefix("@@ ")?.split(' ').nth(1)?.strip_prefix('+')?;
+    let (first, count) = numbers.split_once(',').unwrap_or((numbers, "1"));
+    let (first, count): (usize, usize) = first.parse().ok().zip(count.parse().ok())?;
+    Some(if count == 0 { 2 * first + 1..=2 * first + 1 } else { 2 * first..=2 * (first + count - 1) })
+}

@@ -1,0 +1,184 @@
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use languages::catalog;
+use model::{Error, Invocation, Result, Selection, Share};
+use serde::{Deserialize, Serialize};
+
+use crate::Interpreter;
+
+/// `[tool.mutascope]` in pyproject.toml; flags replace its values.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    /// Files and folders to mutate, relative to the project's root.
+    pub paths: Vec<PathBuf>,
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub operators: Vec<String>,
+    pub disable_filters: Vec<String>,
+    pub python: Option<PathBuf>,
+    pub pytest_args: Vec<String>,
+    pub test_command: Option<String>,
+    pub build_command: Option<String>,
+    pub jobs: Option<usize>,
+    /// The seconds that a test may take on top of ten times its usual time.
+    pub timeout: f64,
+    pub import_time: bool,
+    pub shortcuts: bool,
+    pub fail_under: Option<f64>,
+    /// The lowest score for the files that each glob matches.
+    pub fail_under_paths: BTreeMap<String, f64>,
+    pub matrix: bool,
+    pub faults: Vec<Fault>,
+    #[serde(skip)]
+    pub since: Option<String>,
+    #[serde(skip)]
+    pub shard: Option<Share>,
+    #[serde(skip)]
+    pub dask: Option<String>,
+}
+
+/// A deliberate fault: `find` becomes `replace` in `file`, or `object` is replaced `with` another.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Fault {
+    pub name: String,
+    pub tests: Vec<String>,
+    pub file: Option<String>,
+    pub find: Option<String>,
+    pub replace: Option<String>,
+    pub object: Option<String>,
+    pub with: Option<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            paths: Vec::new(),
+            include: Vec::new(),
+            exclude: Vec::new(),
+            operators: catalog::DEFAULT_OPERATORS.map(String::from).into(),
+            disable_filters: Vec::new(),
+            python: None,
+            pytest_args: Vec::new(),
+            test_command: None,
+            build_command: None,
+            jobs: None,
+            timeout: 5.0,
+            import_time: true,
+            shortcuts: true,
+            fail_under: None,
+            fail_under_paths: BTreeMap::new(),
+            matrix: false,
+            faults: Vec::new(),
+            since: None,
+            shard: None,
+            dask: None,
+        }
+    }
+}
+
+impl Settings {
+    pub fn read(root: &Path) -> Result<Self> {
+        let pyproject: toml::Table = match read_if_present(&root.join("pyproject.toml"))? {
+            Some(text) => {
+                text.parse().map_err(|error| Error::Usage(format!("pyproject.toml is not valid: {error}")))?
+            }
+            None => toml::Table::new(),
+        };
+        let tool = |name: &str| pyproject.get("tool").and_then(|tools| tools.get(name));
+        let mut settings = tool("mutascope").cloned().map_or_else(|| Ok(Self::default()), parse)?;
+        let setup = read_if_present(&root.join("setup.cfg"))?.unwrap_or_default();
+        let from_mutmut = |key: &str| match tool("mutmut") {
+            Some(table) => table.get(key).map(toml_list).unwrap_or_default(),
+            None => mutmut_section_list(&setup, key),
+        };
+        if settings.paths.is_empty() {
+            let paths = ["paths_to_mutate", "source_paths"].into_iter().flat_map(from_mutmut);
+            settings.paths = paths.map(PathBuf::from).collect();
+        }
+        settings.include.extend(from_mutmut("only_mutate"));
+        settings.exclude.extend(["do_not_mutate", "paths_to_exclude"].into_iter().flat_map(from_mutmut));
+        Ok(settings)
+    }
+
+    /// Checks every value, and gives the operators and filters that they ask for.
+    pub fn selection(&self) -> Result<Selection> {
+        let refusal = if self.jobs == Some(0) {
+            "`jobs` must be 1 or more"
+        } else if !(self.timeout > 0.0 && self.timeout.is_finite()) {
+            "`timeout` must be a number of seconds above 0"
+        } else if self
+            .fail_under
+            .iter()
+            .chain(self.fail_under_paths.values())
+            .any(|it| !(0.0..=100.0).contains(it))
+        {
+            "`fail-under` must be a percentage from 0 to 100"
+        } else if self.matrix && self.test_command.is_some() {
+            "a matrix needs pytest to name the tests; drop `test-command` or `--matrix`"
+        } else if self.operators.is_empty() {
+            "`operators` is empty; name an operator or a family, such as `extreme`"
+        } else {
+            return catalog::select(&self.operators, &self.disable_filters).map_err(Error::Usage);
+        };
+        Err(Error::Usage(refusal.into()))
+    }
+
+    pub fn invocation(&self, interpreter: &Interpreter) -> Result<Invocation> {
+        Ok(Invocation {
+            python: interpreter.executable.to_string_lossy().into_owned(),
+            pytest_args: self.pytest_args.clone(),
+            test_command: self.test_command.clone(),
+            build_command: self.build_command.clone(),
+            timeout: self.timeout,
+            selection: self.selection()?,
+            matrix: self.matrix,
+            since: self.since.clone(),
+        })
+    }
+
+    pub fn job_count(&self) -> usize {
+        self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+}
+
+fn parse(table: toml::Value) -> Result<Settings> {
+    table.try_into().map_err(|error: toml::de::Error| {
+        // serde's message quotes the unknown key, and then each known one.
+        let mut quoted = error.message().split('`').skip(1).step_by(2);
+        let cause = match quoted.next().filter(|_| error.message().starts_with("unknown field")) {
+            Some(key) => catalog::unknown("setting", key, quoted),
+            None => error.to_string().trim().replace('\n', " "),
+        };
+        Error::Usage(format!("[tool.mutascope] in pyproject.toml: {cause}"))
+    })
+}
+
+fn read_if_present(file: &Path) -> Result<Option<String>> {
+    match std::fs::read(file) {
+        Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())),
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(Error::Usage(format!("cannot read {}: {error}", file.display()))),
+    }
+}
+
+fn split_list(text: &str) -> Vec<String> {
+    text.split([',', '\n']).map(str::trim).filter(|entry| !entry.is_empty()).map(String::from).collect()
+}
+
+fn toml_list(value: &toml::Value) -> Vec<String> {
+    match value.as_array() {
+        Some(entries) => entries.iter().filter_map(|entry| entry.as_str()).map(String::from).collect(),
+        None => split_list(value.as_str().unwrap_or_default()),
+    }
+}
+
+fn mutmut_section_list(setup: &str, key: &str) -> Vec<String> {
+    let mut ini = configparser::ini::Ini::new();
+    ini.set_multiline(true);
+    // A setup.cfg that does not parse is for its own tools to complain of.
+    let value = ini.read(setup.to_owned()).ok().and_then(|_| ini.get("mutmut", key));
+    split_list(&value.unwrap_or_default())
+}

@@ -1,0 +1,80 @@
+//! What all runners share.
+
+use std::sync::{Arc, Mutex};
+
+use engine::Patience;
+use languages::python::{Module, Site};
+use model::Edit;
+use native::{Request, Switch};
+use project::Settings;
+use workspace::{Layout, Limits, Origin};
+
+use crate::{Clock, Instrumented, Trace};
+
+const SHORT_PATIENCE_SECONDS: f64 = 0.08;
+const LEAST_MEMORY_LIMIT: u64 = 4 << 30;
+
+/// How a mutant is put in place.
+#[derive(Clone, Debug)]
+pub enum Change<'a> {
+    Python {
+        module: &'a Module,
+        site: &'a Site,
+        base: u32,
+    },
+    /// An output guard is only hit when its value is returned, so it has the slot of its function's entry too.
+    Switch(Switch, Option<u32>),
+    /// It needs a build of its own, with these edits to this file.
+    Built(String, Vec<Edit>),
+}
+
+impl Change<'_> {
+    /// The slots that are set when its code runs, and when it would have changed a value, where there are any.
+    pub fn slots(&self) -> (Option<u32>, Option<u32>) {
+        match *self {
+            Self::Python { site, base, .. } => {
+                (site.reached.map(|it| base + it), site.infected.as_ref().map(|it| base + it.slot))
+            }
+            Self::Switch(switch, None) => (Some(switch.hit), None),
+            Self::Switch(switch, entry) => (entry, Some(switch.hit)),
+            Self::Built(..) => (None, None),
+        }
+    }
+}
+
+pub struct Context<'a> {
+    pub origin: &'a Origin,
+    pub layout: Arc<Layout>,
+    pub settings: &'a Settings,
+    pub instrumented: &'a Instrumented<'a>,
+    pub trace: &'a Trace,
+    /// The tests' ids.
+    pub names: &'a [String],
+    /// For each mutant of the run that has no verdict from the start.
+    pub changes: &'a [Option<Change<'a>>],
+    /// What one build has made is only there until the next.
+    pub builder: Mutex<Option<&'a Request>>,
+    pub clock: &'a Clock,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn change(&self, mutant: usize) -> &'a Change<'a> {
+        self.changes[mutant].as_ref().expect("only a mutant with no verdict is run")
+    }
+
+    pub(crate) fn with_limits<T>(&self, patience: Patience, work: impl FnOnce(Limits) -> T) -> T {
+        let (trace, timeout) = (self.trace, self.settings.timeout);
+        let usual_seconds = |test: Option<usize>| match test.and_then(|test| trace.tests.get(test)) {
+            // A hunt may have to set up a fixture that another test did in the trace.
+            Some(test) if patience == Patience::Short => {
+                test.seconds + test.fixture_seconds + trace.slowest_fixture_seconds / 5.0
+            }
+            Some(test) => test.seconds + test.fixture_seconds + trace.slowest_fixture_seconds,
+            None => trace.seconds_outside_tests,
+        };
+        let fixed_seconds =
+            if patience == Patience::Long { timeout } else { SHORT_PATIENCE_SECONDS.min(timeout) };
+        let resident_bytes = LEAST_MEMORY_LIMIT.max(4 * trace.resident_bytes);
+        work(Limits { fixed_seconds, usual_seconds: &usual_seconds, resident_bytes })
+    }
+}

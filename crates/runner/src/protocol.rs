@@ -1,0 +1,135 @@
+//! One JSON object on a line, each way. `worker/mutascope_worker/messages.py` says what each field means.
+
+use model::{Error, How};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Kind {
+    Start,
+    Read,
+    Configured,
+    Test,
+    Fixture,
+    Finished,
+}
+
+/// Its kind, the file about to be read, the test, and how many wide fixtures that test has set up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Point(pub Kind, pub String, pub i64, pub usize);
+
+impl Point {
+    pub fn test(&self) -> Option<usize> {
+        usize::try_from(self.2).ok().filter(|_| self.0 != Kind::Finished)
+    }
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "do", rename_all = "lowercase")]
+pub(crate) enum Order<'a> {
+    Begin { arguments: Vec<String>, files: Vec<&'a str>, tests: Option<&'a [String]> },
+    Digest { texts: &'a [String] },
+    Advance { to: Option<&'a Point>, ignored: &'a [usize], skipped: &'a [usize] },
+    Run(Run<'a>),
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Run<'a> {
+    pub forks: bool,
+    pub edited: &'a [String],
+    pub swap: Option<Swap<'a>>,
+    pub has_probes: bool,
+    pub only: Option<&'a [usize]>,
+    pub last: Option<usize>,
+    pub ignored: &'a [usize],
+    pub skipped: &'a [usize],
+    pub most_failures: usize,
+    pub until_check: bool,
+    pub repeats: usize,
+    pub ends_in_order: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Swap<'a> {
+    pub file: &'a str,
+    pub text: Option<String>,
+    pub first_line: usize,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "is", rename_all = "lowercase")]
+pub(crate) enum Reply {
+    Paused {
+        point: Point,
+        can_fork: bool,
+        segment: Option<Segment>,
+    },
+    Digests {
+        units: Vec<Digest>,
+    },
+    Collected {
+        tests: Vec<Collected>,
+    },
+    /// The name and the file of each module, and the project's files that were opened.
+    Loaded {
+        modules: Vec<(String, String)>,
+        opened: Vec<String>,
+    },
+    Forked {
+        pid: u32,
+    },
+    Unavailable,
+    Failed {
+        how: How,
+        by_check: bool,
+        message: String,
+        test: Option<usize>,
+        id: String,
+    },
+    Excused {
+        test: usize,
+    },
+    Done {
+        is_whole: bool,
+        is_steady: bool,
+    },
+    /// The fork has ended; or if there is none, the worker.
+    Ended {
+        status: i32,
+    },
+    Fault {
+        traceback: String,
+    },
+    /// Not the worker's: the controller killed it for passing a limit.
+    #[serde(skip)]
+    Stopped(How),
+}
+
+#[derive(Debug, Default, Deserialize)]
+pub(crate) struct Segment {
+    pub first_opened: Vec<String>,
+    pub read: Vec<String>,
+    pub has_called: bool,
+    pub draws: bool,
+    pub fixture_lasts_to: Option<usize>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Digest {
+    Digest(String),
+    Error(String),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Collected {
+    pub id: String,
+    pub file: String,
+    pub is_function: bool,
+}
+
+impl Reply {
+    pub fn unexpected(&self) -> Error {
+        Error::Internal(format!("a worker answered {self:?}"))
+    }
+}

@@ -1,0 +1,320 @@
+//! A workspace and its processes, behind the scheduler's interface.
+
+use std::collections::{BTreeMap, HashSet};
+use std::process::Stdio;
+use std::sync::PoisonError;
+use std::time::Instant;
+
+use engine::{Failure, Job, NEW_PROCESS, Outcome, Ran, Tests, Until};
+use languages::Source;
+use model::{Context as _, Edit, Error, How, Result};
+use system::fence::Mode;
+use workspace::{Layout, Watchdog, Workspace};
+
+use crate::ending::{Ending, follow};
+use crate::host::Host;
+use crate::protocol::{Order, Run, Swap};
+use crate::{Change, Context};
+
+/// The fence learns from the unmutated suite again at most this often.
+const MOST_LESSONS: usize = 2;
+
+pub struct Runner<'a> {
+    context: &'a Context<'a>,
+    name: String,
+    // Before the workspace, so that its processes end first.
+    host: Option<Host>,
+    pub(crate) workspace: Workspace<'a>,
+    /// The runner of the last mutant that had a build of its own.
+    built: Option<(usize, Box<Self>)>,
+    /// Points at which the suite, unlike the trace, does not come to rest.
+    missed: HashSet<usize>,
+    lessons: usize,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(context: &'a Context<'a>, name: &str, workspace: Option<Workspace<'a>>) -> Result<Self> {
+        let create =
+            || Workspace::create(name, context.origin, context.layout.clone(), context.instrumented.slots);
+        let mut workspace = workspace.map_or_else(create, Ok)?;
+        workspace.leave_out(context.trace.failing.keys())?;
+        // The user may have saved a file since it was analysed.
+        context.instrumented.remove_from(&mut workspace)?;
+        Ok(Self {
+            context,
+            name: name.into(),
+            host: None,
+            workspace,
+            built: None,
+            missed: HashSet::new(),
+            lessons: 0,
+        })
+    }
+
+    fn run_built(&mut self, mutant: usize, (file, edits): (&str, &[Edit]), job: &Job) -> Result<Outcome> {
+        let context = self.context;
+        if self.built.as_ref().is_none_or(|(own, _)| *own != mutant) {
+            self.built = None;
+            let builder = context.builder.lock().unwrap_or_else(PoisonError::into_inner);
+            let request = builder
+                .ok_or_else(|| Error::Internal("a mutant needs a build, and the project has none".into()))?;
+            let edited = Source::read(&context.origin.root, file).map_err(Error::CannotJudge)?.apply(edits);
+            let build = || native::plain_build(request, Some((file, &edited)));
+            let layout = match context.clock.time("rebuilding for one mutant", build)? {
+                Ok(artifacts) => Layout::new(context.origin, Some(&artifacts)),
+                Err(said) => {
+                    let error =
+                        said.lines().find(|line| line.contains("error")).unwrap_or("it does not compile");
+                    return Ok(Outcome::Unviable(error.trim().into()));
+                }
+            };
+            let name = format!("{}-rebuilt", self.name);
+            let mut workspace = Workspace::create(&name, context.origin, layout.into(), 1)?;
+            workspace.write(file, &edited)?;
+            self.built = Some((mutant, Box::new(Self::new(context, &name, Some(workspace))?)));
+        }
+        let runner = self.built.as_mut().map(|(_, runner)| runner).expect("it has just been built");
+        runner.attempt(&Job { point: NEW_PROCESS, ..job.clone() }, Mode::Enforce)
+    }
+
+    /// Brings the host to the job's point, or gives the outcome that stands for the job's.
+    fn arrive(&mut self, job: &Job) -> Result<Option<Outcome>> {
+        if self.missed.contains(&job.point) {
+            return Ok(Some(Outcome::Unavailable));
+        }
+        loop {
+            let mut host = match self.host.take().filter(|it| it.point <= job.point && it.link.is_alive) {
+                Some(host) => host,
+                None => {
+                    self.reset()?;
+                    match Host::start(self.context, &self.workspace, Mode::Enforce)? {
+                        Ok(host) => host,
+                        Err(failure) => return Ok(Some(Outcome::NeverArrived(failure))),
+                    }
+                }
+            };
+            let (context, workspace) = (self.context, &mut self.workspace);
+            let outcome = match host.point < job.point {
+                true => context
+                    .clock
+                    .time("taking the suite to its points", || host.advance(context, workspace, job))?,
+                false => None,
+            };
+            match outcome {
+                None if host.is_usable => return Ok((self.host = Some(host), None).1),
+                None => return Ok((self.missed.insert(job.point), Some(Outcome::Unavailable)).1),
+                // A mutant may have spoiled it.
+                Some(_) if host.has_forked => {}
+                Some(Outcome::Stopped(..)) => {
+                    drop(host);
+                    if !self.learn_again()? {
+                        return Ok(Some(Outcome::Unavailable));
+                    }
+                }
+                outcome => return Ok(outcome),
+            }
+        }
+    }
+
+    fn reset(&mut self) -> Result<()> {
+        self.host = None;
+        if !self.workspace.is_intact() {
+            let layout = self.workspace.layout.clone();
+            self.name += "+";
+            let workspace =
+                Workspace::create(&self.name, self.context.origin, layout, self.context.instrumented.slots)?;
+            self.workspace = Self::new(self.context, &self.name, Some(workspace))?.workspace;
+        }
+        self.workspace.take_stop();
+        self.workspace.reset()
+    }
+
+    /// The unmutated suite has done something that it did not in the trace, as when a second run finds a cache.
+    fn learn_again(&mut self) -> Result<bool> {
+        self.lessons += 1;
+        if self.lessons <= MOST_LESSONS {
+            self.attempt(&Job::whole_suite(), Mode::Learn)?;
+        }
+        Ok(self.lessons <= MOST_LESSONS)
+    }
+
+    /// Puts the job's mutants in the files and the switch, and gives the files that it has edited.
+    fn apply(&mut self, job: &Job) -> Result<Vec<String>> {
+        let mut by_file = BTreeMap::new();
+        let is_pack = job.mutants.len() > 1;
+        if is_pack {
+            self.workspace.switch.take_hits()?;
+            system::tree::write(&self.workspace.watches_file(), "").cannot("write in .mutascope")?;
+        }
+        for &mutant in &job.mutants {
+            match *self.context.change(mutant) {
+                Change::Python { module, site, base } => {
+                    by_file.entry(&module.source.file).or_insert((module, base, Vec::new())).2.push(site)
+                }
+                Change::Switch(switch, _) => self.workspace.switch.set(switch.state, switch.value)?,
+                Change::Built(..) => {}
+            }
+        }
+        for (file, (module, base, sites)) in &by_file {
+            self.workspace.write(
+                file,
+                &module.with_mutants(sites, (is_pack && !self.context.trace.is_blind).then_some(*base)),
+            )?;
+        }
+        Ok(by_file.into_keys().cloned().collect())
+    }
+
+    /// Takes the mutants out again, and gives those of a pack that were never reached.
+    fn withdraw(&mut self, job: &Job) -> Result<Vec<usize>> {
+        let mut files = HashSet::new();
+        for &mutant in &job.mutants {
+            match *self.context.change(mutant) {
+                Change::Python { module, .. } if files.insert(&module.source.file) => {
+                    self.workspace.write(&module.source.file, &module.source.bytes)?
+                }
+                Change::Switch(switch, _) => self.workspace.switch.set(switch.state, 0)?,
+                _ => {}
+            }
+        }
+        if job.mutants.len() < 2 {
+            return Ok(Vec::new());
+        }
+        system::tree::remove(&self.workspace.watches_file()).cannot("write in .mutascope")?;
+        let hits = self.workspace.switch.take_hits()?;
+        let is_unreached = |&mutant: &usize| {
+            self.context.change(mutant).slots().0.is_some_and(|it| hits.binary_search(&it).is_err())
+        };
+        Ok(job.mutants.iter().copied().filter(is_unreached).collect())
+    }
+
+    fn attempt(&mut self, job: &Job, mode: Mode) -> Result<Outcome> {
+        if job.point == NEW_PROCESS {
+            self.reset()?;
+        } else if let Some(outcome) = self.arrive(job)? {
+            return Ok(outcome);
+        }
+        let (began, edited) = (Instant::now(), self.apply(job)?);
+        let ending = match &self.context.settings.test_command {
+            Some(line) => self.run_command(line, job, mode)?,
+            None => self.run_pytest(job, &edited, mode)?,
+        };
+        let (stop, test) = (self.workspace.take_stop(), self.workspace.progress.current_test());
+        let has_lost_its_host = self.host.as_ref().is_some_and(|it| !it.link.is_alive);
+        if job.point == NEW_PROCESS || has_lost_its_host {
+            self.host = None;
+        }
+        if !self.workspace.restore()? {
+            self.host = None;
+        }
+        let unreached =
+            if self.workspace.is_intact() { self.withdraw(job)? } else { (self.host = None, Vec::new()).1 };
+        let outcome = match (stop, ending) {
+            (Some(deed), _) if mode == Mode::Enforce => Outcome::Stopped(deed, test),
+            // The fork's parent is ours, and not the shell that a mutant would have found there.
+            _ if has_lost_its_host && job.point != NEW_PROCESS => Outcome::Unavailable,
+            (_, Ending::Clear(Outcome::Ran(ran))) => Outcome::Ran(Ran { unreached, ..ran }),
+            (_, Ending::Clear(outcome)) => outcome,
+            (_, Ending::Forgiven(_)) if job.tests != Tests::Rest => Outcome::Unavailable,
+            (_, Ending::Forgiven(ran)) if job.until == Until::Failures(usize::MAX) => {
+                Outcome::Ran(Ran { failures: Vec::new(), unreached, ..ran })
+            }
+            (_, Ending::Forgiven(_)) => {
+                return self.attempt(&Job { until: Until::Failures(usize::MAX), ..job.clone() }, mode);
+            }
+        };
+        self.context.clock.note_job(job, &outcome, self.context.trace.points[job.point].test(), began);
+        Ok(outcome)
+    }
+
+    fn run_pytest(&mut self, job: &Job, edited: &[String], mode: Mode) -> Result<Ending> {
+        let context = self.context;
+        let host = match self.host.take() {
+            Some(host) => host,
+            None => match Host::start(context, &self.workspace, mode)? {
+                Ok(host) => host,
+                Err(failure) => {
+                    return Ok(Ending::Clear(Outcome::Ran(Ran { failures: vec![failure], ..Ran::default() })));
+                }
+            },
+        };
+        let host = self.host.insert(Host { has_forked: true, ..host });
+        let swap = job.mutants.first().filter(|_| job.may_swap).and_then(|&mutant| {
+            let Change::Python { module, site, .. } = context.change(mutant) else { return None };
+            let unit = &module.units[site.unit];
+            let text = site.swappable.then(|| unit.text(&module.source, &site.edits));
+            Some(Swap { file: &module.source.file, text, first_line: unit.first_line })
+        });
+        let progress = &self.workspace.progress;
+        progress.clear()?;
+        host.link.send(&Order::Run(Run {
+            forks: job.point != NEW_PROCESS,
+            edited,
+            swap,
+            has_probes: job.mutants.len() > 1,
+            only: if let Tests::Only(tests) = &job.tests { Some(tests) } else { None },
+            last: if let Tests::Through(last) = job.tests { Some(last) } else { None },
+            ignored: &job.ignored,
+            skipped: &job.skipped,
+            most_failures: if let Until::Failures(most) = job.until { most } else { usize::MAX },
+            until_check: job.until == Until::Check,
+            repeats: job.repeats,
+            ends_in_order: context.trace.shares.is_some(),
+        }))?;
+        let usual_status = (job.tests == Tests::Rest).then_some(context.trace.usual_status);
+        context.with_limits(job.patience, |limits| {
+            follow(&mut host.link, &mut Watchdog::new(limits, progress), progress, usual_status)
+        })
+    }
+
+    /// A command is a suite of one test.
+    fn run_command(&mut self, line: &str, job: &Job, mode: Mode) -> Result<Ending> {
+        let workspace = &self.workspace;
+        let mut process = workspace.spawn(
+            &workspace.inside(system::shell(line)),
+            Stdio::null(),
+            "/dev/null".as_ref(),
+            mode,
+        )?;
+        let (id, mut passed_limit) = (process.id(), None);
+        let status = self.context.with_limits(job.patience, |limits| {
+            let mut watchdog = Watchdog::new(limits, &workspace.progress);
+            process.wait(|| (passed_limit = watchdog.look(id), passed_limit.is_some()).1)
+        })?;
+        let how = match status {
+            Some(0) | None => passed_limit,
+            Some(129..) => Some(How::Crash),
+            Some(_) => Some(How::Assertion),
+        };
+        let failure = how.map(|how| Failure {
+            how,
+            test: Some(0),
+            id: Some(line.into()),
+            by_check: false,
+            is_fatal: false,
+        });
+        let mut ran = Ran { failures: Vec::from_iter(failure), is_whole: true, ..Ran::default() };
+        if job.ignored.contains(&0) {
+            ran.excused.extend(ran.failures.drain(..).filter_map(|it| it.test));
+        }
+        Ok(Ending::Clear(Outcome::Ran(ran)))
+    }
+}
+
+impl engine::Runner for Runner<'_> {
+    fn run(&mut self, job: &Job) -> Result<Outcome> {
+        if let [mutant] = job.mutants[..]
+            && let Change::Built(file, edits) = self.context.change(mutant)
+        {
+            return self.run_built(mutant, (file, edits), job);
+        }
+        let outcome = self.attempt(job, Mode::Enforce)?;
+        if job.mutants.is_empty() && matches!(outcome, Outcome::Stopped(..)) {
+            self.learn_again()?;
+        }
+        Ok(outcome)
+    }
+
+    fn restart(&mut self) -> Result<()> {
+        self.reset()
+    }
+}

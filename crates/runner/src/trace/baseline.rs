@@ -1,0 +1,187 @@
+//! The trace, and the plain pass that explains each test that fails in it.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use model::{Context, Error, Result};
+use project::Settings;
+use system::fence::{Journal, Mode};
+use workspace::{Layout, Workspace};
+
+use super::record::{self, Pass};
+use super::{Instrumented, Trace, loaded, outputs};
+
+/// pytest's status for a bad command line, and also for a conftest file that does not import.
+const USAGE_ERROR: i32 = 4;
+
+type Finished = (Trace, Vec<(String, String)>);
+
+/// `plain_build` makes a build with no guards, where ours has some.
+pub fn establish(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    settings: &Settings,
+    plain_build: Option<&dyn Fn() -> Result<Layout>>,
+) -> Result<Trace> {
+    let mut trace = match &settings.test_command {
+        Some(line) => trace_command(workspace, instrumented, line)?,
+        None => trace_pytest(workspace, instrumented, &settings.pytest_args, plain_build)?,
+    };
+    trace.observed = outputs::observe(workspace, instrumented, &trace, settings)?;
+    Ok(trace)
+}
+
+fn trace_pytest(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    arguments: &[String],
+    plain_build: Option<&dyn Fn() -> Result<Layout>>,
+) -> Result<Trace> {
+    let traced = pass_over_deaths(workspace, instrumented, arguments, true)?;
+    let is_clean = traced.as_ref().is_ok_and(|(it, _)| it.failing.is_empty() && it.usual_status == 0);
+    let explained = match is_clean {
+        true => traced,
+        false => pass_over_deaths(workspace, instrumented, arguments, false)?
+            .map(|plain| explain(traced.ok(), plain)),
+    };
+    let ours = explained.as_ref().ok().map(|(trace, _)| trace);
+    if let Some(build) = plain_build.filter(|_| ours.is_none_or(|it| !it.failing.is_empty())) {
+        let mut plain = Workspace::create("plain", workspace.origin, build()?.into(), instrumented.slots)?;
+        if let Ok((theirs, _)) = pass_over_deaths(&mut plain, instrumented, arguments, false)? {
+            check_our_build(ours, &theirs)?;
+        }
+    }
+    let (mut trace, modules) = explained?;
+    trace.leave_out_failing();
+    loaded::check(workspace, &instrumented.files(), &modules)?;
+    require_a_passing_test(&trace, workspace).map(|()| trace)
+}
+
+/// A test that takes the process down is left out, and the pass is made again.
+fn pass_over_deaths(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    arguments: &[String],
+    has_probes: bool,
+) -> Result<Result<Finished>> {
+    let mut deaths = BTreeMap::new();
+    let pass = |workspace: &mut Workspace| record::pass(workspace, instrumented, arguments);
+    loop {
+        workspace.leave_out(deaths.keys())?;
+        match if has_probes { instrumented.while_in(workspace, None, pass)? } else { pass(workspace)? } {
+            Pass::Finished(mut trace, modules) => {
+                trace.failing.extend(deaths);
+                return Ok(Ok((*trace, modules)));
+            }
+            Pass::Died(id) if !deaths.contains_key(&id) => {
+                drop(deaths.insert(id, "it ends the process".into()))
+            }
+            Pass::Died(id) => {
+                return Ok(Err(Error::CannotJudge(format!(
+                    "{id} ends the process with no mutant; deselect it"
+                ))));
+            }
+            Pass::Refused(USAGE_ERROR, said) if !arguments.is_empty() && !said.contains("conftest") => {
+                return Ok(Err(Error::Usage(format!("pytest refuses its arguments:\n{said}"))));
+            }
+            Pass::Refused(_, said) => {
+                return Ok(Err(Error::CannotJudge(format!("pytest fails with no mutant:\n{said}"))));
+            }
+        }
+    }
+}
+
+/// A test that failed in the trace fails anyway, or because of the probes; one that failed only without, by chance.
+fn explain(traced: Option<Finished>, (plain, plain_modules): Finished) -> Finished {
+    // Probes that break a file's import, or end the process, have hidden tests.
+    let hides_tests = |trace: &Trace| {
+        let is_explained =
+            |id: &String| plain.failing.contains_key(id) || trace.tests.iter().any(|it| it.id == *id);
+        trace.tests.len() != plain.tests.len() || !trace.failing.keys().all(is_explained)
+    };
+    let Some((mut trace, modules)) = traced.filter(|(trace, _)| !hides_tests(trace)) else {
+        return (Trace { is_blind: true, ..plain }, plain_modules);
+    };
+    for (index, test) in trace.tests.iter_mut().enumerate() {
+        match (trace.failing.contains_key(&test.id), plain.failing.contains_key(&test.id)) {
+            (true, false) => {
+                trace.failing.remove(&test.id);
+                trace.opaque.push(index as u32);
+                test.is_skipped = false;
+                test.seconds = test.seconds.max(plain.tests[index].seconds);
+            }
+            (false, true) => drop(trace.flaky.insert(index)),
+            _ => {}
+        }
+    }
+    (Trace { usual_status: plain.usual_status, shares: trace.shares.or(plain.shares), ..trace }, modules)
+}
+
+/// `ours` is `None` if the suite does not run at all on our build.
+fn check_our_build(ours: Option<&Trace>, plain: &Trace) -> Result<()> {
+    let broken = ours.map_or(vec!["\n  the whole suite".into()], |ours| {
+        let own = ours.failing.iter().filter(|(id, _)| !plain.failing.contains_key(*id));
+        own.take(10).map(|(id, why)| format!("\n  {id}: {why}")).collect()
+    });
+    if broken.is_empty() {
+        return Ok(());
+    }
+    Err(Error::CannotJudge(format!(
+        "these pass on a plain build, but fail on mutascope's with every mutant off:{}\n\
+         Deselect them after `--`, or exclude the file whose guards they notice.",
+        broken.concat()
+    )))
+}
+
+fn require_a_passing_test(trace: &Trace, workspace: &Workspace) -> Result<()> {
+    if trace.tests.iter().any(|test| !test.is_left_out && !test.is_skipped) {
+        return Ok(());
+    }
+    let failures = trace
+        .failing
+        .iter()
+        .take(3)
+        .map(|(id, why)| format!("\n{id}:\n{}", workspace.as_the_user_knows_it(why)));
+    Err(Error::CannotJudge(if !trace.failing.is_empty() {
+        format!("no test passes with no mutant; make one pass first.{}", failures.collect::<String>())
+    } else if trace.tests.is_empty() {
+        "pytest finds no tests. Add one in a test_*.py file, or say where they are after `--`.".into()
+    } else {
+        "every test is skipped; install what they need, or select others after `--`.".into()
+    }))
+}
+
+pub(super) fn run_command(workspace: &mut Workspace, line: &str) -> Result<(system::Finished, Vec<u32>)> {
+    let finished = workspace.run(&workspace.inside(system::shell(line)), &workspace.log(), Mode::Learn)?;
+    workspace.take_stop();
+    workspace.reset()?;
+    Ok((finished, workspace.switch.take_hits()?))
+}
+
+fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &str) -> Result<Trace> {
+    let began = Instant::now();
+    let (plain, _) = run_command(workspace, line)?;
+    let seconds = began.elapsed().as_secs_f64();
+    if plain.status != 0 {
+        let said = workspace.as_the_user_knows_it(&plain.output);
+        return Err(Error::CannotJudge(format!(
+            "the test command exits with {} with no mutant:\n{said}",
+            plain.status
+        )));
+    }
+    let (traced, hits) = instrumented.while_in(workspace, None, |workspace| run_command(workspace, line))?;
+    if traced.status == 0 && hits.is_empty() {
+        return Err(Error::CannotJudge(
+            "the test command runs none of the code in mutascope's copy of the project. Start Python in it as \
+             `python`, and name files by relative paths."
+                .into(),
+        ));
+    }
+    let shares =
+        record::newly_shared(&mut Journal::open(&workspace.origin.journal).cannot("read in .mutascope")?);
+    Ok(Trace {
+        is_blind: traced.status != 0,
+        shares,
+        ..record::of_command(line, instrumented.slots, hits, seconds)
+    })
+}

@@ -1,0 +1,137 @@
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use languages::python::Observed;
+
+use crate::protocol::Point;
+
+#[derive(Clone, Debug, Default)]
+pub struct TracedTest {
+    pub id: String,
+    pub file: String,
+    /// False for a doctest, whose file may be source.
+    pub is_function: bool,
+    pub is_left_out: bool,
+    pub is_skipped: bool,
+    pub seconds: f64,
+    /// The time of the wide fixtures that it was first to need.
+    pub fixture_seconds: f64,
+    /// Whether it drew from a `random` that the project has not seeded.
+    pub draws: bool,
+}
+
+/// Tests are in the suite's order, and named by their place in it. A moment is the time from one pause to the next.
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
+    pub tests: Vec<TracedTest>,
+    /// By id, the tests and files that fail with no mutant, and how.
+    pub failing: BTreeMap<String, String>,
+    /// Tests that have both passed and failed with no mutant.
+    pub flaky: BTreeSet<usize>,
+    /// Tests that fail with probes and pass without, and so may reach anything.
+    pub opaque: Vec<u32>,
+    /// Nothing is known of what runs when, because the suite can't be collected with probes.
+    pub is_blind: bool,
+    /// For each slot: the tests that set it, or that lived with a fixture that did; and when it was first set.
+    pub(crate) setters: Vec<Vec<u32>>,
+    pub(crate) first_set: Vec<Option<usize>>,
+    /// By mutated file: when it was first opened, and the tests that read it as text.
+    pub(crate) first_opened: HashMap<String, usize>,
+    pub(crate) readers: HashMap<String, Vec<u32>>,
+    /// For each moment, its test, and the last point so far.
+    pub(crate) moments: Vec<(Option<usize>, usize)>,
+    /// The pauses at which the suite can be forked.
+    pub(crate) points: Vec<Point>,
+    /// The first thing outside its workspace that the suite was seen to use.
+    pub shares: Option<String>,
+    /// The project's files that it opened.
+    pub opened: BTreeSet<String>,
+    /// By the first slot of a function's returns, where output mutants are wanted.
+    pub observed: HashMap<u32, Observed>,
+    /// What pytest exits with though no test fails.
+    pub usual_status: i32,
+    pub(crate) seconds_outside_tests: f64,
+    pub(crate) slowest_fixture_seconds: f64,
+    pub(crate) resident_bytes: u64,
+}
+
+impl Trace {
+    /// The suite as the scheduler sees it. With no `forks`, every job gets a new process.
+    pub fn suite(&self, forks: bool) -> engine::Suite {
+        let test = |it: &TracedTest| engine::Test {
+            seconds: it.seconds,
+            is_left_out: it.is_left_out,
+            draws: it.draws,
+        };
+        let points = self.points.iter().take(if forks { usize::MAX } else { 1 });
+        engine::Suite {
+            tests: self.tests.iter().map(test).collect(),
+            points: points.map(|it| engine::Point { next_test: it.test() }).collect(),
+            has_outside_state: self.shares.is_some(),
+        }
+    }
+
+    pub fn setters(&self, slot: u32) -> &[u32] {
+        &self.setters[slot as usize]
+    }
+
+    pub fn setters_of(&self, slot: u32) -> impl Iterator<Item = usize> {
+        self.setters(slot).iter().map(|&test| test as usize)
+    }
+
+    pub fn readers(&self, file: &str) -> &[u32] {
+        self.readers.get(file).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn was_set(&self, slot: u32) -> bool {
+        self.was_set_outside_tests(slot) || !self.setters(slot).is_empty()
+    }
+
+    /// Before the first test; or after the last, if no test set it.
+    pub fn was_set_outside_tests(&self, slot: u32) -> bool {
+        self.first_set[slot as usize].is_some_and(|moment| self.moments[moment].0.is_none())
+    }
+
+    fn first_test_moment(&self) -> usize {
+        self.moments.iter().position(|(test, _)| test.is_some()).unwrap_or(self.moments.len() - 1)
+    }
+
+    pub fn was_set_before_tests(&self, slot: u32) -> bool {
+        self.first_set[slot as usize].is_some_and(|moment| moment < self.first_test_moment())
+    }
+
+    /// Whether it was first set in the moment in which a file was first opened, as by a test's own import.
+    pub fn was_set_on_opening(&self, slot: u32, file: &str) -> bool {
+        self.first_set[slot as usize].is_some_and(|moment| self.first_opened.get(file) == Some(&moment))
+    }
+
+    pub fn point_before_setting(&self, slot: u32) -> Option<usize> {
+        self.first_set[slot as usize].map(|moment| self.moments[moment].1)
+    }
+
+    /// The last point at which a file can be edited with nothing having seen it. A test may start a program
+    /// that reads it unseen, so this is never after the first test.
+    pub fn point_before_reading(&self, file: &str) -> usize {
+        let first_test = self.first_test_moment();
+        self.moments[self.first_opened.get(file).map_or(first_test, |&it| it.min(first_test))].1
+    }
+
+    pub fn point_before_test(&self, test: usize) -> usize {
+        self.moments.iter().find(|(own, _)| *own == Some(test)).map_or(0, |(_, point)| *point)
+    }
+
+    /// Takes note of the tests in `failing`, so that what they reached counts for nothing.
+    pub(crate) fn leave_out_failing(&mut self) {
+        self.tests.iter_mut().for_each(|test| test.is_left_out = self.failing.contains_key(&test.id));
+        let tests = &self.tests;
+        for list in self.setters.iter_mut().chain(self.readers.values_mut()) {
+            list.retain(|&test| !tests[test as usize].is_left_out);
+        }
+        // The suite never comes to the points of a test that does not run.
+        let (old, mut places) = (std::mem::take(&mut self.points), Vec::new());
+        for point in old {
+            self.points.extend(point.test().is_none_or(|test| !tests[test].is_left_out).then_some(point));
+            places.push(self.points.len() - 1);
+        }
+        self.moments.iter_mut().for_each(|(_, point)| *point = places[*point]);
+    }
+}

@@ -1,0 +1,12 @@
+//! One run of the suite with no mutant, which shows what each test reaches and where the suite can be forked.
+
+mod baseline;
+mod facts;
+mod instrumented;
+mod loaded;
+mod outputs;
+mod record;
+
+pub use baseline::establish;
+pub use facts::{Trace, TracedTest};
+pub use instrumented::Instrumented;

@@ -1,0 +1,49 @@
+//! What functions return. It takes passes of its own, because showing a value can run the project's code.
+
+use std::collections::HashMap;
+
+use languages::python::{Observed, Sighting};
+use model::{Context, Result};
+
+use project::Settings;
+use workspace::Workspace;
+
+use super::{Instrumented, Trace, baseline, record};
+
+pub(super) fn observe(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    trace: &Trace,
+    settings: &Settings,
+) -> Result<HashMap<u32, Observed>> {
+    if !settings.selection()?.has_outputs() || trace.is_blind {
+        return Ok(HashMap::new());
+    }
+    workspace.leave_out(trace.failing.keys())?;
+    let mut first = pass(workspace, instrumented, settings)?;
+    let second = pass(workspace, instrumented, settings)?;
+    for (slot, observed) in &mut first {
+        observed.confirm(second.get(slot).unwrap_or(&Observed::default()));
+    }
+    Ok(first)
+}
+
+fn pass(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    settings: &Settings,
+) -> Result<HashMap<u32, Observed>> {
+    let file = workspace.folder.join("outputs");
+    system::tree::write(&file, "").cannot("write in .mutascope")?;
+    instrumented.while_in(workspace, Some(&file), |workspace| match &settings.test_command {
+        Some(line) => baseline::run_command(workspace, line).map(drop),
+        None => record::pass(workspace, instrumented, &settings.pytest_args).map(drop),
+    })?;
+    let mut observed: HashMap<u32, Observed> = HashMap::new();
+    let lines = std::fs::read_to_string(&file).cannot("read what the functions returned")?;
+    // A process that a test killed may have left half a line.
+    for (slot, sighting) in lines.lines().flat_map(serde_json::from_str::<(u32, Sighting)>) {
+        observed.entry(slot).or_default().add(sighting);
+    }
+    Ok(observed)
+}

@@ -1,0 +1,172 @@
+//! One pass over the suite, with or without probes. It pauses at every point for the switch file to be read.
+
+use std::time::Instant;
+
+use model::{Context, Error, Result};
+use system::fence::{Entry, Journal, Mode};
+use workspace::Workspace;
+
+use super::{Instrumented, Trace, TracedTest};
+use crate::link::Link;
+use crate::protocol::{Kind, Order, Point, Reply, Segment};
+
+/// Each point costs a control, so one that comes before the tests must be this much later than the last.
+const LEAST_SECONDS_SAVED: f64 = 0.01;
+
+pub(super) enum Pass {
+    /// With the name and the file of each module that was loaded in the end.
+    Finished(Box<Trace>, Vec<(String, String)>),
+    /// The process died in this test.
+    Died(String),
+    /// pytest ended before the tests, with this status and these words.
+    Refused(i32, String),
+}
+
+pub(super) fn pass(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    arguments: &[String],
+) -> Result<Pass> {
+    workspace.switch.take_hits()?;
+    workspace.progress.clear()?;
+    system::tree::create(&workspace.log()).cannot("write in .mutascope")?;
+    let pass = record(workspace, instrumented, arguments);
+    workspace.take_stop();
+    workspace.reset().and(pass)
+}
+
+/// What the journal says that the suite shares, since the last call.
+pub(super) fn newly_shared(journal: &mut Journal) -> Option<String> {
+    journal.news().into_iter().find_map(|it| if let Entry::Shares(thing) = it { Some(thing) } else { None })
+}
+
+fn record(workspace: &mut Workspace, instrumented: &Instrumented, arguments: &[String]) -> Result<Pass> {
+    let mut journal = Journal::open(&workspace.origin.journal).cannot("read in .mutascope")?;
+    journal.news();
+    let Ok(mut link) = Link::start(workspace, Mode::Learn, None)? else {
+        return Err(Error::CannotJudge(format!(
+            "Python does not start in a copy of the project:\n{}",
+            workspace.said(&workspace.log())
+        )));
+    };
+    link.send(&Order::Begin {
+        arguments: workspace.pytest_arguments(arguments),
+        files: instrumented.files(),
+        tests: None,
+    })?;
+    let mut recorder = Recorder::new(instrumented.slots);
+    let go_on = Order::Advance { to: None, ignored: &[], skipped: &[] };
+    let (mut modules, mut is_whole) = (None, false);
+    link.send(&go_on)?;
+    let status = loop {
+        match link.receive(None)? {
+            Reply::Paused { point, can_fork, segment } => {
+                let trace = &mut recorder.trace;
+                trace.shares = trace.shares.take().or(newly_shared(&mut journal));
+                if point.0 == Kind::Finished {
+                    trace.resident_bytes = link.usage().resident_bytes;
+                }
+                recorder.end_moment(workspace.switch.take_hits()?, segment.unwrap_or_default());
+                recorder.begin_moment(point, can_fork);
+                link.send(&go_on)?;
+            }
+            Reply::Collected { tests } => {
+                let traced = tests.into_iter().map(|it| TracedTest {
+                    id: it.id,
+                    file: it.file,
+                    is_function: it.is_function,
+                    is_skipped: true,
+                    ..TracedTest::default()
+                });
+                recorder.trace.tests = traced.collect();
+            }
+            Reply::Failed { id, message, .. } => drop(recorder.trace.failing.insert(id, message)),
+            Reply::Loaded { modules: loaded, opened } => {
+                (modules, recorder.trace.opened) = (Some(loaded), opened.into_iter().collect())
+            }
+            Reply::Done { is_whole: whole, .. } => is_whole = whole,
+            Reply::Ended { status } => break status,
+            other => return Err(other.unexpected()),
+        }
+    };
+    let last_test = recorder.trace.moments.iter().rev().find_map(|(test, _)| *test);
+    recorder.end_moment(workspace.switch.take_hits()?, Segment::default());
+    let mut trace = recorder.trace;
+    trace.shares = trace.shares.take().or(newly_shared(&mut journal));
+    trace.usual_status = if trace.failing.is_empty() { status } else { 0 };
+    Ok(match (modules.filter(|_| is_whole), last_test) {
+        (Some(modules), _) => Pass::Finished(Box::new(trace), modules),
+        (None, Some(test)) => Pass::Died(trace.tests[test].id.clone()),
+        (None, None) => Pass::Refused(status, workspace.said(&workspace.log())),
+    })
+}
+
+struct Recorder {
+    trace: Trace,
+    moment_began: Instant,
+    seconds_since_point: f64,
+}
+
+impl Recorder {
+    fn new(slots: usize) -> Self {
+        let trace = Trace {
+            setters: vec![Vec::new(); slots],
+            first_set: vec![None; slots],
+            moments: vec![(None, engine::NEW_PROCESS)],
+            points: vec![Point(Kind::Start, String::new(), -1, 0)],
+            ..Trace::default()
+        };
+        Self { trace, moment_began: Instant::now(), seconds_since_point: 0.0 }
+    }
+
+    fn begin_moment(&mut self, point: Point, can_fork: bool) {
+        let (trace, test) = (&mut self.trace, point.test());
+        let is_worthwhile =
+            test.is_some() || (point.0 != Kind::Finished && self.seconds_since_point > LEAST_SECONDS_SAVED);
+        // What the suite has left outside the workspace is not copied by a fork.
+        if can_fork && is_worthwhile && trace.shares.is_none() && system::FORK_IS_SAFE {
+            trace.points.push(point);
+            self.seconds_since_point = 0.0;
+        }
+        trace.moments.push((test, trace.points.len() - 1));
+        self.moment_began = Instant::now();
+    }
+
+    fn end_moment(&mut self, hits: Vec<u32>, segment: Segment) {
+        let (trace, seconds) = (&mut self.trace, self.moment_began.elapsed().as_secs_f64());
+        let moment = trace.moments.len() - 1;
+        self.seconds_since_point += seconds;
+        for &slot in &hits {
+            trace.first_set[slot as usize].get_or_insert(moment);
+        }
+        trace.first_opened.extend(segment.first_opened.into_iter().map(|file| (file, moment)));
+        let Some(index) = trace.moments[moment].0 else { return trace.seconds_outside_tests += seconds };
+        let test = &mut trace.tests[index];
+        test.is_skipped &= !segment.has_called;
+        test.draws |= segment.draws;
+        if segment.fixture_lasts_to.is_some() {
+            test.fixture_seconds += seconds;
+            trace.slowest_fixture_seconds = trace.slowest_fixture_seconds.max(test.fixture_seconds);
+        } else {
+            test.seconds += seconds;
+        }
+        let add = |list: &mut Vec<u32>, last: usize| {
+            let first = list.last().map_or(index as u32, |it| (it + 1).max(index as u32));
+            list.extend(first..=last as u32);
+        };
+        hits.into_iter().for_each(|slot| {
+            add(&mut trace.setters[slot as usize], segment.fixture_lasts_to.unwrap_or(index))
+        });
+        segment.read.into_iter().for_each(|file| add(trace.readers.entry(file).or_default(), index));
+    }
+}
+
+/// A command is a suite of one test, whose one moment sets these slots.
+pub(super) fn of_command(line: &str, slots: usize, hits: Vec<u32>, seconds: f64) -> Trace {
+    let mut recorder = Recorder::new(slots);
+    recorder.trace.tests = vec![TracedTest { id: line.into(), ..TracedTest::default() }];
+    recorder.trace.moments[0].0 = Some(0);
+    recorder.end_moment(hits, Segment::default());
+    recorder.trace.tests[0].seconds = seconds;
+    Trace { seconds_outside_tests: seconds, ..recorder.trace }
+}

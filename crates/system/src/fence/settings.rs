@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::kernel;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Mode {
+    /// For unmutated code: what it does is allowed, and noted in the journal as a right.
+    Learn,
+    /// For mutated code and invented inputs: only the journal's rights hold.
+    Enforce,
+    /// The fence is off. Python's audit hooks still tell what copies of the suite would share.
+    Watch,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fence {
+    pub mode: Mode,
+    /// Folders in which anything may be changed. Like `protected`, they are real paths.
+    pub own: Vec<PathBuf>,
+    /// The user's repositories, which even unmutated code may not change.
+    pub protected: Vec<PathBuf>,
+    /// Shared by every supervisor of one command.
+    pub journal: PathBuf,
+    /// Gets a line for each call that is stopped. Like the journal, it lies outside `own`.
+    pub stops: PathBuf,
+    /// Where Python's audit hooks can ask, if the kernel does not show calls.
+    pub socket: PathBuf,
+}
+
+/// Whether the journal has all that the processes read.
+pub fn sees_reads() -> bool {
+    kernel::shows_calls()
+}
+
+/// A sentence on what this system's fence lacks.
+pub fn shortfall() -> Option<&'static str> {
+    match (kernel::confines(), kernel::shows_calls()) {
+        (true, true) => None,
+        (false, true) => {
+            Some("This kernel has no Landlock, so the fence refused only the calls that it could see.")
+        }
+        (true, false) => Some(
+            "This system hides calls from the fence, so a native call that Landlock refused may count as a kill.",
+        ),
+        (false, false) => Some(
+            "This system has no Landlock, so the fence refused only what Python's audit hooks could see.",
+        ),
+    }
+}

@@ -1,0 +1,247 @@
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use model::{Context, Result};
+use serde_json::json;
+use system::fence::{Fence, Mode};
+use system::{Finished, Process, tree};
+use tempfile::TempDir;
+
+use crate::tracker::Tracker;
+use crate::{Layout, Origin, Progress, SwitchFile, overlay};
+
+const LEFT_OUT_FILE: &str = "left-out.json";
+
+pub struct Workspace<'a> {
+    pub origin: &'a Origin,
+    pub layout: Arc<Layout>,
+    /// Holds the copy, its environment and scratch files; with the temporary folder, all that is its own.
+    pub folder: PathBuf,
+    pub copy: PathBuf,
+    pub switch: SwitchFile,
+    pub progress: Progress,
+    /// Short and outside the project, as tests expect of one: a socket's path has a limit.
+    temporary: PathBuf,
+    _temporary: TempDir,
+    /// What fenced processes must not be able to change.
+    private: PathBuf,
+    tracker: Tracker,
+    stops: BufReader<File>,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn create(name: &str, origin: &'a Origin, layout: Arc<Layout>, switch_bytes: usize) -> Result<Self> {
+        let folder = origin.state.join("work").join(name);
+        Self::make(&folder, origin, layout, switch_bytes)
+            .cannot(format!("copy the project to {}", folder.display()))
+    }
+
+    fn make(folder: &Path, origin: &'a Origin, layout: Arc<Layout>, switch_bytes: usize) -> io::Result<Self> {
+        let private = folder.with_added_extension("private");
+        [folder, &private]
+            .into_iter()
+            .try_for_each(|it| tree::remove(it).and_then(|()| fs::create_dir_all(it)))?;
+        let folder = folder.canonicalize()?;
+        let copy = folder.join("copy").join(origin.root.file_name().unwrap_or("project".as_ref()));
+        let (site, _temporary) =
+            (folder.join("site"), tempfile::Builder::new().prefix("mutascope-").tempdir()?);
+        let temporary = _temporary.path().canonicalize()?;
+        let folders = origin.tree.folders.iter().map(|it| copy.join(it));
+        [copy.clone(), site.clone(), temporary.join("tmp")]
+            .into_iter()
+            .chain(folders)
+            .try_for_each(fs::create_dir_all)?;
+        for (file, from) in &layout.files {
+            if *from == origin.root.join(file) {
+                tree::copy_project_file(&origin.root, &copy, file)?;
+            } else {
+                tree::clear_way(&copy, &copy.join(file))
+                    .and_then(|()| tree::copy_entry(from, &copy.join(file)))?;
+            }
+        }
+        layout.site_files.iter().try_for_each(|(file, from)| tree::copy_entry(from, &site.join(file)))?;
+        layout
+            .aliases
+            .iter()
+            .try_for_each(|(name, home)| system::symlink(copy.join(home), site.join(name)))?;
+        system::git::give_own_repository(&origin.root, &copy)?;
+        let source = |path: &Path| {
+            let from = layout.files.get(path.strip_prefix(&copy).ok()?.to_str()?)?;
+            (!path.is_symlink()).then(|| from.clone())
+        };
+        let tops = [folder.join("copy"), temporary.clone()];
+        let tracker = Tracker::new(tops, temporary.join("fence"), private.join("saved"), source)?;
+        let workspace = Self {
+            switch: SwitchFile::create(&folder.join(native::SWITCH_FILE), switch_bytes)?,
+            progress: Progress::create(&folder.join("progress"))?,
+            stops: BufReader::new(
+                File::options().create(true).append(true).read(true).open(private.join("stops"))?,
+            ),
+            origin,
+            layout,
+            folder,
+            copy,
+            temporary,
+            _temporary,
+            private,
+            tracker,
+        };
+        fs::write(workspace.folder.join(LEFT_OUT_FILE), "[]")?;
+        overlay::create(&workspace.folder.join("venv"), &origin.interpreter, &workspace.boot_settings())?;
+        Ok(workspace)
+    }
+
+    fn boot_settings(&self) -> serde_json::Value {
+        let site = self.folder.join("site");
+        let roots = self.layout.import_roots.iter().map(|it| self.copy.join(it).components().collect());
+        let roots: Vec<PathBuf> = roots.chain([site.clone()]).collect();
+        json!({
+            "root": self.origin.root,
+            "not_copied": self.origin.tree.not_copied,
+            "folder": self.folder,
+            "copy": self.copy,
+            "site": site,
+            "temporary": self.temporary,
+            "import_roots": roots,
+            "site_folders": self.origin.interpreter.site_folders,
+            "switch_variable": native::SWITCH_VARIABLE,
+            "switch": self.folder.join(native::SWITCH_FILE),
+            "progress": self.folder.join("progress"),
+            "watches": self.watches_file(),
+            "left_out": self.folder.join(LEFT_OUT_FILE),
+            "fence": self.temporary.join("fence"),
+        })
+    }
+
+    /// Whether a mutant has left the things that a process needs to start.
+    pub fn is_intact(&self) -> bool {
+        ["venv/bin/python", native::SWITCH_FILE, "progress", LEFT_OUT_FILE]
+            .iter()
+            .all(|it| self.folder.join(it).exists())
+    }
+
+    /// While this file exists, every interpreter of the workspace has the probes' names.
+    pub fn watches_file(&self) -> PathBuf {
+        self.folder.join("watches.json")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.folder.join("log")
+    }
+
+    pub fn leave_out<'t>(&self, ids: impl IntoIterator<Item = &'t String>) -> Result<()> {
+        tree::write(&self.folder.join(LEFT_OUT_FILE), json!(Vec::from_iter(ids)).to_string())
+            .cannot("write in .mutascope")
+    }
+
+    pub fn python(&self) -> Command {
+        self.inside(Command::new(self.folder.join("venv/bin/python")))
+    }
+
+    /// Makes a command run in the copy, with the workspace's environment active.
+    pub fn inside(&self, mut command: Command) -> Command {
+        let environment = self.folder.join("venv");
+        let mut path = environment.join("bin").into_os_string();
+        path.extend([":".into(), std::env::var_os("PATH").unwrap_or_default()]);
+        command
+            .current_dir(&self.copy)
+            .env("PWD", &self.copy)
+            .env("PATH", path)
+            .env("VIRTUAL_ENV", environment);
+        command.env("TMPDIR", self.temporary.join("tmp")).env("PYTHONDONTWRITEBYTECODE", "1");
+        command.env("GIT_CEILING_DIRECTORIES", &self.folder);
+        for name in Origin::SHELL_VARIABLES {
+            command.env_remove(name);
+        }
+        command
+    }
+
+    /// Starts a command inside the fence. Only unmutated code may be given [`Mode::Learn`].
+    pub fn spawn(&self, command: &Command, stdin: Stdio, log: &Path, mode: Mode) -> Result<Process> {
+        let fence = |mode| Fence {
+            mode,
+            own: vec![self.folder.clone(), self.temporary.clone()],
+            protected: self.origin.repositories.clone(),
+            journal: self.origin.journal.clone(),
+            stops: self.private.join("stops"),
+            socket: self.temporary.join("fence"),
+        };
+        let fence = if self.origin.is_fenced {
+            Some(fence(mode))
+        } else {
+            (mode == Mode::Learn).then(|| fence(Mode::Watch))
+        };
+        tree::remove(&self.temporary.join("fence")).cannot("clear the temporary folder")?;
+        Process::spawn(command, stdin, log, fence.as_ref())
+    }
+
+    /// Runs a command to its end, with no limit on its time.
+    pub fn run(&self, command: &Command, log: &Path, mode: Mode) -> Result<Finished> {
+        tree::create(log).cannot(format!("write {}", log.display()))?;
+        let status = self.spawn(command, Stdio::null(), log, mode)?.wait(|| false)?.unwrap_or(-1);
+        Ok(Finished {
+            status,
+            output: String::from_utf8_lossy(&fs::read(log).unwrap_or_default()).into_owned(),
+        })
+    }
+
+    /// The first deed that the fence has stopped since the last call, such as `remove /home/ann/notes`.
+    pub fn take_stop(&mut self) -> Option<String> {
+        let lines: Vec<String> = (&mut self.stops).lines().map_while(io::Result::ok).collect();
+        lines
+            .first()
+            .map(|line| self.as_the_user_knows_it(&serde_json::from_str::<String>(line).unwrap_or_default()))
+    }
+
+    /// The user's arguments, with those that keep pytest from looking above the copy, into the original.
+    pub fn pytest_arguments(&self, users: &[String]) -> Vec<String> {
+        let (root, copy) = (self.origin.root.to_string_lossy(), self.copy.to_string_lossy());
+        let ours = [
+            format!("--rootdir={copy}"),
+            format!("--confcutdir={copy}"),
+            format!("--basetemp={}", self.temporary.join("pytest").display()),
+        ];
+        ours.into_iter().chain(users.iter().map(|argument| argument.replace(&*root, &copy))).collect()
+    }
+
+    /// Replaces a file's contents until it is restored. This does not count as a change.
+    pub fn write(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
+        let path = self.copy.join(file);
+        self.tracker.write(&path, bytes).cannot(format!("write {}", path.display()))
+    }
+
+    /// Keeps what has been written so far, until [`Self::reset`].
+    pub fn checkpoint(&mut self) -> Result<()> {
+        self.tracker.checkpoint().cannot("save what the tests have written")
+    }
+
+    /// Undoes what has been written since the checkpoint. False if the copy's own folder may be a new one.
+    pub fn restore(&mut self) -> Result<bool> {
+        let changes = self.tracker.restore().cannot("undo what the tests have written")?;
+        Ok(!changes.iter().any(|path| self.copy.starts_with(path)))
+    }
+
+    pub fn reset(&mut self) -> Result<()> {
+        self.tracker.reset().cannot("undo what the tests have written")
+    }
+
+    /// The end of some output, with the copy's paths turned back into the project's.
+    pub fn as_the_user_knows_it(&self, output: &str) -> String {
+        let lines: Vec<&str> = output.trim_end().lines().collect();
+        let end = lines[lines.len().saturating_sub(40)..].join("\n");
+        end.replace(&*self.copy.to_string_lossy(), &self.origin.root.to_string_lossy())
+    }
+
+    pub fn said(&self, log: &Path) -> String {
+        self.as_the_user_knows_it(&String::from_utf8_lossy(&fs::read(log).unwrap_or_default()))
+    }
+}
+
+impl Drop for Workspace<'_> {
+    fn drop(&mut self) {
+        [&self.temporary, &self.folder, &self.private].iter().for_each(|it| drop(tree::remove(it)));
+    }
+}

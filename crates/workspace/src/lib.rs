@@ -1,0 +1,16 @@
+//! A private copy of the project, and a fenced environment in which Python imports that copy.
+
+mod copy;
+mod installed;
+mod layout;
+mod origin;
+mod overlay;
+mod switch;
+mod tracker;
+mod watchdog;
+
+pub use copy::Workspace;
+pub use layout::Layout;
+pub use origin::Origin;
+pub use switch::SwitchFile;
+pub use watchdog::{Limits, Progress, Watchdog};

@@ -1,0 +1,55 @@
+use std::path::PathBuf;
+
+use model::{Context, Invocation, Result};
+use native::Request;
+
+use project::{BUILDS_FOLDER, Interpreter, Project, Tree};
+
+/// The user's side of things, which is only read.
+#[derive(Debug)]
+pub struct Origin {
+    pub root: PathBuf,
+    pub state: PathBuf,
+    pub tree: Tree,
+    pub interpreter: Interpreter,
+    pub is_fenced: bool,
+    /// The user's git folders.
+    pub repositories: Vec<PathBuf>,
+    /// Where the fence notes what this command's processes do outside their workspaces.
+    pub journal: PathBuf,
+}
+
+impl Origin {
+    /// A shell's own bookkeeping, which would make each run's environment differ. Tests don't get these.
+    pub const SHELL_VARIABLES: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
+
+    /// The fence starts with no rights: each command learns them from the suite as it is now.
+    pub fn new(project: &Project, interpreter: Interpreter) -> Result<Self> {
+        let (root, state) = (project.root.clone(), project.state());
+        let journal = state.join("journal");
+        system::tree::create(&journal).cannot(format!("write {}", journal.display()))?;
+        let (repositories, is_fenced) = (system::git::folders_around(&root), project.is_fenced);
+        Ok(Self { root, state, tree: project.tree()?, interpreter, is_fenced, repositories, journal })
+    }
+
+    /// `None` for a project that has nothing to build.
+    pub fn build_request(
+        &self,
+        invocation: &Invocation,
+        targets: Vec<String>,
+        jobs: usize,
+    ) -> Option<Request> {
+        (invocation.build_command.is_some() || native::needs_build(&self.root, &self.tree.files)).then(|| {
+            Request {
+                root: self.root.clone(),
+                state: self.state.join(BUILDS_FOLDER),
+                python: self.interpreter.executable.clone(),
+                files: self.tree.files.clone(),
+                targets,
+                selection: invocation.selection.clone(),
+                command: invocation.build_command.clone(),
+                jobs,
+            }
+        })
+    }
+}

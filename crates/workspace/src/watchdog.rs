@@ -1,0 +1,84 @@
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::time::Instant;
+
+use model::{Context, How, Result};
+
+/// A test may take this many times its usual time, on top of the fixed allowance.
+const SLOWDOWN: f64 = 10.0;
+/// Threads are looked at one by one, so they must have been still for a while.
+const DEADLOCK_SECONDS: f64 = 0.05;
+
+/// A file in which the worker counts the tests that it starts, and names the current one.
+pub struct Progress(File);
+
+impl Progress {
+    pub(crate) fn create(path: &Path) -> io::Result<Self> {
+        let file = File::options().create_new(true).read(true).write(true).open(path)?;
+        file.set_len(8).map(|()| Self(file))
+    }
+
+    fn read(&self) -> [u32; 2] {
+        let (mut file, mut bytes) = (&self.0, [[0; 4]; 2]);
+        let _ = file.rewind().and_then(|()| file.read_exact(bytes.as_flattened_mut()));
+        bytes.map(u32::from_le_bytes)
+    }
+
+    pub fn clear(&self) -> Result<()> {
+        let mut file = &self.0;
+        file.rewind().and_then(|()| file.write_all(&[0; 8])).cannot("write in .mutascope")
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.read()[0] > 0
+    }
+
+    pub fn current_test(&self) -> Option<usize> {
+        let [started, test] = self.read();
+        (started > 0 && test != u32::MAX).then_some(test as usize)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    pub fixed_seconds: f64,
+    /// The usual time of a test, or with `None` of whatever else the process is doing.
+    pub usual_seconds: &'a dyn Fn(Option<usize>) -> f64,
+    pub resident_bytes: u64,
+}
+
+/// Tells a process that will not end from one that is slow. It counts the time that the process computes or
+/// sleeps, and not the time that it waits for a core, so a loaded machine gives the same answer.
+pub struct Watchdog<'a> {
+    limits: Limits<'a>,
+    progress: &'a Progress,
+    last_progress: [u32; 2],
+    last_look: Option<(Instant, f64)>,
+    spent: f64,
+}
+
+impl<'a> Watchdog<'a> {
+    pub fn new(limits: Limits<'a>, progress: &'a Progress) -> Self {
+        Self { limits, progress, last_progress: [0; 2], last_look: None, spent: 0.0 }
+    }
+
+    /// The limit that the process has passed, if any.
+    pub fn look(&mut self, process: u32) -> Option<How> {
+        let (usage, progress) = (system::usage(process).unwrap_or_default(), self.progress.read());
+        match self.last_look.replace((Instant::now(), usage.cpu_seconds)) {
+            Some((then, cpu_seconds)) if progress == self.last_progress => {
+                let (passed, computed) =
+                    (then.elapsed().as_secs_f64(), (usage.cpu_seconds - cpu_seconds).max(0.0));
+                self.spent += if usage.busy { computed } else { passed.min(0.1).max(computed) };
+            }
+            _ => (self.last_progress, self.spent) = (progress, 0.0),
+        }
+        let overdue = self.spent - SLOWDOWN * (self.limits.usual_seconds)(self.progress.current_test());
+        if usage.resident_bytes > self.limits.resident_bytes {
+            return Some(How::Memory);
+        }
+        let is_deadlocked = || overdue > DEADLOCK_SECONDS && !usage.busy && system::is_deadlocked(process);
+        (overdue > self.limits.fixed_seconds || is_deadlocked()).then_some(How::Timeout)
+    }
+}

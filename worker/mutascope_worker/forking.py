@@ -1,0 +1,157 @@
+"""Forks a process, where the system shows that the child would be as good as the original."""
+
+from __future__ import annotations
+
+import fcntl
+import random
+import sys
+from contextlib import suppress
+
+# Bound now, because a test may replace any of them and never put it back.
+from os import (
+    O_ACCMODE,
+    O_RDWR,
+    P_ALL,
+    SEEK_CUR,
+    SEEK_SET,
+    WEXITED,
+    WNOHANG,
+    WNOWAIT,
+    _exit,
+    fstat,
+    ftruncate,
+    isatty,
+    killpg,
+    listdir,
+    lseek,
+    pread,
+    pwrite,
+    setpgid,
+    stat,
+    stat_result,
+    waitid,
+    waitpid,
+    waitstatus_to_exitcode,
+)
+from os import fork as system_fork
+from signal import ITIMER_PROF, ITIMER_REAL, ITIMER_VIRTUAL, SIGKILL, getitimer
+from stat import S_ISCHR, S_ISDIR, S_ISREG
+from typing import Any
+
+#: A file with no name is kept in memory while a fork runs.
+MOST_UNNAMED_BYTES = 1 << 20
+
+#: A file's device and number.
+Identity = tuple[int, int]
+
+
+def files_of_ours(paths: list[str]) -> set[Identity]:
+    """These, and whatever is open before any of the project's code has run."""
+    found = set(map(stat, paths))
+    for descriptor in map(int, listdir("/dev/fd")):
+        with suppress(OSError):
+            found.add(fstat(descriptor))
+    return {(it.st_dev, it.st_ino) for it in found}
+
+
+class Descriptors:
+    """What a fork shares with its parent, and can be put back: places in files, and files that have no name."""
+
+    def __init__(self) -> None:
+        self.places: list[tuple[int, int]] = []
+        self.unnamed: list[tuple[int, bytes]] = []
+
+    @classmethod
+    def now(cls, own: set[Identity]) -> Descriptors | None:
+        """None if the process has something that a fork would lose, or would share for good."""
+        if has_children() or has_threads() or any(getitimer(it)[0] for it in (ITIMER_REAL, ITIMER_PROF, ITIMER_VIRTUAL)):
+            return None
+        found = cls()
+        for descriptor in map(int, listdir("/dev/fd")):
+            with suppress(OSError):
+                file = fstat(descriptor)
+                if (file.st_dev, file.st_ino) not in own and not found.add(descriptor, file):
+                    return None
+        return found
+
+    def add(self, descriptor: int, file: stat_result) -> bool:
+        if not S_ISREG(file.st_mode):
+            return S_ISDIR(file.st_mode) or (S_ISCHR(file.st_mode) and not isatty(descriptor))
+        self.places.append((descriptor, lseek(descriptor, 0, SEEK_CUR)))
+        if fcntl.fcntl(descriptor, fcntl.F_GETFL) & O_ACCMODE != O_RDWR:
+            return True
+        # One that has a name may be a database, with locks and mappings.
+        if file.st_nlink or file.st_size > MOST_UNNAMED_BYTES:
+            return False
+        self.unnamed.append((descriptor, pread(descriptor, file.st_size, 0) if file.st_size else b""))
+        return True
+
+    def put_back(self) -> None:
+        for descriptor, contents in self.unnamed:
+            if contents or fstat(descriptor).st_size:
+                ftruncate(descriptor, len(contents))
+                pwrite(descriptor, contents, 0)
+        for descriptor, place in self.places:
+            lseek(descriptor, place, SEEK_SET)
+
+
+def has_children() -> bool:
+    try:
+        waitid(P_ALL, 0, WEXITED | WNOHANG | WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def has_threads() -> bool:
+    def has_native_threads() -> bool:
+        return sys.platform == "linux" and len(listdir("/proc/self/task")) > 1
+
+    if len(sys._current_frames()) > 1:
+        return True
+    if not has_native_threads():
+        return False
+    # A library that is made for forks, as OpenBLAS is, ends its threads before one.
+    if child := quiet_fork():
+        waitpid(child, 0)
+    else:
+        _exit(0)
+    return has_native_threads()
+
+
+def quiet_fork() -> int:
+    """CPython warns of a fork among threads, and pytest would count that against the suite."""
+    import warnings
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return system_fork()
+
+
+class Chance:
+    """A fork seeds `random` afresh, which is right only if the suite has not seeded it."""
+
+    def __init__(self) -> None:
+        self.is_seeded = False
+        self.getstate, self.setstate, seed = random.getstate, random.setstate, random.seed
+
+        def noting_seed(a: Any = None, version: int = 2) -> None:
+            self.is_seeded = a is not None
+            seed(a, version)
+
+        random.seed = noting_seed
+
+
+def fork(chance: Chance) -> int | None:
+    """None in the child. In the parent, the child's exit status."""
+    state = chance.getstate() if chance.is_seeded else None
+    child = system_fork()
+    if child == 0:
+        setpgid(0, 0)
+        if state:
+            chance.setstate(state)
+        return None
+    status = waitstatus_to_exitcode(waitpid(child, 0)[1])
+    with suppress(OSError):
+        killpg(child, SIGKILL)
+    return status

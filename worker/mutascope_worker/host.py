@@ -1,0 +1,129 @@
+"""The real pytest, which waits at the points that it is told to, and is forked there for each job."""
+
+import gc
+import os
+import sys
+import traceback
+from _thread import get_ident
+from typing import Any
+
+from . import bytecode, forking, probes, units
+from .boot import project_file, workspace
+from .messages import Advance, Begin, Channel, Digest, Point, Run, Segment, exit_now, getpid
+from .swap import Swapper, Unswappable
+
+
+class Host:
+    def __init__(self) -> None:
+        self.channel = Channel()
+        self.own_files = forking.files_of_ours([workspace["switch"], workspace["progress"]])
+        self.begun = Begin([], [], None)
+        self.is_tracing = False
+        self.order: Advance | Run = Advance(None, [], [])
+        self.ignored: set[int | None] = set()
+        self.skipped: set[int | None] = set()
+        self.chance = forking.Chance()
+        self.files: set[str] = set()
+        #: The mutated files that nothing has opened yet, and every file of the project that something has.
+        self.unread: set[str] = set()
+        self.opened: set[str] = set()
+        self.segment = new_segment()
+        self.is_listening = self.has_collected = False
+        self.main_thread = get_ident()
+
+    def arrive(self, point: Point) -> None:
+        """Returns when the suite is to go on: in this process, or in a fork that has a job."""
+        if isinstance(self.order, Run) or getpid() != self.channel.pid:
+            return
+        goal = self.order.to and Point(*self.order.to)
+        if goal and point != goal and point.test <= goal.test:
+            return
+        was_listening, self.is_listening = self.is_listening, False
+        try:
+            self.serve(point)
+        except Exception:
+            self.channel.fault(traceback.format_exc())
+            exit_now(1)
+        self.is_listening = was_listening and (self.is_tracing or isinstance(self.order, Advance))
+
+    def serve(self, point: Point) -> None:
+        descriptors = forking.Descriptors.now(self.own_files)
+        self.channel.paused(point, descriptors is not None, self.segment if self.is_tracing else None)
+        self.segment, swapper = new_segment(), Swapper()
+        while True:
+            order = self.channel.receive()
+            if isinstance(order, Digest):
+                self.channel.digests([units.digest(text) for text in order.texts])
+            elif isinstance(order, Begin):
+                self.begun, self.is_tracing = order, order.tests is None
+                self.files = set(order.files)
+                self.unread = self.files - {project_file(file) for _, file in bytecode.loaded_modules()}
+                self.segment["first_opened"] += self.files - self.unread
+            elif isinstance(order, Advance) or not order.forks or self.fork(order, swapper, descriptors):
+                break
+        self.order, self.ignored, self.skipped = order, set(order.ignored), set(order.skipped)
+        if isinstance(order, Run):
+            bytecode.edited.update(os.path.join(workspace["copy"], file) for file in order.edited)
+            if order.has_probes:
+                probes.install_reach()
+
+    def fork(self, job: Run, swapper: Swapper, descriptors: forking.Descriptors | None) -> bool:
+        """True in the child. The parent returns once that has ended."""
+        try:
+            if descriptors is None or not (job.swap or self.unread.issuperset(job.edited)):
+                raise Unswappable
+            swaps = swapper.prepare(**job.swap) if job.swap else []
+        except Unswappable:
+            self.channel.unavailable()
+            return False
+        status = forking.fork(self.chance)
+        if status is None:
+            self.channel.forked()
+            swapper.apply(swaps)
+            return True
+        descriptors.put_back()
+        self.channel.ended(status)
+        return False
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or not self.is_listening or not isinstance(arguments[0], str | os.PathLike):
+            return
+        if not (file := project_file(os.fspath(arguments[0]))):
+            return
+        self.opened.add(file)
+        if file in self.unread:
+            if not self.has_collected and get_ident() == self.main_thread:
+                self.arrive(Point("read", file))
+            self.unread.discard(file)
+            self.segment["first_opened"].append(file)
+        if self.is_tracing and file in self.files and not is_importing(sys._getframe(1)):
+            self.segment["read"].append(file)
+
+
+def new_segment() -> Segment:
+    return Segment(first_opened=[], read=[], has_called=False, draws=False, fixture_lasts_to=None)
+
+
+def is_importing(frame: Any) -> bool:
+    return bool(frame.f_code.co_filename.startswith("<frozen importlib"))
+
+
+def main() -> None:
+    host = Host()
+    host.arrive(Point("start"))
+    bytecode.cache_modules()
+    sys.addaudithook(host.audit)
+    host.is_listening = host.is_tracing or isinstance(host.order, Advance)
+
+    import pytest
+
+    from . import session, suite
+
+    bytecode.cache_rewritten_modules()
+    if not any(project_file(file) for _, file in bytecode.loaded_modules()):
+        # Nothing here is the project's, and a collection would make each fork copy it all.
+        gc.freeze()
+    sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *host.begun.arguments]
+    status = pytest.main(None, [suite, session.Session(host)])
+    sys.stdout.flush()
+    sys.exit(status)

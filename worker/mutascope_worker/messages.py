@@ -1,0 +1,163 @@
+"""What the controller and a worker say to each other. crates/runner/src/protocol.rs is the other end."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any, Literal, NamedTuple, TypedDict
+
+# Bound now, because a test may replace any of them and never put it back.
+read, write, exit_now, getpid = os.read, os.write, os._exit, os.getpid
+encode, decode = json.JSONEncoder().encode, json.JSONDecoder().decode
+
+
+class Point(NamedTuple):
+    """A moment of the suite: before a mutated `file` is read, a `test` starts, or after one of its wide fixtures."""
+
+    kind: Literal["start", "read", "configured", "test", "fixture", "finished"]
+    file: str = ""
+    test: int = -1
+    fixture: int = 0
+
+
+class Begin(NamedTuple):
+    arguments: list[str]
+    #: The mutated Python files.
+    files: list[str]
+    #: The ids of the trace's tests; None in the trace itself.
+    tests: list[str] | None
+
+
+class Digest(NamedTuple):
+    texts: list[str]
+
+
+class Advance(NamedTuple):
+    """Runs the real suite on to a point, or with None to the next one."""
+
+    to: list[Any] | None
+    ignored: list[int]
+    skipped: list[int]
+
+
+class Swap(TypedDict):
+    file: str
+    #: The unit with the mutant in it; None unless the mutant is in the body of a `def`.
+    text: str | None
+    first_line: int
+
+
+class Run(NamedTuple):
+    """Goes on from here, in a fork or in this process, with whatever mutants the files and the switch hold."""
+
+    forks: bool
+    #: The files that have been edited, which must not have been read yet unless they are swapped.
+    edited: list[str]
+    swap: Swap | None
+    has_probes: bool
+    #: The tests to run, if not all; and the last, if the session is not to come to its end.
+    only: list[int] | None
+    last: int | None
+    ignored: list[int]
+    skipped: list[int]
+    most_failures: int
+    until_check: bool
+    repeats: int
+    #: Whether a run that ends early must still tear down its fixtures and its session.
+    ends_in_order: bool
+
+
+Order = Begin | Digest | Advance | Run
+ORDERS: dict[str, type[Order]] = {"begin": Begin, "digest": Digest, "advance": Advance, "run": Run}
+
+
+class Failure(TypedDict):
+    how: Literal["assertion", "exception", "import", "memory"]
+    by_check: bool
+    message: str
+
+
+class Collected(TypedDict):
+    id: str
+    file: str
+    #: False for a doctest, whose file may be source.
+    is_function: bool
+
+
+class Segment(TypedDict):
+    """What the trace saw since the last point."""
+
+    #: The mutated files that were opened for the first time, and those that were read as text.
+    first_opened: list[str]
+    read: list[str]
+    #: Whether a test's own code ran to its end, and whether it drew from an unseeded `random`.
+    has_called: bool
+    draws: bool
+    #: If a wide fixture was set up, the last test that it lives through.
+    fixture_lasts_to: int | None
+
+
+class Channel:
+    """One JSON object on a line, over a socket that a process shares with its fork. One of them waits."""
+
+    def __init__(self) -> None:
+        # Far above the descriptors that tests open and close.
+        self.socket = os.dup2(0, 203, inheritable=False)
+        nothing = os.open(os.devnull, os.O_RDONLY)
+        os.dup2(nothing, 0)
+        os.close(nothing)
+        self.pid = getpid()
+        self.unread = b""
+
+    def receive(self) -> Order:
+        chunks = [self.unread]
+        while b"\n" not in chunks[-1]:
+            chunks.append(read(self.socket, 1 << 16))
+            if not chunks[-1]:
+                exit_now(0)
+        line, self.unread = b"".join(chunks).split(b"\n", 1)
+        fields = decode(line.decode())
+        return ORDERS[fields.pop("do")](**fields)
+
+    def send(self, kind: str, **fields: object) -> None:
+        if getpid() != self.pid:
+            # A test forked, and its child ran on into pytest.
+            return
+        # The first newline ends whatever a killed process left half written.
+        data = f"\n{encode({'is': kind, **fields})}\n".encode()
+        while data:
+            data = data[write(self.socket, data) :]
+
+    def paused(self, point: Point, can_fork: bool, segment: Segment | None) -> None:
+        self.send("paused", point=point, can_fork=can_fork, segment=segment)
+
+    def digests(self, units: list[dict[str, str]]) -> None:
+        self.send("digests", units=units)
+
+    def collected(self, tests: list[Collected]) -> None:
+        self.send("collected", tests=tests)
+
+    def loaded(self, modules: list[tuple[str, str]], opened: list[str]) -> None:
+        self.send("loaded", modules=modules, opened=opened)
+
+    def forked(self) -> None:
+        self.pid = getpid()
+        self.send("forked", pid=self.pid)
+
+    def unavailable(self) -> None:
+        self.send("unavailable")
+
+    def failed(self, failure: Failure, test: int | None, name: str) -> None:
+        self.send("failed", test=test, id=name, **failure)
+
+    def excused(self, test: int | None) -> None:
+        self.send("excused", test=test)
+
+    def done(self, is_whole: bool, is_steady: bool) -> None:
+        self.send("done", is_whole=is_whole, is_steady=is_steady)
+
+    def ended(self, status: int) -> None:
+        self.send("ended", status=status)
+
+    def fault(self, traceback: str) -> None:
+        self.send("fault", traceback=traceback)
