@@ -2,21 +2,25 @@ import importlib
 import os
 import sys
 import textwrap
+from importlib.machinery import SourceFileLoader
 
 import pytest
-from mutascope_worker import boot
+from mutascope_worker import boot, bytecode
 
 
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, monkeypatch):
     """A workspace with an empty copy of a project, from which modules can be imported."""
-    folders = {name: tmp_path.resolve() / name for name in ("root", "copy", "site", "temporary")}
+    folders = {name: tmp_path.resolve() / name for name in ("root", "copy", "site", "temporary", "folder")}
     for folder in folders.values():
         folder.mkdir()
     boot.workspace.update({name: str(it) for name, it in folders.items()}, not_copied=[])
     monkeypatch.syspath_prepend(folders["copy"])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(SourceFileLoader, "source_to_code", SourceFileLoader.source_to_code)
+    bytecode.cache_modules()
     yield boot.workspace
+    bytecode.loaded.clear()
     for name, module in list(sys.modules.items()):
         if (getattr(module, "__file__", None) or "").startswith(str(tmp_path.resolve())):
             del sys.modules[name]

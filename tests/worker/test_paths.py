@@ -3,7 +3,7 @@ import os
 import pytest
 from mutascope_worker.boot import project_file, relocate
 from mutascope_worker.failures import is_from_a_check, is_test_code
-from mutascope_worker.inputs import Inputs
+from mutascope_worker.identity import places
 
 
 def test_paths_in_the_project_move_to_the_copy_and_no_others(workspace):
@@ -36,19 +36,7 @@ def test_an_assert_is_a_check_only_in_test_code(load, name, is_a_check):
     assert is_from_a_check(caught.value, "checks.py") == is_a_check
 
 
-def test_a_file_is_an_input_unless_the_suite_wrote_it_first():
-    inputs = Inputs()
-    inputs.audit("open", ("/data/made", "w", os.O_WRONLY | os.O_TRUNC))
-    for path in ("/data/made", b"/data/given", 3):
-        inputs.audit("open", (path, "r", os.O_RDONLY))
-    inputs.audit("os.listdir", ("/data",))
-    inputs.audit("subprocess.Popen", ())
-    assert (inputs.opened, inputs.listed, inputs.programs) == ({"/data/given"}, {"/data"}, 1)
-
-
-@pytest.mark.parametrize(("module", "is_an_input"), [("shop", True), ("_pytest.main", False)])
-def test_a_walk_is_an_input_unless_it_is_a_search_for_modules_or_tests(module, is_an_input):
-    inputs = Inputs()
-    walk = eval("lambda: inputs.audit('os.scandir', ('/data',))", {"__name__": "os", "inputs": inputs})
-    eval("walk()", {"__name__": module, "walk": walk})
-    assert bool(inputs.listed) == is_an_input
+def test_tests_are_matched_by_id_and_only_then_by_their_place_in_their_function():
+    traced = ["t.py::a[x]", "t.py::a[y]", "t.py::b[0x1]", "t.py::b[0x2]", "t.py::c"]
+    found = ["t.py::a[y]", "t.py::a[new]", "t.py::a[x]", "t.py::b[0x8]", "t.py::b[0x9]", "t.py::d"]
+    assert places(found, traced) == [1, None, 0, 2, 3, None]

@@ -4,17 +4,14 @@ from mutascope_worker.units import digest
 
 
 def swapped(text, first_line=1):
-    swapper = Swapper(["shop.py"], {"shop.py"})
-    swapper.switch_on(0, "shop.py", text, first_line)
-    return swapper
+    swapper = Swapper()
+    swapper.apply(swapper.prepare("shop.py", text, first_line))
 
 
-def test_a_live_function_gets_the_mutant_and_then_its_own_code_again(load):
+def test_a_live_function_gets_the_mutant(load):
     rate = load("LIMIT = 3\n\ndef rate(n):\n    return n + LIMIT\n").rate
-    swapper = swapped("def rate(n):\n    return n - LIMIT\n", first_line=3)
+    swapped("def rate(n):\n    return n - LIMIT\n", first_line=3)
     assert rate(1) == -2
-    swapper.switch_off()
-    assert rate(1) == 4
 
 
 def test_closures_that_exist_already_get_it_too(load):
@@ -32,10 +29,9 @@ def test_a_method_may_stop_calling_super(load):
 
 def test_a_lambda_outside_functions_is_compiled_from_the_file(load):
     shop = load("same = lambda n: n\ndouble = lambda n: n * 2\n")
-    swapper = Swapper(["shop.py"], {"shop.py"})
     with open(shop.__file__, "w") as file:
         file.write("same = lambda n: n\ndouble = lambda n: n * 3\n")
-    swapper.switch_on(0, "shop.py", None, 1)
+    swapped(None)
     assert (shop.same(1), shop.double(1)) == (1, 3)
 
 

@@ -64,7 +64,7 @@ class Descriptors:
     @classmethod
     def now(cls, own: set[Identity]) -> Descriptors | None:
         """None if the process has something that a fork would lose, or would share for good."""
-        if has_children() or has_threads() or any(getitimer(it)[0] for it in (ITIMER_REAL, ITIMER_PROF, ITIMER_VIRTUAL)):
+        if has_children() or has_threads() or has_timers():
             return None
         found = cls()
         for descriptor in map(int, listdir("/dev/fd")):
@@ -93,6 +93,10 @@ class Descriptors:
                 pwrite(descriptor, contents, 0)
         for descriptor, place in self.places:
             lseek(descriptor, place, SEEK_SET)
+
+
+def has_timers() -> bool:
+    return any(getitimer(it)[0] for it in (ITIMER_REAL, ITIMER_PROF, ITIMER_VIRTUAL))
 
 
 def has_children() -> bool:

@@ -7,7 +7,7 @@ import traceback
 from _thread import get_ident
 from typing import Any
 
-from . import bytecode, forking, probes, units
+from . import bytecode, endless, forking, probes, units
 from .boot import project_file, workspace
 from .messages import Advance, Begin, Channel, Digest, Point, Run, Segment, exit_now, getpid
 from .swap import Swapper, Unswappable
@@ -64,6 +64,7 @@ class Host:
         self.order, self.ignored, self.skipped = order, set(order.ignored), set(order.skipped)
         if isinstance(order, Run):
             bytecode.edited.update(os.path.join(workspace["copy"], file) for file in order.edited)
+            endless.inspect_on_signal(self.channel.endless)
             if order.has_probes:
                 probes.install_reach()
 

@@ -156,6 +156,10 @@ class Channel:
     def done(self, is_whole: bool, is_steady: bool) -> None:
         self.send("done", is_whole=is_whole, is_steady=is_steady)
 
+    def endless(self) -> None:
+        self.send("endless")
+        exit_now(1)
+
     def ended(self, status: int) -> None:
         self.send("ended", status=status)
 

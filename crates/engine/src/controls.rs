@@ -7,7 +7,7 @@ use crate::scheduler::Kill;
 use crate::worker::Worker;
 use crate::{Failure, Job, Killers, NEW_PROCESS, Outcome, Patience, Tests};
 
-/// A killer must pass with no mutant this often, as far as the time allows, and at least twice.
+/// A killer must pass with no mutant this often, as far as the time allows, and at least three times.
 const MOST_CONTROLS: usize = 8;
 const CONTROL_SECONDS: f64 = 0.01;
 /// The time for finding out why a control failed.
@@ -55,7 +55,7 @@ impl Worker<'_, '_> {
     }
 
     fn times_within(&self, seconds: f64, test: usize) -> usize {
-        ((seconds / self.scheduler.suite.tests[test].seconds) as usize).clamp(1, MOST_CONTROLS)
+        ((seconds / self.scheduler.suite.tests[test].seconds) as usize).clamp(2, MOST_CONTROLS)
     }
 
     /// The control comes after the mutants at its point, so it also shows that none spoiled things for the next.
@@ -155,8 +155,9 @@ impl Worker<'_, '_> {
     fn control_and_vet(&mut self, test: usize) -> Result<Control> {
         let tests = Tests::Through(test);
         let mut control = self.control(self.point, &tests, self.times_within(CONTROL_SECONDS, test))?;
-        if matches!(control, Control::Holds { is_steady: false }) {
-            self.scheduler.state().unrepeatable.insert(test);
+        let is_unrepeatable = matches!(control, Control::Holds { is_steady: false });
+        self.scheduler.state().unrepeatable.extend(is_unrepeatable.then_some(test));
+        if is_unrepeatable || self.scheduler.state().unsteady.contains(&test) {
             for _ in 0..self.inquiries(&tests) {
                 if matches!(control, Control::Holds { .. }) {
                     control = self.control(self.point, &tests, 0)?;

@@ -90,6 +90,8 @@ pub struct Failure {
     pub by_check: bool,
     /// Whether the process ended with it.
     pub is_fatal: bool,
+    /// Whether it is only the job's patience that ended it, with no proof of a hang.
+    pub ran_out_of_time: bool,
 }
 
 impl Job {

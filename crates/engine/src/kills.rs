@@ -45,6 +45,14 @@ impl Worker<'_, '_> {
                 for test in by_luck {
                     self.scheduler.state().histories.entry(mutant).or_default().by_chance.insert(test);
                 }
+                if let [Failure { test: Some(test), is_fatal: false, .. }] = ran.failures[..]
+                    && job.repeats > 0
+                    && !ran.is_steady
+                    && self.scheduler.state().unsteady.insert(test)
+                {
+                    self.scheduler.state().vetted.remove(&test);
+                    self.ask_for_vetting(Some(test));
+                }
                 return Ok(Some(ran));
             }
             Outcome::Stopped(deed, test) => {
@@ -111,31 +119,58 @@ impl Worker<'_, '_> {
                 (None, Some(hang)) => break (hang, false),
                 (None, None) if job.tests == Tests::Rest => return Ok(self.passed_whole(mutant, &job)),
                 (None, None) => return Ok(self.scheduler.state().suspects.add(mutant)),
-                (Some(hang @ Failure { how: How::Timeout, test: Some(test), .. }), first)
+                (Some(hang @ Failure { ran_out_of_time: true, test: Some(test), .. }), first)
                     if job.skipped.len() < MOST_HANGS_PASSED_OVER =>
                 {
                     job.skipped.push(test);
                     first_hang = first.or(Some(hang));
                 }
-                (Some(Failure { how: How::Timeout, .. }), Some(first)) => break (first, false),
+                (Some(Failure { ran_out_of_time: true, .. }), Some(first)) => break (first, false),
                 (Some(failure), _) => break (failure, ran.is_steady),
             }
         };
         self.scheduler.state().suspects.remove(mutant);
-        let was_exact =
-            job.skipped.is_empty() && suspect.test <= exact_through && suspect.how != How::Timeout;
+        let was_exact = job.skipped.is_empty() && suspect.test <= exact_through && !suspect.ran_out_of_time;
         match suspect.test {
             Some(_) if was_exact && is_steady && self.trusts_repeats(&suspect) => {
                 self.hold(mutant, suspect, true)
             }
             // In the real past, a test that does not run the mutant's code would never meet it.
             Some(test) if self.scheduler.candidate(mutant).may_differ_in(test) => {
-                let point = self.scheduler.suite.point_before(test).max(self.point);
-                self.scheduler.push(point, Task::Confirm { mutant, suspect, was_exact });
+                // A failure in the mutant's own past is replayed there, so that only chance can make it pass.
+                let point = if was_exact {
+                    self.point
+                } else {
+                    self.scheduler.suite.point_before(test).max(self.point)
+                };
+                if point == self.point || self.passes_without_mutant(&job, test)? {
+                    self.scheduler.push(point, Task::Confirm { mutant, suspect, was_exact });
+                } else {
+                    self.send_alone(mutant, self.point);
+                }
             }
             _ => self.send_alone(mutant, self.point),
         }
         Ok(())
+    }
+
+    /// Whether a hunt's tests, up to the one that failed, can do without those that it left out.
+    fn passes_without_mutant(&mut self, hunt: &Job, last: usize) -> Result<bool> {
+        let suite = self.scheduler.suite;
+        let mut tests = match &hunt.tests {
+            Tests::Only(tests) => tests.clone(),
+            _ => Vec::from_iter(suite.running(suite.next_test(self.point)..last + 1)),
+        };
+        tests.retain(|test| *test <= last && !hunt.skipped.contains(test));
+        tests.dedup();
+        if let Some(&known) = self.pasts.get(&tests) {
+            return Ok(known);
+        }
+        let control = Job::new("controls of hunts", self.point, &[], Tests::Only(tests.clone()));
+        let passes =
+            matches!(self.run(&control)?, Outcome::Ran(ran) if ran.failures.is_empty() && ran.is_whole);
+        self.pasts.insert(tests, passes);
+        Ok(passes)
     }
 
     /// Whether failing twice in one process shows that a failure is no chance.
@@ -157,12 +192,19 @@ impl Worker<'_, '_> {
             let Some(ran) = self.run_for(mutant, &job)? else { return Ok(()) };
             passes += usize::from(ran.failures.is_empty());
             failures.extend(ran.failures);
-            if (passes > 0 && !failures.is_empty()) || failures.iter().any(|it| it.how == How::Timeout) {
+            if (passes > 0 && !failures.is_empty()) || failures.iter().any(|it| it.ran_out_of_time) {
                 break;
             }
         }
         match failures.into_iter().next() {
-            Some(failure) if passes == 0 && failure.test == suspect.test => self.hold(mutant, failure, false),
+            // A hunt passes over hangs, which the mutant's own past then meets.
+            Some(failure)
+                if passes == 0
+                    && (failure.test == suspect.test
+                        || (from == self.point && failure.how == How::Timeout)) =>
+            {
+                self.hold(mutant, failure, false)
+            }
             failure => {
                 let drew_badly = failure.is_some_and(|it| it.test == suspect.test);
                 if drew_badly || (was_exact && passes > 0 && !self.scheduler.suite.has_outside_state) {
@@ -192,7 +234,7 @@ impl Worker<'_, '_> {
         }
         self.clear_outside_state(&failure)?;
         // One hang has been waited out, so a second need only be suspected.
-        let patience = if failure.how == How::Timeout { Patience::Short } else { Patience::Long };
+        let patience = if failure.ran_out_of_time { Patience::Short } else { Patience::Long };
         let replay = Job { purpose: "replaying kills", patience, repeats: 0, ..job };
         let Some(again) = self.run_for(mutant, &replay)? else { return Ok(()) };
         // A short limit can stop another test that is only slow, and broken memory can crash anywhere.

@@ -56,6 +56,8 @@ pub(crate) struct State {
     pub vetted: HashSet<usize>,
     /// Tests that fail when they run twice in a process, so that a repeat there shows nothing.
     pub unrepeatable: HashSet<usize>,
+    /// Tests that have failed and then passed with one mutant, and so are vetted with more care.
+    pub unsteady: HashSet<usize>,
     /// Forks at later points have been seen to differ from the real suite.
     pub last_sound_point: usize,
 }

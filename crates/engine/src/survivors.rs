@@ -98,9 +98,11 @@ impl Scheduler<'_> {
             wanted.map(|(&mutant, it)| member(mutant, it.met.clone()))
         };
         deal(&mut columns, last(true), most);
-        rows.append(&mut columns);
-        deal(&mut rows, last(false), most);
-        let packs: Vec<Vec<usize>> = halves.chain(rows.into_iter().map(|it| it.members)).collect();
+        // A mutant that differs can steer the suite into one that does not, so those have packs of their own.
+        let mut inert = Vec::new();
+        deal(&mut inert, last(false), most);
+        let packs: Vec<Vec<usize>> =
+            halves.chain([rows, columns, inert].into_iter().flatten().map(|it| it.members)).collect();
         drop(state);
         // All start at one point, so that the workers take them in this order.
         let point = packs.iter().flatten().map(|&it| self.candidate(it).loads_from).min().unwrap_or(0);

@@ -1,5 +1,6 @@
 //! One runner's way through a round.
 
+use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 
@@ -17,11 +18,13 @@ pub(crate) struct Worker<'w, 'a> {
     pub point: usize,
     /// What has been found at that point, and waits for the control.
     pub pending: Vec<(usize, Pending)>,
+    /// For tests that were run from there with no mutant, whether they passed.
+    pub pasts: HashMap<Vec<usize>, bool>,
 }
 
 impl<'w, 'a> Worker<'w, 'a> {
     pub fn new(scheduler: &'w Scheduler<'a>, runner: &'w mut dyn Runner, findings: Sender<Finding>) -> Self {
-        Self { scheduler, runner, findings, point: NEW_PROCESS, pending: Vec::new() }
+        Self { scheduler, runner, findings, point: NEW_PROCESS, pending: Vec::new(), pasts: HashMap::new() }
     }
 
     /// Tasks that turn up behind every worker wait for the next round.
@@ -35,7 +38,7 @@ impl<'w, 'a> Worker<'w, 'a> {
                 Some(task) => self.perform(task)?,
                 None if !self.pending.is_empty() => self.settle()?,
                 None => match self.scheduler.state().queue.next_point(self.point) {
-                    Some(point) => self.point = point,
+                    Some(point) => (self.point, self.pasts) = (point, HashMap::new()),
                     None => break,
                 },
             }

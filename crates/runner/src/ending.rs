@@ -19,13 +19,20 @@ pub(crate) enum Ending {
 /// The failure of a process that ended or was stopped, where no test reported one.
 pub(crate) fn death(reply: &Reply, progress: &Progress) -> Result<Failure> {
     let how = match *reply {
-        Reply::Stopped(how) => how,
+        Reply::Stopped { how, .. } => how,
         Reply::Ended { status } if ORDERLY.contains(&status) && progress.has_begun() => How::Exception,
         Reply::Ended { status } if ORDERLY.contains(&status) => How::Import,
         Reply::Ended { .. } => How::Crash,
         ref other => return Err(other.unexpected()),
     };
-    Ok(Failure { how, test: progress.current_test(), id: None, by_check: false, is_fatal: true })
+    Ok(Failure {
+        how,
+        test: progress.current_test(),
+        id: None,
+        by_check: false,
+        is_fatal: true,
+        ran_out_of_time: matches!(reply, Reply::Stopped { is_certain: false, .. }),
+    })
 }
 
 /// `usual_status` is given if the job is to run to the process's exit, and is what that gives with no mutant.
@@ -38,9 +45,14 @@ pub(crate) fn follow(
     let (mut ran, mut is_done) = (Ran::default(), false);
     let last = loop {
         match link.receive(Some(watchdog))? {
-            Reply::Failed { how, by_check, test, id, .. } => {
-                ran.failures.push(Failure { how, test, id: Some(id), by_check, is_fatal: false })
-            }
+            Reply::Failed { how, by_check, test, id, .. } => ran.failures.push(Failure {
+                how,
+                test,
+                id: Some(id),
+                by_check,
+                is_fatal: false,
+                ran_out_of_time: false,
+            }),
             Reply::Excused { test } => ran.excused.push(test),
             Reply::Done { is_whole, is_steady } => {
                 (is_done, ran.is_whole, ran.is_steady) = (true, is_whole, is_steady)

@@ -70,9 +70,14 @@ impl Host {
                 workspace.checkpoint()?;
                 None
             }
-            Reply::Failed { how, by_check, test, id, .. } => {
-                Some(Outcome::NeverArrived(Failure { how, test, id: Some(id), by_check, is_fatal: false }))
-            }
+            Reply::Failed { how, by_check, test, id, .. } => Some(Outcome::NeverArrived(Failure {
+                how,
+                test,
+                id: Some(id),
+                by_check,
+                is_fatal: false,
+                ran_out_of_time: false,
+            })),
             Reply::Done { .. } => Some(Outcome::Unavailable),
             other => Some(Outcome::NeverArrived(death(&other, &workspace.progress)?)),
         })

@@ -1,7 +1,7 @@
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::time::Duration;
 
-use model::{Context, Error, Result};
+use model::{Context, Error, How, Result};
 use system::fence::Mode;
 use system::{Channel, Process};
 use workspace::{Watchdog, Workspace};
@@ -71,6 +71,9 @@ impl Link {
             match self.channel.read_until(b'\n', &mut line) {
                 Ok(1..) => match serde_json::from_slice(&std::mem::take(&mut line)) {
                     Ok(Reply::Fault { traceback }) => return Err(Error::Internal(traceback)),
+                    Ok(Reply::Endless) => {
+                        stopped = Some(Reply::Stopped { how: How::Timeout, is_certain: true })
+                    }
                     Ok(Reply::Forked { pid }) => self.fork = Some(pid),
                     Ok(ended @ Reply::Ended { .. }) => {
                         self.fork = None;
@@ -83,19 +86,28 @@ impl Link {
                 },
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
                     let running = self.fork.unwrap_or(self.worker);
-                    if let Some(how) = watchdog.as_mut().and_then(|watchdog| watchdog.look(running)) {
+                    if let Some((how, is_certain)) =
+                        watchdog.as_mut().and_then(|watchdog| watchdog.look(running))
+                    {
                         // A mutant can stop its parent too, which then never says that it has ended.
                         let process =
                             if stopped.is_some() && !self.usage().busy { self.worker } else { running };
                         system::kill_group(process);
-                        stopped.get_or_insert(Reply::Stopped(how));
+                        stopped.get_or_insert(Reply::Stopped { how, is_certain });
+                    } else if watchdog.as_mut().is_some_and(|it| it.is_due_an_inspection()) {
+                        system::nudge(running);
                     }
                 }
                 Ok(0) | Err(_) => {
                     self.is_alive = false;
                     let id = self.worker;
                     let is_overdue = || {
-                        stopped = stopped.take().or_else(|| watchdog.as_mut()?.look(id).map(Reply::Stopped));
+                        stopped = stopped.take().or_else(|| {
+                            watchdog
+                                .as_mut()?
+                                .look(id)
+                                .map(|(how, is_certain)| Reply::Stopped { how, is_certain })
+                        });
                         stopped.is_some()
                     };
                     let status = self.supervisor.wait(is_overdue)?.unwrap_or(-1);

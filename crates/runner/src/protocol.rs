@@ -100,9 +100,14 @@ pub(crate) enum Reply {
     Fault {
         traceback: String,
     },
-    /// Not the worker's: the controller killed it for passing a limit.
+    /// Not the worker's: the controller killed it for passing a limit. True if more time would not help.
     #[serde(skip)]
-    Stopped(How),
+    Stopped {
+        how: How,
+        is_certain: bool,
+    },
+    /// The process has proved that it is in an endless loop, and ends.
+    Endless,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -233,7 +233,10 @@ impl<'a> Runner<'a> {
             None => match Host::start(context, &self.workspace, mode)? {
                 Ok(host) => host,
                 Err(failure) => {
-                    return Ok(Ending::Clear(Outcome::Ran(Ran { failures: vec![failure], ..Ran::default() })));
+                    return Ok(Ending::Clear(Outcome::Ran(Ran {
+                        failures: vec![failure],
+                        ..Ran::default()
+                    })));
                 }
             },
         };
@@ -278,7 +281,7 @@ impl<'a> Runner<'a> {
         let (id, mut passed_limit) = (process.id(), None);
         let status = self.context.with_limits(job.patience, |limits| {
             let mut watchdog = Watchdog::new(limits, &workspace.progress);
-            process.wait(|| (passed_limit = watchdog.look(id), passed_limit.is_some()).1)
+            process.wait(|| (passed_limit = watchdog.look(id).map(|(how, _)| how), passed_limit.is_some()).1)
         })?;
         let how = match status {
             Some(0) | None => passed_limit,
@@ -291,6 +294,7 @@ impl<'a> Runner<'a> {
             id: Some(line.into()),
             by_check: false,
             is_fatal: false,
+            ran_out_of_time: how == How::Timeout,
         });
         let mut ran = Ran { failures: Vec::from_iter(failure), is_whole: true, ..Ran::default() };
         if job.ignored.contains(&0) {

@@ -16,7 +16,7 @@ pub mod tree;
 pub use platform::{FolderWatch, children, is_deadlocked, usage};
 pub use posix::{
     Channel, FORK_IS_SAFE, SYMBOL_PREFIX, channel, descendants, is_library, kill_group, make_executable,
-    shell, symlink,
+    nudge, shell, symlink,
 };
 pub use process::{Finished, Process, Usage, run};
 pub use solver::find_z3;

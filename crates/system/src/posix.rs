@@ -61,6 +61,11 @@ pub fn descendants(process: u32) -> Vec<u32> {
     found
 }
 
+/// Sends a signal that does nothing to a process that is not listening for it.
+pub fn nudge(process: u32) {
+    let _ = kill(Pid::from_raw(process as i32), Signal::SIGURG);
+}
+
 pub(crate) fn ask_to_stop(supervisor: u32) {
     let _ = kill(Pid::from_raw(supervisor as i32), Signal::SIGTERM);
 }

@@ -56,15 +56,28 @@ pub struct Watchdog<'a> {
     last_progress: [u32; 2],
     last_look: Option<(Instant, f64)>,
     spent: f64,
+    /// How far past its usual allowance the test is, and must be at the next inspection.
+    overdue: f64,
+    next_inspection: f64,
+    is_busy: bool,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn new(limits: Limits<'a>, progress: &'a Progress) -> Self {
-        Self { limits, progress, last_progress: [0; 2], last_look: None, spent: 0.0 }
+        Self {
+            limits,
+            progress,
+            last_progress: [0; 2],
+            last_look: None,
+            spent: 0.0,
+            overdue: 0.0,
+            next_inspection: 0.0,
+            is_busy: false,
+        }
     }
 
-    /// The limit that the process has passed, if any.
-    pub fn look(&mut self, process: u32) -> Option<How> {
+    /// The limit that the process has passed, if any, and whether more time is sure not to help.
+    pub fn look(&mut self, process: u32) -> Option<(How, bool)> {
         let (usage, progress) = (system::usage(process).unwrap_or_default(), self.progress.read());
         match self.last_look.replace((Instant::now(), usage.cpu_seconds)) {
             Some((then, cpu_seconds)) if progress == self.last_progress => {
@@ -72,13 +85,25 @@ impl<'a> Watchdog<'a> {
                     (then.elapsed().as_secs_f64(), (usage.cpu_seconds - cpu_seconds).max(0.0));
                 self.spent += if usage.busy { computed } else { passed.min(0.1).max(computed) };
             }
-            _ => (self.last_progress, self.spent) = (progress, 0.0),
+            _ => (self.last_progress, self.spent, self.next_inspection) = (progress, 0.0, 0.0),
         }
-        let overdue = self.spent - SLOWDOWN * (self.limits.usual_seconds)(self.progress.current_test());
+        self.overdue = self.spent - SLOWDOWN * (self.limits.usual_seconds)(self.progress.current_test());
+        self.is_busy = usage.busy;
         if usage.resident_bytes > self.limits.resident_bytes {
-            return Some(How::Memory);
+            Some((How::Memory, true))
+        } else if self.overdue > DEADLOCK_SECONDS && !usage.busy && system::is_deadlocked(process) {
+            Some((How::Timeout, true))
+        } else {
+            (self.overdue > self.limits.fixed_seconds).then_some((How::Timeout, false))
         }
-        let is_deadlocked = || overdue > DEADLOCK_SECONDS && !usage.busy && system::is_deadlocked(process);
-        (overdue > self.limits.fixed_seconds || is_deadlocked()).then_some(How::Timeout)
+    }
+
+    /// Whether to ask the worker now if it is in an endless loop. It is asked less and less often.
+    pub fn is_due_an_inspection(&mut self) -> bool {
+        let is_due = self.is_busy && self.overdue > self.next_inspection;
+        if is_due {
+            self.next_inspection = 3.0 * self.overdue + 0.02;
+        }
+        is_due
     }
 }

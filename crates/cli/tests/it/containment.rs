@@ -22,7 +22,9 @@ fn each_hazard_costs_one_mutant() {
     let hazards = [
         ("while True: print('x' * 999)".to_owned(), Some(How::Timeout)),
         ("threading.Event().wait()".into(), Some(How::Timeout)),
-        ("os._exit(0)".into(), Some(How::Crash)),
+        ("os._exit(9)".into(), Some(How::Crash)),
+        // By the one rule, only the exit status counts.
+        ("os._exit(0)".into(), None),
         ("os.abort()".into(), Some(How::Crash)),
         ("raise KeyboardInterrupt".into(), Some(How::Exception)),
         ("bytearray(1 << 50)".into(), Some(How::Memory)),
@@ -40,6 +42,7 @@ fn each_hazard_costs_one_mutant() {
     ];
     let guarded: String =
         hazards.iter().map(|(code, _)| format!("    if n > 0:\n        {code}\n")).collect();
+    project.write("conftest.py", format!("open({:?}, 'a').close()\n", project.outside("children")));
     project.write("risky.py", format!("import os, shutil, subprocess, threading\ndef act(n):\n{guarded}"));
     project.write(
         "test_risky.py",
@@ -59,6 +62,7 @@ fn run_until_it_hangs(project: &Project) -> (Child, String) {
     let marker = project.outside("hanging");
     let hang = format!("open({marker:?}, 'w').write(str(os.getpid())); time.sleep(600)");
     project.write("waits.py", format!("import os, time\ndef first(n):\n    return n > 0\ndef second(n):\n    if n > 0:\n        {hang}\n"));
+    project.write("conftest.py", format!("open({marker:?}, 'a').close()\n"));
     project.write(
         "test_waits.py",
         "import waits\ndef test_both():\n    assert not waits.first(0)\n    waits.second(0)\n",
@@ -94,6 +98,6 @@ fn sigkill_leaves_no_process_and_the_next_run_works() {
     let (mut child, test_process) = run_until_it_hangs(&project);
     child.kill().and_then(|()| child.wait()).unwrap();
     eventually(|| !is_alive(&test_process));
-    assert_eq!(project.contents().len(), 2);
+    assert_eq!(project.contents().len(), 3);
     assert!(!project.run(&["--operators=return-value"]).mutants.is_empty());
 }

@@ -34,6 +34,7 @@ cases! {
     language_singledispatch = "language/singledispatch",
     language_super_and_private = "language/super-and-private",
     language_wraps_decorator = "language/wraps-decorator",
+    harness_aiosqlite_pool_at_import = "harness/aiosqlite-pool-at-import",
     harness_asyncio_plugin = "harness/asyncio-plugin",
     harness_changed_directory = "harness/changed-directory",
     harness_cleared_environment = "harness/cleared-environment",

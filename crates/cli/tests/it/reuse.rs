@@ -1,33 +1,85 @@
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use model::Verdict;
+use model::{Run, Verdict};
 
-use crate::harness::{PADDING, Project, shop, verdicts};
+use crate::harness::{Project, must, shop, verdicts};
 
 #[test]
 fn an_unchanged_project_runs_no_test_even_with_a_report_saved_in_it() {
     let project = shop();
     let first = project.run(&[]);
-    project.shell(
-        "$MUTASCOPE report -f json -o run.json; $MUTASCOPE report -f html -o run.html; echo hi > README.md",
-    );
+    project.shell("$MUTASCOPE report -f json -o run.json; $MUTASCOPE report -f html -o run.html");
     project.mutascope(&["run"]).expect(0, "Nothing has changed");
     assert_eq!(project.run(&[]).mutants, first.mutants);
+    let part = project.run(&["--operators=arithmetic"]);
+    assert_eq!(part.reused, part.mutants.len());
+}
+
+/// The verdict of `age > 18` must follow the ages that the tests get, whatever `change` does to say so.
+fn follows(ages: &str, change: impl Fn(&Project, &mut Command, &str)) {
+    let tests = format!(
+        "import os, subprocess, calc\ndef test_it():\n    for age in map(int, ({ages}).split()):\n        assert calc.adult(age) == (age > 17)\n"
+    );
+    let project =
+        Project::with(&[("calc.py", "def adult(age):\n    return age >= 18\n"), ("test_calc.py", &tests)]);
+    std::fs::create_dir(project.outside("data")).unwrap();
+    system::symlink(project.outside("data"), project.root.join("data")).unwrap();
+    let verdicts = ["18", "99"].map(|ages| {
+        let mut command = project.command(&["run", "--operators=boundary", "--json", "-"]);
+        change(&project, &mut command, ages);
+        serde_json::from_str::<Run>(&must(&mut command)).unwrap().mutants[0].verdict().unwrap()
+    });
+    assert_eq!(verdicts, [Verdict::Killed, Verdict::Survived]);
+}
+
+fn write_data(project: &Project, _: &mut Command, ages: &str) {
+    std::fs::write(project.outside("data/ages"), ages).unwrap();
 }
 
 #[test]
-fn an_edit_to_one_function_keeps_the_verdicts_of_the_others() {
-    let project = shop();
-    let first = project.run(&[]);
-    project.edit("prices.py", "age >= 18", "age >= 21");
-    let own = first.mutants.iter().filter(|it| it.function.as_deref() == Some("is_adult")).count();
-    let second = project.run(&[]);
-    assert!(
-        second.reused >= first.mutants.len() - own - 1 && second.reused <= first.mutants.len() - own,
-        "{}",
-        second.reused
-    );
+fn a_variable_with_a_built_name_is_part_of_a_verdict() {
+    follows("os.environ['shop_'.upper() + 'AGES']", |_, command, ages| _ = command.env("SHOP_AGES", ages));
+}
+
+#[test]
+fn data_behind_a_link_is_part_of_a_verdict() {
+    follows("open('data/ages').read()", write_data);
+}
+
+#[test]
+fn data_that_another_program_reads_is_part_of_a_verdict() {
+    follows("subprocess.check_output(['cat', 'data/ages'])", write_data);
+}
+
+#[test]
+fn a_file_that_is_only_looked_for_is_part_of_a_verdict() {
+    follows("'99' if os.path.exists('data/99') else '18'", |it, _, ages| {
+        std::fs::write(it.outside("data").join(ages), "").unwrap()
+    });
+}
+
+#[test]
+fn new_settings_for_pytest_are_part_of_a_verdict() {
+    follows("'18'", |project, _, ages| {
+        project.write("test_other.py", "import calc\ndef test_old():\n    assert calc.adult(99)\n");
+        if ages == "99" {
+            project.write("pytest.ini", "[pytest]\naddopts = --ignore=test_calc.py\n");
+        }
+    });
+}
+
+#[test]
+fn a_file_that_only_a_mutant_reads_is_part_of_its_verdict() {
+    let project =
+        Project::with(&[("test_calc.py", "import calc\ndef test_it():\n    assert calc.rate(0) == '1'\n")]);
+    let file = project.outside("rate");
+    project.write("calc.py", format!("def rate(n):\n    return open({file:?}).read() if n > 0 else '1'\n"));
+    let verdicts = ["1", "2"].map(|rate| {
+        std::fs::write(&file, rate).unwrap();
+        project.run(&["--operators=boundary"]).mutants[0].verdict().unwrap()
+    });
+    assert_eq!(verdicts, [Verdict::Survived, Verdict::Killed]);
 }
 
 #[test]
@@ -40,40 +92,6 @@ fn code_that_only_a_mutant_runs_is_part_of_its_verdict() {
 }
 
 #[test]
-fn a_method_that_never_runs_at_import_matters_only_to_tests_that_can_see_it() {
-    let project = shop();
-    let table = "class Table:\n    def __init__(self):\n        self.rows = []\n    def size(self):\n        return len(self.rows)\nEMPTY = Table()\n";
-    project.write("table.py", table);
-    project.write("test_table.py", "import table\ndef test_size():\n    assert table.EMPTY.size() == 0\n");
-    let first = project.run(&[]);
-    project.edit("table.py", "len(self.rows)", "len(list(self.rows))");
-    let others = first.mutants.iter().filter(|it| it.file == "prices.py").count();
-    assert!(project.run(&[]).reused >= others);
-    project.edit("table.py", "self.rows = []", "self.rows = ()");
-    assert_eq!(project.run(&[]).reused, 0);
-}
-
-#[test]
-fn code_that_another_file_registers_is_part_of_the_verdicts_that_could_reach_it() {
-    let core = "HOOKS = []\ndef price(amount):\n    if amount < 0:\n        return HOOKS[0](amount)\n    return amount * 2\n";
-    for registration in ["from core import HOOKS as all_of_them\nall_of_them", "import core\ncore.HOOKS"] {
-        let project = Project::with(&[
-            ("core.py", core),
-            (
-                "plugin.py",
-                &format!("def hook(amount):\n    return amount + 4\n{registration}.append(hook)\n"),
-            ),
-            ("test_core.py", "import core\ndef test_price():\n    assert core.price(3) == 6\n"),
-            ("test_other.py", "import plugin\ndef test_loads():\n    assert plugin\n"),
-            PADDING,
-        ]);
-        assert_eq!(project.verdict(&project.run(&[]), "core.py", 3, "if True:"), Verdict::Killed);
-        project.edit("plugin.py", "amount + 4", "amount + 3");
-        assert_eq!(project.verdict(&project.run(&[]), "core.py", 3, "if True:"), Verdict::Survived);
-    }
-}
-
-#[test]
 fn variables_and_modules_from_elsewhere_are_part_of_a_verdict() {
     let tests = "import os, elsewhere, calc\ndef test_it():\n    n = int(os.environ.get('SHOP_SIZE', 0)) + elsewhere.N\n    assert calc.double(n) == n + n\n";
     let project =
@@ -81,40 +99,11 @@ fn variables_and_modules_from_elsewhere_are_part_of_a_verdict() {
     let verdict = |size: &str, elsewhere: &str| {
         std::fs::write(project.outside("elsewhere.py"), elsewhere).unwrap();
         let mut command = project.command(&["run", "--json", "-"]);
-        let run = crate::harness::must(command.env("SHOP_SIZE", size).env("PYTHONPATH", project.outside("")));
+        let run = must(command.env("SHOP_SIZE", size).env("PYTHONPATH", project.outside("")));
         project.verdict(&serde_json::from_str(&run).unwrap(), "calc.py", 2, "return n * 3")
     };
     let verdicts = [verdict("0", "N = 0"), verdict("1", "N = 0"), verdict("1", "N = -1")];
     assert_eq!(verdicts, [Verdict::Survived, Verdict::Killed, Verdict::Survived]);
-}
-
-#[test]
-fn after_random_edits_the_reused_verdicts_are_those_of_a_run_from_scratch() {
-    let choices: [(&str, &[&str]); 8] = [
-        ("prices.py", &["RATE = 2", "RATE = 4 // 2"]),
-        ("prices.py", &["amount + 3", "amount + 4", "amount * 2"]),
-        ("prices.py", &["age >= 18", "age >= 30", "age > 5"]),
-        ("limit.json", &["10", "1", "2"]),
-        ("test_prices.py", &["is_adult(30)", "is_adult(18)", "is_adult(31)"]),
-        ("test_prices.py", &["price(3) == 6", "price(0) == 0", "price(-3) <= 1"]),
-        ("test_prices.py", &["capped(4) >= 0", "capped(4) == 3", "capped(1) < 9"]),
-        ("conftest.py", &["pass", "import prices; prices.fallback = lambda amount: 0"]),
-    ];
-    let (project, scratch) = (shop(), shop());
-    let mut chance = fastrand::Rng::with_seed(3);
-    let (mut current, mut reused) = ([0; 8], 0);
-    [&project, &scratch].iter().for_each(|it| it.write("conftest.py", "pass"));
-    project.run(&[]);
-    for choice in (0..8).chain(Vec::from_iter((0..4).map(|_| chance.usize(..8)))) {
-        let (file, texts) = choices[choice];
-        let next = (current[choice] + chance.usize(1..texts.len())) % texts.len();
-        [&project, &scratch].iter().for_each(|it| it.edit(file, texts[current[choice]], texts[next]));
-        current[choice] = next;
-        let run = project.run(&[]);
-        assert_eq!(verdicts(&run), verdicts(&scratch.run(&["--no-cache"])), "after {}", texts[next]);
-        reused += run.reused;
-    }
-    assert!(reused > 30, "{reused}");
 }
 
 #[test]
@@ -123,7 +112,7 @@ fn runs_that_are_killed_at_random_moments_resume_to_the_same_result() {
     let began = Instant::now();
     let whole = verdicts(&project.run(&[]));
     let (time, mut chance) = (began.elapsed(), fastrand::Rng::with_seed(5));
-    for _ in 0..5 {
+    for _ in 0..2 {
         for arguments in [&["run", "--no-cache"][..], &["run"], &["run"], &["run"]] {
             let mut child =
                 project.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

@@ -33,6 +33,8 @@ struct ExpectedFunction {
     file: String,
     name: String,
     class: Class,
+    #[serde(default)]
+    or: Vec<Class>,
 }
 
 /// Runs mutascope on a folder of tests/cases, and checks each answer in its expect.toml.
@@ -74,7 +76,8 @@ pub fn check_case_with(case: &str, prepare: impl FnOnce(&Project)) -> (Project, 
     for want in &expect.function {
         let got: Vec<_> =
             run.functions.iter().filter(|it| it.file == want.file && it.name == want.name).collect();
-        if !matches!(got[..], [function] if function.class == Some(want.class)) {
+        if !matches!(got[..], [function] if function.class.is_some_and(|it| it == want.class || want.or.contains(&it)))
+        {
             faults.push(format!("{}: want {:?}, got {got:?}", want.name, want.class));
         }
     }

@@ -9,7 +9,7 @@ mod shop;
 pub use case::{check_case, check_case_with};
 pub use environment::{must, shared};
 pub use padding::PADDING;
-pub use project::Project;
+pub use project::{Project, contents};
 pub use shop::{shop, verdicts};
 
 /// A test for each `name = "folder/case"` of tests/cases.

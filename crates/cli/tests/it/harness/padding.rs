@@ -1,5 +1,5 @@
-/// Small suites always run whole, which would hide a fault in choosing tests. This file makes a suite large.
+/// Tests that touch nothing, so that a hunt for a killer runs only a part of the suite.
 pub const PADDING: (&str, &str) = (
     "test_zz_padding.py",
-    "import pytest\n\n@pytest.mark.parametrize('n', range(40))\ndef test_padding(n):\n    assert n < 40\n",
+    "import pytest\n\n@pytest.mark.parametrize('n', range(10))\ndef test_padding(n):\n    assert n < 10\n",
 );

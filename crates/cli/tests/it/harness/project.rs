@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::fs;
+use std::fs::{self, Permissions};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -189,14 +189,20 @@ impl Project {
             .unwrap()
     }
 
-    pub fn contents(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let entries = WalkDir::new(&self.root)
-            .into_iter()
-            .filter_entry(|it| it.file_name() != ".mutascope")
-            .map(Result::unwrap);
-        entries
-            .filter(|it| it.file_type().is_file())
-            .map(|it| (it.path().to_owned(), fs::read(it.path()).unwrap()))
-            .collect()
+    pub fn contents(&self) -> BTreeMap<PathBuf, (Permissions, Vec<u8>)> {
+        contents(&self.root)
     }
+}
+
+pub fn contents(folder: &Path) -> BTreeMap<PathBuf, (Permissions, Vec<u8>)> {
+    let entries = WalkDir::new(folder)
+        .into_iter()
+        .filter_entry(|it| it.file_name() != ".mutascope")
+        .map(Result::unwrap);
+    let files = entries.filter(|it| it.file_type().is_file());
+    files
+        .map(|it| {
+            (it.path().to_owned(), (it.metadata().unwrap().permissions(), fs::read(it.path()).unwrap()))
+        })
+        .collect()
 }

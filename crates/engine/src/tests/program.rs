@@ -1,0 +1,208 @@
+//! A made-up project: sites that each give a number, and tests that keep those in shared cells.
+
+use model::{Judgement, Verdict};
+
+use crate::{Candidate, Claim, Killers, Point, Reach, Suite, Test};
+
+const CELLS: usize = 6;
+/// The points are a new process, the loading of the project, and then one for each test.
+pub(super) const FIRST_TEST_POINT: usize = 2;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step {
+    Add {
+        site: usize,
+        cell: usize,
+    },
+    /// Only the first of these for a site runs it, as with a cache.
+    AddOnce {
+        site: usize,
+        cell: usize,
+    },
+    /// Checks a site's own number.
+    Assert {
+        site: usize,
+    },
+    /// Checks that a cell holds what it does with no mutant.
+    Check {
+        cell: usize,
+    },
+    Clear {
+        cell: usize,
+    },
+    /// Keeps a site's number, for a later test to compare with that site's again.
+    Issue {
+        site: usize,
+    },
+    Redeem {
+        site: usize,
+    },
+}
+
+#[derive(Clone, Default)]
+pub(super) struct State {
+    cells: [i64; CELLS],
+    caches: Vec<(usize, i64)>,
+    tokens: Vec<(usize, i64)>,
+    pub reached: Vec<usize>,
+    checked: Vec<i64>,
+}
+
+pub(super) struct Program {
+    pub loading: Vec<Step>,
+    pub tests: Vec<(Vec<Step>, f64)>,
+    /// Each adds something to the number of a site.
+    pub mutants: Vec<(usize, i64)>,
+    /// For each test, what its checks see with no mutant.
+    expected: Vec<Vec<i64>>,
+}
+
+impl Program {
+    fn new(loading: Vec<Step>, tests: Vec<(Vec<Step>, f64)>, mutants: Vec<(usize, i64)>) -> Self {
+        let mut program = Self { loading, tests, mutants, expected: Vec::new() };
+        let mut state = program.load(&[]);
+        for test in 0..program.tests.len() {
+            program.steps(&program.tests[test].0, &[], &mut state);
+            program.expected.push(std::mem::take(&mut state.checked));
+        }
+        program
+    }
+
+    pub fn random(chance: &mut fastrand::Rng) -> Self {
+        let sites = chance.usize(2..14);
+        let step = |chance: &mut fastrand::Rng| {
+            let (site, cell) = (chance.usize(..sites), chance.usize(..CELLS));
+            match chance.u8(..12) {
+                0..4 => Step::Add { site, cell },
+                4..6 => Step::AddOnce { site, cell },
+                6 => Step::Assert { site },
+                7 => Step::Check { cell },
+                8 => Step::Clear { cell },
+                9 => Step::Issue { site },
+                _ => Step::Redeem { site },
+            }
+        };
+        let loading = Vec::from_iter(chance.bool().then_some(Step::Add { site: 0, cell: 0 }));
+        let tests = (0..chance.usize(1..16)).map(|_| {
+            let steps = Vec::from_iter((0..chance.usize(..4)).map(|_| step(chance)));
+            (steps, [0.0005, 0.02][chance.usize(..2)])
+        });
+        Self::new(loading, tests.collect(), (0..sites).flat_map(|site| [(site, 1), (site, -1)]).collect())
+    }
+
+    /// Each test runs one site, and checks nothing.
+    pub fn unchecked(sites: usize) -> Self {
+        let tests =
+            (0..sites).map(|site| (vec![Step::Add { site, cell: 0 }], 0.02)).chain([(Vec::new(), 9.0)]);
+        Self::new(Vec::new(), tests.collect(), (0..sites).map(|site| (site, 1)).collect())
+    }
+
+    fn steps(&self, steps: &[Step], mutants: &[usize], state: &mut State) -> bool {
+        let own = |site: usize| mutants.iter().map(|&it| self.mutants[it]).filter(move |it| it.0 == site);
+        let number = |site: usize, state: &mut State| {
+            state.reached.push(site);
+            10 + own(site).map(|it| it.1).sum::<i64>()
+        };
+        let kept = |list: &[(usize, i64)], site| list.iter().rfind(|it| it.0 == site).map(|it| it.1);
+        let mut passes = true;
+        for &step in steps {
+            match step {
+                Step::Add { site, cell } => state.cells[cell] += number(site, state),
+                Step::AddOnce { site, cell } => {
+                    let value = kept(&state.caches, site).unwrap_or_else(|| number(site, state));
+                    state.caches.push((site, value));
+                    state.cells[cell] += value;
+                }
+                Step::Assert { site } => passes &= number(site, state) == 10,
+                Step::Check { cell } => state.checked.push(state.cells[cell]),
+                Step::Clear { cell } => state.cells[cell] = 0,
+                Step::Issue { site } => {
+                    let token = (site, number(site, state));
+                    state.tokens.push(token);
+                }
+                Step::Redeem { site } => {
+                    passes &= kept(&state.tokens, site).is_none_or(|it| it == number(site, state))
+                }
+            }
+        }
+        passes
+    }
+
+    pub fn load(&self, mutants: &[usize]) -> State {
+        let mut state = State::default();
+        self.steps(&self.loading, mutants, &mut state);
+        state
+    }
+
+    pub fn passes(&self, test: usize, mutants: &[usize], state: &mut State) -> bool {
+        self.steps(&self.tests[test].0, mutants, state)
+            & (std::mem::take(&mut state.checked) == self.expected[test])
+    }
+
+    /// By the one rule.
+    pub fn killers(&self, mutant: usize) -> Vec<usize> {
+        let mut state = self.load(&[mutant]);
+        (0..self.tests.len()).filter(|&test| !self.passes(test, &[mutant], &mut state)).collect()
+    }
+
+    pub fn suite(&self, last_forkable_test: Option<usize>) -> Suite {
+        let forkable = 0..last_forkable_test.map_or(self.tests.len(), |it| it + 1);
+        Suite {
+            tests: self
+                .tests
+                .iter()
+                .map(|(_, seconds)| Test { seconds: *seconds, ..Test::default() })
+                .collect(),
+            points: [None; FIRST_TEST_POINT]
+                .into_iter()
+                .chain(forkable.map(Some))
+                .map(|next_test| Point { next_test })
+                .collect(),
+            has_outside_state: false,
+        }
+    }
+
+    /// The trace: for each mutant, the tests that run its site.
+    pub fn reach(&self) -> Vec<Vec<u32>> {
+        let (mut state, mut reach) = (self.load(&[]), vec![Vec::new(); self.mutants.len()]);
+        for test in 0..self.tests.len() {
+            state.reached.clear();
+            self.passes(test, &[], &mut state);
+            let reached =
+                self.mutants.iter().zip(&mut reach).filter(|((site, _), _)| state.reached.contains(site));
+            reached.for_each(|(_, tests)| tests.push(test as u32));
+        }
+        reach
+    }
+
+    pub fn candidates<'a>(
+        &self,
+        suite: &Suite,
+        reach: &'a [Vec<u32>],
+        wanted: Killers,
+    ) -> Vec<Option<Candidate<'a>>> {
+        let at_loading = self.load(&[]).reached;
+        let candidate = |(&(site, _), tests): (&(usize, i64), &'a Vec<u32>)| {
+            let reach = match tests.first() {
+                _ if at_loading.contains(&site) => Reach::Everything,
+                Some(&first) => {
+                    Reach::Tests { from: suite.point_before(first as usize), tests: [tests, &[]] }
+                }
+                None => Reach::Nothing,
+            };
+            let is_reached = !matches!(reach, Reach::Nothing);
+            Some(Candidate {
+                reach,
+                loads_from: FIRST_TEST_POINT - 1,
+                readers: &[],
+                is_reached,
+                claims: vec![Claim { thing: 0, range: site..=site }],
+                function: site,
+                wanted,
+                if_unnoticed: Judgement::of(if is_reached { Verdict::Survived } else { Verdict::NotCovered }),
+                hint: None,
+            })
+        };
+        self.mutants.iter().zip(reach).map(candidate).collect()
+    }
+}
