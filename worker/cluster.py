@@ -108,11 +108,15 @@ class Session(WorkerPlugin):
         except Refusal as refusal:
             self.refusal = refusal
             return
-        root = os.path.join(self.folder, "source", os.path.basename(self.order["root"]))
+        root = os.path.join(self.folder, "source", self.order["place"])
         with tarfile.open(fileobj=io.BytesIO(self.archive)) as archive:
             # A cluster runs whatever its client sends, so there is nothing to guard here.
+            os.makedirs(root)
             archive.extraction_filter = lambda member, _: member
             archive.extractall(root)
+        if os.sep in self.order["place"]:
+            # What lies above the root belongs with it only in a repository.
+            os.mkdir(os.path.join(self.folder, "source", self.order["place"].split(os.sep)[0], ".git"))
         with open(os.path.join(self.folder, "log"), "w") as log:
             pipes: Message = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log}
             self.server = subprocess.Popen([program, "serve"], cwd=root, encoding="utf-8", **pipes)

@@ -23,5 +23,6 @@ description = {
     "site_folders": [folder for folder in sys.path if folder in folders],
     "site_in_environment": f"lib/python{sys.version_info[0]}.{sys.version_info[1]}{threading}/site-packages",
     "has_pytest": importlib.util.find_spec("pytest") is not None,
+    "has_pytest_django": importlib.util.find_spec("pytest_django") is not None,
 }
 print("\n" + json.dumps(description))

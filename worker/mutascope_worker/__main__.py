@@ -1,3 +1,9 @@
-from .host import main
+from .host import Host
 
-main()
+host = Host.start()
+if host.begun.is_script:
+    from .unittest_session import main
+else:
+    from .session import main
+
+main(host)

@@ -60,23 +60,29 @@ def is_under(path: str, folder: str) -> bool:
 def relocate(path: str) -> str:
     """The same place in the copy, for a path in the user's project."""
     real = os.path.realpath(path)
-    if not os.path.isabs(path) or not is_under(real, workspace["root"]):
+    if not os.path.isabs(path) or not is_under(real, workspace["top"]):
         return path
     if any(is_under(real, folder) for folder in workspace["not_copied"]):
         return path
-    return str(workspace["copy"] + real[len(workspace["root"]) :])
+    return str(workspace["copy_top"] + real[len(workspace["top"]) :])
+
+
+def copied_path(file: str) -> str:
+    return str(os.path.normpath(os.path.join(workspace["copy"], file)))
 
 
 def project_file(path: object) -> str | None:
     """A file's path in the project, if it is in the copy."""
     if not isinstance(path, str) or (
-        path[:1] == os.sep and not path.startswith((workspace["copy"], workspace["site"]))
+        path[:1] == os.sep and not path.startswith((workspace["copy_top"], workspace["site"]))
     ):
         return None
     if is_under(path, workspace["site"]) or not os.path.isabs(path):
         path = os.path.realpath(path)
     path = os.path.normpath(path)
-    return path[len(workspace["copy"]) + 1 :] if is_under(path, workspace["copy"]) else None
+    if is_under(path, workspace["copy"]):
+        return path[len(workspace["copy"]) + 1 :]
+    return os.path.relpath(path, workspace["copy"]) if is_under(path, workspace["copy_top"]) else None
 
 
 class RelocatingFinder:

@@ -1,4 +1,4 @@
-"""The real pytest, which waits at the points that it is told to, and is forked there for each job."""
+"""The real suite, which waits at the points that it is told to, and is forked there for each job."""
 
 import gc
 import os
@@ -8,7 +8,7 @@ from _thread import get_ident
 from typing import Any
 
 from . import bytecode, endless, forking, probes, units
-from .boot import project_file, workspace
+from .boot import copied_path, project_file, workspace
 from .messages import Advance, Begin, Channel, Digest, Point, Run, Segment, exit_now, getpid
 from .swap import Swapper, Unswappable
 
@@ -17,7 +17,7 @@ class Host:
     def __init__(self) -> None:
         self.channel = Channel()
         self.own_files = forking.files_of_ours([workspace["switch"], workspace["progress"]])
-        self.begun = Begin([], [], None)
+        self.begun = Begin([], False, [], None)
         self.is_tracing = False
         self.order: Advance | Run = Advance(None, [], [])
         self.ignored: set[int | None] = set()
@@ -30,6 +30,20 @@ class Host:
         self.segment = new_segment()
         self.is_listening = self.has_collected = False
         self.main_thread = get_ident()
+
+    @classmethod
+    def start(cls) -> "Host":
+        host = cls()
+        host.arrive(Point("start"))
+        bytecode.cache_modules()
+        sys.addaudithook(host.audit)
+        host.is_listening = host.is_tracing or isinstance(host.order, Advance)
+        return host
+
+    def freeze_what_is_loaded(self) -> None:
+        if not any(project_file(file) for _, file in bytecode.loaded_modules()):
+            # Nothing here is the project's, and a collection would make each fork copy it all.
+            gc.freeze()
 
     def arrive(self, point: Point) -> None:
         """Returns when the suite is to go on: in this process, or in a fork that has a job."""
@@ -63,8 +77,9 @@ class Host:
                 break
         self.order, self.ignored, self.skipped = order, set(order.ignored), set(order.skipped)
         if isinstance(order, Run):
-            bytecode.edited.update(os.path.join(workspace["copy"], file) for file in order.edited)
-            endless.inspect_on_signal(self.channel.endless)
+            bytecode.edited.update(copied_path(file) for file in order.edited)
+            if not order.ends_in_order:
+                endless.inspect_on_signal(self.channel.endless)
             if order.has_probes:
                 probes.install_reach()
 
@@ -107,24 +122,3 @@ def new_segment() -> Segment:
 
 def is_importing(frame: Any) -> bool:
     return bool(frame.f_code.co_filename.startswith("<frozen importlib"))
-
-
-def main() -> None:
-    host = Host()
-    host.arrive(Point("start"))
-    bytecode.cache_modules()
-    sys.addaudithook(host.audit)
-    host.is_listening = host.is_tracing or isinstance(host.order, Advance)
-
-    import pytest
-
-    from . import session, suite
-
-    bytecode.cache_rewritten_modules()
-    if not any(project_file(file) for _, file in bytecode.loaded_modules()):
-        # Nothing here is the project's, and a collection would make each fork copy it all.
-        gc.freeze()
-    sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *host.begun.arguments]
-    status = pytest.main(None, [suite, session.Session(host)])
-    sys.stdout.flush()
-    sys.exit(status)

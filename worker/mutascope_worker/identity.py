@@ -1,7 +1,34 @@
-"""Matches the tests of one process with those of the trace."""
+"""Names tests, and matches those of one process with those of the trace."""
 
+import json
+import os
 from collections import defaultdict, deque
 from collections.abc import Callable
+from functools import cache
+
+from .boot import workspace
+
+
+def portable_test_name(name: str) -> str:
+    """It is without the workspace's own folder, which parameters that are paths put in it."""
+    for folder, label in ((workspace["copy"], "<root>"), (workspace["copy_top"], "<top>")):
+        name = name.replace(folder, label).replace(folder.encode("unicode_escape").decode(), label)
+    return name
+
+
+def portable_id(node_id: str) -> str:
+    """The id that names a test on pytest's command line, in the project's root."""
+    if workspace["pytest_root"] != workspace["copy"]:
+        file, mark, name = node_id.partition("::")
+        node_id = os.path.relpath(os.path.join(workspace["pytest_root"], file), workspace["copy"]) + mark + name
+    return portable_test_name(node_id)
+
+
+@cache
+def left_out() -> frozenset[str]:
+    """The tests, and the files, that fail with no mutant."""
+    with open(workspace["left_out"], "rb") as file:
+        return frozenset(json.load(file))
 
 
 def without_parameters(node_id: str) -> str:

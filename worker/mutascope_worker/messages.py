@@ -21,7 +21,9 @@ class Point(NamedTuple):
 
 
 class Begin(NamedTuple):
+    #: For pytest, or for Python itself.
     arguments: list[str]
+    is_script: bool
     #: The mutated Python files.
     files: list[str]
     #: The ids of the trace's tests; None in the trace itself.

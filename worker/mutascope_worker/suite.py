@@ -1,29 +1,13 @@
 """A pytest plugin that says what the suite is. `audit` loads this one too, and nothing else of ours."""
 
-import json
 import os
 from collections.abc import Generator
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from .boot import workspace
-
-
-def portable_id(node_id: str) -> str:
-    """A test's id without the workspace's own folder, which parameters that are paths put in it."""
-    for folder in (workspace["copy"], workspace["copy"].encode("unicode_escape").decode()):
-        node_id = node_id.replace(folder, "<root>")
-    return node_id
-
-
-@cache
-def left_out() -> frozenset[str]:
-    """The tests, and the files, that fail with no mutant."""
-    with open(workspace["left_out"], "rb") as file:
-        return frozenset(json.load(file))
+from .identity import left_out, portable_id
 
 
 class UnittestModule(pytest.Module):

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use languages::Source;
 use model::{Error, Invocation, Language, Mutant, Result, Run, TestStatus};
 use native::{Artifacts, Build, Request};
-use project::{Interpreter, Project, Settings};
+use project::{Interpreter, Launch, Project, Settings};
 use system::fence::{Entry, Journal, Mode};
 use workspace::{Layout, Limits, Origin, Watchdog, Workspace};
 
@@ -27,7 +27,8 @@ type Built<'a> = Result<std::result::Result<Copy<'a>, String>>;
 impl Plain {
     pub fn new(project: &Project, settings: &Settings) -> Result<Self> {
         let interpreter = Interpreter::find(&project.root, settings.python.as_deref())?;
-        let (invocation, origin) = (settings.invocation(&interpreter)?, Origin::new(project, interpreter)?);
+        let origin = Origin::new(project, &settings.paths, interpreter)?;
+        let invocation = settings.invocation(&origin.tree, &origin.interpreter)?;
         let request = origin.build_request(&invocation, Vec::new(), settings.job_count());
         Ok(Self { origin, invocation, request, unsound: Vec::new() })
     }
@@ -44,7 +45,10 @@ impl Plain {
         }
         // A merged run names the interpreter of another machine.
         let python = Some(Path::new(&run.invocation.python)).filter(|it| it.exists());
-        let origin = Origin::new(project, Interpreter::find(&project.root, python)?)?;
+        let mutated = Vec::from_iter(
+            run.sources.keys().filter(|it| system::Base::is_above_root(it)).map(PathBuf::from),
+        );
+        let origin = Origin::new(project, &mutated, Interpreter::find(&project.root, python)?)?;
         let unsound =
             run.tests.iter().filter(|test| matches!(test.status, TestStatus::Failing | TestStatus::Flaky));
         Ok(Self {
@@ -89,7 +93,12 @@ impl Plain {
         let libraries = layout.libraries().cloned().collect();
         let workspace = Workspace::create(name, &self.origin, layout.into(), switch_bytes)?;
         workspace.leave_out(&self.unsound)?;
-        Ok(Copy { workspace, invocation: &self.invocation, libraries })
+        Ok(Copy {
+            workspace,
+            invocation: &self.invocation,
+            libraries,
+            leaves_tests_out: !self.unsound.is_empty(),
+        })
     }
 
     pub fn unedited(&self, name: &str) -> Result<Copy<'_>> {
@@ -104,9 +113,16 @@ impl Plain {
     pub fn edited(&self, name: &str, edit: Option<(&str, &[u8])>) -> Built<'_> {
         let language = edit.and_then(|(file, _)| Language::of_file(file));
         let is_python = language == Some(Language::Python);
-        let build = |request| native::plain_build(request, edit.filter(|_| !is_python));
+        let build = |request| match (native::plain_build(request, edit.filter(|_| !is_python))?, edit) {
+            (Ok(built), Some((file, _)))
+                if is_python && Layout::new(&self.origin, Some(&built)).compiles(file) =>
+            {
+                native::plain_build(request, edit)
+            }
+            (Err(said), _) if is_python => Err(Error::CannotJudge(said)),
+            (built, _) => Ok(built),
+        };
         let artifacts = match self.request.as_ref().map(build).transpose()?.transpose() {
-            Err(said) if is_python => return Err(Error::CannotJudge(said)),
             Err(said) => return Ok(Err(said)),
             Ok(artifacts) => artifacts,
         };
@@ -136,6 +152,7 @@ pub struct Copy<'a> {
     workspace: Workspace<'a>,
     invocation: &'a Invocation,
     libraries: Vec<String>,
+    leaves_tests_out: bool,
 }
 
 impl Copy<'_> {
@@ -193,10 +210,15 @@ impl Copy<'_> {
     }
 
     pub fn suite(&self) -> Command {
-        self.invocation
-            .test_command
-            .as_ref()
-            .map_or_else(|| self.pytest(true, ["-x"]), |line| self.shell(line))
+        match (Launch::of(self.invocation), &self.invocation.test_command) {
+            (Launch::Script(arguments), _) if self.leaves_tests_out => {
+                let mut command = self.python();
+                command.args(["-m", "mutascope_worker.script"]).args(arguments);
+                command
+            }
+            (_, Some(line)) => self.shell(line),
+            (_, None) => self.pytest(true, ["-x"]),
+        }
     }
 
     /// Runs unmutated code, whose time has no limit. What it does outside the copy, mutants may then do too.

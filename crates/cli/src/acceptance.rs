@@ -1,6 +1,6 @@
 //! Which entries of the ledger still hold.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use audit::Plain;
 use languages::Source;
@@ -25,13 +25,14 @@ pub fn mark(mutant: &mut Mutant, acceptance: &Acceptance) {
 
 /// Marks the missed mutants that the ledger accepts, and notes each entry that has lapsed.
 pub fn apply(project: &Project, ledger: &Ledger, run: &mut Run, jobs: usize) -> Result<()> {
-    let places: HashMap<String, usize> = run.mutants.iter().map(|it| it.id.clone()).zip(0..).collect();
+    let places: BTreeMap<String, usize> = run.mutants.iter().map(|it| it.id.clone()).zip(0..).collect();
     for acceptance in &ledger.accepted {
-        let Some(&place) = places.get(&acceptance.id).filter(|&&place| run.mutants[place].is_missed()) else {
-            continue;
-        };
+        let named = places.range(acceptance.id.to_lowercase()..).take_while(|(id, _)| acceptance.is_for(id));
+        let named: Vec<usize> = named.map(|(_, &place)| place).collect();
+        let Some(&place) = named.iter().find(|&&place| run.mutants[place].is_missed()) else { continue };
         let mutant = &run.mutants[place];
         let lapse = match &acceptance.evidence {
+            _ if named.len() > 1 => Some("several ids start so; write more of it".into()),
             _ if code_of(project, run, mutant).as_ref() != Some(&acceptance.code) => {
                 Some("its code has changed".into())
             }
@@ -63,7 +64,7 @@ pub fn apply(project: &Project, ledger: &Ledger, run: &mut Run, jobs: usize) -> 
 
 /// A run of part of the project may lack it.
 fn control(project: &Project, run: &Run, id: &str) -> Result<Option<Mutant>> {
-    if let Some(control) = run.mutants.iter().find(|it| it.id == id) {
+    if let Some(control) = run.mutants.iter().find(|it| it.id.starts_with(id)) {
         return Ok(Some(control.clone()));
     }
     let operators = run
@@ -75,5 +76,5 @@ fn control(project: &Project, run: &Run, id: &str) -> Result<Option<Mutant>> {
         .chain(["extreme".into(), "classic".into()])
         .collect();
     let settings = project::Settings { operators, ..project::Settings::read(&project.root)? };
-    Ok(coordinator::list(project, &settings, None)?.mutants.into_iter().find(|it| it.id == id))
+    Ok(coordinator::list(project, &settings, None)?.mutants.into_iter().find(|it| it.id.starts_with(id)))
 }

@@ -47,6 +47,8 @@ pub enum Command {
     Regime(Regime),
     /// Join the --json results of shards into the stored run
     Merge(Merge),
+    /// Say what was found, and what stands in the way of a run
+    Doctor(Doctor),
     /// Print a script that completes mutascope's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Judge batches of mutants for a Dask worker
@@ -94,6 +96,14 @@ impl Python {
             self.python.map(|it| if is_path(&it) { std::path::absolute(&it).unwrap_or(it) } else { it });
         Settings { python: python.or(settings.python), ..settings }
     }
+}
+
+#[derive(Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    pub python: Python,
+    #[command(flatten)]
+    pub output: Output,
 }
 
 #[derive(Args)]

@@ -65,6 +65,7 @@ fn dispatch(Arguments { command, no_fence, verbose }: Arguments) -> model::Resul
         Command::Cover(arguments) => commands::cover(&project, arguments),
         Command::Regime(arguments) => commands::regime(&arguments),
         Command::Merge(arguments) => commands::merge(&project, &arguments),
+        Command::Doctor(arguments) => commands::doctor(&project, arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "mutascope", &mut script);

@@ -92,12 +92,13 @@ impl Bridge {
         cluster.send(&json!({
             "address": address,
             "root": origin.root,
+            "place": origin.tree.base.moved_to(origin.tree.base.top.file_name().unwrap_or("project".as_ref()).into()).root,
             "tree": (origin.tree.folders.iter().chain(&origin.tree.files)).collect::<Vec<_>>(),
             "program": program,
             "version": env!("CARGO_PKG_VERSION"),
             "python": origin.interpreter.executable,
             "jobs": start.settings.job_count(),
-            "opening": Opening { settings: Settings { paths: Vec::new(), ..start.settings.clone() }, files: files.to_vec(), is_fenced: origin.is_fenced },
+            "opening": Opening { settings: Settings { paths: files.iter().filter(|it| system::Base::is_above_root(it)).map(Into::into).collect(), ..start.settings.clone() }, files: files.to_vec(), is_fenced: origin.is_fenced },
         }));
         Ok(cluster)
     }

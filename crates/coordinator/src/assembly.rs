@@ -7,7 +7,7 @@ use model::{Function, Inventory, LeftOut, OutputValue, Outputs, Run, Test, TestS
 use native::{Build, Placement};
 
 use runner::Trace;
-use workspace::{Layout, Origin};
+use workspace::Origin;
 
 use crate::inventory::{Targets, unjudged_run};
 
@@ -16,11 +16,12 @@ pub(crate) fn assemble(
     origin: &Origin,
     targets: &Targets,
     bases: &[u32],
-    (build, layout): (&Build, &Layout),
+    build: &Build,
     trace: &Trace,
 ) -> (Run, HashMap<String, (usize, Site)>) {
     let mut inventory = Inventory { left_out: targets.left_out.clone(), ..Inventory::default() };
     inventory.extend(build.inventory.clone());
+    targets.drop_what_is_not_ours(&mut inventory);
     let mut outputs = native_outputs(build, trace);
     for function in &mut inventory.functions {
         function.outputs = outputs.remove(&function.id);
@@ -33,11 +34,6 @@ pub(crate) fn assemble(
         let file = &module.source.file;
         if test_files.contains(file) && !targets.named.contains(file) {
             inventory.left_out.push(LeftOut { file: file.clone(), reason: "test code".into() });
-            continue;
-        }
-        if layout.compiles(file) {
-            let reason = "the build compiles it, and the tests load the library in its place".into();
-            inventory.left_out.push(LeftOut { file: file.clone(), reason });
             continue;
         }
         let mut functions = module.functions.clone();

@@ -96,7 +96,10 @@ impl<'a> Planner<'a> {
     fn reach(&self, file: &str, change: &Change) -> Reach<'a> {
         let trace = self.context.trace;
         let (reached, infected) = change.slots();
-        let Some(slot) = infected.or(reached).filter(|_| self.has_shortcuts && !trace.is_blind) else {
+        let Some(slot) = infected
+            .or(reached)
+            .filter(|_| self.has_shortcuts && !trace.is_blind && !matches!(change, Change::Built(..)))
+        else {
             return Reach::Everything;
         };
         let is_in_a_body = !matches!(change, Change::Python { site, .. } if !site.swappable);
@@ -112,7 +115,7 @@ impl<'a> Planner<'a> {
                 Reach::Everything
             }
             Some(_) if tests.iter().all(|it| it.is_empty()) => Reach::Nothing,
-            Some(_) if self.context.settings.test_command.is_some() => Reach::Everything,
+            Some(_) if matches!(trace.launch, project::Launch::Command(_)) => Reach::Everything,
             Some(from) => Reach::Tests { from, tests },
             None => Reach::Nothing,
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use model::{Context, Dependency, Invocation, LEDGER_FILE, Language, Result};
+use model::{Context, Dependency, Invocation, LEDGER_FILE, Language, Result, digest};
 use project::Report;
 use serde::Serialize;
 use system::fence::{self, Entry, Journal};
@@ -13,11 +13,6 @@ use workspace::Origin;
 use crate::Start;
 
 const COMPILERS: [&str; 3] = ["cc", "c++", "rustc"];
-
-/// Hashes the JSON of some facts, which unlike `Debug` text is a declared form.
-pub(crate) fn digest(facts: &impl Serialize) -> String {
-    blake3::hash(serde_json::json!(facts).to_string().as_bytes()).to_string()
-}
 
 fn of_file(path: &Path) -> Option<String> {
     let mut hasher = blake3::Hasher::new();
@@ -58,7 +53,15 @@ pub(crate) fn of_inputs(start: &Start) -> Option<String> {
         invocation.seeks_checks(),
         settings.shortcuts,
     );
-    Some(digest(&(files, &origin.tree.folders, variables, &origin.interpreter.build, programs, how)))
+    Some(digest(&(
+        files,
+        &origin.tree.folders,
+        &origin.tree.links,
+        variables,
+        &origin.interpreter.build,
+        programs,
+        how,
+    )))
 }
 
 /// Of which mutants are wanted, and which are accepted.

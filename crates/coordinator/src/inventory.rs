@@ -5,7 +5,7 @@ use std::path::Path;
 
 use languages::Source;
 use languages::python::{self, Module};
-use model::{Error, Insight, Inventory, Language, LeftOut, Mutant, Result, Run, SCHEMA};
+use model::{Error, Insight, Inventory, Language, LeftOut, Mutant, Result, Run, SCHEMA, Verdict};
 
 use project::{Project, Settings, Sources, Tree, choose_sources};
 
@@ -15,15 +15,17 @@ pub(crate) struct Targets {
     pub named: HashSet<String>,
     pub native_files: Vec<String>,
     pub left_out: Vec<LeftOut>,
+    optional: HashSet<String>,
     /// About files that the user would expect to see mutated.
     pub warnings: Vec<String>,
 }
 
 impl Targets {
     pub fn find(root: &Path, tree: &Tree, settings: &Settings, sources: Sources) -> Result<Self> {
-        let (Sources { files, named, left_out }, selection) = (sources, &settings.selection()?);
+        let (Sources { files, named, left_out, optional, warnings }, selection) =
+            (sources, &settings.selection()?);
         let mut targets =
-            Self { modules: Vec::new(), named, native_files: Vec::new(), left_out, warnings: Vec::new() };
+            Self { modules: Vec::new(), named, native_files: Vec::new(), left_out, optional, warnings };
         let is_built = settings.build_command.is_some() || native::needs_build(root, &tree.files);
         for file in files {
             system::interrupt::check()?;
@@ -35,6 +37,7 @@ impl Targets {
                     targets.native_files.push(file);
                     continue;
                 }
+                _ if targets.optional.contains(&file) => continue,
                 _ => Err("no build compiles it; set `build-command` in [tool.mutascope]".into()),
             };
             match analysed {
@@ -59,6 +62,16 @@ impl Targets {
         }
         Ok(targets)
     }
+
+    /// Drops the files beside the project of which its build has compiled nothing.
+    pub fn drop_what_is_not_ours(&self, inventory: &mut Inventory) {
+        let built = inventory.mutants.iter().filter(|it| it.verdict() != Some(Verdict::NotBuilt));
+        let built: HashSet<String> = built.map(|it| it.file.clone()).collect();
+        let is_ours = |file: &String| built.contains(file) || !self.optional.contains(file);
+        inventory.mutants.retain(|it| is_ours(&it.file));
+        inventory.functions.retain(|it| is_ours(&it.file));
+        inventory.left_out.retain(|it| is_ours(&it.file));
+    }
 }
 
 /// A run with no verdicts yet, in the order of files and lines.
@@ -79,9 +92,8 @@ pub(crate) fn unjudged_run(root: &Path, mut inventory: Inventory) -> Run {
 /// The mutants of a project. Where a build or a trace would know more, `known` (an earlier run) stands in for
 /// them in each file that has not changed; elsewhere the list is provisional.
 pub fn list(project: &Project, settings: &Settings, known: Option<&Run>) -> Result<Run> {
-    let (selection, tree) = (settings.selection()?, project.tree()?);
-    let targets =
-        Targets::find(&project.root, &tree, settings, choose_sources(&project.root, &tree.files, settings)?)?;
+    let (selection, tree) = (settings.selection()?, project.tree(&settings.paths)?);
+    let targets = Targets::find(&project.root, &tree, settings, choose_sources(&tree, settings)?)?;
     let mut inventory = Inventory { left_out: targets.left_out, ..Inventory::default() };
     if !targets.native_files.is_empty() {
         inventory.extend(native::list(&project.root, &tree.files, &targets.native_files, &selection));

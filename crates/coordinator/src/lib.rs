@@ -2,6 +2,7 @@
 
 mod assembly;
 mod candidates;
+mod diagnosis;
 mod fallback;
 mod fingerprint;
 mod inventory;
@@ -10,6 +11,7 @@ mod session;
 mod share;
 mod why;
 
+pub use diagnosis::{Diagnosis, diagnose};
 pub use inventory::list;
 pub use run::{Past, Remote, run};
 pub use session::{Session, Start};

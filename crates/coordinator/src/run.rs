@@ -40,11 +40,11 @@ pub fn run(
 ) -> Result<(Run, Option<String>)> {
     let start = Start::new(project, settings)?;
     let origin = &start.origin;
-    let mut sources = choose_sources(&origin.root, &origin.tree.files, settings)?;
+    let mut sources = choose_sources(&origin.tree, settings)?;
     let changes = settings
         .since
         .as_deref()
-        .map(|base| Changes::since(&origin.root, base, &sources.files))
+        .map(|base| Changes::since(&origin.tree.base, base, &sources.files))
         .transpose()?;
     if let Some(changes) = changes.as_ref().filter(|_| !sources.files.is_empty()) {
         sources.files.retain(|file| changes.has(file));
@@ -152,11 +152,13 @@ impl Coordinator<'_> {
         loop {
             pending = Vec::from_iter(self.undecided().into_iter().filter(|it| !twins.contains(it)));
             match &mut remote {
-                _ if pending.is_empty() => return Ok(()),
+                _ if pending.is_empty() => break,
                 Some(remote) => self.judge_elsewhere(session, &mut **remote, &pending)?,
                 None => session.judge(&pending, &mut |finding| self.take(finding))?,
             }
         }
+        self.run.notes.extend(session.check_outside_state()?);
+        Ok(())
     }
 
     /// The mutants that have no verdict, or that only tests now known to be flaky have killed.

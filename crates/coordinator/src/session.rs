@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use engine::{Finding, Scheduler};
+use engine::{Finding, Job, Outcome, Runner as _, Scheduler};
 use languages::python::Module;
 use model::{Error, Event, Family, Invocation, Judgement, Mutant, Result, Run};
 use native::{Build, Placement};
@@ -53,6 +53,24 @@ impl Session<'_> {
         context.clock.time("compiling mutants", || runner::compile_mutants(&mut self.runners, changes))
     }
 
+    /// Says so if the suite, which has state outside its copy, no longer passes. One run may mend it for the next.
+    pub(crate) fn check_outside_state(&mut self) -> Result<Option<String>> {
+        let Some(shared) = &self.context.trace.shares else { return Ok(None) };
+        let job = Job { ignored: self.scheduler.flaky_tests(), ..Job::whole_suite() };
+        let mut failed = None;
+        for _ in 0..2 {
+            match self.runners[0].run(&job)? {
+                Outcome::Ran(ran) if ran.failures.is_empty() => return Ok(None),
+                Outcome::Ran(ran) => failed = ran.failures.into_iter().find_map(|it| it.id),
+                _ => {}
+            }
+        }
+        Ok(Some(format!(
+            "{} no longer passes with no mutant: one has left something behind in {shared}. Put that right.",
+            failed.as_deref().unwrap_or("The suite")
+        )))
+    }
+
     pub fn judge(&mut self, mutants: &[usize], take: &mut dyn FnMut(Finding) -> Result<()>) -> Result<()> {
         self.open_workers(mutants.len())?;
         self.scheduler.judge(&mut self.runners, mutants, take)
@@ -62,8 +80,9 @@ impl Session<'_> {
 impl<'s> Start<'s> {
     pub fn new(project: &Project, settings: &'s Settings) -> Result<Self> {
         let interpreter = Interpreter::find(&project.root, settings.python.as_deref())?;
-        let invocation = settings.invocation(&interpreter)?;
-        Ok(Self { settings, origin: Origin::new(project, interpreter)?, invocation, clock: Clock::default() })
+        let origin = Origin::new(project, &settings.paths, interpreter)?;
+        let invocation = settings.invocation(&origin.tree, &origin.interpreter)?;
+        Ok(Self { settings, origin, invocation, clock: Clock::default() })
     }
 
     /// `work` gets the run with no verdicts yet. Of `earlier` verdicts, only the killers are used, as guesses.
@@ -78,7 +97,7 @@ impl<'s> Start<'s> {
         let targets =
             clock.time("finding mutants", || Targets::find(&origin.root, &origin.tree, settings, sources))?;
         targets.warnings.iter().try_for_each(|warning| listener(Event::Warning(warning)))?;
-        if settings.test_command.is_none() {
+        if invocation.test_command.is_none() {
             origin.interpreter.require_pytest()?;
         }
         let request = origin.build_request(invocation, targets.native_files.clone(), settings.job_count());
@@ -109,10 +128,15 @@ impl<'s> Start<'s> {
             }
         });
         let trace = &clock.time("tracing", || {
-            runner::establish(&mut first, instrumented, settings, plain.as_ref().map(|it| it as _))
+            runner::establish(
+                &mut first,
+                instrumented,
+                (settings, invocation),
+                plain.as_ref().map(|it| it as _),
+            )
         })?;
 
-        let (mut run, sites) = assemble(origin, &targets, &bases, (&build, &layout), trace);
+        let (mut run, sites) = assemble(origin, &targets, &bases, &build, trace);
         run.invocation = invocation.clone();
         run.notes.extend(fallback::notes(
             &origin.root,
@@ -124,13 +148,18 @@ impl<'s> Start<'s> {
             let entry = mutant.function_id.as_ref().and_then(|function| build.entries.get(function));
             mutant.judgement.is_none().then(|| {
                 match (sites.get(&mutant.id), build.placements.get(&mutant.id)) {
+                    (Some((index, site)), _) if layout.compiles(&mutant.file) => Change::Built(
+                        mutant.file.clone(),
+                        mutant.edits.clone(),
+                        site.reached.map(|it| bases[*index] + it),
+                    ),
                     (Some((index, site)), _) => {
                         Change::Python { module: &targets.modules[*index], site, base: bases[*index] }
                     }
                     (_, Some(Placement::Switch(switch))) => {
                         Change::Switch(*switch, entry.copied().filter(|_| mutant.family == Family::Output))
                     }
-                    _ => Change::Built(mutant.file.clone(), mutant.edits.clone()),
+                    _ => Change::Built(mutant.file.clone(), mutant.edits.clone(), None),
                 }
             })
         };

@@ -41,7 +41,7 @@ pub(crate) fn label(
         share,
         version: env!("CARGO_PKG_VERSION").into(),
         source: fingerprint::of_source(origin, opened),
-        settings: fingerprint::digest(&settings),
+        settings: model::digest(&settings),
         all_mutants: Run::hash_source(whole.mutants.iter().map(|it| &*it.id).collect::<String>().as_bytes()),
         places,
     }

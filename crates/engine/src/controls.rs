@@ -198,7 +198,8 @@ impl Worker<'_, '_> {
             match (self.control(self.point, tests, 0)?, &failed) {
                 (Control::Fails(failure), _) => (failed, failures) = (failure, failures + 1),
                 (_, Some(failure @ Failure { test: Some(_), .. })) => {
-                    return Ok((self.distrust(failure, false), true).1);
+                    self.distrust(failure, false);
+                    return Ok(true);
                 }
                 _ => failures = 0,
             }

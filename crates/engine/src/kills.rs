@@ -17,8 +17,8 @@ const NEARLY_ALL: f64 = 0.7;
 /// Another test may fail at once, which saves waiting a hang out.
 const MOST_HANGS_PASSED_OVER: usize = 3;
 /// A test that draws at random is run this often, as far as the time allows.
-const MOST_DRAWS: usize = 30;
-const DRAWING_SECONDS: f64 = 0.1;
+const DRAWS: (usize, usize) = (3, 20);
+const DRAWING_SECONDS: f64 = 3.0;
 /// Failures that belong to no test can't be set aside, so only this many are waited out.
 const MOST_STRAY_FAILURES: usize = 3;
 
@@ -76,7 +76,7 @@ impl Worker<'_, '_> {
 
     fn draws(&self, test: usize) -> usize {
         let test = &self.scheduler.suite.tests[test];
-        if test.draws { ((DRAWING_SECONDS / test.seconds) as usize).clamp(1, MOST_DRAWS) } else { 1 }
+        if test.draws { ((DRAWING_SECONDS / test.seconds) as usize).clamp(DRAWS.0, DRAWS.1) } else { 1 }
     }
 
     /// The tests of a hunt, and the last one up to which it leaves none out.
@@ -94,7 +94,12 @@ impl Worker<'_, '_> {
         let (mut tests, mut next, mut exact, mut spare) = (Vec::new(), first, None, FORK_SECONDS);
         for test in wanted {
             let mut gap = suite.running(next..test);
-            if spare >= 0.0 && gap.all(|it| (spare -= suite.tests[it].seconds, spare >= 0.0).1) {
+            if spare >= 0.0
+                && gap.all(|it| {
+                    spare -= suite.tests[it].seconds;
+                    spare >= 0.0
+                })
+            {
                 tests.extend(suite.running(next..test));
                 exact = Some(test);
             }
@@ -117,8 +122,14 @@ impl Worker<'_, '_> {
             let Some(ran) = self.run_for(mutant, &job)? else { return Ok(()) };
             match (ran.failures.into_iter().next(), first_hang.take()) {
                 (None, Some(hang)) => break (hang, false),
-                (None, None) if job.tests == Tests::Rest => return Ok(self.passed_whole(mutant, &job)),
-                (None, None) => return Ok(self.scheduler.state().suspects.add(mutant)),
+                (None, None) if job.tests == Tests::Rest => {
+                    self.passed_whole(mutant, &job);
+                    return Ok(());
+                }
+                (None, None) => {
+                    self.scheduler.state().suspects.add(mutant);
+                    return Ok(());
+                }
                 (Some(hang @ Failure { ran_out_of_time: true, test: Some(test), .. }), first)
                     if job.skipped.len() < MOST_HANGS_PASSED_OVER =>
                 {
@@ -227,10 +238,12 @@ impl Worker<'_, '_> {
             Job { repeats: 1, ..self.job_for(mutant, "running the suite with one mutant", Tests::Rest) };
         let Some(ran) = self.run_for(mutant, &job)? else { return Ok(()) };
         let Some(failure) = ran.failures.into_iter().next() else {
-            return Ok(self.passed_whole(mutant, &job));
+            self.passed_whole(mutant, &job);
+            return Ok(());
         };
         if ran.is_steady && self.trusts_repeats(&failure) {
-            return Ok(self.hold(mutant, failure, true));
+            self.hold(mutant, failure, true);
+            return Ok(());
         }
         self.clear_outside_state(&failure)?;
         // One hang has been waited out, so a second need only be suspected.
@@ -240,7 +253,8 @@ impl Worker<'_, '_> {
         // A short limit can stop another test that is only slow, and broken memory can crash anywhere.
         if again.failures.first().is_some_and(|it| it.test == failure.test || it.is_fatal || failure.is_fatal)
         {
-            return Ok(self.hold(mutant, failure, false));
+            self.hold(mutant, failure, false);
+            return Ok(());
         }
         self.ask_for_vetting(failure.test);
         let strays = {

@@ -121,7 +121,10 @@ impl Worker<'_, '_> {
         }
         match members[..] {
             [] => return Ok(()),
-            [mutant] => return Ok(self.send_alone(mutant, self.point)),
+            [mutant] => {
+                self.send_alone(mutant, self.point);
+                return Ok(());
+            }
             _ => {}
         }
         let job = Job::new("running the suite with packs of survivors", self.point, &members, Tests::Rest);

@@ -84,7 +84,10 @@ impl<'w, 'a> Worker<'w, 'a> {
                     let death = ran.failures.last().filter(|it| can_be_skipped(it)).and_then(|it| it.test);
                     match death.filter(|test| job.ignored.contains(test)) {
                         Some(test) => died_in.push(test),
-                        None => return Ok((ran.excused.extend(died_in), Outcome::Ran(ran)).1),
+                        None => {
+                            ran.excused.extend(died_in);
+                            return Ok(Outcome::Ran(ran));
+                        }
                     }
                 }
                 outcome => return Ok(outcome),

@@ -7,6 +7,7 @@ mod guard;
 pub mod python;
 pub mod rust;
 mod source;
+mod swaps;
 pub mod woven;
 
 pub use source::{MAX_FILE_BYTES, MAX_NESTING, Source};

@@ -1,6 +1,7 @@
 //! The nouns that every other crate shares. Nothing here does I/O.
 
 mod cache;
+mod digest;
 mod edit;
 mod error;
 mod event;
@@ -19,6 +20,7 @@ mod timings;
 mod verdict;
 
 pub use cache::{Cache, Dependency, LEDGER_FILE};
+pub use digest::digest;
 pub use edit::{Edit, splice};
 pub use error::{Context, Error, Result};
 pub use event::Event;

@@ -53,7 +53,7 @@ impl Environment {
     /// Installs those of the requirements (PEP 508) that are not met yet.
     pub fn require(&self, requirements: &[impl AsRef<str>]) -> Result<()> {
         let requirements: Vec<&str> = requirements.iter().map(AsRef::as_ref).collect();
-        let key = format!("met {requirements:?}");
+        let key = model::digest(&("met", &requirements));
         if requirements.is_empty() || self.recall::<()>(&key).is_some() {
             return Ok(());
         }
@@ -83,8 +83,7 @@ impl Environment {
     }
 
     fn memory(&self, key: &str) -> PathBuf {
-        let hash = blake3::hash(format!("{key} {:?}", self.user_package_times()).as_bytes());
-        self.folder.join(MEMORY).join(hash.to_hex().as_str())
+        self.folder.join(MEMORY).join(model::digest(&(key, self.user_package_times())))
     }
 
     fn install(&self, missing: &[String]) -> Result<()> {

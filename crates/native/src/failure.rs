@@ -16,7 +16,7 @@ static COMPILER_ERROR: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The lines from the first error on, or else the last lines, with the user's paths for the copy's.
 pub fn excerpt(output: &str, request: &Request) -> String {
-    let output = output.replace(&format!("{}/", request.state.join("copy").display()), "");
+    let output = output.replace(&format!("{}/", request.copy().root.display()), "");
     let lines: Vec<&str> = output.trim_end().lines().collect();
     let first_error = lines.iter().position(|line| COMPILER_ERROR.is_match(line));
     let start = first_error.unwrap_or(lines.len().saturating_sub(MOST_LINES));

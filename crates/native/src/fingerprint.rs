@@ -9,18 +9,14 @@ use crate::environment::Environment;
 const PASSING: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID"];
 
 pub fn of(request: &Request, environment: &Environment) -> String {
-    let Request { root, state, python, files, targets, selection, command, jobs: _ } = request;
+    let Request { root, top: _, links, state, python, files, targets, selection, command, jobs: _ } = request;
     let mut variables: Vec<_> =
         std::env::vars_os().filter(|(name, _)| !PASSING.iter().any(|passing| name == passing)).collect();
     variables.sort();
     let program = std::env::current_exe().and_then(fs::metadata).and_then(|program| program.modified()).ok();
     let installed = (program, environment.user_package_times());
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(
-        format!("{:?}", (state, python, files, targets, selection, command, variables, installed)).as_bytes(),
-    );
-    for file in files {
-        hasher.update(blake3::hash(&fs::read(root.join(file)).unwrap_or_default()).as_bytes());
-    }
-    hasher.finalize().to_hex().to_string()
+    // What the build reads through a link is not known, so it is never taken to be unchanged.
+    let linked = (!links.is_empty()).then(std::time::SystemTime::now);
+    let contents = crate::woven::hash_files(root, files);
+    model::digest(&(state, python, linked, contents, targets, selection, command, variables, installed))
 }

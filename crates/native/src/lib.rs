@@ -8,6 +8,7 @@ pub mod environment;
 mod failure;
 mod fingerprint;
 mod listing;
+mod outside;
 mod request;
 mod rust;
 pub mod stage;
@@ -18,8 +19,9 @@ mod toolchain;
 mod woven;
 mod wrapper;
 
-pub use backend::{needs_build, own_backend};
+pub use backend::{build_tooling, needs_build};
 pub use builder::{build, plain_build};
 pub use listing::list;
+pub use outside::inputs_outside;
 pub use request::{Artifacts, Build, Placement, Request, SWITCH_FILE, SWITCH_VARIABLE, Switch};
 pub use wrapper::intercept;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use model::{Inventory, Selection};
 use serde::{Deserialize, Serialize};
+use system::Base;
 
 /// Names the file that an instrumented library maps, shared and writable, when it is loaded. With no
 /// such file, every mutant is off and nothing is recorded.
@@ -16,6 +17,9 @@ pub const SWITCH_FILE: &str = "mutascope.switch";
 pub struct Request {
     /// The user's project, which is only read.
     pub root: PathBuf,
+    /// The outermost folder that belongs with it, and what is only linked to there.
+    pub top: PathBuf,
+    pub links: Vec<String>,
     /// A folder that belongs to this crate, and is kept between runs.
     pub state: PathBuf,
     /// The user's interpreter, whose environment is only read.
@@ -28,6 +32,17 @@ pub struct Request {
     /// A shell command that builds in place, instead of the project's build back end.
     pub command: Option<String>,
     pub jobs: usize,
+}
+
+impl Request {
+    pub(crate) fn base(&self) -> Base {
+        Base { top: self.top.clone(), root: self.root.clone() }
+    }
+
+    /// Every build uses the same path, so that what one compiled serves the next.
+    pub(crate) fn copy(&self) -> Base {
+        self.base().moved_to(self.state.join("copy"))
+    }
 }
 
 /// What a build made. It stays valid until the next build of the same kind.

@@ -32,7 +32,6 @@ impl Kind<'_> {
 pub struct Stage<'a> {
     pub request: &'a Request,
     pub kind: Kind<'a>,
-    /// Every build uses the same path, so that what one compiled serves the next.
     pub copy: PathBuf,
     pub environment: &'a Environment,
     variables: BTreeMap<OsString, OsString>,
@@ -42,15 +41,20 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     /// Starts from nothing but the user's files: what an earlier build left could be stale.
     pub fn new(request: &'a Request, kind: Kind<'a>, environment: &'a Environment) -> Result<Self> {
-        let copy = request.state.join("copy");
-        tree::remove(&copy).and_then(|()| fs::create_dir_all(&copy)).cannot("clear the build's copy")?;
+        let (project, copied) = (request.base(), request.copy());
+        let copy = copied.root.clone();
+        tree::remove(&copied.top)
+            .and_then(|()| fs::create_dir_all(&copy))
+            .cannot("clear the build's copy")?;
         let mut times = Times::load(request.state.join(kind.name()).join("times.json"));
         for file in build_inputs(&request.files) {
-            tree::copy_project_file(&request.root, &copy, file)
+            tree::copy_project_file(&project, &copied, file)
                 .and_then(|()| times.stamp(&copy, file))
                 .cannot(format!("copy {file}"))?;
         }
-        system::git::give_own_repository(&request.root, &copy).cannot("copy the git history")?;
+        tree::link_to_project(&project, &copied, &request.links)
+            .cannot("link to the rest of the repository")?;
+        system::git::give_own_repository(&project, &copied).cannot("copy the git history")?;
         let variables = environment.variables(request);
         let mut stage = Self { request, kind, copy, environment, variables, times };
         if let Kind::Plain(Some((file, bytes))) = kind {
@@ -73,11 +77,12 @@ impl<'a> Stage<'a> {
     /// Replaces or adds a file of the copy. Its time moves on only if its bytes differ from those that
     /// the last build of this kind saw.
     pub fn write(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
-        let path = self.copy.join(file);
+        let copy = self.request.copy();
+        let path = copy.path(file);
         // A link may lead out of the copy, and what it leads to is the user's.
-        let inside = path.canonicalize().ok().filter(|real| real.starts_with(&self.copy));
+        let inside = path.canonicalize().ok().filter(|real| real.starts_with(&copy.top));
         let path = inside.unwrap_or(path);
-        let file = path.strip_prefix(&self.copy).unwrap_or(&path).to_string_lossy();
+        let file = copy.name(&path).unwrap_or(file.into());
         if path.is_symlink() {
             tree::remove(&path).cannot(format!("replace the copy of {file}"))?;
         }

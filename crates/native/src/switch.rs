@@ -59,8 +59,8 @@ impl Slots {
         self.save()
     }
 
-    pub fn epoch(&self) -> String {
-        format!("{:?}", self.ledger.started)
+    pub fn epoch(&self) -> SystemTime {
+        self.ledger.started
     }
 
     /// The offset of `length` bytes that belong to `key` alone.

@@ -119,7 +119,7 @@ impl<F: Weavable> Guarded<F> {
         let sources = hash_files(&request.root, files_in(F::LANGUAGE, &request.files));
         let program =
             std::env::current_exe().and_then(fs::metadata).and_then(|program| program.modified()).ok();
-        let key = format!("{:?}", (settings, sources, &request.targets, &request.selection, program));
+        let key = model::digest(&(settings, sources, &request.targets, &request.selection, program));
         let record = stage.kept_folder("rulings")?.join(F::LANGUAGE.name());
         let kept = stored::load::<(String, Vec<Vec<Ruling>>)>(&record).filter(|kept| kept.0 == key);
         let mut kept = kept.map(|kept| kept.1).unwrap_or_default().into_iter();

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use languages::Source;
 use model::{Edit, Error, Family, Mutant, Result, Run};
+use system::Base;
 
 /// For each file, ranges in which line `n` is `2n`; an odd number is a gap from which lines were deleted.
 #[derive(Debug, serde::Serialize)]
@@ -23,17 +24,25 @@ fn git(root: &Path, arguments: &[&str]) -> Result<String> {
 
 impl Changes {
     /// Like a pull request, it compares with the last commit that `HEAD` and `base` share.
-    pub fn since(root: &Path, base: &str, files: &[String]) -> Result<Self> {
-        git(root, &["rev-parse", "--git-dir"])?;
+    pub fn since(project: &Base, base: &str, files: &[String]) -> Result<Self> {
+        let root = Path::new(git(&project.root, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'))
+            .to_owned();
+        let root = &*root;
         let commit = git(root, &["rev-parse", "--verify", "--end-of-options", &format!("{base}^{{commit}}")]);
         let commit = commit.map_err(|_| {
             Error::Usage(format!(
-                "--since: git has no commit `{base}`; check the name, or fetch it if the clone is shallow"
+                "--since: git has no commit `{base}`; check the name, or get it with `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'` if the clone is shallow"
             ))
         })?;
-        let shared = git(root, &["merge-base", commit.trim(), "HEAD"]).unwrap_or(commit);
-        let diff =
-            ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "--relative", "-M", shared.trim()];
+        let shared = match git(root, &["merge-base", commit.trim(), "HEAD"]) {
+            Err(_) if git(root, &["rev-parse", "--is-shallow-repository"])?.trim() == "true" => {
+                return Err(Error::Usage(format!(
+                    "--since: this shallow clone lacks the commit at which HEAD left `{base}`; run `git fetch --unshallow`"
+                )));
+            }
+            shared => shared.unwrap_or(commit),
+        };
+        let diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "-M", shared.trim()];
         let listing = git(root, &[&diff[..], &["--name-status", "-z"]].concat())?;
         let (mut fields, mut old_names) = (listing.split('\0'), HashMap::new());
         while let Some((status, old)) = fields.next().zip(fields.next()) {
@@ -46,7 +55,8 @@ impl Changes {
             git(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
         let ignored: HashSet<&Path> = ignored.split_terminator('\0').map(Path::new).collect();
         let mut changes = BTreeMap::new();
-        for file in files {
+        for name in files {
+            let Some(file) = &Base::alone(root).name(&project.path(name)) else { continue };
             let ranges = if let Some(old) = old_names.get(file.as_str()) {
                 let options =
                     ["-U0", "--inter-hunk-context=0", "--text", "--ignore-cr-at-eol", "--", old, file];
@@ -58,7 +68,7 @@ impl Changes {
             } else {
                 vec![0..=usize::MAX]
             };
-            changes.extend((!ranges.is_empty()).then(|| (file.clone(), ranges)));
+            changes.extend((!ranges.is_empty()).then(|| (name.clone(), ranges)));
         }
         Ok(Self(changes))
     }

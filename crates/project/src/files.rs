@@ -2,26 +2,14 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use model::{Context, Error, Result};
-use walkdir::{DirEntry, WalkDir};
 
-const STATE_FOLDER: &str = ".mutascope";
+use crate::surroundings::has_pytest_settings;
+
+pub(crate) const STATE_FOLDER: &str = ".mutascope";
 /// Under the state folder.
 pub const BUILDS_FOLDER: &str = "native";
 const ROOT_MARKERS: [&str; 7] =
-    ["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", ".git", STATE_FOLDER];
-const NEVER_COPIED: [&str; 11] = [
-    ".git",
-    ".hg",
-    STATE_FOLDER,
-    "__pycache__",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".hypothesis",
-    ".tox",
-    ".nox",
-    "node_modules",
-];
+    ["pyproject.toml", "setup.py", "setup.cfg", "manage.py", "tox.ini", ".git", STATE_FOLDER];
 
 #[derive(Clone, Debug)]
 pub struct Project {
@@ -30,21 +18,14 @@ pub struct Project {
     pub is_fenced: bool,
 }
 
-/// What a copy of the project holds, relative to its root.
-#[derive(Debug, Default)]
-pub struct Tree {
-    pub files: Vec<String>,
-    pub folders: Vec<String>,
-    /// Environments and caches inside the project.
-    pub not_copied: Vec<PathBuf>,
-}
-
 impl Project {
     /// The project that holds a folder. A folder with no settings of its own is a project too, unless it is
     /// plainly part of a larger one.
     pub fn around(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().cannot(format!("open {}", folder.display()))?;
-        let is_root = |it: &&Path| ROOT_MARKERS.iter().any(|marker| it.join(marker).exists());
+        let is_root = |it: &&Path| {
+            ROOT_MARKERS.iter().any(|marker| it.join(marker).exists()) || has_pytest_settings(it)
+        };
         let is_part = |it: &Path| {
             it.join("__init__.py").exists()
                 || ["src", "lib", "test", "tests", "docs"].iter().any(|name| it.ends_with(name))
@@ -85,35 +66,4 @@ impl Project {
         }
         Ok(lock)
     }
-
-    pub fn tree(&self) -> Result<Tree> {
-        let mut tree = Tree { not_copied: vec![self.state()], ..Tree::default() };
-        let mut walk = WalkDir::new(&self.root).min_depth(1).sort_by_file_name().into_iter();
-        while let Some(entry) = walk.next() {
-            system::interrupt::check()?;
-            // What can't be read, or named, is something that the tests can't depend on either.
-            let Ok(entry) = entry else { continue };
-            let name = entry.path().strip_prefix(&self.root).ok().and_then(Path::to_str).map(String::from);
-            let kind = entry.file_type();
-            match name.filter(|_| is_copied(&entry)) {
-                Some(name) if kind.is_dir() => tree.folders.push(name),
-                Some(name) if kind.is_symlink() || (kind.is_file() && File::open(entry.path()).is_ok()) => {
-                    tree.files.push(name)
-                }
-                _ if kind.is_dir() => {
-                    walk.skip_current_dir();
-                    tree.not_copied.extend((entry.file_name() != "__pycache__").then(|| entry.into_path()));
-                }
-                _ => {}
-            }
-        }
-        Ok(tree)
-    }
-}
-
-fn is_copied(entry: &DirEntry) -> bool {
-    let holds = |name: &&str| entry.path().join(name).exists();
-    let is_marked =
-        entry.file_type().is_dir() && ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(holds);
-    !is_marked && NEVER_COPIED.iter().all(|name| entry.file_name() != *name)
 }

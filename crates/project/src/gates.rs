@@ -11,7 +11,11 @@ pub struct Gates(Vec<(String, Option<GlobSet>, f64)>);
 impl Gates {
     pub fn new(project: &Project, settings: &Settings) -> Result<Self> {
         let mut gates = Vec::from_iter(settings.fail_under.map(|least| ("The score".into(), None, least)));
-        let files = if settings.fail_under_paths.is_empty() { Vec::new() } else { project.tree()?.files };
+        let files = if settings.fail_under_paths.is_empty() {
+            Vec::new()
+        } else {
+            project.tree(&settings.paths)?.files
+        };
         for (pattern, &least) in &settings.fail_under_paths {
             let set = globs(std::slice::from_ref(pattern))?;
             // A gate on a file that has moved would pass for ever.

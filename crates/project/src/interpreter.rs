@@ -21,6 +21,7 @@ pub struct Interpreter {
     /// Where a virtual environment keeps its packages, relative to its root.
     pub site_in_environment: PathBuf,
     pub has_pytest: bool,
+    pub has_pytest_django: bool,
 }
 
 impl Interpreter {
@@ -36,7 +37,11 @@ impl Interpreter {
                     active("CONDA_PREFIX")
                         .filter(|_| std::env::var_os("CONDA_DEFAULT_ENV") != Some("base".into()))
                 })
-                .or_else(|| in_environment(root.join(".venv")))
+                .or_else(|| {
+                    // The members of a uv workspace share the environment at its root.
+                    let folders = root.ancestors().filter(|it| *it == root || it.join("uv.lock").exists());
+                    folders.map(|it| it.join(".venv")).find_map(in_environment)
+                })
                 .unwrap_or_else(|| "python3".into()),
         };
         let refuse = |cause: String| {

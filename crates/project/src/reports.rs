@@ -21,7 +21,8 @@ pub enum Report {
 }
 
 /// For each command, keys that its JSON has always had.
-const KEYS_OF_RESULTS: [&[&str]; 9] = [
+const KEYS_OF_RESULTS: [&[&str]; 10] = [
+    &["schema", "obstacles"],
     &["schema", "complete", "mutants"],
     &["schema", "checked", "wrong"],
     &["schema", "minimal_set"],

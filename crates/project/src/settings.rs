@@ -5,7 +5,11 @@ use languages::catalog;
 use model::{Error, Invocation, Result, Selection, Share};
 use serde::{Deserialize, Serialize};
 
-use crate::Interpreter;
+use crate::{Interpreter, Tree, launch};
+
+/// Settings of mutmut's that have no counterpart here, and what to use in their place.
+const NOT_CARRIED_OVER: [(&str, &str); 2] =
+    [("do_not_mutate_patterns", "`# pragma: no mutate`"), ("disable_mutation_types", "`operators`")];
 
 /// `[tool.mutascope]` in pyproject.toml; flags replace its values.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -37,6 +41,9 @@ pub struct Settings {
     pub shard: Option<Share>,
     #[serde(skip)]
     pub dask: Option<String>,
+    /// About settings that have no effect.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 /// A deliberate fault: `find` becomes `replace` in `file`, or `object` is replaced `with` another.
@@ -75,6 +82,7 @@ impl Default for Settings {
             since: None,
             shard: None,
             dask: None,
+            warnings: Vec::new(),
         }
     }
 }
@@ -88,6 +96,7 @@ impl Settings {
             None => toml::Table::new(),
         };
         let tool = |name: &str| pyproject.get("tool").and_then(|tools| tools.get(name));
+        refuse_misspelt_table(&pyproject)?;
         let mut settings = tool("mutascope").cloned().map_or_else(|| Ok(Self::default()), parse)?;
         let setup = read_if_present(&root.join("setup.cfg"))?.unwrap_or_default();
         let from_mutmut = |key: &str| match tool("mutmut") {
@@ -100,6 +109,9 @@ impl Settings {
         }
         settings.include.extend(from_mutmut("only_mutate"));
         settings.exclude.extend(["do_not_mutate", "paths_to_exclude"].into_iter().flat_map(from_mutmut));
+        for (key, instead) in NOT_CARRIED_OVER.iter().filter(|(key, _)| !from_mutmut(key).is_empty()) {
+            settings.warnings.push(format!("mutmut's `{key}` is ignored; use {instead}"));
+        }
         Ok(settings)
     }
 
@@ -126,8 +138,8 @@ impl Settings {
         Err(Error::Usage(refusal.into()))
     }
 
-    pub fn invocation(&self, interpreter: &Interpreter) -> Result<Invocation> {
-        Ok(Invocation {
+    pub fn invocation(&self, tree: &Tree, interpreter: &Interpreter) -> Result<Invocation> {
+        let mut invocation = Invocation {
             python: interpreter.executable.to_string_lossy().into_owned(),
             pytest_args: self.pytest_args.clone(),
             test_command: self.test_command.clone(),
@@ -136,11 +148,30 @@ impl Settings {
             selection: self.selection()?,
             matrix: self.matrix,
             since: self.since.clone(),
-        })
+        };
+        launch::settle(&mut invocation, tree, interpreter);
+        Ok(invocation)
     }
 
     pub fn job_count(&self) -> usize {
         self.jobs.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from))
+    }
+}
+
+fn refuse_misspelt_table(pyproject: &toml::Table) -> Result<()> {
+    let tools = pyproject.iter().filter(|(name, _)| name.to_lowercase().starts_with("tool"));
+    let inner = tools.flat_map(|(outer, it)| {
+        it.as_table().into_iter().flatten().map(move |(name, _)| format!("{outer}.{name}"))
+    });
+    let is_misspelt = |table: &String| {
+        table != "tool.mutascope"
+            && table.rsplit('.').next().is_some_and(|it| it.eq_ignore_ascii_case("mutascope"))
+    };
+    match pyproject.keys().cloned().chain(inner).find(is_misspelt) {
+        Some(table) => {
+            Err(Error::Usage(format!("pyproject.toml has a table [{table}]; name it [tool.mutascope]")))
+        }
+        None => Ok(()),
     }
 }
 

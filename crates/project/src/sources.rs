@@ -2,16 +2,19 @@
 
 use std::collections::HashSet;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
 use model::{Error, Language, LeftOut, Result};
 use regex::bytes::Regex;
 
-use crate::Settings;
+use system::Base;
+
+use crate::{Settings, Tree};
 
 const TESTS: &str = "test code";
+const IGNORED: &str = "ignored by git";
 const TOOLING: &str = "not part of the product";
 
 const VENDORED_FOLDERS: [&str; 11] = [
@@ -72,21 +75,44 @@ pub struct Sources {
     /// Those that the user named one by one.
     pub named: HashSet<String>,
     pub left_out: Vec<LeftOut>,
+    /// Those beside the project that were not asked for, and so are source only if the build compiles them.
+    pub optional: HashSet<String>,
+    pub warnings: Vec<String>,
 }
 
-pub fn choose_sources(root: &Path, files: &[String], settings: &Settings) -> Result<Sources> {
+pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
+    let Tree { base, files, .. } = tree;
+    let root = &base.root;
     let (include, exclude) = (globs(&settings.include)?, globs(&settings.exclude)?);
-    let paths = settings.paths.iter().map(|path| relative(root, path)).collect::<Result<Vec<String>>>()?;
+    let paths = settings.paths.iter().map(|path| real_path(base, path)).collect::<Result<Vec<PathBuf>>>()?;
     let everything: HashSet<&str> = files.iter().map(String::as_str).collect();
-    let backend = if paths.is_empty() { native::own_backend(root) } else { Vec::new() };
-    let mut sources = Sources::default();
+    let is_within_a_path = |it: &PathBuf| !paths.iter().any(|path| path.starts_with(root.join(it)));
+    let tooling: Vec<PathBuf> = native::build_tooling(root).into_iter().filter(is_within_a_path).collect();
+    let ignored: HashSet<PathBuf> =
+        system::git::ignored_in(root).into_iter().filter(is_within_a_path).collect();
+    let mut sources = Sources { warnings: settings.warnings.clone(), ..Sources::default() };
+    for (setting, patterns) in [("include", &settings.include), ("exclude", &settings.exclude)] {
+        for pattern in patterns {
+            let set = globs(std::slice::from_ref(pattern))?;
+            if !files.iter().any(|file| matches(&set, file)) {
+                sources.warnings.push(format!("`{pattern}` in `{setting}` matches no file"));
+            }
+        }
+    }
     for file in files {
-        let is_named = paths.contains(file);
+        let real = base.path(file);
+        let is_named = paths.contains(&real);
         let below = paths
             .iter()
-            .filter_map(|path| Path::new(file).strip_prefix(path).ok())
+            .filter_map(|path| real.strip_prefix(path).ok())
             .min_by_key(|it| it.as_os_str().len());
         let Some(below) = below.or(paths.is_empty().then_some(Path::new(file))) else { continue };
+        if paths.is_empty() && Base::is_above_root(file) {
+            if !Language::of_file(file).is_some_and(Language::is_native) {
+                continue;
+            }
+            sources.optional.insert(file.clone());
+        }
         let is_template = file.ends_with(".src") || file.ends_with(".in") || file.ends_with(".tp");
         if Language::of_file(file).is_none() && !(is_named && is_template) {
             if is_named {
@@ -103,20 +129,22 @@ pub fn choose_sources(root: &Path, files: &[String], settings: &Settings) -> Res
             () if !include.is_empty() => (!matches(&include))
                 .then_some("not included by the settings")
                 .or_else(|| by_name(root, file, below).filter(|it| *it == TESTS)),
-            () if backend.iter().any(|it| Path::new(file).starts_with(it)) => Some(TOOLING),
+            () if tooling.iter().any(|it| Path::new(file).starts_with(it)) => Some(TOOLING),
             () => by_name(root, file, below)
-                .or_else(|| is_generated(root, file, &everything).then_some("generated")),
+                .or_else(|| is_generated(root, file, &everything).then_some("generated"))
+                .or(Path::new(file).ancestors().any(|it| ignored.contains(it)).then_some(IGNORED)),
         };
         match reason.or(root.join(file).is_symlink().then_some("a link")) {
+            Some(_) if sources.optional.contains(file) => {}
             Some(reason) => sources.left_out.push(LeftOut { file: file.clone(), reason: reason.into() }),
             None => sources.files.push(file.clone()),
         }
         sources.named.extend(is_named.then(|| file.clone()));
     }
-    if sources.files.is_empty() && paths.is_empty() {
+    if sources.files.iter().all(|it| sources.optional.contains(it)) && paths.is_empty() {
         // With nothing else, what looked like tooling is the product.
         let is_product = |it: &mut LeftOut| {
-            it.reason == TOOLING
+            [TOOLING, IGNORED].contains(&&*it.reason)
                 && it.file.contains('/')
                 && !it.file.starts_with(['.'])
                 && !it.file.starts_with("build/")
@@ -143,19 +171,19 @@ pub(crate) fn globs(patterns: &[String]) -> Result<GlobSet> {
     })
 }
 
-fn relative(root: &Path, path: &Path) -> Result<String> {
+fn real_path(Base { top, root }: &Base, path: &Path) -> Result<PathBuf> {
     let real = root.join(path).canonicalize().map_err(|error| {
         let shown = path.strip_prefix(root).unwrap_or(path).display();
         Error::Usage(format!("cannot mutate {shown}: {error}; name a file or folder of the project"))
     })?;
-    let inside = real.strip_prefix(root).map_err(|_| {
-        Error::Usage(format!(
+    if !real.starts_with(top) {
+        return Err(Error::Usage(format!(
             "{} is outside the project at {}; run mutascope in its own project",
             real.display(),
             root.display()
-        ))
-    })?;
-    Ok(inside.to_string_lossy().into_owned())
+        )));
+    }
+    Ok(real)
 }
 
 /// Only the part of the path `below` the folder that the user named is held against a file.
@@ -166,12 +194,15 @@ fn by_name(root: &Path, file: &str, below: &Path) -> Option<&'static str> {
     if stem.starts_with("test_") || stem.ends_with("_test") || matches!(name, "conftest.py" | "tests.py") {
         return Some(TESTS);
     }
+    let is_numbered = stem.starts_with(|it: char| it.is_ascii_digit()) || stem == "__init__";
     let in_package =
         |it: &Path| it.parent().is_some_and(|outer| root.join(outer).join("__init__.py").exists());
     let folders = path.ancestors().skip(1).take(below.components().count().saturating_sub(1));
     let by_folder = folders.filter_map(|folder| match folder.file_name()?.to_str()? {
         "tests" | "Tests" | "test" => Some(TESTS),
         "testing" | "testsuite" if !in_package(folder) => Some(TESTS),
+        "migrations" if is_numbered => Some("a migration"),
+        _ if root.join(folder).join("script.py.mako").exists() => Some("a migration"),
         name if VENDORED_FOLDERS.contains(&name) || name.starts_with("vendored-") => Some("vendored"),
         name if DEPENDENCY_FOLDERS.contains(&name) && !in_package(folder) => Some("vendored"),
         name if name.starts_with('.') || name == "winbuild" => Some(TOOLING),

@@ -24,8 +24,9 @@ pub enum Change<'a> {
     },
     /// An output guard is only hit when its value is returned, so it has the slot of its function's entry too.
     Switch(Switch, Option<u32>),
-    /// It needs a build of its own, with these edits to this file.
-    Built(String, Vec<Edit>),
+    /// It needs a build of its own, with these edits to this file. Compiled Python has the slot that its
+    /// source sets.
+    Built(String, Vec<Edit>, Option<u32>),
 }
 
 impl Change<'_> {
@@ -37,7 +38,7 @@ impl Change<'_> {
             }
             Self::Switch(switch, None) => (Some(switch.hit), None),
             Self::Switch(switch, entry) => (entry, Some(switch.hit)),
-            Self::Built(..) => (None, None),
+            Self::Built(_, _, reached) => (reached, None),
         }
     }
 }

@@ -33,12 +33,13 @@ impl Host {
             Ok(link) => link,
             Err(reply) => return death(&reply, &workspace.progress).map(Err),
         };
-        let arguments = workspace.pytest_arguments(&context.settings.pytest_args);
-        link.send(&Order::Begin {
-            arguments,
-            files: context.instrumented.files(),
-            tests: Some(context.names),
-        })?;
+        link.leaves_things_behind = context.trace.shares.is_some();
+        link.send(&Order::begin(
+            workspace,
+            &context.trace.launch,
+            context.instrumented.files(),
+            Some(context.names),
+        ))?;
         Ok(Ok(Self { link, point: engine::NEW_PROCESS, is_usable: true, has_forked: false }))
     }
 

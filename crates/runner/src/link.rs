@@ -19,6 +19,17 @@ pub(crate) struct Link {
     /// The supervisor's children when the worker last paused: itself, and the daemons of its past.
     residents: Vec<u32>,
     pub is_alive: bool,
+    /// Whether the suite has things outside its workspace to clear away, and so must not just be killed.
+    pub leaves_things_behind: bool,
+    is_running_tests: bool,
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        if self.is_alive && self.is_running_tests {
+            self.wind_up();
+        }
+    }
 }
 
 impl Link {
@@ -38,8 +49,16 @@ impl Link {
         let log = if mode == Mode::Learn { workspace.log() } else { "/dev/null".into() };
         let supervisor = workspace.spawn(&command, theirs, &log, mode)?;
         let (worker, channel) = (supervisor.id(), BufReader::new(channel));
-        let mut link =
-            Self { supervisor, channel, worker, fork: None, residents: Vec::new(), is_alive: true };
+        let mut link = Self {
+            supervisor,
+            channel,
+            worker,
+            fork: None,
+            residents: Vec::new(),
+            is_alive: true,
+            leaves_things_behind: mode == Mode::Learn,
+            is_running_tests: false,
+        };
         Ok(match link.receive(watchdog)? {
             Reply::Paused { .. } => {
                 link.worker = system::children(worker).first().copied().unwrap_or(worker);
@@ -47,6 +66,12 @@ impl Link {
             }
             other => Err(other),
         })
+    }
+
+    fn wind_up(&self) {
+        if self.leaves_things_behind {
+            self.supervisor.wind_up(self.fork.unwrap_or(self.worker));
+        }
     }
 
     pub fn usage(&self) -> system::Usage {
@@ -60,6 +85,7 @@ impl Link {
     /// If the worker is gone, the next reply says so.
     pub fn send(&mut self, order: &Order) -> Result<()> {
         let line = serde_json::to_string(order).map_err(|error| Error::Internal(error.to_string()))?;
+        self.is_running_tests = matches!(order, Order::Run(_) | Order::Advance { .. });
         let _ = self.channel.get_mut().write_all(format!("{line}\n").as_bytes());
         Ok(())
     }
@@ -76,12 +102,15 @@ impl Link {
                     }
                     Ok(Reply::Forked { pid }) => self.fork = Some(pid),
                     Ok(ended @ Reply::Ended { .. }) => {
-                        self.fork = None;
+                        (self.fork, self.is_running_tests) = (None, false);
                         let children = system::children(self.supervisor.id()).into_iter();
                         children.filter(|it| !self.residents.contains(it)).for_each(system::kill_group);
                         return Ok(stopped.unwrap_or(ended));
                     }
-                    Ok(reply) if stopped.is_none() => return Ok(reply),
+                    Ok(reply) if stopped.is_none() => {
+                        self.is_running_tests &= !matches!(reply, Reply::Paused { .. });
+                        return Ok(reply);
+                    }
                     _ => {}
                 },
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
@@ -89,6 +118,9 @@ impl Link {
                     if let Some((how, is_certain)) =
                         watchdog.as_mut().and_then(|watchdog| watchdog.look(running))
                     {
+                        if stopped.is_none() {
+                            self.wind_up();
+                        }
                         // A mutant can stop its parent too, which then never says that it has ended.
                         let process =
                             if stopped.is_some() && !self.usage().busy { self.worker } else { running };

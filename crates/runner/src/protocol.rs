@@ -1,7 +1,9 @@
 //! One JSON object on a line, each way. `worker/mutascope_worker/messages.py` says what each field means.
 
 use model::{Error, How};
+use project::Launch;
 use serde::{Deserialize, Serialize};
+use workspace::Workspace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -27,10 +29,26 @@ impl Point {
 #[derive(Debug, Serialize)]
 #[serde(tag = "do", rename_all = "lowercase")]
 pub(crate) enum Order<'a> {
-    Begin { arguments: Vec<String>, files: Vec<&'a str>, tests: Option<&'a [String]> },
+    Begin { arguments: Vec<String>, is_script: bool, files: Vec<&'a str>, tests: Option<&'a [String]> },
     Digest { texts: &'a [String] },
     Advance { to: Option<&'a Point>, ignored: &'a [usize], skipped: &'a [usize] },
     Run(Run<'a>),
+}
+
+impl<'a> Order<'a> {
+    pub fn begin(
+        workspace: &Workspace,
+        launch: &Launch,
+        files: Vec<&'a str>,
+        tests: Option<&'a [String]>,
+    ) -> Self {
+        let (arguments, is_script) = match launch {
+            Launch::Pytest(arguments) => (workspace.pytest_arguments(arguments), false),
+            Launch::Script(arguments) => (arguments.clone(), true),
+            Launch::Command(_) => unreachable!("a command has no worker"),
+        };
+        Self::Begin { arguments, is_script, files, tests }
+    }
 }
 
 #[derive(Debug, Serialize)]

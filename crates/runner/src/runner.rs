@@ -8,6 +8,7 @@ use std::time::Instant;
 use engine::{Failure, Job, NEW_PROCESS, Outcome, Ran, Tests, Until};
 use languages::Source;
 use model::{Context as _, Edit, Error, How, Result};
+use project::Launch;
 use system::fence::Mode;
 use workspace::{Layout, Watchdog, Workspace};
 
@@ -101,8 +102,14 @@ impl<'a> Runner<'a> {
                 false => None,
             };
             match outcome {
-                None if host.is_usable => return Ok((self.host = Some(host), None).1),
-                None => return Ok((self.missed.insert(job.point), Some(Outcome::Unavailable)).1),
+                None if host.is_usable => {
+                    self.host = Some(host);
+                    return Ok(None);
+                }
+                None => {
+                    self.missed.insert(job.point);
+                    return Ok(Some(Outcome::Unavailable));
+                }
                 // A mutant may have spoiled it.
                 Some(_) if host.has_forked => {}
                 Some(Outcome::Stopped(..)) => {
@@ -194,9 +201,9 @@ impl<'a> Runner<'a> {
             return Ok(outcome);
         }
         let (began, edited) = (Instant::now(), self.apply(job)?);
-        let ending = match &self.context.settings.test_command {
-            Some(line) => self.run_command(line, job, mode)?,
-            None => self.run_pytest(job, &edited, mode)?,
+        let ending = match &self.context.trace.launch {
+            Launch::Command(line) => self.run_command(line, job, mode)?,
+            _ => self.run_in_worker(job, &edited, mode)?,
         };
         let (stop, test) = (self.workspace.take_stop(), self.workspace.progress.current_test());
         let has_lost_its_host = self.host.as_ref().is_some_and(|it| !it.link.is_alive);
@@ -206,8 +213,12 @@ impl<'a> Runner<'a> {
         if !self.workspace.restore()? {
             self.host = None;
         }
-        let unreached =
-            if self.workspace.is_intact() { self.withdraw(job)? } else { (self.host = None, Vec::new()).1 };
+        let unreached = if self.workspace.is_intact() {
+            self.withdraw(job)?
+        } else {
+            self.host = None;
+            Vec::new()
+        };
         let outcome = match (stop, ending) {
             (Some(deed), _) if mode == Mode::Enforce => Outcome::Stopped(deed, test),
             // The fork's parent is ours, and not the shell that a mutant would have found there.
@@ -226,7 +237,7 @@ impl<'a> Runner<'a> {
         Ok(outcome)
     }
 
-    fn run_pytest(&mut self, job: &Job, edited: &[String], mode: Mode) -> Result<Ending> {
+    fn run_in_worker(&mut self, job: &Job, edited: &[String], mode: Mode) -> Result<Ending> {
         let context = self.context;
         let host = match self.host.take() {
             Some(host) => host,
@@ -281,7 +292,10 @@ impl<'a> Runner<'a> {
         let (id, mut passed_limit) = (process.id(), None);
         let status = self.context.with_limits(job.patience, |limits| {
             let mut watchdog = Watchdog::new(limits, &workspace.progress);
-            process.wait(|| (passed_limit = watchdog.look(id).map(|(how, _)| how), passed_limit.is_some()).1)
+            process.wait(|| {
+                passed_limit = watchdog.look(id).map(|(how, _)| how);
+                passed_limit.is_some()
+            })
         })?;
         let how = match status {
             Some(0) | None => passed_limit,
@@ -307,7 +321,7 @@ impl<'a> Runner<'a> {
 impl engine::Runner for Runner<'_> {
     fn run(&mut self, job: &Job) -> Result<Outcome> {
         if let [mutant] = job.mutants[..]
-            && let Change::Built(file, edits) = self.context.change(mutant)
+            && let Change::Built(file, edits, _) = self.context.change(mutant)
         {
             return self.run_built(mutant, (file, edits), job);
         }

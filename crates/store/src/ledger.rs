@@ -30,6 +30,17 @@ pub struct Acceptance {
     pub evidence: Option<Evidence>,
 }
 
+impl Acceptance {
+    /// People write ids as the summary prints them, cut short.
+    pub fn is_for(&self, id: &str) -> bool {
+        starts_id(&self.id, id)
+    }
+}
+
+fn starts_id(start: &str, id: &str) -> bool {
+    !start.is_empty() && id.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start))
+}
+
 /// It is edited in place, so that people's comments and order stay.
 pub struct Ledger {
     file: PathBuf,
@@ -71,8 +82,24 @@ impl Ledger {
             toml_edit::ser::to_document(acceptance).map_err(|error| Error::Internal(error.to_string()))?;
         let old = self.document.remove("accepted").and_then(|it| it.into_array_of_tables().ok());
         let mut entries: ArrayOfTables = old.unwrap_or_default();
-        entries.retain(|it| it.get("id").and_then(Item::as_str) != Some(&acceptance.id));
-        entries.push(Table::from_iter(entry.iter().map(|(key, item)| (key, item.clone()))));
+        let is_same =
+            |it: &Table| it.get("id").and_then(Item::as_str).is_some_and(|id| starts_id(id, &acceptance.id));
+        if !entries.iter().any(is_same) {
+            entries.push(Table::from_iter([("id", &acceptance.id)]));
+        }
+        for old in entries.iter_mut().filter(|it| is_same(it)) {
+            old.retain(|key, _| entry.contains_key(key));
+            for (key, item) in entry.iter() {
+                match (old.get_mut(key).and_then(Item::as_value_mut), item.as_value()) {
+                    (Some(value), Some(new)) => {
+                        let comments = value.decor().clone();
+                        *value = new.clone();
+                        *value.decor_mut() = comments;
+                    }
+                    _ => drop(old.insert(key, item.clone())),
+                }
+            }
+        }
         self.document.insert("accepted", entries.into());
         let file = atomic_write_file::AtomicWriteFile::open(&self.file);
         file.and_then(|mut file| write!(file, "{}", self.document).and_then(|()| file.commit()))

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{fs, io};
 
-use crate::tree;
+use crate::{Base, tree};
 
 /// The variables that tie git to one repository, as git itself lists them. A hook sets several.
 static REPOSITORY_VARIABLES: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -49,12 +49,29 @@ pub fn folders_around(folder: &Path) -> Vec<PathBuf> {
     folders.flatten().flat_map(fs::canonicalize).collect()
 }
 
+/// The top of the repository that `folder` is part of, which it is not if that ignores it.
+pub fn top_holding(folder: &Path) -> Option<PathBuf> {
+    let top = folder.ancestors().find(|it| it.join(".git").exists())?;
+    let is_ignored =
+        top != folder && answer(command(folder).args(["check-ignore", "--quiet", "."])).is_some();
+    (!is_ignored).then(|| top.into())
+}
+
+/// The files and folders under `folder` that its repository ignores.
+pub fn ignored_in(folder: &Path) -> Vec<PathBuf> {
+    let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    let listed = top_holding(folder).and_then(|_| answer(command(folder).args(arguments)));
+    listed.unwrap_or_default().split_terminator('\0').map(PathBuf::from).collect()
+}
+
 /// Gives `copy` a repository of its own, so that git never walks up from it into the user's. It borrows the
-/// history of the one at `root`, from which builds read versions, and has no remote to push to.
-pub fn give_own_repository(root: &Path, copy: &Path) -> io::Result<()> {
-    if !root.ancestors().any(|it| it.join(".git").exists()) {
-        return Ok(());
-    }
+/// history of the project's, from which builds read versions, and has no remote to push to.
+pub fn give_own_repository(project: &Base, copy: &Base) -> io::Result<()> {
+    let Some(nearest) = project.root.ancestors().find(|it| it.join(".git").exists()) else { return Ok(()) };
+    let (root, copy) = &match project.name(nearest) {
+        Some(name) => (nearest, copy.path(&name)),
+        None => (project.top.as_path(), copy.top.clone()),
+    };
     let clone = copy.with_added_extension("git-clone");
     tree::remove(&clone)?;
     tree::remove(&copy.join(".git"))?;

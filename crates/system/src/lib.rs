@@ -1,6 +1,7 @@
 //! Everything that is particular to an operating system. `posix` is all that other platforms must
 //! replace; `linux` holds what only makes Linux tighter or quicker, and `portable` its stand-ins.
 
+mod base;
 pub mod fence;
 pub mod git;
 pub mod interrupt;
@@ -13,6 +14,7 @@ mod solver;
 mod supervisor;
 pub mod tree;
 
+pub use base::Base;
 pub use platform::{FolderWatch, children, is_deadlocked, usage};
 pub use posix::{
     Channel, FORK_IS_SAFE, SYMBOL_PREFIX, channel, descendants, is_library, kill_group, make_executable,

@@ -66,6 +66,11 @@ pub fn nudge(process: u32) {
     let _ = kill(Pid::from_raw(process as i32), Signal::SIGURG);
 }
 
+/// As Ctrl-C does, after which a test runner still tears down what it has set up.
+pub(crate) fn ask_to_end(process: u32) {
+    let _ = kill(Pid::from_raw(process as i32), Signal::SIGINT);
+}
+
 pub(crate) fn ask_to_stop(supervisor: u32) {
     let _ = kill(Pid::from_raw(supervisor as i32), Signal::SIGTERM);
 }

@@ -2,12 +2,15 @@ use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use model::{Context, Result};
 
 use crate::fence::Fence;
 use crate::{SUPERVISE_ARGUMENT, git, interrupt, posix, tree};
+
+/// The time that a suite gets for its teardown.
+const GRACE: Duration = Duration::from_secs(10);
 
 /// What a process and its descendants use.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,6 +51,15 @@ impl Process {
 
     pub fn id(&self) -> u32 {
         self.0.id()
+    }
+
+    /// Interrupts one of its processes, and gives that a while to end by itself.
+    pub fn wind_up(&self, process: u32) {
+        posix::ask_to_end(process);
+        let began = Instant::now();
+        while began.elapsed() < GRACE && posix::descendants(self.id()).contains(&process) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 
     /// The exit status, or `None` once `give_up` says so; it is asked every few milliseconds.

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use crate::symlink;
+use crate::{Base, symlink};
 
 /// Copies one file or link, with its time, over whatever is at `to`. The copy can always be written.
 pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
@@ -22,19 +22,26 @@ pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
     copy.set_modified(metadata.modified()?)
 }
 
-/// Copies `root/file` to `copy/file`. A link to something inside `root` leads to the same place inside
-/// `copy`, so that a write through it can't reach the original; any other link keeps its target.
-pub fn copy_project_file(root: &Path, copy: &Path, file: &str) -> io::Result<()> {
-    let (from, to) = (root.join(file), copy.join(file));
-    clear_way(copy, &to)?;
+/// A link to something inside `project` leads to the same place inside `copy`, so that a write through it
+/// can't reach the original; any other link keeps its target.
+pub fn copy_project_file(project: &Base, copy: &Base, file: &str) -> io::Result<()> {
+    let (from, to) = (project.path(file), copy.path(file));
+    clear_way(&copy.top, &to)?;
     copy_entry(&from, &to)?;
     if from.is_symlink()
         && let Ok(target) = from.canonicalize()
     {
         fs::remove_file(&to)?;
-        symlink(target.strip_prefix(root).map_or_else(|_| target.clone(), |inside| copy.join(inside)), &to)?;
+        symlink(project.name(&target).map_or(target, |name| copy.path(&name)), &to)?;
     }
     Ok(())
+}
+
+/// Puts links to the originals in a copy.
+pub fn link_to_project(project: &Base, copy: &Base, names: &[String]) -> io::Result<()> {
+    names.iter().try_for_each(|name| {
+        clear_way(&copy.top, &copy.path(name)).and_then(|()| symlink(project.path(name), copy.path(name)))
+    })
 }
 
 /// Removes a file, link or folder, even one that a test made read-only. A missing one is no error.

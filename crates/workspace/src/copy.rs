@@ -7,7 +7,7 @@ use std::sync::Arc;
 use model::{Context, Result};
 use serde_json::json;
 use system::fence::{Fence, Mode};
-use system::{Finished, Process, tree};
+use system::{Base, Finished, Process, tree};
 use tempfile::TempDir;
 
 use crate::tracker::Tracker;
@@ -21,6 +21,10 @@ pub struct Workspace<'a> {
     /// Holds the copy, its environment and scratch files; with the temporary folder, all that is its own.
     pub folder: PathBuf,
     pub copy: PathBuf,
+    /// The copy, with what lies above it.
+    pub base: Base,
+    /// For its processes, beside those that they inherit.
+    pub variables: Vec<(&'static str, &'static str)>,
     pub switch: SwitchFile,
     pub progress: Progress,
     /// Short and outside the project, as tests expect of one: a socket's path has a limit.
@@ -45,21 +49,24 @@ impl<'a> Workspace<'a> {
             .into_iter()
             .try_for_each(|it| tree::remove(it).and_then(|()| fs::create_dir_all(it)))?;
         let folder = folder.canonicalize()?;
-        let copy = folder.join("copy").join(origin.root.file_name().unwrap_or("project".as_ref()));
+        let project = &origin.tree.base;
+        let base =
+            project.moved_to(folder.join("copy").join(project.top.file_name().unwrap_or("project".as_ref())));
+        let copy = base.root.clone();
         let (site, _temporary) =
             (folder.join("site"), tempfile::Builder::new().prefix("mutascope-").tempdir()?);
         let temporary = _temporary.path().canonicalize()?;
-        let folders = origin.tree.folders.iter().map(|it| copy.join(it));
+        let folders = origin.tree.folders.iter().map(|it| base.path(it));
         [copy.clone(), site.clone(), temporary.join("tmp")]
             .into_iter()
             .chain(folders)
             .try_for_each(fs::create_dir_all)?;
         for (file, from) in &layout.files {
             if *from == origin.root.join(file) {
-                tree::copy_project_file(&origin.root, &copy, file)?;
+                tree::copy_project_file(project, &base, file)?;
             } else {
-                tree::clear_way(&copy, &copy.join(file))
-                    .and_then(|()| tree::copy_entry(from, &copy.join(file)))?;
+                tree::clear_way(&base.top, &base.path(file))
+                    .and_then(|()| tree::copy_entry(from, &base.path(file)))?;
             }
         }
         layout.site_files.iter().try_for_each(|(file, from)| tree::copy_entry(from, &site.join(file)))?;
@@ -67,9 +74,10 @@ impl<'a> Workspace<'a> {
             .aliases
             .iter()
             .try_for_each(|(name, home)| system::symlink(copy.join(home), site.join(name)))?;
-        system::git::give_own_repository(&origin.root, &copy)?;
+        tree::link_to_project(project, &base, &origin.tree.links)?;
+        system::git::give_own_repository(project, &base)?;
         let source = |path: &Path| {
-            let from = layout.files.get(path.strip_prefix(&copy).ok()?.to_str()?)?;
+            let from = layout.files.get(&base.name(path)?)?;
             (!path.is_symlink()).then(|| from.clone())
         };
         let tops = [folder.join("copy"), temporary.clone()];
@@ -84,6 +92,8 @@ impl<'a> Workspace<'a> {
             layout,
             folder,
             copy,
+            base,
+            variables: Vec::new(),
             temporary,
             _temporary,
             private,
@@ -99,7 +109,9 @@ impl<'a> Workspace<'a> {
         let roots = self.layout.import_roots.iter().map(|it| self.copy.join(it).components().collect());
         let roots: Vec<PathBuf> = roots.chain([site.clone()]).collect();
         json!({
-            "root": self.origin.root,
+            "top": self.origin.tree.base.top,
+            "copy_top": self.base.top,
+            "pytest_root": self.pytest_root(),
             "not_copied": self.origin.tree.not_copied,
             "folder": self.folder,
             "copy": self.copy,
@@ -114,6 +126,11 @@ impl<'a> Workspace<'a> {
             "left_out": self.folder.join(LEFT_OUT_FILE),
             "fence": self.temporary.join("fence"),
         })
+    }
+
+    fn pytest_root(&self) -> PathBuf {
+        let tree = &self.origin.tree;
+        self.base.path(&tree.base.name(&tree.pytest_root).unwrap_or_default())
     }
 
     /// Whether a mutant has left the things that a process needs to start.
@@ -152,7 +169,7 @@ impl<'a> Workspace<'a> {
             .env("PATH", path)
             .env("VIRTUAL_ENV", environment);
         command.env("TMPDIR", self.temporary.join("tmp")).env("PYTHONDONTWRITEBYTECODE", "1");
-        command.env("GIT_CEILING_DIRECTORIES", &self.folder);
+        command.env("GIT_CEILING_DIRECTORIES", &self.folder).envs(self.variables.iter().copied());
         for name in Origin::SHELL_VARIABLES {
             command.env_remove(name);
         }
@@ -198,10 +215,10 @@ impl<'a> Workspace<'a> {
 
     /// The user's arguments, with those that keep pytest from looking above the copy, into the original.
     pub fn pytest_arguments(&self, users: &[String]) -> Vec<String> {
-        let (root, copy) = (self.origin.root.to_string_lossy(), self.copy.to_string_lossy());
+        let (root, copy) = (self.origin.tree.base.top.to_string_lossy(), self.base.top.to_string_lossy());
         let ours = [
-            format!("--rootdir={copy}"),
-            format!("--confcutdir={copy}"),
+            format!("--rootdir={}", self.pytest_root().display()),
+            format!("--confcutdir={}", self.pytest_root().display()),
             format!("--basetemp={}", self.temporary.join("pytest").display()),
         ];
         ours.into_iter().chain(users.iter().map(|argument| argument.replace(&*root, &copy))).collect()
@@ -209,7 +226,7 @@ impl<'a> Workspace<'a> {
 
     /// Replaces a file's contents until it is restored. This does not count as a change.
     pub fn write(&mut self, file: &str, bytes: &[u8]) -> Result<()> {
-        let path = self.copy.join(file);
+        let path = self.base.path(file);
         self.tracker.write(&path, bytes).cannot(format!("write {}", path.display()))
     }
 
@@ -232,7 +249,7 @@ impl<'a> Workspace<'a> {
     pub fn as_the_user_knows_it(&self, output: &str) -> String {
         let lines: Vec<&str> = output.trim_end().lines().collect();
         let end = lines[lines.len().saturating_sub(40)..].join("\n");
-        end.replace(&*self.copy.to_string_lossy(), &self.origin.root.to_string_lossy())
+        end.replace(&*self.base.top.to_string_lossy(), &self.origin.tree.base.top.to_string_lossy())
     }
 
     pub fn said(&self, log: &Path) -> String {

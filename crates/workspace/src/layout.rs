@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use crate::Origin;
 use crate::installed::installed_files;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Layout {
     /// Each file of the copy, and where it comes from.
     pub files: BTreeMap<String, PathBuf>,
@@ -26,9 +26,26 @@ pub struct Layout {
 impl Layout {
     /// Whether an extension module of the same name hides a Python file, as Cython and mypyc make them.
     pub fn compiles(&self, file: &str) -> bool {
-        let stem = file.strip_suffix("py").unwrap_or(file);
-        let is_tagged = |rest: &str| rest.starts_with("cpython-") || rest.starts_with("abi3.");
-        self.libraries().any(|library| library.strip_prefix(stem).is_some_and(is_tagged))
+        self.builds_of(file).next().is_some()
+    }
+
+    fn builds_of(&self, file: &str) -> impl Iterator<Item = &String> {
+        let stem = file.strip_suffix(".py").map(|it| format!("{it}."));
+        stem.into_iter().flat_map(|stem| {
+            let rests = self
+                .files
+                .range(stem.clone()..)
+                .map(|(file, _)| file)
+                .take_while(move |it| it.starts_with(&stem));
+            rests.filter(|it| is_library(it) && (it.contains(".cpython-") || it.contains(".abi3.")))
+        })
+    }
+
+    /// The same, but that these Python files are loaded as source.
+    pub fn interpreting(&self, files: &[&str]) -> Self {
+        let mut layout = self.clone();
+        files.iter().flat_map(|file| self.builds_of(file)).for_each(|it| drop(layout.files.remove(it)));
+        layout
     }
 
     /// The shared libraries that the build made.
@@ -112,7 +129,9 @@ fn files_under(folder: &Path) -> Vec<(String, PathBuf)> {
 /// The folder or file of the project that a top-level package or module was made from.
 fn source_of(origin: &Origin, top: &str, files: &[(&str, &Path)]) -> Option<String> {
     let mut by_name: HashMap<&str, Vec<&str>> = HashMap::new();
-    for file in origin.tree.files.iter().filter(|file| file.ends_with(".py") && !file.starts_with("build/")) {
+    for file in origin.tree.files.iter().filter(|file| {
+        file.ends_with(".py") && !file.starts_with("build/") && !system::Base::is_above_root(file)
+    }) {
         by_name.entry(file.rsplit('/').next().unwrap_or(file)).or_default().push(file);
     }
     let mut votes: BTreeMap<&str, usize> = BTreeMap::new();

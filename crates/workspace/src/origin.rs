@@ -24,12 +24,12 @@ impl Origin {
     pub const SHELL_VARIABLES: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
 
     /// The fence starts with no rights: each command learns them from the suite as it is now.
-    pub fn new(project: &Project, interpreter: Interpreter) -> Result<Self> {
+    pub fn new(project: &Project, named: &[PathBuf], interpreter: Interpreter) -> Result<Self> {
         let (root, state) = (project.root.clone(), project.state());
         let journal = state.join("journal");
         system::tree::create(&journal).cannot(format!("write {}", journal.display()))?;
         let (repositories, is_fenced) = (system::git::folders_around(&root), project.is_fenced);
-        Ok(Self { root, state, tree: project.tree()?, interpreter, is_fenced, repositories, journal })
+        Ok(Self { root, state, tree: project.tree(named)?, interpreter, is_fenced, repositories, journal })
     }
 
     /// `None` for a project that has nothing to build.
@@ -39,17 +39,24 @@ impl Origin {
         targets: Vec<String>,
         jobs: usize,
     ) -> Option<Request> {
-        (invocation.build_command.is_some() || native::needs_build(&self.root, &self.tree.files)).then(|| {
-            Request {
-                root: self.root.clone(),
-                state: self.state.join(BUILDS_FOLDER),
-                python: self.interpreter.executable.clone(),
-                files: self.tree.files.clone(),
-                targets,
-                selection: invocation.selection.clone(),
-                command: invocation.build_command.clone(),
-                jobs,
-            }
+        let has_compiled_python = || {
+            let layout = crate::Layout::new(self, None);
+            self.tree.files.iter().any(|file| layout.compiles(file))
+        };
+        (invocation.build_command.is_some()
+            || native::needs_build(&self.root, &self.tree.files)
+            || has_compiled_python())
+        .then(|| Request {
+            root: self.root.clone(),
+            top: self.tree.base.top.clone(),
+            links: self.tree.links.clone(),
+            state: self.state.join(BUILDS_FOLDER),
+            python: self.interpreter.executable.clone(),
+            files: self.tree.files.clone(),
+            targets,
+            selection: invocation.selection.clone(),
+            command: invocation.build_command.clone(),
+            jobs,
         })
     }
 }

@@ -34,9 +34,15 @@ pub(crate) fn create(
     fs::write(package.join("this_workspace.py"), format!("from .boot import start\n\nstart({settings})\n"))?;
     fs::write(site.join("mutascope.pth"), "import mutascope_worker.this_workspace\n")?;
     // Packages look for their data under `sys.prefix`.
-    for name in ["share", "etc", "include"].into_iter().filter(|name| interpreter.prefix.join(name).exists())
+    for name in
+        ["share", "etc", "include", "ssl"].into_iter().filter(|name| interpreter.prefix.join(name).exists())
     {
         system::symlink(interpreter.prefix.join(name), folder.join(name))?;
+    }
+    let is_conda = interpreter.prefix.join("conda-meta").exists();
+    let libraries = fs::read_dir(interpreter.prefix.join("lib")).into_iter().flatten().flatten();
+    for library in libraries.filter(|it| is_conda && !folder.join("lib").join(it.file_name()).exists()) {
+        system::symlink(library.path(), folder.join("lib").join(library.file_name()))?;
     }
     let scripts = fs::read_dir(&interpreter.scripts).into_iter().flatten().flatten();
     for script in scripts.filter(|script| !bin.join(script.file_name()).exists()) {
@@ -54,7 +60,7 @@ pub(crate) fn create(
                 ),
             )?;
             system::make_executable(&ours)?;
-        } else if interpreter.prefix.join("pyvenv.cfg").exists() {
+        } else if interpreter.prefix.join("pyvenv.cfg").exists() || is_conda {
             system::symlink(script.path(), ours)?;
         }
     }

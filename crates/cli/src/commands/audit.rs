@@ -25,7 +25,7 @@ pub fn audit(project: &Project, arguments: &Audit) -> Result<bool> {
     let line = |it: &Finding| {
         let judged = if it.right { "right" } else { "WRONG" };
         format!(
-            "{judged}  {}  {}:{}  {}: {}, and by hand it {}",
+            "{judged}  {}  {}:{}  {}: {}, and in a plain run it {}",
             it.id,
             it.file,
             it.line,
@@ -39,7 +39,7 @@ pub fn audit(project: &Project, arguments: &Audit) -> Result<bool> {
         audit::audit(project, &run, &candidates, sample, &mut |finding| progress.say(&line(finding)))?;
     drop(progress);
     let wrong: String = audit.mutants.iter().filter(|it| !it.right).map(|it| line(it) + "\n").collect();
-    let text = format!("{wrong}Checked {} verdicts by hand: {} wrong.\n", audit.checked, audit.wrong);
+    let text = format!("{wrong}Checked {} verdicts with plain runs: {} wrong.\n", audit.checked, audit.wrong);
     arguments.output.give(text.as_bytes(), &audit)?;
     Ok(audit.wrong == 0)
 }

@@ -2,6 +2,7 @@
 
 mod accept;
 mod audit;
+mod doctor;
 mod faults;
 mod generate;
 mod list;
@@ -14,6 +15,7 @@ mod tests;
 
 pub use accept::accept;
 pub use audit::audit;
+pub use doctor::doctor;
 pub use faults::faults;
 pub use generate::{cover, generate};
 pub use list::list;

@@ -74,10 +74,13 @@ fn list_is_provisional_until_a_run_has_seen_what_functions_return() {
 fn audit_finds_a_planted_wrong_verdict() {
     let project = fees();
     let mut run = project.run(&["--operators=arithmetic,boundary"]);
-    project.mutascope(&["audit"]).expect(0, "Checked 2 verdicts by hand: 0 wrong");
+    project.mutascope(&["audit"]).expect(0, "Checked 2 verdicts with plain runs: 0 wrong");
     run.mutants.iter_mut().for_each(|it| it.judgement = Some(model::Judgement::of(Verdict::Survived)));
     store::Store::open(&project.root.join(".mutascope")).unwrap().save(&run, None).unwrap();
-    project.mutascope(&["audit"]).expect(1, "`+` → `-`: survived, and by hand it fails").expect(1, "1 wrong");
+    project
+        .mutascope(&["audit"])
+        .expect(1, "`+` → `-`: survived, and in a plain run it fails")
+        .expect(1, "1 wrong");
 }
 
 #[test]

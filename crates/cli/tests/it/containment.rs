@@ -13,7 +13,10 @@ fn is_alive(process: &str) -> bool {
 }
 
 fn eventually(condition: impl Fn() -> bool) {
-    assert!((0..6000).any(|_| condition() || (std::thread::sleep(Duration::from_millis(10)), false).1));
+    assert!((0..6000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        condition()
+    }));
 }
 
 #[test]
@@ -65,7 +68,7 @@ fn run_until_it_hangs(project: &Project) -> (Child, String) {
     project.write("conftest.py", format!("open({marker:?}, 'a').close()\n"));
     project.write(
         "test_waits.py",
-        "import waits\ndef test_both():\n    assert not waits.first(0)\n    waits.second(0)\n",
+        "import waits\ndef test_both():\n    assert waits.first(5)\n    waits.second(0)\n",
     );
     let mut command = project.command(&[
         "run",
@@ -89,7 +92,10 @@ fn an_interrupt_keeps_the_verdicts_so_far_and_leaves_no_process() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(!is_alive(&test_process));
     let run = store::Store::last_run(&project.root.join(".mutascope")).unwrap().unwrap();
-    assert_eq!(Vec::from_iter(run.mutants.iter().map(model::Mutant::verdict)), [Some(Verdict::Killed), None]);
+    assert_eq!(
+        Vec::from_iter(run.mutants.iter().map(model::Mutant::verdict)),
+        [Some(Verdict::Survived), None]
+    );
 }
 
 #[test]

@@ -10,7 +10,8 @@ use tree_sitter::Node;
 use super::findings::{Change, Form, joined};
 use super::walk::{Place, Timing, Walk};
 use super::{lexer, literals};
-use crate::woven::{Grouping, Spelling, Swap};
+use crate::swaps::Swap;
+use crate::woven::{Grouping, Spelling};
 
 /// The most written tokens on each side of a mutant that go into its id.
 const ID_CONTEXT: usize = 4;

@@ -133,7 +133,7 @@ impl<'a> Walk<'a> {
             let as_written = self.input.words[name.start].outer.clone();
             // A header that is included twice can have a macro for its function's name.
             let is_renamed = texts.len() == 1 && as_written.len() == 1;
-            head.name = without_arguments(&types::spell(&if is_renamed {
+            head.name = types::without_arguments(&types::spell(&if is_renamed {
                 self.input.written.texts(as_written)
             } else {
                 texts
@@ -238,7 +238,7 @@ fn values_at_hand(returns: &[&str], head: &Head, name: &str) -> Vec<String> {
     let bare = |words: &[&str]| {
         let words: Vec<&str> =
             words.iter().copied().filter(|word| !matches!(*word, "const" | "&" | "&&")).collect();
-        without_arguments(&types::spell(&words))
+        types::without_arguments(&types::spell(&words))
     };
     let wanted = bare(returns);
     let class = name.rsplit("::").nth(1).filter(|&class| wanted.rsplit("::").next() == Some(class));
@@ -281,17 +281,4 @@ fn without_attributes<'a>(mut texts: &[&'a str]) -> Vec<&'a str> {
         }..];
     }
     kept
-}
-
-/// `Table<T>::get` is named `Table::get`, as it is where it is defined inside its class.
-pub fn without_arguments(name: &str) -> String {
-    let (scopes, operator) = name.split_at(name.find("operator").unwrap_or(name.len()));
-    let mut depth = 0;
-    let outside = scopes.chars().filter(|&c| {
-        depth += i32::from(c == '<');
-        let is_outside = depth == 0;
-        depth -= i32::from(c == '>');
-        is_outside
-    });
-    outside.collect::<String>() + operator
 }

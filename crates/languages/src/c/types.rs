@@ -268,3 +268,16 @@ pub fn spell(words: &[&str]) -> String {
     }
     text
 }
+
+/// `Table<T>::get` is named `Table::get`, as it is where it is defined inside its class.
+pub fn without_arguments(name: &str) -> String {
+    let (scopes, operator) = name.split_at(name.find("operator").unwrap_or(name.len()));
+    let mut depth = 0;
+    let outside = scopes.chars().filter(|&c| {
+        depth += i32::from(c == '<');
+        let is_outside = depth == 0;
+        depth -= i32::from(c == '>');
+        is_outside
+    });
+    outside.collect::<String>() + operator
+}

@@ -134,7 +134,7 @@ impl<'a> Walk<'a> {
             "function_definition" | "lambda_expression" => place = self.enter_function(node, place),
             "namespace_definition" | "class_specifier" | "struct_specifier" | "union_specifier" => {
                 let name = node.child_by_field_name("name").map(|name| types::spell(&self.texts_of(name)));
-                self.scopes.extend(name.map(|name| super::functions::without_arguments(&name)));
+                self.scopes.extend(name.map(|name| types::without_arguments(&name)));
             }
             "switch_statement" => {
                 self.cases.extend(node.child_by_field_name("body").map(|body| self.case_values(body)))

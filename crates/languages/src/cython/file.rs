@@ -7,12 +7,12 @@ use super::declaration::signature;
 use super::index::Index;
 use super::outline::{Statement, outline};
 use super::placement::{Change, Surroundings, is_pinned};
-use super::results::{self, Results};
+use super::results::{self, Holder};
 use super::returns::Locals;
 use super::role::Role;
 use super::shape::Types;
 use super::view::View;
-use crate::woven::{Draft, Home, Spelling};
+use crate::woven::{Draft, Home, Results, Spelling};
 use crate::{Source, guard, python};
 
 /// Python's other operators make edits that C types rarely allow.
@@ -35,7 +35,7 @@ pub struct CythonFile {
     /// By the offset of a function's header: its routine, and its bodies.
     pub(super) entries: HashMap<usize, (usize, Vec<usize>)>,
     /// By the offset of a function's header.
-    pub(super) results: HashMap<usize, Results>,
+    pub(super) results: HashMap<usize, Results<Holder>>,
     /// By the offset of a statement or a header: its small mutants.
     pub(super) sites: HashMap<usize, Vec<usize>>,
 }

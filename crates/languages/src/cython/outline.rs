@@ -66,8 +66,15 @@ pub fn outline(source: &Source) -> Result<Vec<Statement<'_>>, String> {
             source.line(tokens[0].start)
         ));
     }
-    Role::assign(&mut statements, Role::Simple);
+    assign_roles(&mut statements, Role::Simple);
     Ok(statements)
+}
+
+fn assign_roles(statements: &mut [Statement], outer: Role) {
+    for statement in statements {
+        statement.role = Role::of(&statement.tokens, !statement.block.is_empty(), outer);
+        assign_roles(&mut statement.block, statement.role);
+    }
 }
 
 fn block<'a>(

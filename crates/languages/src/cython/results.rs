@@ -7,16 +7,24 @@ use super::outline::Statement;
 use super::shape::{Types, compact};
 use super::tokens::span;
 use crate::guard;
-use crate::woven::{Draft, Home};
+use crate::woven::{Draft, Home, Results};
 
-/// The guards of one function.
-pub struct Results {
-    pub holder: String,
+/// The variable that holds a function's result.
+pub struct Holder {
+    pub name: String,
     pub declaration: String,
-    /// The offsets of its `return` statements.
+    /// The offsets of the `return` statements that set it.
     pub returns: Vec<usize>,
-    /// Each candidate, the condition under which it acts, and the value that it gives then.
-    pub guards: Vec<(usize, String, String)>,
+}
+
+impl Holder {
+    pub fn holds(&self, value: &str) -> String {
+        match value {
+            "True" => self.name.clone(),
+            "False" => format!("not {}", self.name),
+            member => format!("{} == {member}", self.name),
+        }
+    }
 }
 
 pub fn propose(
@@ -24,7 +32,7 @@ pub fn propose(
     home: Home,
     (function, signature): (&Statement, &Signature),
     types: Types,
-) -> Option<Results> {
+) -> Option<Results<Holder>> {
     let values = types.finite_values(&signature.return_type).filter(|_| !signature.is_def)?;
     let (source, start) = (&draft.source, function.body().first()?.span().start);
     let holder = guard::holder(&source.text[function.span().start..function.end()]);
@@ -42,12 +50,10 @@ pub fn propose(
     let kept =
         Vec::from_iter(returns.iter().map(|it| (it.span(), source.text[span(&it.tokens[1..])].to_owned())));
     kept.first()?;
-    let add = |(from, to): (&String, &String)| {
-        let condition = match &**from {
-            "True" => holder.clone(),
-            "False" => format!("not {holder}"),
-            member => format!("{holder} == {member}"),
-        };
+    let returns = kept.iter().map(|(range, _)| range.start).collect();
+    let holder = Holder { name: holder, declaration, returns };
+    Some(Results::propose(draft, home, (holder, &values), |holder, from, to| {
+        let (condition, holder) = (holder.holds(from), &holder.name);
         let mut edits = Vec::from_iter(kept.iter().map(|(range, value)| {
             Edit::replace(
                 range.clone(),
@@ -59,13 +65,6 @@ pub fn propose(
         } else {
             edits.insert(0, Edit::insert(start, &opening));
         }
-        (draft.add_guard(home, (from, to), edits), condition, to.clone())
-    };
-    let guards = guard::pairs(&values).into_iter().map(add).collect();
-    Some(Results {
-        holder,
-        declaration,
-        returns: kept.iter().map(|(range, _)| range.start).collect(),
-        guards,
-    })
+        edits
+    }))
 }

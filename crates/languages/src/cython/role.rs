@@ -1,5 +1,4 @@
-use super::outline::Statement;
-use super::tokens::Kind;
+use super::tokens::{Kind, Token};
 
 /// What a statement is, as far as mutants and guards care.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,31 +29,25 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn assign(statements: &mut [Statement], outer: Self) {
-        for statement in statements {
-            statement.role = Self::of(statement, outer);
-            Self::assign(&mut statement.block, statement.role);
-        }
-    }
-
-    fn of(statement: &Statement, outer: Self) -> Self {
-        let is_header = !statement.block.is_empty();
-        let keyword = statement.keyword();
-        let words = statement.tokens.iter().take_while(|token| token.kind == Kind::Name);
+    pub fn of(tokens: &[Token], is_header: bool, outer: Self) -> Self {
+        let keyword = tokens[0].text;
+        let has = |word: &str| tokens.iter().any(|token| token.text == word);
+        let is_docstring = tokens.iter().all(|token| token.kind == Kind::Text);
+        let words = tokens.iter().take_while(|token| token.kind == Kind::Name);
         let says = |wanted: &[&str]| words.clone().any(|word| wanted.contains(&word.text));
-        let second = statement.tokens.get(1);
+        let second = tokens.get(1);
         let is_c = matches!(keyword, "cdef" | "cpdef" | "ctypedef") || outer == Self::Declarations;
         match keyword {
             _ if outer == Self::Inert => Self::Inert,
-            _ if outer == Self::Enum && keyword != "pass" && !statement.is_docstring() => Self::Constant,
+            _ if outer == Self::Enum && keyword != "pass" && !is_docstring => Self::Constant,
             _ if is_c && says(&["extern", "struct", "union", "fused"]) => Self::Inert,
             _ if is_c && is_header && says(&["enum"]) => Self::Enum,
             _ if is_c && is_header && says(&["class", "cppclass"]) => Self::Class,
             "ctypedef" | "cimport" => Self::Inert,
-            _ if is_c && is_header && statement.has("(") => Self::Function,
+            _ if is_c && is_header && has("(") => Self::Function,
             _ if is_c && is_header => Self::Declarations,
-            _ if is_c && keyword != "pass" && !statement.is_docstring() => Self::Declaration,
-            "from" if statement.has("cimport") => Self::Inert,
+            _ if is_c && keyword != "pass" && !is_docstring => Self::Declaration,
+            "from" if has("cimport") => Self::Inert,
             "include" if second.is_some_and(|path| path.kind == Kind::Text) => Self::Inert,
             "DEF" if second.is_some_and(|name| name.kind == Kind::Name) => Self::Constant,
             "@" => Self::Decorator,

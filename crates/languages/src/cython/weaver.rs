@@ -8,10 +8,10 @@ use model::IdMint;
 use super::declaration::{Declarator, annotated, declarators, signature};
 use super::file::CythonFile;
 use super::outline::{Statement, outline};
-use super::results::Results;
+use super::results::Holder;
 use super::role::Role;
 use super::tokens::span;
-use crate::woven::{Draft, Owner, Weave};
+use crate::woven::{Draft, Owner, ResultGuard, Results, Weave};
 
 struct Weaver<'w> {
     file: &'w CythonFile,
@@ -21,7 +21,7 @@ struct Weaver<'w> {
     /// Each file has its own name for the switch, because files include and `cimport` each other.
     switch: String,
     /// Of the function that is being written, if any is guarded.
-    results: Option<&'w Results>,
+    results: Option<&'w Results<Holder>>,
     weave: Weave,
 }
 
@@ -103,7 +103,7 @@ impl Weaver<'_> {
 
     fn originals(&mut self, statements: &[Statement], depth: usize) {
         for statement in statements {
-            match self.results.filter(|it| it.returns.binary_search(&statement.span().start).is_ok()) {
+            match self.results.filter(|it| it.place.returns.binary_search(&statement.span().start).is_ok()) {
                 Some(results) => self.guarded_return(statement, results, depth),
                 None => self.line(depth, &self.text[statement.span()]),
             }
@@ -111,13 +111,14 @@ impl Weaver<'_> {
         }
     }
 
-    fn guarded_return(&mut self, statement: &Statement, results: &Results, depth: usize) {
-        self.line(depth, &format!("{} = {}", results.holder, &self.text[span(&statement.tokens[1..])]));
-        for (candidate, condition, value) in results.guards.iter().filter(|it| self.draft.is_guarded(it.0)) {
-            let line = format!("if {condition} and {}: return {value}", self.is_on(*candidate));
+    fn guarded_return(&mut self, statement: &Statement, results: &Results<Holder>, depth: usize) {
+        self.line(depth, &format!("{} = {}", results.place.name, &self.text[span(&statement.tokens[1..])]));
+        for ResultGuard { candidate, from, to } in results.guards(self.draft) {
+            let line =
+                format!("if {} and {}: return {to}", results.place.holds(from), self.is_on(*candidate));
             self.weave.push_copy(*candidate, &format!("{}{line}\n", " ".repeat(depth)));
         }
-        self.line(depth, &format!("return {}", results.holder));
+        self.line(depth, &format!("return {}", results.place.name));
     }
 
     fn unguarded(&mut self, statements: &[Statement], depth: usize) {
@@ -187,10 +188,10 @@ impl Weaver<'_> {
         let body = statement.body();
         self.unguarded(&statement.block[..statement.block.len() - body.len()], depth + 1);
         let results = self.file.results.get(&header.start);
-        let results = results.filter(|it| it.guards.iter().any(|guard| self.draft.is_guarded(guard.0)));
+        let results = results.filter(|it| !it.guards(self.draft).is_empty());
         let outer_results = std::mem::replace(&mut self.results, results);
         if let Some(results) = results {
-            self.line(depth + 1, &results.declaration);
+            self.line(depth + 1, &results.place.declaration);
         }
         if self.draft.routines[*routine].probed {
             self.line(depth + 1, &format!("{}({})", self.switch, self.base + Draft::entry_offset(*routine)));

@@ -8,6 +8,8 @@ use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal
 use ruff_python_ast::{AnyNodeRef, Expr};
 use ruff_text_size::{Ranged, TextRange};
 
+use crate::swaps::Swap;
+
 pub(crate) struct Node<'a> {
     pub this: AnyNodeRef<'a>,
     /// Outermost first.
@@ -84,6 +86,18 @@ impl<'a> Node<'a> {
         (!binds_or_yields).then(|| self.replace(node, after))
     }
 
+    /// Takes an argument out of this call, with the comma after it.
+    pub fn drop_argument(&self, range: TextRange) -> Proposal<'a> {
+        let next = self.tokens.after(range.end()).iter().find(|token| !token.kind().is_trivia());
+        let end = next.filter(|token| token.kind() == TokenKind::Comma).map_or(range.end(), Ranged::end);
+        Proposal { before: self.brief(range), ..self.replace(TextRange::new(range.start(), end), "") }
+    }
+
+    pub fn is_in_a_function(&self) -> bool {
+        let pairs = self.ancestors.iter().zip(self.ancestors.iter().skip(1));
+        pairs.into_iter().any(|(outer, inner)| outer.is_stmt_function_def() && inner.is_statement())
+    }
+
     pub fn operator_between(&self, left: impl Ranged, right: impl Ranged) -> TextRange {
         operator_between(self.tokens, left.range(), right.range())
     }
@@ -118,13 +132,18 @@ impl<'a> Node<'a> {
         proposal.watching(parent, format!("(a {operator} b) != (({a}) {operator} ({b}))"), lack)
     }
 
-    /// Each comparison operator of this node that `swap` has a replacement for.
-    pub fn swap_comparisons(&self, swap: fn(&str) -> Option<&'static str>) -> Vec<Proposal<'a>> {
+    /// Each comparison operator of this node that one of our operators swaps.
+    pub fn swap_comparisons(&self, name: &str) -> Vec<Proposal<'a>> {
         let AnyNodeRef::ExprCompare(compare) = self.this else { return Vec::new() };
         let lefts = std::iter::once(&*compare.left).chain(&compare.comparators);
         (lefts.zip(&compare.comparators).zip(&compare.ops))
             .filter_map(|((left, right), operator)| {
-                Some(self.replace(self.operator_between(left, right), swap(operator.as_str())?))
+                Some(
+                    self.replace(
+                        self.operator_between(left, right),
+                        Swap::in_python(name, operator.as_str())?,
+                    ),
+                )
             })
             .collect()
     }

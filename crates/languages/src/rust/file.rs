@@ -2,22 +2,18 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use model::{Language, OutputChange, Selection};
+use model::Language;
 
-use super::attributes::Attributes;
-use super::index::Index;
-use super::results::Results;
-use super::syntax::{Text, is_item, parse, parts};
-use super::walk::Walk;
+use super::results::Closure;
 use crate::Source;
-use crate::woven::{Draft, Owner, Weave};
+use crate::woven::{Draft, Owner, ResultGuard, Results, Weave};
 
 /// Where a function's guards go.
 pub struct Entry {
     pub span: Range<usize>,
     pub start: usize,
     pub bodies: Vec<usize>,
-    pub results: Option<Results>,
+    pub results: Option<Results<Closure>>,
 }
 
 /// An expression that is chosen among its mutated copies.
@@ -46,23 +42,8 @@ enum Mark {
 }
 
 impl RustFile {
-    /// An error is the reason for leaving the file out.
-    pub fn analyse(source: Source, index: &Index, selection: &Selection) -> Result<Self, String> {
-        let whole = source.text.clone();
-        let tree = parse(&whole)?;
-        let root = tree.root_node();
-        if index.is_test_module(&source.file) || Attributes::inner(Text::whole(&whole), root).is_test_only() {
-            return Err("it is compiled for Rust's own tests only".into());
-        }
-        // A file for `include!` may hold one expression, and nothing can be added after that.
-        let (items, stray): (Vec<_>, Vec<_>) = parts(root).into_iter().partition(|&part| is_item(part));
-        if let Some(first) = stray.first().filter(|_| items.is_empty()) {
-            return Err(format!("line {} does not parse as a Rust item", source.line(first.start_byte())));
-        }
-        let mut file =
-            Self { draft: Draft::new(source, Language::Rust), entries: Vec::new(), sites: BTreeMap::new() };
-        Walk { file: &mut file, whole: &whole, index, selection }.file(root);
-        Ok(file)
+    pub(super) fn new(source: Source) -> Self {
+        Self { draft: Draft::new(source, Language::Rust), entries: Vec::new(), sites: BTreeMap::new() }
     }
 
     pub(super) fn add_to_site(&mut self, extent: Range<usize>, is_block: bool, candidate: usize) {
@@ -97,19 +78,15 @@ impl RustFile {
                         weave.push_copy(body, &format!(" {{ return {value}; }}; "));
                     }
                     if let Some(results) = self.results(routine) {
-                        weave.push(&format!("match (|| -> {} {{ ", results.written_type));
+                        weave.push(&format!("match (|| -> {} {{ ", results.place.written_type));
                     }
                 }
                 Mark::StatementsEnd(routine) => {
                     weave.push(" })() { ");
-                    for candidate in
-                        self.results(routine).map(|it| guarded(&it.candidates)).unwrap_or_default()
+                    for ResultGuard { candidate, from, to } in
+                        self.results(routine).iter().flat_map(|it| it.guards(draft))
                     {
-                        if let Some(OutputChange { from: Some(from), to }) =
-                            &draft.candidates[candidate].mutant.insight.output
-                        {
-                            weave.push_copy(candidate, &format!("{from} {} => {to}, ", is_on(candidate)));
-                        }
+                        weave.push_copy(*candidate, &format!("{from} {} => {to}, ", is_on(*candidate)));
                     }
                     weave.push("other => other }");
                 }
@@ -142,9 +119,9 @@ impl RustFile {
         weave
     }
 
-    fn results(&self, routine: usize) -> Option<&Results> {
+    fn results(&self, routine: usize) -> Option<&Results<Closure>> {
         let results = self.entries[routine].results.as_ref();
-        results.filter(|it| it.candidates.iter().any(|&candidate| self.draft.is_guarded(candidate)))
+        results.filter(|it| !it.guards(&self.draft).is_empty())
     }
 
     fn marks(&self) -> Vec<(usize, Mark)> {
@@ -152,7 +129,7 @@ impl RustFile {
         for (routine, entry) in self.entries.iter().enumerate() {
             marks.push((entry.span.start, Mark::RoutineStart));
             marks.push((entry.start, Mark::Entry(routine)));
-            marks.extend(self.results(routine).map(|it| (it.end, Mark::StatementsEnd(routine))));
+            marks.extend(self.results(routine).map(|it| (it.place.end, Mark::StatementsEnd(routine))));
             marks.push((entry.span.end, Mark::RoutineEnd(Reverse(routine))));
         }
         for (&(start, end), site) in &self.sites {

@@ -1,5 +1,6 @@
 //! Rust: functions, their mutants, and the guards that switch those at run time.
 
+mod analysis;
 mod attributes;
 mod bodies;
 mod extent;

@@ -5,7 +5,8 @@ use tree_sitter::Node;
 
 use super::syntax::{Text, is_field, parts};
 use super::values::INTEGERS;
-use crate::woven::{Grouping, Spelling, Swap, successor};
+use crate::swaps::Swap;
+use crate::woven::{Grouping, Spelling, successor};
 
 pub struct Proposal {
     pub operator: &'static str,

@@ -9,18 +9,15 @@ use super::bodies::statements;
 use super::index::{Fields, Form, Index};
 use super::shape::Shape;
 use super::syntax::Text;
-use crate::guard;
-use crate::woven::{Draft, Home};
+use crate::woven::{Draft, Home, Results};
 
 /// Ends chains of aliases.
 const DEEPEST: usize = 6;
 
-/// The guards of one function.
-pub struct Results {
+/// The closure that a function's statements are put in.
+pub struct Closure {
     pub written_type: String,
-    /// Where its statements end.
     pub end: usize,
-    pub candidates: Vec<usize>,
 }
 
 pub fn propose(
@@ -29,21 +26,18 @@ pub fn propose(
     (text, function): (Text, Node),
     index: &Index,
     bindings: &HashMap<String, Shape>,
-) -> Option<Results> {
+) -> Option<Results<Closure>> {
     let (returned, statements) = (function.child_by_field_name("return_type")?, statements(function));
     let (start, end) = (statements.first()?.start_byte(), statements.last()?.end_byte());
     let shape = Shape::read(text, returned).substitute(bindings);
     let values = values(&shape, index, &draft.source.file, DEEPEST)?;
-    let written_type = text.of(returned).to_owned();
-    let add = |(from, to): (&String, &String)| {
-        let edits = vec![
-            Edit::insert(start, format!("match (|| -> {written_type} {{ ")),
+    let closure = Closure { written_type: text.of(returned).to_owned(), end };
+    Some(Results::propose(draft, home, (closure, &values), |closure, from, to| {
+        vec![
+            Edit::insert(start, format!("match (|| -> {} {{ ", closure.written_type)),
             Edit::insert(end, format!(" }})() {{ {from} => {to}, other => other }}")),
-        ];
-        draft.add_guard(home, (from, to), edits)
-    };
-    let candidates = guard::pairs(&values).into_iter().map(add).collect();
-    Some(Results { written_type, end, candidates })
+        ]
+    }))
 }
 
 /// Every value of a type, as code that is a pattern too. Errors are left as they are.

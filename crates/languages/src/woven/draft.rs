@@ -3,7 +3,7 @@ use std::ops::Range;
 
 use model::{Class, Edit, Family, Function, IdMint, Inventory, Judgement, Language, Mutant, Tag, Verdict};
 
-use crate::{Source, guard};
+use crate::Source;
 
 /// The most bytes of source that go into an id.
 const ID_CONTEXT: usize = 200;
@@ -94,15 +94,6 @@ impl Draft {
         index
     }
 
-    pub fn add_guard(&mut self, home: Home, (from, to): (&str, &str), edits: Vec<Edit>) -> usize {
-        let (description, output) = guard::describe(from, to);
-        let spelling = Spelling { edits, description: description.clone() };
-        let index = self.add(home, guard::NAME, &description, vec![spelling], true);
-        let mutant = &mut self.candidates[index].mutant;
-        (mutant.family, mutant.insight.output) = (Family::Output, Some(output));
-        index
-    }
-
     /// `context` is the expression that changes, and `at` the token in it.
     pub fn add_classic(
         &mut self,
@@ -119,7 +110,7 @@ impl Draft {
         index
     }
 
-    fn add(
+    pub(super) fn add(
         &mut self,
         home: Home,
         operator: &str,

@@ -2,7 +2,7 @@
 //! guard holds the very text of its mutant, so the compiler's errors say which mutants cannot be built.
 
 mod draft;
-
+mod results;
 mod ruling;
 mod swap;
 #[cfg(test)]
@@ -10,7 +10,7 @@ pub(crate) mod testing;
 mod weave;
 
 pub use draft::{Candidate, Draft, Home, Routine, Spelling};
-
+pub use results::{ResultGuard, Results};
 pub use ruling::{Complaint, Ruling};
-pub use swap::{Grouping, Swap, successor};
+pub use swap::{Grouping, successor};
 pub use weave::{Owner, Weave};

@@ -3,28 +3,7 @@ use std::ops::Range;
 use model::Edit;
 
 use super::Spelling;
-
-/// Each operator's name, and the tokens that it exchanges.
-const SWAPS: &[(&str, &[(&str, &str)])] = &[
-    ("arithmetic", &[("+", "-"), ("-", "+"), ("*", "/"), ("/", "*"), ("//", "*"), ("%", "*"), ("**", "*")]),
-    ("augmented", &[("+=", "-="), ("-=", "+="), ("*=", "/="), ("/=", "*="), ("//=", "*="), ("%=", "*=")]),
-    ("augmented", &[("&=", "|="), ("|=", "&="), ("^=", "&="), ("<<=", ">>="), (">>=", "<<=")]),
-    ("bitwise", &[("&", "|"), ("|", "&"), ("^", "&"), ("<<", ">>"), (">>", "<<")]),
-    ("boundary", &[("<", "<="), ("<=", "<"), (">", ">="), (">=", ">")]),
-    ("equality", &[("==", "!="), ("!=", "==")]),
-    ("logical", &[("&&", "||"), ("||", "&&"), ("and", "or"), ("or", "and")]),
-    ("boolean", &[("true", "false"), ("false", "true"), ("True", "False"), ("False", "True")]),
-    ("membership", &[("in", "not in"), ("not in", "in")]),
-    ("identity", &[("is", "is not"), ("is not", "is")]),
-];
-
-/// One token put in the place of another.
-#[derive(Clone, Copy, Debug)]
-pub struct Swap {
-    pub operator: &'static str,
-    pub from: &'static str,
-    pub to: &'static str,
-}
+use crate::swaps::Swap;
 
 /// An expression, and how tightly it binds: as its operator, or as the context that it stands in.
 #[derive(Clone, Debug)]
@@ -34,12 +13,6 @@ pub struct Grouping {
 }
 
 impl Swap {
-    pub fn of(token: &str) -> Option<Self> {
-        SWAPS.iter().find_map(|&(operator, pairs)| {
-            pairs.iter().find(|pair| pair.0 == token).map(|&(from, to)| Self { operator, from, to })
-        })
-    }
-
     pub fn spell(self, text: &str, token: Range<usize>) -> Spelling {
         // `a**b` must not become a comment, nor `a<=-b` an arrow.
         let glued = text[token.end..].starts_with(['*', '+', '-', '&', '|', '<', '/'])

@@ -1,9 +1,8 @@
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use model::{Error, Language, Result};
-use serde::Deserialize;
+use model::{Language, Result};
 
+use super::build_system::{BuildSystem, build_system, text_of};
 use super::{in_place, wheel};
 use crate::stage::Stage;
 use crate::{Artifacts, Request};
@@ -11,31 +10,6 @@ use crate::{Artifacts, Request};
 /// Back ends that compile nothing unless a hook or a script of the project's does.
 const PURE_BACKENDS: &[&str] = &["flit_core", "uv_build", "hatchling", "poetry", "pdm"];
 const BUILD_HOOKS: &[&str] = &[".hooks", "[tool.poetry.build]", "build.py", "run-setuptools"];
-
-/// The `[build-system]` table, with the defaults of PEP 517 and PEP 518.
-#[derive(Debug, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct BuildSystem {
-    pub requires: Vec<String>,
-    pub build_backend: String,
-    pub backend_path: Vec<String>,
-}
-
-impl Default for BuildSystem {
-    fn default() -> Self {
-        Self {
-            requires: vec!["setuptools>=40.8.0".into()],
-            build_backend: "setuptools.build_meta:__legacy__".into(),
-            backend_path: Vec::new(),
-        }
-    }
-}
-
-#[derive(Deserialize)]
-struct Pyproject {
-    #[serde(default, rename = "build-system")]
-    build_system: BuildSystem,
-}
 
 pub enum Backend {
     Wheel(BuildSystem),
@@ -77,33 +51,6 @@ pub fn needs_build(root: &Path, files: &[String]) -> bool {
     files.iter().any(is_native)
         && (makes_a_library(root)
             || build_system(root).map_or(true, |system| declares_extensions(root, &system)))
-}
-
-/// Where the project may keep a build back end of its own: a package or a module, relative to `root`.
-pub fn own_backend(root: &Path) -> Vec<PathBuf> {
-    let Ok(system) = build_system(root) else { return Vec::new() };
-    let name = system.build_backend.split(['.', ':']).next().unwrap_or_default();
-    let mut places = Vec::new();
-    for folder in &system.backend_path {
-        let folder: PathBuf = Path::new(folder).components().filter(|it| *it != Component::CurDir).collect();
-        places.push(folder.join(format!("{name}.py")));
-        // A package where the product lives may be the product, with the back end as one of its modules.
-        if !["", "src"].map(Path::new).contains(&folder.as_path()) {
-            places.push(folder.join(name));
-        }
-    }
-    places
-}
-
-fn text_of(root: &Path, file: &str) -> String {
-    let bytes = fs::read(root.join(file)).unwrap_or_default();
-    String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
-}
-
-fn build_system(root: &Path) -> Result<BuildSystem> {
-    toml::from_str::<Pyproject>(&text_of(root, "pyproject.toml"))
-        .map(|project| project.build_system)
-        .map_err(|error| Error::Usage(format!("pyproject.toml is not valid: {error}")))
 }
 
 fn declares_extensions(root: &Path, system: &BuildSystem) -> bool {

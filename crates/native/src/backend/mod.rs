@@ -1,8 +1,10 @@
 //! The ways in which a project builds itself.
 
+mod build_system;
 mod choice;
 mod in_place;
 mod wheel;
 
-pub use choice::{Backend, needs_build, own_backend};
+pub use build_system::build_tooling;
+pub use choice::{Backend, needs_build};
 pub use wheel::BUILD_FOLDER;

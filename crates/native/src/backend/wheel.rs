@@ -5,7 +5,7 @@ use std::fs::File;
 use model::{Context, Result};
 use serde_json::json;
 
-use super::choice::BuildSystem;
+use super::build_system::BuildSystem;
 use super::in_place::Snapshot;
 use crate::Artifacts;
 use crate::stage::Stage;

@@ -124,7 +124,7 @@ impl CommandLine {
                     Role::Language
                 }
                 _ if starts(&["-o"]) => Role::Output,
-                _ if starts(&["-M"]) => Role::Dependencies,
+                _ if starts(&["-M", "-fdeps-"]) => Role::Dependencies,
                 _ if starts(FOR_PREPROCESSOR) => Role::Preprocessor,
                 _ if starts(FOR_LINKER) => Role::Linker,
                 _ if starts(&["-"]) => Role::Compiler,

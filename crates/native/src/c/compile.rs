@@ -78,7 +78,7 @@ impl Wrapper {
         let sources = line.sources();
         let is_projects = |source: &String| {
             let path = Path::new(source).canonicalize().unwrap_or_default();
-            let inside = path.strip_prefix(&self.plan.copy).map(Path::to_string_lossy);
+            let inside = path.strip_prefix(&self.plan.copy.top).map(Path::to_string_lossy);
             inside.is_ok_and(|inside| !PROBES.iter().any(|probe| inside.contains(probe)))
                 || self.plan.targets.contains_key(&path)
         };
@@ -115,7 +115,7 @@ impl Wrapper {
         for name in included_files(&text.text) {
             let Ok(path) = Path::new(&unescape(&text.encode(name))).canonicalize() else { continue };
             targets.extend(self.plan.target_at(&path).map(|target| (name.to_owned(), target.to_owned())));
-            if path.starts_with(&self.plan.copy) {
+            if path.starts_with(&self.plan.copy.top) {
                 in_project.insert(name.to_owned());
             }
         }
@@ -128,7 +128,7 @@ impl Wrapper {
         let files: std::collections::BTreeSet<&String> =
             unit.targets.values().filter(|_| guarding.is_some()).collect();
         let sources: Vec<Source> =
-            files.into_iter().filter_map(|file| Source::read(&self.plan.copy, file).ok()).collect();
+            files.into_iter().filter_map(|file| Source::read(&self.plan.copy.root, file).ok()).collect();
 
         let mut key = blake3::Hasher::new();
         let compiler = (&self.compiler, fs::metadata(&self.compiler).and_then(|file| file.modified()).ok());
@@ -136,7 +136,7 @@ impl Wrapper {
         // The assembler reads the file that `.incbin` names, and we don't see it.
         let unseen = unit.text.text.contains(".incbin").then(std::time::SystemTime::now);
         key.update(
-            format!("{:?}", (compiler, line.code_options(), unit.targets.is_empty(), guards, unseen))
+            model::digest(&(compiler, line.code_options(), unit.targets.is_empty(), guards, unseen))
                 .as_bytes(),
         );
         for source in sources.iter().chain([&unit.text]) {

@@ -89,7 +89,7 @@ impl<'a> Guards<'a> {
             let mut entries = HashMap::new();
             for (index, routine) in findings.routines.iter().enumerate() {
                 entries.insert(routine.body.clone(), guards.all.len());
-                let slot = slots.allot(&format!("{name} {:?}", routine.key), 2);
+                let slot = slots.allot(&model::digest(&(name, &routine.key)), 2);
                 let state = if routine.switchable { State::On } else { State::Off };
                 guards.all.push(Guard { file, subject: Subject::Entry(index), entry: None, slot, state });
             }

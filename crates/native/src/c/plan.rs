@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
-    pub root: PathBuf,
+    pub top: PathBuf,
     pub state: PathBuf,
-    pub copy: PathBuf,
+    pub copy: system::Base,
     pub scratch: PathBuf,
     /// The build's PATH without the wrapper's scripts.
     pub path: OsString,
@@ -34,7 +34,7 @@ impl Plan {
     /// The target that a real path is, or that the build has copied there.
     pub fn target_at(&self, path: &Path) -> Option<&str> {
         let copied = || {
-            let made_by_build = !self.root.join(path.strip_prefix(&self.copy).ok()?).exists();
+            let made_by_build = !self.top.join(path.strip_prefix(&self.copy.top).ok()?).exists();
             let mut namesakes = self
                 .targets
                 .iter()

@@ -67,7 +67,7 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
             let built = fs::metadata(program)
                 .and_then(|program| program.modified())
                 .cannot("find the mutascope program")?;
-            let epoch = format!("{built:?} {}", Slots::open(&request.state)?.epoch());
+            let epoch = model::digest(&(built, Slots::open(&request.state)?.epoch()));
             let guarding = Guarding {
                 selection: request.selection.clone(),
                 reports: stage.empty_folder("reports")?,
@@ -78,9 +78,9 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
     };
     let real = |file: &str| Some((stage.copy.join(file).canonicalize().ok()?, file.to_owned()));
     Ok(Plan {
-        root: request.root.clone(),
+        top: request.top.clone(),
         state: request.state.clone(),
-        copy: stage.copy.clone(),
+        copy: request.copy(),
         scratch: stage.empty_folder("scratch")?,
         path: stage.variable("PATH").unwrap_or_default(),
         targets: files.into_iter().filter_map(real).collect(),

@@ -45,9 +45,7 @@ pub fn hash_settings(stage: &Stage) -> String {
     let mut variables: Vec<_> =
         std::env::vars_os().filter(|(name, _)| name.to_string_lossy().contains("CYTHON")).collect();
     variables.sort();
-    blake3::hash(format!("{:?}", (files, installed, variables, &stage.request.command)).as_bytes())
-        .to_hex()
-        .to_string()
+    model::digest(&(files, installed, variables, &stage.request.command))
 }
 
 impl Cache {

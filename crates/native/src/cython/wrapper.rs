@@ -33,7 +33,7 @@ fn translate(Settings { cython, cache }: &Settings, arguments: &[OsString]) -> R
     let output =
         arguments.windows(2).find(|pair| pair[0] == "-o" || pair[0] == "--output-file").map(|pair| &pair[1]);
     let folder = std::env::current_dir().cannot("find the build's folder")?;
-    let slot = format!("{folder:?}{arguments:?}");
+    let slot = model::digest(&(folder.as_os_str(), arguments));
     let job = module.zip(output);
     if let Some((module, _)) = job
         && cache.restore(&slot, module)?

@@ -6,7 +6,7 @@ use languages::Source;
 use languages::rust::{Index, RustFile};
 use languages::woven::{Complaint, Draft, Weave};
 use model::{Context, Language, Result, Selection};
-use system::tree;
+use system::{Base, tree};
 use walkdir::WalkDir;
 
 use super::diagnostic::Failure;
@@ -75,7 +75,7 @@ impl Toolchain for Rust {
         std::env::current_exe()
             .and_then(|program| system::symlink(program, &wrapper))
             .cannot("set up the rustc wrapper")?;
-        let settings = serde_json::to_string(&Settings { copy: stage.copy.clone(), folders });
+        let settings = serde_json::to_string(&Settings { copy: request.copy().top, folders });
         stage.set_variable(SETTINGS_VARIABLE, settings.cannot("set up the rustc wrapper")?);
         stage.set_variable("RUSTC_WRAPPER", wrapper);
         let target = target_folder(stage)?;
@@ -88,11 +88,11 @@ impl Toolchain for Rust {
             }
             Backend::InPlace(_) => {}
         }
-        copy_lock_files(stage, &request.state.join("cargo-locks"), &stage.copy)
+        copy_lock_files(stage, &kept_locks(request), &request.copy())
     }
 
     fn review(&mut self, stage: &Stage, _failure: Option<&str>) -> Result<bool> {
-        copy_lock_files(stage, &stage.copy, &stage.request.state.join("cargo-locks")).map(|()| false)
+        copy_lock_files(stage, &stage.request.copy(), &kept_locks(stage.request)).map(|()| false)
     }
 
     fn drop_guards(&mut self, _output: &str) -> bool {
@@ -146,18 +146,21 @@ fn hash_settings(stage: &Stage) -> String {
     let files = hash_files(&stage.request.root, stage.request.files.iter().filter(is_settings));
     let flags = ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "MATURIN_PEP517_ARGS", "RUSTUP_TOOLCHAIN"]
         .map(|name| stage.variable(name));
-    let all = format!("{:?}", (files, flags, &stage.request.command, &stage.request.python, RUNTIME));
-    blake3::hash(all.as_bytes()).to_hex()[..16].to_owned()
+    model::digest(&(files, flags, &stage.request.command, &stage.request.python, RUNTIME))[..16].to_owned()
+}
+
+fn kept_locks(request: &crate::Request) -> Base {
+    request.base().moved_to(request.state.join("cargo-locks"))
 }
 
 /// Where a project has no lock file, every build uses the one that the first made, and so the same crates.
-fn copy_lock_files(stage: &Stage, from: &Path, to: &Path) -> Result<()> {
+fn copy_lock_files(stage: &Stage, from: &Base, to: &Base) -> Result<()> {
     let locks = manifests(&stage.request.files).map(|manifest| manifest.replace("Cargo.toml", "Cargo.lock"));
     for lock in locks.filter(|lock| !stage.request.files.contains(lock)) {
         let found =
-            [stage.request.root.join(&lock), from.join(&lock)].into_iter().find(|path| path.is_file());
+            [stage.request.root.join(&lock), from.path(&lock)].into_iter().find(|path| path.is_file());
         found
-            .map_or(Ok(()), |found| tree::copy_entry(&found, &to.join(&lock)))
+            .map_or(Ok(()), |found| tree::copy_entry(&found, &to.path(&lock)))
             .cannot(format!("keep {lock}"))?;
     }
     Ok(())

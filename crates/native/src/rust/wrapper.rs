@@ -119,8 +119,8 @@ fn runtime(compiler: &OsString, call: &Call, folders: &Path) -> Result<PathBuf> 
     };
     let version = rustc().arg("-vV").output().cannot("run rustc")?.stdout;
     let target: Vec<&str> = call.values("--target").flat_map(|target| ["--target", target]).collect();
-    let key = blake3::hash(format!("{version:?}{target:?}{RUNTIME}").as_bytes());
-    let folder = folders.join(&key.to_hex()[..16]);
+    let key = model::digest(&(version, &target, RUNTIME));
+    let folder = folders.join(&key[..16]);
     let _lock = stored::lock(&folder.with_extension("lock"))?;
     if !folder.join("done").exists() {
         stored::save_bytes(&folder.join("runtime.rs"), RUNTIME.as_bytes())?;

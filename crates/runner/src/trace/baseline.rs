@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use model::{Context, Error, Result};
-use project::Settings;
+use model::{Context, Error, Invocation, Result};
+use project::{Launch, Settings};
 use system::fence::{Journal, Mode};
 use workspace::{Layout, Workspace};
 
 use super::record::{self, Pass};
-use super::{Instrumented, Trace, loaded, outputs};
+use super::{Instrumented, Trace, compiled, loaded, outputs};
 
 /// pytest's status for a bad command line, and also for a conftest file that does not import.
 const USAGE_ERROR: i32 = 4;
@@ -20,34 +20,43 @@ type Finished = (Trace, Vec<(String, String)>);
 pub fn establish(
     workspace: &mut Workspace,
     instrumented: &Instrumented,
-    settings: &Settings,
+    (settings, invocation): (&Settings, &Invocation),
     plain_build: Option<&dyn Fn() -> Result<Layout>>,
 ) -> Result<Trace> {
-    let mut trace = match &settings.test_command {
-        Some(line) => trace_command(workspace, instrumented, line)?,
-        None => trace_pytest(workspace, instrumented, &settings.pytest_args, plain_build)?,
+    let launch = &Launch::of(invocation);
+    let mut trace = match (launch, &invocation.test_command) {
+        (Launch::Command(line), _) => trace_command(workspace, instrumented, line)?,
+        (_, None) => trace_tests(workspace, instrumented, launch, plain_build)?,
+        (_, Some(line)) => match trace_tests(workspace, instrumented, launch, plain_build) {
+            Ok(trace) if trace.usual_status == 0 => trace,
+            // The script does more than start one run of unittest's.
+            Ok(_) | Err(Error::CannotJudge(_)) => trace_command(workspace, instrumented, line)?,
+            Err(error) => return Err(error),
+        },
     };
+    trace.set_as_source = compiled::slots_set_as_source(workspace, instrumented, &trace)?;
     trace.observed = outputs::observe(workspace, instrumented, &trace, settings)?;
     Ok(trace)
 }
 
-fn trace_pytest(
+fn trace_tests(
     workspace: &mut Workspace,
     instrumented: &Instrumented,
-    arguments: &[String],
+    launch: &Launch,
     plain_build: Option<&dyn Fn() -> Result<Layout>>,
 ) -> Result<Trace> {
-    let traced = pass_over_deaths(workspace, instrumented, arguments, true)?;
+    let traced = pass_over_deaths(workspace, instrumented, launch, true)?;
     let is_clean = traced.as_ref().is_ok_and(|(it, _)| it.failing.is_empty() && it.usual_status == 0);
     let explained = match is_clean {
         true => traced,
-        false => pass_over_deaths(workspace, instrumented, arguments, false)?
-            .map(|plain| explain(traced.ok(), plain)),
+        false => {
+            pass_over_deaths(workspace, instrumented, launch, false)?.map(|plain| explain(traced.ok(), plain))
+        }
     };
     let ours = explained.as_ref().ok().map(|(trace, _)| trace);
     if let Some(build) = plain_build.filter(|_| ours.is_none_or(|it| !it.failing.is_empty())) {
         let mut plain = Workspace::create("plain", workspace.origin, build()?.into(), instrumented.slots)?;
-        if let Ok((theirs, _)) = pass_over_deaths(&mut plain, instrumented, arguments, false)? {
+        if let Ok((theirs, _)) = pass_over_deaths(&mut plain, instrumented, launch, false)? {
             check_our_build(ours, &theirs)?;
         }
     }
@@ -61,11 +70,11 @@ fn trace_pytest(
 fn pass_over_deaths(
     workspace: &mut Workspace,
     instrumented: &Instrumented,
-    arguments: &[String],
+    launch: &Launch,
     has_probes: bool,
 ) -> Result<Result<Finished>> {
     let mut deaths = BTreeMap::new();
-    let pass = |workspace: &mut Workspace| record::pass(workspace, instrumented, arguments);
+    let pass = |workspace: &mut Workspace| record::pass(workspace, instrumented, launch);
     loop {
         workspace.leave_out(deaths.keys())?;
         match if has_probes { instrumented.while_in(workspace, None, pass)? } else { pass(workspace)? } {
@@ -81,7 +90,9 @@ fn pass_over_deaths(
                     "{id} ends the process with no mutant; deselect it"
                 ))));
             }
-            Pass::Refused(USAGE_ERROR, said) if !arguments.is_empty() && !said.contains("conftest") => {
+            Pass::Refused(USAGE_ERROR, said)
+                if matches!(launch, Launch::Pytest(it) if !it.is_empty()) && !said.contains("conftest") =>
+            {
                 return Ok(Err(Error::Usage(format!("pytest refuses its arguments:\n{said}"))));
             }
             Pass::Refused(_, said) => {

@@ -1,6 +1,8 @@
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use languages::python::Observed;
+
+use project::Launch;
 
 use crate::protocol::Point;
 
@@ -22,6 +24,8 @@ pub struct TracedTest {
 /// Tests are in the suite's order, and named by their place in it. A moment is the time from one pause to the next.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
+    /// The way of starting the suite that turned out to work.
+    pub launch: Launch,
     pub tests: Vec<TracedTest>,
     /// By id, the tests and files that fail with no mutant, and how.
     pub failing: BTreeMap<String, String>,
@@ -29,6 +33,8 @@ pub struct Trace {
     pub flaky: BTreeSet<usize>,
     /// Tests that fail with probes and pass without, and so may reach anything.
     pub opaque: Vec<u32>,
+    /// Slots that are set only where code that is usually compiled runs as source.
+    pub(crate) set_as_source: HashSet<u32>,
     /// Nothing is known of what runs when, because the suite can't be collected with probes.
     pub is_blind: bool,
     /// For each slot: the tests that set it, or that lived with a fixture that did; and when it was first set.
@@ -83,7 +89,9 @@ impl Trace {
     }
 
     pub fn was_set(&self, slot: u32) -> bool {
-        self.was_set_outside_tests(slot) || !self.setters(slot).is_empty()
+        self.was_set_outside_tests(slot)
+            || !self.setters(slot).is_empty()
+            || self.set_as_source.contains(&slot)
     }
 
     /// Before the first test; or after the last, if no test set it.

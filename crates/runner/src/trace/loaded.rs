@@ -15,13 +15,11 @@ pub(super) fn check(workspace: &Workspace, mutated: &[&str], loaded: &[(String, 
         loaded.iter().partition(|(_, file)| Path::new(file).starts_with(&workspace.folder));
     let ours: HashSet<&Path> = ours.iter().map(|(_, file)| Path::new(file)).collect();
     let unused: Vec<&str> =
-        mutated.iter().copied().filter(|file| !ours.contains(&*workspace.copy.join(file))).collect();
+        mutated.iter().copied().filter(|file| !ours.contains(&*workspace.base.path(file))).collect();
     let built: Vec<String> = workspace.layout.libraries().map(|file| module_path(file)).collect();
     let is_impostor = |name: &str, file: &str| {
         let path = Path::new(file).canonicalize().unwrap_or(file.into());
-        let in_original = path
-            .strip_prefix(&origin.root)
-            .ok()
+        let in_original = (origin.tree.base.name(&path))
             .filter(|_| !origin.tree.not_copied.iter().any(|it| path.starts_with(it)));
         let name = format!("/{}", name.replace('.', "/"));
         if is_library(file) {
@@ -33,8 +31,7 @@ pub(super) fn check(workspace: &Workspace, mutated: &[&str], loaded: &[(String, 
                 && std::fs::read(origin.root.join(own))
                     .is_ok_and(|bytes| !bytes.is_empty() && std::fs::read(&path).is_ok_and(|it| it == bytes))
         };
-        in_original.is_some_and(|it| mutated.iter().any(|own| Path::new(own) == it))
-            || unused.iter().any(is_same)
+        in_original.is_some_and(|it| mutated.iter().any(|own| *own == it)) || unused.iter().any(is_same)
     };
     let impostors = others.iter().filter(|(name, file)| is_impostor(name, file));
     let listed: String =

@@ -1,6 +1,7 @@
 //! One run of the suite with no mutant, which shows what each test reaches and where the suite can be forked.
 
 mod baseline;
+mod compiled;
 mod facts;
 mod instrumented;
 mod loaded;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use languages::python::{Observed, Sighting};
 use model::{Context, Result};
 
-use project::Settings;
+use project::{Launch, Settings};
 use workspace::Workspace;
 
 use super::{Instrumented, Trace, baseline, record};
@@ -20,8 +20,8 @@ pub(super) fn observe(
         return Ok(HashMap::new());
     }
     workspace.leave_out(trace.failing.keys())?;
-    let mut first = pass(workspace, instrumented, settings)?;
-    let second = pass(workspace, instrumented, settings)?;
+    let mut first = pass(workspace, instrumented, &trace.launch)?;
+    let second = pass(workspace, instrumented, &trace.launch)?;
     for (slot, observed) in &mut first {
         observed.confirm(second.get(slot).unwrap_or(&Observed::default()));
     }
@@ -31,13 +31,13 @@ pub(super) fn observe(
 fn pass(
     workspace: &mut Workspace,
     instrumented: &Instrumented,
-    settings: &Settings,
+    launch: &Launch,
 ) -> Result<HashMap<u32, Observed>> {
     let file = workspace.folder.join("outputs");
     system::tree::write(&file, "").cannot("write in .mutascope")?;
-    instrumented.while_in(workspace, Some(&file), |workspace| match &settings.test_command {
-        Some(line) => baseline::run_command(workspace, line).map(drop),
-        None => record::pass(workspace, instrumented, &settings.pytest_args).map(drop),
+    instrumented.while_in(workspace, Some(&file), |workspace| match launch {
+        Launch::Command(line) => baseline::run_command(workspace, line).map(drop),
+        _ => record::pass(workspace, instrumented, launch).map(drop),
     })?;
     let mut observed: HashMap<u32, Observed> = HashMap::new();
     let lines = std::fs::read_to_string(&file).cannot("read what the functions returned")?;

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use model::{Context, Error, Result};
+use project::Launch;
 use system::fence::{Entry, Journal, Mode};
 use workspace::Workspace;
 
@@ -18,19 +19,15 @@ pub(super) enum Pass {
     Finished(Box<Trace>, Vec<(String, String)>),
     /// The process died in this test.
     Died(String),
-    /// pytest ended before the tests, with this status and these words.
+    /// The suite ended before the tests, with this status and these words.
     Refused(i32, String),
 }
 
-pub(super) fn pass(
-    workspace: &mut Workspace,
-    instrumented: &Instrumented,
-    arguments: &[String],
-) -> Result<Pass> {
+pub(super) fn pass(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launch) -> Result<Pass> {
     workspace.switch.take_hits()?;
     workspace.progress.clear()?;
     system::tree::create(&workspace.log()).cannot("write in .mutascope")?;
-    let pass = record(workspace, instrumented, arguments);
+    let pass = record(workspace, instrumented, launch);
     workspace.take_stop();
     workspace.reset().and(pass)
 }
@@ -40,7 +37,7 @@ pub(super) fn newly_shared(journal: &mut Journal) -> Option<String> {
     journal.news().into_iter().find_map(|it| if let Entry::Shares(thing) = it { Some(thing) } else { None })
 }
 
-fn record(workspace: &mut Workspace, instrumented: &Instrumented, arguments: &[String]) -> Result<Pass> {
+fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launch) -> Result<Pass> {
     let mut journal = Journal::open(&workspace.origin.journal).cannot("read in .mutascope")?;
     journal.news();
     let Ok(mut link) = Link::start(workspace, Mode::Learn, None)? else {
@@ -49,11 +46,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, arguments: &[S
             workspace.said(&workspace.log())
         )));
     };
-    link.send(&Order::Begin {
-        arguments: workspace.pytest_arguments(arguments),
-        files: instrumented.files(),
-        tests: None,
-    })?;
+    link.send(&Order::begin(workspace, launch, instrumented.files(), None))?;
     let mut recorder = Recorder::new(instrumented.slots);
     let go_on = Order::Advance { to: None, ignored: &[], skipped: &[] };
     let (mut modules, mut is_whole) = (None, false);
@@ -85,13 +78,16 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, arguments: &[S
                 (modules, recorder.trace.opened) = (Some(loaded), opened.into_iter().collect())
             }
             Reply::Done { is_whole: whole, .. } => is_whole = whole,
+            Reply::Unavailable => {
+                (modules, recorder.trace.moments) = (None, vec![(None, engine::NEW_PROCESS)])
+            }
             Reply::Ended { status } => break status,
             other => return Err(other.unexpected()),
         }
     };
     let last_test = recorder.trace.moments.iter().rev().find_map(|(test, _)| *test);
     recorder.end_moment(workspace.switch.take_hits()?, Segment::default());
-    let mut trace = recorder.trace;
+    let mut trace = Trace { launch: launch.clone(), ..recorder.trace };
     trace.shares = trace.shares.take().or(newly_shared(&mut journal));
     trace.usual_status = if trace.failing.is_empty() { status } else { 0 };
     Ok(match (modules.filter(|_| is_whole), last_test) {
@@ -168,5 +164,5 @@ pub(super) fn of_command(line: &str, slots: usize, hits: Vec<u32>, seconds: f64)
     recorder.trace.moments[0].0 = Some(0);
     recorder.end_moment(hits, Segment::default());
     recorder.trace.tests[0].seconds = seconds;
-    Trace { seconds_outside_tests: seconds, ..recorder.trace }
+    Trace { launch: Launch::Command(line.into()), seconds_outside_tests: seconds, ..recorder.trace }
 }

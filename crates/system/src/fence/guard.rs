@@ -98,7 +98,8 @@ impl Guard {
             Call::Connect { address } => self.connect(address),
             Call::ConnectLocally { path } => match real(&path, true)? {
                 path if !fs::metadata(&path).is_ok_and(|it| it.file_type().is_socket()) => {
-                    Ok(self.note_read(process, &path, false))
+                    self.note_read(process, &path, false);
+                    Ok(())
                 }
                 path => self.need(Right::ConnectLocally(name(&path)), "connect to", &path),
             },

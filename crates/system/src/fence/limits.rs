@@ -83,7 +83,10 @@ impl Limits {
         let most_processes = PROCESSES + HEADROOM * self.peak.processes;
         let most_threads = THREADS + HEADROOM * self.peak.threads;
         let excess = match () {
-            () if !enforced => return (self.allow_for(now.bytes, now.processes, now.threads), None).1,
+            () if !enforced => {
+                self.allow_for(now.bytes, now.processes, now.threads);
+                return None;
+            }
             () if now.bytes > most_bytes => format!("write more than {} MiB", most_bytes >> 20),
             () if now.bytes.saturating_sub(self.peak.bytes) > free => "fill half of the free disk".into(),
             () if now.processes > most_processes => format!("run more than {most_processes} processes"),

@@ -1,8 +1,8 @@
 //! A keyword argument of a call, or the last of several positional ones, is left out.
 
 use ruff_python_ast::AnyNodeRef;
-use ruff_python_ast::token::{TokenKind, parenthesized_range};
-use ruff_text_size::{Ranged, TextRange};
+use ruff_python_ast::token::parenthesized_range;
+use ruff_text_size::Ranged;
 
 use crate::python::node::{Node, Proposal};
 
@@ -14,13 +14,6 @@ pub(super) fn propose<'a>(node: &Node<'a>) -> Vec<Proposal<'a>> {
     });
     (arguments.keywords.iter().map(|keyword| (&keyword.value, keyword.range)).chain(positional))
         .filter(|(value, _)| node.discard((*value).into(), "").is_some())
-        .map(|(_, range)| {
-            let next = node.tokens.after(range.end()).iter().find(|token| !token.kind().is_trivia());
-            let end = next.filter(|token| token.kind() == TokenKind::Comma).map_or(range.end(), Ranged::end);
-            Proposal {
-                before: node.replace(range, "").before,
-                ..node.replace(TextRange::new(range.start(), end), "")
-            }
-        })
+        .map(|(_, range)| node.drop_argument(range))
         .collect()
 }

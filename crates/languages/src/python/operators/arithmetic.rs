@@ -3,19 +3,15 @@
 use ruff_python_ast::AnyNodeRef;
 
 use crate::python::node::{Node, Proposal};
+use crate::swaps::Swap;
 
 pub(super) fn propose<'a>(node: &Node<'a>) -> Vec<Proposal<'a>> {
     let AnyNodeRef::ExprBinOp(operation) = node.this else { return Vec::new() };
     let before = operation.op.as_str();
-    let after = match before {
-        "+" => "-",
-        "-" => "+",
-        "*" | "//" => "/",
-        "/" | "@" => "*",
-        "%" => "//",
-        "**" => return vec![node.regroup(&operation.left, &operation.right, "*")],
-        _ => return Vec::new(),
-    };
+    let Some(after) = Swap::in_python("arithmetic", before) else { return Vec::new() };
+    if before == "**" {
+        return vec![node.regroup(&operation.left, &operation.right, after)];
+    }
     let proposal = node.replace(node.operator_between(&*operation.left, &*operation.right), after);
     let [left, right] = [&operation.left, &operation.right].map(|it| node.brief(node.bracketed(it)));
     let lack = format!("in every test, `{left} {before} {right}` equals `{left} {after} {right}`");

@@ -5,13 +5,7 @@ use ruff_python_ast::AnyNodeRef;
 use crate::python::node::{Node, Proposal};
 
 pub(super) fn propose<'a>(node: &Node<'a>) -> Vec<Proposal<'a>> {
-    let proposals = node.swap_comparisons(|operator| match operator {
-        "<" => Some("<="),
-        "<=" => Some("<"),
-        ">" => Some(">="),
-        ">=" => Some(">"),
-        _ => None,
-    });
+    let proposals = node.swap_comparisons("boundary");
     let AnyNodeRef::ExprCompare(compare) = node.this else { return proposals };
     let [right] = &*compare.comparators else { return proposals };
     let lack = format!(

@@ -3,9 +3,5 @@
 use crate::python::node::{Node, Proposal};
 
 pub(super) fn propose<'a>(node: &Node<'a>) -> Vec<Proposal<'a>> {
-    node.swap_comparisons(|operator| match operator {
-        "==" => Some("!="),
-        "!=" => Some("=="),
-        _ => None,
-    })
+    node.swap_comparisons("equality")
 }

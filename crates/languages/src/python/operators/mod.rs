@@ -30,12 +30,15 @@ mod bitwise;
 mod boolean;
 mod boundary;
 mod call;
+mod chain;
 mod condition;
 mod decorator;
 mod equality;
 mod handler;
 mod identity;
+mod keyword;
 mod logical;
+mod lookup;
 mod loop_control;
 mod match_arm;
 mod membership;
@@ -72,6 +75,9 @@ operators! {
     Classic "raise" raise,
     Classic "handler" handler,
     Classic "match-arm" match_arm,
+    Classic "keyword" keyword,
+    Classic "chain" chain,
+    Classic "lookup" lookup,
     Noisy "statement" statement,
     Noisy "argument-none" argument_none,
     Noisy "argument-drop" argument_drop,

@@ -28,9 +28,9 @@ impl Bench {
         let operators: Vec<String> = operators.split(',').map(String::from).collect();
         let selection = languages::catalog::select(&operators, &[]).unwrap();
         let plan = Plan {
-            root: root.clone(),
+            top: root.clone(),
             state: root.clone(),
-            copy: root.clone(),
+            copy: system::Base::alone(&root),
             scratch: root.clone(),
             path: std::env::var_os("PATH").unwrap(),
             targets: [(root.join(file), file.to_owned())].into(),
@@ -50,6 +50,8 @@ impl Bench {
         let report = fs::read_dir(root.join("reports")).unwrap().next().unwrap().unwrap().path();
         let (state, python) = (root.clone(), PathBuf::new());
         let request = Request {
+            top: root.clone(),
+            links: Vec::new(),
             root,
             state,
             python,

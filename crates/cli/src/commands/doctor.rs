@@ -1,0 +1,16 @@
+use model::Result;
+use project::{Project, Settings};
+
+use super::WAITING;
+use crate::arguments::Doctor;
+
+pub fn doctor(project: &Project, Doctor { python, output }: Doctor) -> Result<bool> {
+    output.check()?;
+    let _lock = project.lock(|| eprintln!("{WAITING}"))?;
+    let diagnosis = coordinator::diagnose(project, &python.apply(Settings::read(&project.root)?))?;
+    output.give(diagnosis.to_string().as_bytes(), &diagnosis)?;
+    match diagnosis.obstacles.len() {
+        0 => Ok(true),
+        _ => Err(model::Error::CannotJudge("a run would stop at what is named above".into())),
+    }
+}

@@ -1,0 +1,78 @@
+//! How a project's suite is started.
+
+use std::path::Path;
+
+use model::Invocation;
+
+use crate::surroundings::has_pytest_settings;
+use crate::{Interpreter, Tree};
+
+const DJANGO_COMMAND: &str = "python manage.py test --noinput";
+
+#[derive(Clone, Debug)]
+pub enum Launch {
+    /// With the user's arguments.
+    Pytest(Vec<String>),
+    /// Python with these arguments, which may turn out to start unittest's or Django's runner.
+    Script(Vec<String>),
+    /// A shell command, of which only the exit status is known.
+    Command(String),
+}
+
+impl Default for Launch {
+    fn default() -> Self {
+        Self::Pytest(Vec::new())
+    }
+}
+
+impl Launch {
+    pub fn of(invocation: &Invocation) -> Self {
+        let Some(line) = &invocation.test_command else {
+            return Self::Pytest(invocation.pytest_args.clone());
+        };
+        python_arguments(line).map_or_else(|| Self::Command(line.clone()), Self::Script)
+    }
+}
+
+/// What Python is given by a command that does nothing but run one script or module.
+fn python_arguments(line: &str) -> Option<Vec<String>> {
+    let needs_a_shell =
+        line.contains(['|', '&', ';', '<', '>', '(', '$', '`', '*', '?', '[', '{', '~', '\n']);
+    let words = shlex::split(line).filter(|_| !needs_a_shell)?;
+    match &Vec::from_iter(words.iter().map(String::as_str))[..] {
+        ["python" | "python3", "-m", _, ..] => Some(words[1..].into()),
+        ["python" | "python3", script, ..] if script.ends_with(".py") => Some(words[1..].into()),
+        ["pytest", ..] => Some([&["-m".into()], &words[..]].concat()),
+        ["django-admin", ..] => Some([&["-m".into(), "django".into()], &words[1..]].concat()),
+        [script, ..] if script.starts_with("./") && script.ends_with(".py") => Some(words),
+        _ => None,
+    }
+}
+
+/// Turns a command that only starts pytest into its arguments, and finds Django's runner.
+pub fn settle(invocation: &mut Invocation, tree: &Tree, interpreter: &Interpreter) {
+    match Launch::of(invocation) {
+        // With no command, a `tests.py` would join the suite.
+        Launch::Script(words)
+            if words.starts_with(&["-m".into(), "pytest".into()])
+                && !tree.files.iter().any(|it| Path::new(it).ends_with("tests.py")) =>
+        {
+            (invocation.test_command, invocation.pytest_args) = (None, words[2..].into())
+        }
+        Launch::Pytest(arguments) if is_tested_by_django(tree, interpreter, &arguments) => {
+            let labels = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
+            invocation.test_command = Some(format!("{DJANGO_COMMAND} {labels}").trim_end().into());
+        }
+        _ => {}
+    }
+}
+
+fn is_tested_by_django(tree: &Tree, interpreter: &Interpreter, arguments: &[String]) -> bool {
+    let manages_django =
+        std::fs::read_to_string(tree.base.path("manage.py")).is_ok_and(|it| it.contains("django"));
+    let is_set_up_for_pytest = has_pytest_settings(&tree.pytest_root)
+        || tree.files.iter().any(|it| Path::new(it).ends_with("conftest.py"))
+        || arguments.iter().any(|it| it.starts_with("--ds"))
+        || (interpreter.has_pytest_django && std::env::var_os("DJANGO_SETTINGS_MODULE").is_some());
+    manages_django && !(interpreter.has_pytest && is_set_up_for_pytest)
+}

@@ -1,0 +1,94 @@
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use model::Result;
+use system::Base;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::Project;
+use crate::files::STATE_FOLDER;
+use crate::surroundings::Surroundings;
+
+const NEVER_COPIED: [&str; 11] = [
+    ".git",
+    ".hg",
+    STATE_FOLDER,
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis",
+    ".tox",
+    ".nox",
+    "node_modules",
+];
+/// A larger file in a folder above the root is linked, not copied.
+const LARGEST_OUTER_FILE: u64 = 1 << 20;
+
+/// What a copy of the project holds, named from its root.
+#[derive(Debug, Default)]
+pub struct Tree {
+    pub base: Base,
+    /// The folder that pytest names tests from.
+    pub pytest_root: PathBuf,
+    pub files: Vec<String>,
+    pub folders: Vec<String>,
+    /// The rest of the repository, to which a copy only links.
+    pub links: Vec<String>,
+    /// Environments, caches, and what the links lead to.
+    pub not_copied: Vec<PathBuf>,
+}
+
+impl Project {
+    /// `named` are the paths that the user wants mutated, which may lie beside the project.
+    pub fn tree(&self, named: &[PathBuf]) -> Result<Tree> {
+        let Surroundings { base, pytest_root, members } = Surroundings::of(&self.root, named);
+        let mut walk = WalkDir::new(&base.top).min_depth(1).sort_by_file_name().into_iter();
+        let mut tree = Tree { base, pytest_root, not_copied: vec![self.state()], ..Tree::default() };
+        while let Some(entry) = walk.next() {
+            system::interrupt::check()?;
+            // What can't be read, or named, is something that the tests can't depend on either.
+            let Ok(entry) = entry else { continue };
+            let (path, kind) = (entry.path(), entry.file_type());
+            if members.iter().any(|it| it.starts_with(path)) {
+                continue;
+            }
+            let is_outer = !members.iter().any(|it| path.starts_with(it));
+            let is_large = || entry.metadata().is_ok_and(|it| it.len() > LARGEST_OUTER_FILE);
+            match tree.base.name(path).filter(|_| is_copied(&entry)) {
+                Some(name) if is_outer && (kind.is_dir() || is_large()) => tree.links.push(name),
+                Some(name) if kind.is_dir() => {
+                    tree.folders.push(name);
+                    continue;
+                }
+                Some(name) if kind.is_symlink() || (kind.is_file() && File::open(path).is_ok()) => {
+                    tree.files.push(name)
+                }
+                _ => {}
+            }
+            if kind.is_dir() {
+                walk.skip_current_dir();
+                tree.not_copied.extend((entry.file_name() != "__pycache__").then(|| entry.into_path()));
+            }
+        }
+        Ok(tree)
+    }
+}
+
+fn is_copied(entry: &DirEntry) -> bool {
+    let holds = |name: &&str| entry.path().join(name).exists();
+    let is_marked =
+        entry.file_type().is_dir() && ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(holds);
+    !is_marked
+        && NEVER_COPIED.iter().all(|name| entry.file_name() != *name)
+        && !is_left_by_mutmut(entry.path())
+}
+
+/// It mirrors the folders beside it, so pytest would take its tests for the project's own.
+fn is_left_by_mutmut(folder: &Path) -> bool {
+    let is_mirrored =
+        |it: fs::DirEntry| it.file_name() != "__init__.py" && folder.with_file_name(it.file_name()).exists();
+    folder.ends_with("mutants")
+        && !folder.join("__init__.py").exists()
+        && fs::read_dir(folder).into_iter().flatten().flatten().any(is_mirrored)
+}

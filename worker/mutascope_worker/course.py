@@ -1,0 +1,162 @@
+"""The way through a suite's tests, whatever framework runs them: when to wait, what failed, and when to stop."""
+
+import mmap
+import struct
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable
+from typing import Generic, Literal, TypeVar
+
+from . import bytecode, identity
+from .boot import workspace
+from .host import Host
+from .messages import Collected, Failure, Point, Run, exit_now
+
+#: In the progress file, for whatever is not a test of the trace.
+NO_TEST = 0xFFFFFFFF
+Item = TypeVar("Item")
+
+
+class Course(ABC, Generic[Item]):
+    def __init__(self, host: Host) -> None:
+        self.host, self.channel = host, host.channel
+        #: The list that the framework's loop reads as it goes, and by `id` each one's place in the trace.
+        self.items: list[Item] = []
+        self.places: dict[int, int | None] = {}
+        #: The current test: its place in the trace and in the list, and how many wide fixtures it has set up.
+        self.test: int | None = None
+        self.position = -1
+        self.fixtures = 0
+        self.failure: Failure | None = None
+        self.failure_count = 0
+        self.is_repeating = self.is_narrowed = self.is_over = False
+        self.random_state: object = None
+        #: In a job that runs only some tests: how often each, and how many are still to come.
+        self.only: Counter[int | None] = Counter()
+        self.left = 0
+        self.started = 0
+        with open(workspace["progress"], "r+b") as file:
+            self.progress = mmap.mmap(file.fileno(), 0)
+
+    @abstractmethod
+    def describe(self, item: Item) -> Collected: ...
+
+    @abstractmethod
+    def name(self, item: Item) -> str: ...
+
+    @abstractmethod
+    def may_forgive(self) -> bool:
+        """Whether the project's own code may yet exit with 0 after a failure."""
+
+    @property
+    def job(self) -> Run | None:
+        return self.host.order if isinstance(self.host.order, Run) else None
+
+    def announce(self, test: int | None) -> None:
+        """The controller reads this when the process hangs or dies."""
+        self.started += 1
+        struct.pack_into("<II", self.progress, 0, self.started, NO_TEST if test is None else test)
+
+    def open(self, items: list[Item]) -> None:
+        self.host.has_collected = True
+        ids, traced = list(map(self.name, items)), self.host.begun.tests
+        places = range(len(ids)) if traced in (None, ids) else identity.places(ids, traced or [])
+        self.items, self.places = items, dict(zip(map(id, items), places, strict=True))
+        if traced is None:
+            self.channel.collected(list(map(self.describe, items)))
+        elif not self.job and None not in places:
+            # Cases that come from a set have another order in each process, and the trace knows only its own.
+            items.sort(key=lambda item: self.places[id(item)] or 0)
+
+    def close(self, has_raised: bool) -> None:
+        self.announce(None)
+        if self.host.is_tracing:
+            self.host.arrive(Point("finished", test=len(self.items)))
+            self.channel.loaded(bytecode.loaded_modules(), sorted(self.host.opened))
+        if not self.is_over:
+            self.channel.done(is_whole=not has_raised and self.position + 1 == len(self.items), is_steady=False)
+
+    def begin(self, item: Item) -> None:
+        self.test, self.fixtures, self.failure = self.places.get(id(item)), 0, None
+        self.position += 1
+        self.announce(self.test)
+        self.arrive("test")
+        self.random_state = self.host.is_tracing and self.host.chance.getstate()
+
+    def after_wide_fixture(self, serves: Callable[[Item], bool]) -> None:
+        if self.test is None or self.job:
+            return
+        self.fixtures += 1
+        if self.host.is_tracing:
+            last = self.position
+            while last + 1 < len(self.items) and serves(self.items[last + 1]):
+                last += 1
+            self.host.segment["fixture_lasts_to"] = last
+        self.arrive("fixture")
+
+    def arrive(self, kind: Literal["test", "fixture"]) -> None:
+        if self.test is not None and not self.job:
+            self.host.arrive(Point(kind, test=self.test, fixture=self.fixtures))
+            self.announce(self.test)
+        if self.job and self.job.only and not self.is_narrowed:
+            self.is_narrowed = True
+            self.narrow(self.job.only)
+
+    def narrow(self, only: list[int]) -> None:
+        items, self.only = self.items, Counter(only)
+        positions = {self.places.get(id(items[it])): it for it in range(self.position, len(items))}
+        chosen = [positions[test] for test in self.only if test in positions]
+        # The test after the last keeps the wide fixtures from being torn down for nothing.
+        following = items[chosen[-1] + 1 : chosen[-1] + 2] if chosen else []
+        items[self.position + 1 :] = [items[it] for it in chosen if it != self.position] + following
+        self.left = len(chosen)
+
+    def is_wanted(self) -> bool:
+        return self.test not in self.host.skipped and (not self.is_narrowed or self.test in self.only)
+
+    def pass_over(self) -> None:
+        if self.is_last():
+            self.end_early(is_whole=True, is_steady=False)
+
+    def is_last(self) -> bool:
+        if self.is_narrowed:
+            self.left -= self.test in self.only
+            return self.left <= 0
+        return bool(self.job and self.job.last is not None and self.job.last == self.test)
+
+    def conclude(self, item: Item, run_again: Callable[[], None]) -> None:
+        def fails_again() -> bool:
+            self.is_repeating, self.failure = True, None
+            self.announce(self.test)
+            run_again()
+            self.is_repeating = False
+            return self.failure is not None
+
+        if self.random_state and not self.host.chance.is_seeded:
+            self.host.segment["draws"] = self.host.chance.getstate() != self.random_state
+        for _ in range(self.only[self.test] - 1):
+            if self.failure or fails_again():
+                break
+        job, failure = self.job, self.failure
+        if failure:
+            self.failure_count += 1
+            self.channel.failed(failure, self.test, self.name(item))
+        if not job:
+            return
+        is_enough = failure and (failure["by_check"] if job.until_check else self.failure_count >= job.most_failures)
+        is_last = self.is_last()
+        if is_enough or is_last:
+            # A control's last test is repeated to see it pass, and a mutant's killer to see it fail.
+            repeats = job.repeats if failure or job.only is None else 0
+            is_steady = repeats > 0 and all(fails_again() == bool(failure) for _ in range(repeats))
+            self.end_early(is_last, is_steady)
+
+    def end_early(self, is_whole: bool, is_steady: bool) -> None:
+        """If this returns, the framework is to stop in its own way."""
+        if self.is_over:
+            return
+        self.is_over = True
+        self.channel.done(is_whole, is_steady)
+        has_failed = self.failure_count > 0 or not is_whole
+        if not ((has_failed and self.may_forgive()) or (self.job and self.job.ends_in_order)):
+            exit_now(int(has_failed))
