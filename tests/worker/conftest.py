@@ -15,6 +15,7 @@ def workspace(tmp_path, monkeypatch):
     for folder in folders.values():
         folder.mkdir()
     boot.workspace.update({name: str(it) for name, it in folders.items()}, not_copied=[])
+    boot.workspace.update(top=boot.workspace["root"], copy_top=boot.workspace["copy"])
     monkeypatch.syspath_prepend(folders["copy"])
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(SourceFileLoader, "source_to_code", SourceFileLoader.source_to_code)

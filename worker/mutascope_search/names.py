@@ -6,7 +6,7 @@ import sys
 from types import ModuleType
 from typing import Any
 
-from mutascope_worker.boot import is_under, workspace, project_file
+from mutascope_worker.boot import is_under, project_file, workspace
 from mutascope_worker.failures import is_test_code
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
-from mutascope_worker.boot import workspace, project_file
+from mutascope_worker.boot import project_file, workspace
 
 from .instrument import hits
 from .names import Names, is_source

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection, Pipe
 from types import CodeType
 from typing import Any
 
-from mutascope_worker.boot import workspace, project_file
+from mutascope_worker.boot import project_file, workspace
 from mutascope_worker.units import quietly_compile
 
 from . import instrument

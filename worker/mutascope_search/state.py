@@ -41,7 +41,16 @@ ATOMS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, Co
 IMMUTABLE = frozenset(map(id, (tuple, frozenset, MethodType, BuiltinFunctionType, property)))
 SIZED = frozenset(map(id, (list, dict, set)))
 #: The machinery of imports, of pytest and of types keeps caches that no test's result depends on.
-MACHINERY = ("_pytest", "pluggy", "_frozen_importlib", "_frozen_importlib_external", "_abc", "typing", "mutascope_worker", "hypothesis")
+MACHINERY = (
+    "_pytest",
+    "pluggy",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+    "_abc",
+    "typing",
+    "mutascope_worker",
+    "hypothesis",
+)
 #: Caches that CPython adds to modules and classes.
 MODULE_CACHE, CLASS_CACHE = "__warningregistry__", "__slotnames__"
 #: Types whose `repr` shows their state.

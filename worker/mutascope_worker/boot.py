@@ -1,4 +1,4 @@
-"""Makes an interpreter see the user's packages, and a workspace's copy of the project in place of the original.
+"""Makes an interpreter see the user's packages, and a workspace's copy in place of the project.
 
 A `.pth` file runs this in every interpreter of the workspace, those that tests start included, so it imports
 nothing that start-up has not loaded already.

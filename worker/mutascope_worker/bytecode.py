@@ -1,4 +1,4 @@
-"""Stands in for `.pyc` files, which can't tell two mutants of one size and age apart: this goes by content."""
+"""Stands in for `.pyc` files, which can't tell two mutants of one size and age apart, by content."""
 
 import marshal
 import sys
@@ -74,6 +74,8 @@ def cache_rewritten_modules() -> None:
     def from_cache(path: Path, config: Any) -> Any:
         if str(path).startswith(workspace["temporary"]):
             return rewrite_test(path, config)
-        return path.stat(), cached("rewritten", str(path), path.read_bytes(), lambda: rewrite_test(path, config)[1])
+        return path.stat(), cached(
+            "rewritten", str(path), path.read_bytes(), lambda: rewrite_test(path, config)[1]
+        )
 
     rewrite._rewrite_test = from_cache  # type: ignore[assignment]

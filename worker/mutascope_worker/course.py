@@ -1,4 +1,4 @@
-"""The way through a suite's tests, whatever framework runs them: when to wait, what failed, and when to stop."""
+"""The way through a suite's tests, under any framework: when to wait, what failed, and when to stop."""
 
 import mmap
 import struct
@@ -74,7 +74,9 @@ class Course(ABC, Generic[Item]):
             self.host.arrive(Point("finished", test=len(self.items)))
             self.channel.loaded(bytecode.loaded_modules(), sorted(self.host.opened))
         if not self.is_over:
-            self.channel.done(is_whole=not has_raised and self.position + 1 == len(self.items), is_steady=False)
+            self.channel.done(
+                is_whole=not has_raised and self.position + 1 == len(self.items), is_steady=False
+            )
 
     def begin(self, item: Item) -> None:
         self.test, self.fixtures, self.failure = self.places.get(id(item)), 0, None
@@ -143,7 +145,9 @@ class Course(ABC, Generic[Item]):
             self.channel.failed(failure, self.test, self.name(item))
         if not job:
             return
-        is_enough = failure and (failure["by_check"] if job.until_check else self.failure_count >= job.most_failures)
+        is_enough = failure and (
+            failure["by_check"] if job.until_check else self.failure_count >= job.most_failures
+        )
         is_last = self.is_last()
         if is_enough or is_last:
             # A control's last test is repeated to see it pass, and a mutant's killer to see it fail.

@@ -1,4 +1,4 @@
-"""Cuts short the wait for a loop that will never end: it has come round to the same state, and nothing else runs.
+"""Cuts short the wait for an endless loop: it has come round to the same state, and nothing else runs.
 
 This decides nothing that waiting would not. Where there is any doubt, the controller's limit on time applies.
 """

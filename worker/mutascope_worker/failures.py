@@ -35,8 +35,12 @@ def describe(error: BaseException, item: pytest.Item) -> Failure:
     error = next(iter(getattr(error, "__dict__", {}).get("failures") or ()), error)
     message = "".join(format_exception_only(type(error), error)).strip()[:300]
     if not isinstance(error, CHECK_FAILED):
-        return Failure(how="memory" if isinstance(error, MemoryError) else "exception", by_check=False, message=message)
-    return Failure(how="assertion", by_check=is_from_a_check(error, project_file(str(item.path))), message=message)
+        return Failure(
+            how="memory" if isinstance(error, MemoryError) else "exception", by_check=False, message=message
+        )
+    return Failure(
+        how="assertion", by_check=is_from_a_check(error, project_file(str(item.path))), message=message
+    )
 
 
 def render_briefly(item: pytest.Item) -> None:

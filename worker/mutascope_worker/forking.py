@@ -55,7 +55,7 @@ def files_of_ours(paths: list[str]) -> set[Identity]:
 
 
 class Descriptors:
-    """What a fork shares with its parent, and can be put back: places in files, and files that have no name."""
+    """What a fork shares with its parent, and can be put back: places in files, and files with no name."""
 
     def __init__(self) -> None:
         self.places: list[tuple[int, int]] = []

@@ -31,8 +31,11 @@ def connections(socket: Any, address: Any) -> Iterator[Call]:
     if socket.family == _socket.AF_UNIX and address[:1] not in ("", "\0", b"", b"\0"):
         yield {"connect-locally": {"path": whole(address)}}
     elif socket.family in (_socket.AF_INET, _socket.AF_INET6):
-        for family, _, _, _, (host, port, *_) in _socket.getaddrinfo(address[0] or None, address[1], socket.family)[:1]:
-            yield {"connect": {"address": f"{host}:{port}" if family == _socket.AF_INET else f"[{host}]:{port}"}}
+        for family, _, _, _, (host, port, *_) in _socket.getaddrinfo(
+            address[0] or None, address[1], socket.family
+        )[:1]:
+            name = str(host) if family == _socket.AF_INET else f"[{host!s}]"
+            yield {"connect": {"address": f"{name}:{port!s}"}}
 
 
 def calls(event: str, arguments: tuple[Any, ...]) -> Iterator[Call]:
@@ -51,7 +54,9 @@ def calls(event: str, arguments: tuple[Any, ...]) -> Iterator[Call]:
         case "os.rename" | "os.link", (old, new, old_folder, new_folder):
             yield {event[3:]: {"from": whole(old, old_folder), "to": whole(new, new_folder)}}
         case "os.chmod" | "os.chown" | "os.utime", (path, *_, folder):
-            yield {"describe": {"path": whole(path, folder), "follows": True, "only_times": event == "os.utime"}}
+            yield {
+                "describe": {"path": whole(path, folder), "follows": True, "only_times": event == "os.utime"}
+            }
         case "socket.connect" | "socket.sendto" | "socket.sendmsg", (socket, address) if address:
             yield from connections(socket, address)
         case "socket.bind", (_, (_, int(port), *_)):

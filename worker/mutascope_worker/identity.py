@@ -20,7 +20,9 @@ def portable_id(node_id: str) -> str:
     """The id that names a test on pytest's command line, in the project's root."""
     if workspace["pytest_root"] != workspace["copy"]:
         file, mark, name = node_id.partition("::")
-        node_id = os.path.relpath(os.path.join(workspace["pytest_root"], file), workspace["copy"]) + mark + name
+        node_id = (
+            os.path.relpath(os.path.join(workspace["pytest_root"], file), workspace["copy"]) + mark + name
+        )
     return portable_test_name(node_id)
 
 
@@ -37,7 +39,7 @@ def without_parameters(node_id: str) -> str:
 
 
 def places(ids: list[str], traced: list[str]) -> list[int | None]:
-    """For each id, its place in the trace. Ids made of an address or the time pair up in their function's order."""
+    """Each id's place in the trace. Ids made of an address or the time pair up in their function's order."""
     found: list[int | None] = [None] * len(ids)
     keys: tuple[Callable[[str], str], ...] = (str, without_parameters)
     for key in keys:

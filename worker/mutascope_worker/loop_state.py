@@ -1,6 +1,6 @@
 """All that can steer a loop: what the names that it uses lead to.
 
-It takes in only what it can read whole. Anything else may hold state out of sight, and then there is no proof.
+It takes in only what it can read whole. Anything else may hide state, and then there is no proof.
 """
 
 from collections import OrderedDict, defaultdict, deque
@@ -47,7 +47,7 @@ def native_bases(kind: type) -> list[type]:
 
 
 class LoopState:
-    """`names` are those that the loop's code uses; integers under `tallies` are only counted, and steer nothing."""
+    """`names` are those that the loop's code uses; integers under `tallies` steer nothing."""
 
     def __init__(self, namespaces: Iterable[Any], names: set[str], tallies: set[str]) -> None:
         self.names, self.tallies = names, tallies
@@ -96,14 +96,18 @@ class LoopState:
 
     def parts_of_class(self, kind: type) -> Iterator[Any]:
         native = native_bases(kind)
-        # Calling a type is not reported to the profiler, so it must be one that makes its object from nothing.
+        # Calling a type is not reported to the profiler, so it must make its object from nothing.
         if not all(it.__module__ == "builtins" or is_among(it, READABLE) for it in native):
             raise Unreadable
         for base in kind.__mro__:
             if not is_among(base, tuple(native)):
                 yield from self.named(vars(base))
                 # Python looks these up by itself, and one may be native code that was put there.
-                yield from (it for name, it in vars(base).items() if name.startswith("__") and name.endswith("__") and callable(it))
+                yield from (
+                    it
+                    for name, it in vars(base).items()
+                    if name.startswith("__") and name.endswith("__") and callable(it)
+                )
 
     def parts_of_instance(self, thing: Any) -> Iterator[Any]:
         kind = type(thing)
@@ -119,7 +123,12 @@ class LoopState:
             yield from base.__iter__(thing)
         if kind.__dictoffset__:
             yield from self.named(object.__getattribute__(thing, "__dict__"))
-        slots = {name: it for base in kind.__mro__ for name, it in vars(base).items() if type(it) is MemberDescriptorType}
+        slots = {
+            name: it
+            for base in kind.__mro__
+            for name, it in vars(base).items()
+            if type(it) is MemberDescriptorType
+        }
         yield from self.named({name: value_in(slots[name], thing) for name in self.names & slots.keys()})
 
 

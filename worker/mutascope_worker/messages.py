@@ -12,7 +12,7 @@ encode, decode = json.JSONEncoder().encode, json.JSONDecoder().decode
 
 
 class Point(NamedTuple):
-    """A moment of the suite: before a mutated `file` is read, a `test` starts, or after one of its wide fixtures."""
+    """A moment of the suite: before a mutated `file` is read or a `test` starts, or after a wide fixture."""
 
     kind: Literal["start", "read", "configured", "test", "fixture", "finished"]
     file: str = ""
@@ -50,7 +50,7 @@ class Swap(TypedDict):
 
 
 class Run(NamedTuple):
-    """Goes on from here, in a fork or in this process, with whatever mutants the files and the switch hold."""
+    """Goes on from here, in a fork or not, with whatever mutants the files and the switch hold."""
 
     forks: bool
     #: The files that have been edited, which must not have been read yet unless they are swapped.

@@ -54,7 +54,9 @@ def describe(value: Any) -> object:
     if issubclass(kind, Enum) and not issubclass(kind, Flag) and is_named:
         return {"returned": [member(value), [member(other) for other in kind]]}
     label = code = ascii(value)
-    if len(label) > LONGEST_VALUE or any(it in label for it in (" at 0x", workspace["copy"], workspace["temporary"])):
+    if len(label) > LONGEST_VALUE or any(
+        it in label for it in (" at 0x", workspace["copy"], workspace["temporary"])
+    ):
         return "unstable"
     try:
         label = code = literal(value)

@@ -1,4 +1,4 @@
-"""Runs a script that starts unittest's runner. As a program, for `audit`, it only leaves out the failing tests."""
+"""Runs a script that starts unittest's runner. As a program, for `audit`, it leaves out failing tests."""
 
 import os
 import runpy

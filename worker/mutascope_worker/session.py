@@ -122,12 +122,16 @@ class Session(Course[pytest.Item]):
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Wrapper:
         """A wrapper comes before pytest's own count of failures, which gives the exit status."""
         if self.host.is_tracing:
-            self.host.segment["has_called"] |= report.when == "call" and (report.passed or hasattr(report, "wasxfail"))
+            self.host.segment["has_called"] |= report.when == "call" and (
+                report.passed or hasattr(report, "wasxfail")
+            )
         if report.failed and self.test in self.host.ignored:
             report.outcome, report.longrepr = "passed", None
             self.channel.excused(self.test)
         elif report.failed and self.failure is None:
-            self.failure = self.raised or Failure(how="assertion", by_check=True, message=str(report.longrepr)[:300])
+            self.failure = self.raised or Failure(
+                how="assertion", by_check=True, message=str(report.longrepr)[:300]
+            )
         yield
 
 

@@ -136,7 +136,10 @@ def find_live_code() -> tuple[dict[str, list[FunctionType]], dict[str, list[Code
     for thing in [
         it
         for it in gc.get_objects()
-        if (kind := type(it)) is FunctionType or kind is generator or kind is coroutine or kind is asynchronous
+        if (kind := type(it)) is FunctionType
+        or kind is generator
+        or kind is coroutine
+        or kind is asynchronous
     ]:
         if type(thing) is FunctionType:
             functions[thing.__code__.co_filename].append(thing)

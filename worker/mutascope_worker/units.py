@@ -13,7 +13,6 @@ from typing import Any
 LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 
-
 def quietly_compile(source: Any, file: str, flags: int = 0) -> Any:
     """A compiler's warning never decides a verdict, even in a suite that makes warnings errors."""
     with warnings.catch_warnings():

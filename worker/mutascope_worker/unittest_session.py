@@ -1,4 +1,4 @@
-"""Paces the suite that a script gives to unittest's runner or to Django's. That runner runs every test itself."""
+"""Paces the suite that a script gives to unittest's runner or to Django's. The runner runs each test."""
 
 import sys
 import unittest
@@ -64,7 +64,9 @@ class Session(Course[unittest.TestCase]):
                     exit_now(0)
                 self.read_result(test, counts)
                 self.host.segment["has_called"] |= result.testsRun - len(result.skipped) > calls
-                is_kept_from_running = getattr(type(test), "_classSetupFailed", False) or result._moduleSetUpFailed
+                is_kept_from_running = (
+                    getattr(type(test), "_classSetupFailed", False) or result._moduleSetUpFailed
+                )
                 self.broken = self.failure = self.failure or (self.broken if is_kept_from_running else None)
                 self.conclude(test, (lambda: None) if is_kept_from_running else self.repeater(unused))
             else:
@@ -89,7 +91,9 @@ class Session(Course[unittest.TestCase]):
             del getattr(self.result, kind)[count:]
 
     def read_result(self, test: unittest.TestCase, counts: list[int]) -> None:
-        failures, errors, lucky = (getattr(self.result, it)[n:] for it, n in zip(VERDICTS, counts, strict=True))
+        failures, errors, lucky = (
+            getattr(self.result, it)[n:] for it, n in zip(VERDICTS, counts, strict=True)
+        )
         if (failures or errors or lucky) and self.test in self.host.ignored:
             self.forget_since(counts)
             self.channel.excused(self.test)
@@ -97,7 +101,9 @@ class Session(Course[unittest.TestCase]):
             message = str(failures[0][1]) if failures else "unexpected success"
             self.failure = Failure(how="assertion", by_check=True, message=message[-2000:])
         elif errors:
-            how: Literal["import", "exception"] = "import" if type(test).__module__ == "unittest.loader" else "exception"
+            how: Literal["import", "exception"] = (
+                "import" if type(test).__module__ == "unittest.loader" else "exception"
+            )
             self.failure = Failure(how=how, by_check=False, message=str(errors[0][1])[-2000:])
 
 
@@ -111,13 +117,13 @@ class PacedSuite(unittest.TestSuite):
     def __iter__(self) -> Iterator[unittest.TestCase]:
         return self.session.steps()
 
-    def _handleModuleFixture(self, test: unittest.TestCase, result: Any) -> None:  # noqa: N802
+    def _handleModuleFixture(self, test: unittest.TestCase, result: Any) -> None:
         module, previous = type(test).__module__, getattr(result._previousTestClass, "__module__", None)
         super()._handleModuleFixture(test, result)  # type: ignore[misc]
         if module != previous and hasattr(sys.modules.get(module), "setUpModule"):
             self.session.after_wide_fixture(lambda other: type(other).__module__ == module)
 
-    def _handleClassSetUp(self, test: unittest.TestCase, result: Any) -> None:  # noqa: N802
+    def _handleClassSetUp(self, test: unittest.TestCase, result: Any) -> None:
         super()._handleClassSetUp(test, result)  # type: ignore[misc]
         if type(test) is not result._previousTestClass:
             self.session.after_wide_fixture(lambda other: type(other) is type(test))

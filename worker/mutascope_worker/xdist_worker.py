@@ -19,7 +19,9 @@ class XdistWorker:
         if getattr(early_config.known_args_namespace, "numprocesses", None):
             run = uuid4().hex
             self.workerinput = {"workerid": NAME, "workercount": 1, "testrunuid": run}
-            os.environ.update(PYTEST_XDIST_WORKER=NAME, PYTEST_XDIST_WORKER_COUNT="1", PYTEST_XDIST_TESTRUNUID=run)
+            os.environ.update(
+                PYTEST_XDIST_WORKER=NAME, PYTEST_XDIST_WORKER_COUNT="1", PYTEST_XDIST_TESTRUNUID=run
+            )
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:

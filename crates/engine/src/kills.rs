@@ -256,6 +256,10 @@ impl Worker<'_, '_> {
             self.hold(mutant, failure, false);
             return Ok(());
         }
+        // Of two tests that have each failed once, only the earlier is known to have passed the other time.
+        let is_earlier =
+            |it: &Failure| it.test.is_some_and(|test| failure.test.is_none_or(|other| test < other));
+        let failure = again.failures.into_iter().next().filter(is_earlier).unwrap_or(failure);
         self.ask_for_vetting(failure.test);
         let strays = {
             let mut state = self.scheduler.state();

@@ -7,9 +7,10 @@ pub fn patch(source: &Source, mutant: &Mutant) -> Vec<u8> {
     let mutated = source.apply(&mutant.edits);
     // A tab ends a name that has a space in it.
     let end = if mutant.file.contains(' ') { "\t" } else { "" };
-    let (before, after) = (format!("a/{}{end}", mutant.file), format!("b/{}{end}", mutant.file));
-    let mut patch = Vec::new();
-    let diff = TextDiff::from_lines(&source.bytes[..], &mutated[..]);
-    diff.unified_diff().header(&before, &after).to_writer(&mut patch).expect("writing to memory succeeds");
+    let mut patch = format!("--- a/{file}{end}\n+++ b/{file}{end}\n", file = mutant.file).into_bytes();
+    // Only a hunk writes its bytes as they are.
+    for hunk in TextDiff::from_lines(&source.bytes[..], &mutated[..]).unified_diff().iter_hunks() {
+        hunk.to_writer(&mut patch).expect("writing to memory succeeds");
+    }
     patch
 }

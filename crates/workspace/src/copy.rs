@@ -100,6 +100,9 @@ impl<'a> Workspace<'a> {
             tracker,
         };
         fs::write(workspace.folder.join(LEFT_OUT_FILE), "[]")?;
+        for (file, from) in &workspace.layout.prefix_files {
+            tree::copy_entry(from, &workspace.folder.join("venv").join(file))?;
+        }
         overlay::create(&workspace.folder.join("venv"), &origin.interpreter, &workspace.boot_settings())?;
         Ok(workspace)
     }

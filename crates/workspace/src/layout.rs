@@ -17,6 +17,8 @@ pub struct Layout {
     pub files: BTreeMap<String, PathBuf>,
     /// What belongs to no source folder, by its path under the workspace's own site folder.
     pub site_files: Vec<(String, PathBuf)>,
+    /// What the wheel installs outside site-packages, by its path under `sys.prefix`.
+    pub prefix_files: Vec<(String, PathBuf)>,
     /// Packages whose source folder has another name.
     pub aliases: Vec<(String, String)>,
     /// Folders of the copy that come before site-packages on the path.
@@ -65,7 +67,11 @@ impl Layout {
             .map_or_else(|| installed_files(&origin.root, &origin.interpreter.site_folders), files_under);
         let mut by_top: BTreeMap<&str, Vec<(&str, &Path)>> = BTreeMap::new();
         for (file, from) in &packaged {
-            by_top.entry(file.split('/').next().unwrap_or(file)).or_default().push((file, from));
+            let top = file.split('/').next().unwrap_or(file);
+            match file[top.len()..].strip_prefix("/data/").filter(|_| top.ends_with(".data")) {
+                Some(place) => layout.prefix_files.push((place.into(), from.clone())),
+                None => by_top.entry(top).or_default().push((file, from)),
+            }
         }
         for (top, files) in by_top {
             layout.graft(origin, top, &files);

@@ -33,16 +33,10 @@ pub(crate) fn create(
     }
     fs::write(package.join("this_workspace.py"), format!("from .boot import start\n\nstart({settings})\n"))?;
     fs::write(site.join("mutascope.pth"), "import mutascope_worker.this_workspace\n")?;
-    // Packages look for their data under `sys.prefix`.
-    for name in
-        ["share", "etc", "include", "ssl"].into_iter().filter(|name| interpreter.prefix.join(name).exists())
-    {
-        system::symlink(interpreter.prefix.join(name), folder.join(name))?;
-    }
-    let is_conda = interpreter.prefix.join("conda-meta").exists();
-    let libraries = fs::read_dir(interpreter.prefix.join("lib")).into_iter().flatten().flatten();
-    for library in libraries.filter(|it| is_conda && !folder.join("lib").join(it.file_name()).exists()) {
-        system::symlink(library.path(), folder.join("lib").join(library.file_name()))?;
+    let is_environment = ["pyvenv.cfg", "conda-meta"].iter().any(|it| interpreter.prefix.join(it).exists());
+    // Packages look for their data and their libraries under `sys.prefix`.
+    for name in ["share", "etc", "include", "ssl"].into_iter().chain(is_environment.then_some("lib")) {
+        link_what_is_missing(&interpreter.prefix.join(name), &folder.join(name), &site)?;
     }
     let scripts = fs::read_dir(&interpreter.scripts).into_iter().flatten().flatten();
     for script in scripts.filter(|script| !bin.join(script.file_name()).exists()) {
@@ -60,9 +54,20 @@ pub(crate) fn create(
                 ),
             )?;
             system::make_executable(&ours)?;
-        } else if interpreter.prefix.join("pyvenv.cfg").exists() || is_conda {
+        } else if is_environment {
             system::symlink(script.path(), ours)?;
         }
+    }
+    Ok(())
+}
+
+fn link_what_is_missing(theirs: &Path, ours: &Path, site: &Path) -> io::Result<()> {
+    if !ours.exists() {
+        return if theirs.exists() { system::symlink(theirs, ours) } else { Ok(()) };
+    }
+    let entries = fs::read_dir(theirs).into_iter().flatten().flatten();
+    for entry in entries.filter(|it| !site.starts_with(ours.join(it.file_name()))) {
+        link_what_is_missing(&entry.path(), &ours.join(entry.file_name()), site)?;
     }
     Ok(())
 }

@@ -162,7 +162,12 @@ impl Tracker {
     /// Undoes the changes since the checkpoint, and gives their paths.
     pub fn restore(&mut self) -> io::Result<BTreeSet<PathBuf>> {
         let changes = self.take_changes();
-        changes.iter().try_for_each(|path| self.restore_one(path))?;
+        for path in &changes {
+            // Putting back an earlier path may have put a link in the way of this one.
+            if self.tops.iter().all(|top| tree::obstacle(top, path).is_none()) {
+                self.restore_one(path)?;
+            }
+        }
         if !changes.is_empty() {
             self.watch.iter_mut().for_each(|watch| drop(watch.take_changes()));
         }

@@ -87,15 +87,15 @@ def stop(n: int):
 def stop_parent(n: int):
     if n > 0:
         os.killpg(os.getpgid(os.getppid()), 9)
-def double(n: int):
-    return n * 2
+def is_large(n: int):
+    return n > 5
 ";
-    let tests = "from risky import *\ndef test_all():\n    clear('shop'), save(0), unlink(0), lock(0), stop(0), stop_parent(0)\n    assert double(0) == 0\n";
+    let tests = "from risky import *\ndef test_all():\n    clear('shop'), save(0), unlink(0), lock(0), stop(0), stop_parent(0)\n    assert not is_large(0)\n";
     let project = with_home(&[("risky.py", source), ("test_risky.py", tests)]);
     let mut canary = Canary::start(&project);
     project.edit("risky.py", "CANARY", &canary.0.id().to_string());
     let before = contents(&project.outside("home"));
-    let run = project.run(&["--operators=boundary,equality,arithmetic"]);
+    let run = project.run(&["--operators=boundary,equality"]);
     assert_stopped(
         &run,
         &["cache/other/canary", "notes.txt", "by-c.txt", "private.txt", "process group", "process group"],
@@ -108,7 +108,7 @@ def double(n: int):
     project.mutascope(&["audit"]).expect(0, "is stopped by the fence").expect(0, "Checked 1 verdicts");
     must(&mut project.command(&["generate", "--output", "out", "--budget", "1"]));
     project.shell("python -m pytest -q out");
-    assert!(project.read("out/test_risky_mutants.py").contains("double"));
+    assert!(project.read("out/test_risky_mutants.py").contains("is_large"));
 
     assert_eq!(contents(&project.outside("home")), before);
     assert!(canary.0.try_wait().unwrap().is_none());

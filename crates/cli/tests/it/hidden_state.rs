@@ -54,24 +54,6 @@ fn another_packages_state_carries_a_kill() {
 }
 
 #[test]
-fn state_that_cannot_be_compared_carries_a_kill_among_many_slow_tests_that_leave_state() {
-    let source = "import array, pathlib\nKEPT = []\ndef keep(a, b):\n    KEPT.append(array.array('i', [a + b]))\n\
-                  def save(a, b):\n    pathlib.Path('total').write_text(str(a + b))\n";
-    let slow = "import time, pytest\nSEEN = []\n@pytest.mark.parametrize('n', range(101))\n\
-                def test_slow(n):\n    SEEN.append(n)\n    time.sleep(0.021)\n";
-    let project = Project::with(&[
-        ("shop.py", source),
-        ("test_a.py", slow),
-        ("test_b.py", "import shop\ndef test_keep():\n    shop.keep(5, 2)\n"),
-        ("test_c.py", "import shop\ndef test_kept():\n    assert shop.KEPT[0][0] == 7\n"),
-        ("test_d.py", "import shop\ndef test_save():\n    shop.save(5, 2)\n"),
-        ("test_e.py", "def test_saved():\n    assert open('total').read() == '7'\n"),
-    ]);
-    let run = project.run(&["--operators", "arithmetic"]);
-    assert_eq!(Vec::from_iter(run.mutants.iter().map(|it| it.verdict())), [Some(Verdict::Killed); 2]);
-}
-
-#[test]
 fn state_that_only_the_mutant_writes_carries_a_kill() {
     is_killed_through("ERRORS = []", "total == 7 or ERRORS.append(total)", "assert not shop.ERRORS");
 }

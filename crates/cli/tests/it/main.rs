@@ -21,6 +21,7 @@ mod reports;
 mod reuse;
 mod rust_and_cython;
 mod scope;
+mod setups;
 mod shards;
 mod shortcuts;
 mod state_cases;

@@ -109,18 +109,20 @@ fn rust_and_cython_are_listed_with_no_compiler() {
 }
 
 #[test]
-fn python_that_cython_compiles_is_left_out_and_not_called_uncovered() {
+fn python_that_cython_compiles_is_judged_by_rebuilding() {
     let setup = "from Cython.Build import cythonize\nfrom setuptools import setup\nsetup(name='p', ext_modules=cythonize('fast.py'))\n";
     let project = Project::with(&[
         ("setup.py", setup),
         ("fast.pxd", "cpdef int twice(int n)\n"),
-        ("fast.py", "def twice(n):\n    return n * 2\n"),
+        ("fast.py", "def twice(n):\n    return n * 2\ndef spare(n):\n    return n + 1\n"),
         ("plain.py", "from fast import twice\ndef quadruple(n):\n    return twice(twice(n))\n"),
         ("test_it.py", "from plain import quadruple\ndef test_it():\n    assert quadruple(3) == 12\n"),
     ]);
-    let run = project.needing(&["pytest", "setuptools", "cython"]).run(&[]);
-    assert!(run.left_out.iter().any(|it| it.file == "fast.py" && it.reason.contains("compiles it")));
-    assert!(run.mutants.iter().all(|it| it.file == "plain.py"));
+    let run = project.needing(&["pytest", "setuptools", "cython"]).run(&["--operators=arithmetic"]);
+    assert_eq!(
+        Vec::from_iter(run.mutants.iter().map(|it| it.verdict())),
+        [Some(Verdict::Killed), Some(Verdict::NotCovered)]
+    );
 }
 
 #[test]

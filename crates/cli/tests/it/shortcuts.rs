@@ -89,44 +89,6 @@ fn a_log_level_in_the_settings_still_formats_messages() {
     );
 }
 
-const NOTES: &str = "\
-import logging
-apart = logging.getLogger('apart')
-apart.propagate = False
-def quiet(n):
-    logging.getLogger('note').debug('%d', n)
-def loud(n):
-    logging.getLogger('note').info('%d', n)
-def aside(n):
-    apart.warning('%d', n)
-";
-
-const TESTS_OF_NOTES: &str = "\
-import logging, pytest, note
-@pytest.fixture
-def verbose():
-    logging.getLogger().setLevel(logging.DEBUG)
-def test_quiet(verbose):
-    note.quiet(1)
-def test_loud():
-    note.loud(1)
-def test_aside():
-    note.aside(1)
-";
-
-#[test]
-fn each_log_setting_gives_the_verdicts_of_the_whole_protocol() {
-    for setting in ["log_level = INFO", "log_cli_level = INFO"] {
-        let settings = format!("[pytest]\n{setting}\n");
-        let files =
-            [("note.py", NOTES), ("test_note.py", TESTS_OF_NOTES), ("pytest.ini", &settings), PADDING];
-        let (project, options) =
-            (Project::with(&files), ["--operators", "argument-none", "--disable-filters", "logging"]);
-        let slow = project.run(&[&options[..], &["--no-shortcuts"]].concat());
-        assert_eq!(verdicts(&Project::with(&files).run(&options)), verdicts(&slow), "{setting}");
-    }
-}
-
 #[test]
 fn a_plugin_that_is_mostly_idle_still_acts_on_the_tests_that_ask_for_it() {
     let tests = "import time, pytest, pace\n@pytest.mark.timeout(0.3)\ndef test_limited():\n    time.sleep(pace.a())\n\

@@ -4,12 +4,20 @@ use model::{Class, Run, Verdict};
 use serde::Deserialize;
 
 use super::Project;
+use super::postgres::Postgres;
 
 #[derive(Deserialize)]
 struct Expect {
     #[serde(default)]
     requires: Vec<String>,
     install: Option<String>,
+    cwd: Option<String>,
+    #[serde(default)]
+    git: bool,
+    #[serde(default)]
+    postgres: bool,
+    #[serde(default)]
+    never_mutated: Vec<String>,
     #[serde(default)]
     args: Vec<String>,
     #[serde(default)]
@@ -37,31 +45,61 @@ struct ExpectedFunction {
     or: Vec<Class>,
 }
 
+fn expectations(case: &str) -> Expect {
+    let file = format!("{}/../../tests/cases/{case}/expect.toml", env!("CARGO_MANIFEST_DIR"));
+    toml::from_str(&std::fs::read_to_string(file).unwrap()).unwrap()
+}
+
+/// Skips a case that needs PostgreSQL on a machine that has none.
+pub fn check_case_if_possible(case: &str) {
+    if !expectations(case).postgres {
+        check_case(case);
+    } else if let Some(server) = Postgres::start() {
+        check_case_with(case, |it| {
+            it.variables.extend([("PGHOST", server.host().into()), ("PGUSER", "postgres".into())])
+        });
+    }
+}
+
 /// Runs mutascope on a folder of tests/cases, and checks each answer in its expect.toml.
 pub fn check_case(case: &str) -> (Project, Run) {
     check_case_with(case, |_| {})
 }
 
-pub fn check_case_with(case: &str, prepare: impl FnOnce(&Project)) -> (Project, Run) {
-    let project = Project::copy_of(&format!("tests/cases/{case}"));
-    prepare(&project);
-    let expect: Expect =
-        toml::from_str(&std::fs::read_to_string(project.root.join("expect.toml")).unwrap()).unwrap();
+pub fn check_case_with(case: &str, prepare: impl FnOnce(&mut Project)) -> (Project, Run) {
+    let (mut project, expect) = (Project::copy_of(&format!("tests/cases/{case}")), expectations(case));
     assert!(!expect.mutant.is_empty() || !expect.function.is_empty(), "{case} expects nothing");
+    prepare(&mut project);
+    std::fs::create_dir(project.outside("elsewhere")).unwrap();
+    project.variables.push(("CASE_OUTSIDE", project.outside("elsewhere")));
+    if expect.git {
+        project.shell("git init -q . && git add . && git -c user.name=Case -c user.email=case@example.invalid commit -qm Start");
+    }
+    let top = project.root.clone();
+    project.root.extend(&expect.cwd);
     let packages: Vec<&str> =
         std::iter::once("pytest").chain(expect.requires.iter().map(String::as_str)).collect();
-    let project = match &expect.install {
+    let mut project = match &expect.install {
         Some(how) => project.installed(&packages, how == "editable"),
+        None if packages.iter().any(|it| it.starts_with("--editable")) => {
+            project.with_own_environment(&packages)
+        }
         None => project.needing(&packages),
     };
     // No case has a test that is slow, so a hang need not be waited out for long.
     let arguments: Vec<&str> =
         ["--timeout", "2"].into_iter().chain(expect.args.iter().map(String::as_str)).collect();
     let run = project.run(&arguments);
-    let mut faults = Vec::new();
+    let root = project.root.ancestors().find(|it| it.join(".mutascope").exists()).unwrap().to_owned();
+    project.root.clone_from(&root);
+    let name =
+        |file: &str| system::Base { top: top.clone(), root: root.clone() }.name(&top.join(file)).unwrap();
+    let mutated =
+        expect.never_mutated.iter().filter(|path| run.sources.keys().any(|it| it.starts_with(&name(path))));
+    let mut faults = Vec::from_iter(mutated.map(|path| format!("{path} is mutated")));
     for want in &expect.mutant {
         let got: Vec<_> = project
-            .mutants_making(&run, &want.file, want.line, &want.becomes)
+            .mutants_making(&run, &name(&want.file), want.line, &want.becomes)
             .iter()
             .map(|it| it.judgement.clone().unwrap())
             .collect();
@@ -75,7 +113,7 @@ pub fn check_case_with(case: &str, prepare: impl FnOnce(&Project)) -> (Project, 
     }
     for want in &expect.function {
         let got: Vec<_> =
-            run.functions.iter().filter(|it| it.file == want.file && it.name == want.name).collect();
+            run.functions.iter().filter(|it| it.file == name(&want.file) && it.name == want.name).collect();
         if !matches!(got[..], [function] if function.class.is_some_and(|it| it == want.class || want.or.contains(&it)))
         {
             faults.push(format!("{}: want {:?}, got {got:?}", want.name, want.class));

@@ -17,6 +17,14 @@ pub fn must(command: &mut Command) -> String {
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
+/// Names the pytest to test with, such as `pytest<8`, if not the newest.
+const PYTEST_VARIABLE: &str = "MUTASCOPE_TEST_PYTEST";
+
+fn requirements(packages: &[&str]) -> Vec<String> {
+    let pytest = std::env::var(PYTEST_VARIABLE).unwrap_or("pytest".into());
+    packages.iter().map(|&it| if it == "pytest" { pytest.clone() } else { it.into() }).collect()
+}
+
 fn python() -> String {
     let name = std::env::var(PYTHON_VARIABLE).unwrap_or("python3".into());
     must(Command::new(name).args(["-c", "import sys; print(sys.executable)"]))
@@ -44,10 +52,10 @@ fn uv() -> Command {
     Command::new(tools.join("bin/uv"))
 }
 
-pub fn create(folder: &Path, packages: &[&str]) {
+pub fn create(folder: &Path, packages: &[&str], from: &Path) {
     must(uv().args(["venv", "--no-project", "--python", &python()]).arg(folder));
     if !packages.is_empty() {
-        must(install(folder).arg("--compile-bytecode").args(packages));
+        must(install(folder).current_dir(from).arg("--compile-bytecode").args(requirements(packages)));
     }
 }
 
@@ -59,6 +67,6 @@ pub fn install(folder: &Path) -> Command {
 
 /// An environment that tests share, and so must not change.
 pub fn shared(packages: &[&str]) -> PathBuf {
-    let key = model::Run::hash_source(format!("{} {packages:?}", python()).as_bytes());
-    kept(&format!("env-{}", &key[..12]), |folder| create(folder, packages))
+    let key = model::Run::hash_source(format!("{} {:?}", python(), requirements(packages)).as_bytes());
+    kept(&format!("env-{}", &key[..12]), |folder| create(folder, packages, ".".as_ref()))
 }

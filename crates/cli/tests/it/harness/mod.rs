@@ -3,10 +3,11 @@
 mod case;
 mod environment;
 mod padding;
+mod postgres;
 mod project;
 mod shop;
 
-pub use case::{check_case, check_case_with};
+pub use case::{check_case, check_case_if_possible, check_case_with};
 pub use environment::{must, shared};
 pub use padding::PADDING;
 pub use project::{Project, contents};
@@ -15,7 +16,7 @@ pub use shop::{shop, verdicts};
 /// A test for each `name = "folder/case"` of tests/cases.
 macro_rules! cases {
     ($($name:ident = $case:literal,)*) => {
-        $(#[test] fn $name() { $crate::harness::check_case($case); })*
+        $(#[test] fn $name() { $crate::harness::check_case_if_possible($case); })*
     };
 }
 pub(crate) use cases;

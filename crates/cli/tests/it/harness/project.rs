@@ -14,6 +14,7 @@ pub struct Project {
     scratch: TempDir,
     pub root: PathBuf,
     pub environment: PathBuf,
+    pub variables: Vec<(&'static str, PathBuf)>,
 }
 
 pub struct Outcome {
@@ -40,7 +41,7 @@ impl Project {
         let scratch = tempfile::tempdir().unwrap();
         let root = scratch.path().canonicalize().unwrap().join(name);
         fs::create_dir(&root).unwrap();
-        Self { scratch, root, environment: environment::shared(&["pytest"]) }
+        Self { scratch, root, environment: environment::shared(&["pytest"]), variables: Vec::new() }
     }
 
     pub fn with(files: &[(&str, &str)]) -> Self {
@@ -84,10 +85,16 @@ impl Project {
         Self { environment: environment::shared(packages), ..self }
     }
 
+    /// For packages that are named by their path from the project.
+    pub fn with_own_environment(self, packages: &[&str]) -> Self {
+        let project = Self { environment: self.outside("venv"), ..self };
+        environment::create(&project.environment, packages, &project.root);
+        project
+    }
+
     /// Installs the project beside these packages, which must be enough to build it.
     pub fn installed(self, packages: &[&str], editable: bool) -> Self {
-        let project = Self { environment: self.outside("venv"), ..self };
-        environment::create(&project.environment, packages);
+        let project = self.with_own_environment(packages);
         let mut install = project.activate(environment::install(&project.environment));
         environment::must(
             install
@@ -103,6 +110,8 @@ impl Project {
         command.current_dir(&self.root).env("VIRTUAL_ENV", &self.environment).env("PATH", path);
         // Few users set this.
         command.env_remove("PYTHONDONTWRITEBYTECODE");
+        // Optimising a crate's dependencies would be most of a test's time.
+        command.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0").envs(self.variables.clone());
         command
     }
 

@@ -1,0 +1,181 @@
+//! Repositories, services and runners other than pytest.
+
+use model::{Class, TestStatus, Verdict};
+
+use crate::harness::{Project, cases, check_case};
+
+cases! {
+    cargo_path_dependency_outside = "setups/cargo-path-dependency-outside",
+    cffi_build_script = "setups/cffi-build-script",
+    django_manage_py_test = "setups/django-manage-py-test",
+    postgres_per_xdist_worker = "setups/postgres-per-xdist-worker",
+    pytest_toml_root = "setups/pytest-toml-root",
+    python_folder_wraps_c_above = "setups/python-folder-wraps-c-above",
+    sibling_package_named = "setups/sibling-package-named",
+    sqlite_outside_project = "setups/sqlite-outside-project",
+    test_reads_sibling_folder = "setups/test-reads-sibling-folder",
+}
+
+const CALC: (&str, &str) =
+    ("calc.py", "def add(a, b):\n    return a + b\ndef is_adult(age):\n    return age >= 18\n");
+const TEST_CALC: (&str, &str) =
+    ("test_calc.py", "import calc\ndef test_it():\n    assert calc.add(1, 2) == 3 and calc.is_adult(30)\n");
+
+#[test]
+fn tests_under_settings_that_lie_above_are_named_from_the_project() {
+    let (project, run) = check_case("setups/conftest-above-project");
+    assert!(run.tests.iter().all(|it| it.id.starts_with("tests/test_tax.py::")), "{:?}", run.tests);
+    project.mutascope(&["audit", "--sample", "2"]).expect(0, "0 wrong");
+    project.edit("billing/tax.py", "def ", "\ndef unused(n):\n    return n + 1\ndef ");
+    let changed = project.run(&["--since", "HEAD", "--operators", "arithmetic"]);
+    assert_eq!(Vec::from_iter(changed.mutants.iter().map(|it| it.function.as_deref())), [Some("unused")]);
+}
+
+#[test]
+fn a_script_that_starts_unittest_is_paced_test_by_test_and_needs_no_pytest() {
+    let tests = "\
+import unittest, calc
+class Broken(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        raise OSError
+    def test_one(self): pass
+    def test_two(self): pass
+class Sums(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.total = calc.add(1, 2)
+    def test_first(self):
+        self.assertTrue(calc.is_adult(30))
+    def test_second(self):
+        with self.subTest():
+            self.assertEqual(self.total, 3)
+";
+    let script = "import sys, unittest\nsuite = unittest.defaultTestLoader.discover('.')\n\
+                  sys.exit(not unittest.TextTestRunner().run(suite).wasSuccessful())\n";
+    let project = Project::with(&[CALC, ("test_calc.py", tests), ("runtests.py", script)]).needing(&[]);
+    let run =
+        project.run(&["calc.py", "--operators=arithmetic,boundary", "--test-command=python runtests.py"]);
+    assert_eq!(run.mutants[0].judgement.as_ref().unwrap().killed_by, ["test_calc.Sums.test_second"]);
+    assert_eq!(run.mutants[1].verdict(), Some(Verdict::Survived));
+    assert_eq!(run.tests.iter().filter(|it| it.status == TestStatus::Failing).count(), 2);
+    project.mutascope(&["audit"]).expect(0, "Checked 2 verdicts with plain runs: 0 wrong");
+}
+
+#[test]
+fn a_script_that_runs_two_suites_is_judged_by_both() {
+    let script = "import sys, unittest, calc\n\
+                  def check(it):\n    return unittest.TextTestRunner().run(unittest.TestSuite([unittest.FunctionTestCase(it)])).wasSuccessful()\n\
+                  def second():\n    assert calc.add(1, 2) == 3\n\
+                  sys.exit(not (check(lambda: calc.add(0, 0)) and check(second)))\n";
+    let project = Project::with(&[CALC, ("runtests.py", script)]);
+    let run = project.run(&["calc.py", "--operators=arithmetic", "--test-command=python runtests.py"]);
+    assert_eq!(run.mutants[0].judgement.as_ref().unwrap().killed_by, ["python runtests.py"]);
+}
+
+#[test]
+fn a_suite_that_asks_for_xdist_has_a_workers_identity() {
+    let test = "import os, calc\ndef test_it(worker_id):\n    assert os.environ['PYTEST_XDIST_WORKER'] == worker_id\n    assert calc.add(1, 2) == 3\n";
+    let project =
+        Project::with(&[CALC, ("test_calc.py", test), ("pytest.ini", "[pytest]\naddopts = -n 2\n")]);
+    let run = project.needing(&["pytest", "pytest-xdist"]).run(&["--operators=arithmetic"]);
+    assert_eq!(run.mutants[0].verdict(), Some(Verdict::Killed));
+}
+
+#[test]
+fn a_mutant_that_hangs_leaves_nothing_behind_that_teardown_removes() {
+    let project =
+        Project::with(&[("waits.py", "import time\ndef wait(n):\n    if n > 0:\n        time.sleep(60)\n")]);
+    let table = project.outside("table");
+    let fixture = format!(
+        "@pytest.fixture\ndef table():\n    os.mkdir({table:?})\n    yield\n    os.rmdir({table:?})\n"
+    );
+    project.write(
+        "test_waits.py",
+        format!("import os, pytest, waits\n{fixture}def test_it(table):\n    waits.wait(0)\n"),
+    );
+    let run = project.run(&["--operators=boundary", "--timeout=0.3"]);
+    assert_eq!(run.mutants[0].judgement.as_ref().unwrap().how, Some(model::How::Timeout));
+    assert!(!table.exists());
+}
+
+#[test]
+fn code_under_numba_is_covered_where_tests_call_it() {
+    let source = "import numba\n@numba.njit\ndef called(n):\n    return n + 1\n@numba.njit\ndef spare(n):\n    return n + 2\n";
+    let project = Project::with(&[
+        ("sums.py", source),
+        ("test_sums.py", "import sums\ndef test_it():\n    sums.called(1)\n"),
+    ]);
+    let run = project.needing(&["pytest", "numba"]).run(&["--operators=extreme"]);
+    assert_eq!(
+        Vec::from_iter(run.functions.iter().map(|it| it.class)),
+        [Some(Class::PseudoTested), Some(Class::NotCovered)]
+    );
+}
+
+#[test]
+fn leftovers_migrations_and_ignored_files_are_source_only_when_named() {
+    let others = ["mutants/calc.py", "shop/migrations/0001_initial.py", "scratch/draft.py"];
+    let project = Project::with(&[CALC, (".gitignore", "/scratch\n")]);
+    others.iter().for_each(|file| project.write(file, CALC.1));
+    project.shell("git init -q .");
+    let files = |arguments: &[&str]| {
+        project.json(arguments, 0)["sources"].as_object().unwrap().keys().cloned().collect::<Vec<_>>()
+    };
+    assert_eq!(files(&["list"]), ["calc.py"]);
+    assert_eq!(files(&["list", "scratch", "shop/migrations"]), [others[2], others[1]]);
+}
+
+#[test]
+fn settings_that_have_no_effect_are_named() {
+    let settings =
+        "[tool.mutascope]\nexclude = ['gone/*']\n[tool.mutmut]\ndisable_mutation_types = ['string']\n";
+    let project = Project::with(&[CALC, ("pyproject.toml", settings)]);
+    project
+        .mutascope(&["list"])
+        .expect(0, "`gone/*` in `exclude` matches no file")
+        .expect(0, "`disable_mutation_types` is ignored");
+    project.write("pyproject.toml", "[tool.Mutascope]\nfail-under = 100\n");
+    project.mutascope(&["list"]).expect(2, "[tool.Mutascope]");
+}
+
+#[test]
+fn a_ledger_entry_with_a_short_id_counts_and_keeps_its_comments() {
+    let project = Project::with(&[CALC, TEST_CALC]);
+    let id = project.run(&["--operators=boundary"]).mutants.remove(0).id;
+    project.shell(&format!("$MUTASCOPE accept {id} --reason first"));
+    project.edit(model::LEDGER_FILE, &format!("{id}\""), &format!("{}\"  # agreed", &id[..10]));
+    assert_eq!(project.run(&["--operators=boundary"]).mutants[0].verdict(), Some(Verdict::Accepted));
+    project.shell(&format!("$MUTASCOPE accept {id} --reason second"));
+    let ledger = project.read(model::LEDGER_FILE);
+    assert!(
+        ledger.contains("# agreed") && ledger.contains("second") && !ledger.contains("first"),
+        "{ledger}"
+    );
+}
+
+#[test]
+fn a_patch_applies_to_a_file_in_latin_1() {
+    let project = Project::with(&[]);
+    project.write(
+        "calc.py",
+        b"# coding: latin-1\ndef is_adult(age):\n    # vollj\xe4hrig\n    return age >= 18\n",
+    );
+    let listed = project.json(&["list", "--operators=boundary"], 0);
+    project.shell(&format!("$MUTASCOPE show {} --patch | git apply", listed["mutants"][0]["id"]));
+    assert!(
+        std::fs::read(project.root.join("calc.py")).unwrap().ends_with(b"\xe4hrig\n    return age > 18\n")
+    );
+}
+
+#[test]
+fn doctor_names_what_is_shared_and_what_stands_in_the_way() {
+    let project = Project::with(&[CALC, TEST_CALC]);
+    project.write("conftest.py", format!("open({:?}, 'w').close()\n", project.outside("rows")));
+    project
+        .mutascope(&["doctor"])
+        .expect(0, "1 in python")
+        .expect(0, "rows; mutants will be judged one at a time");
+    project.write("conftest.py", "import missing\n");
+    project.mutascope(&["doctor"]).expect(3, "No module named 'missing'");
+}
