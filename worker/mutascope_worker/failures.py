@@ -43,10 +43,10 @@ def describe(error: BaseException, item: pytest.Item) -> Failure:
     )
 
 
-def render_briefly(item: pytest.Item) -> None:
+def render_briefly(node: pytest.Item | pytest.Collector) -> None:
     """Rendering one traceback costs more than running fifty tests, and only the terminal would get it."""
     for method in ("repr_failure", "_repr_failure_py"):
-        setattr(item, method, lambda *_, **__: "failed")
+        setattr(node, method, lambda *_, **__: "failed")
 
 
 def files_with_hook(config: pytest.Config, hook: str) -> list[str]:

@@ -59,6 +59,10 @@ class Session(Course[pytest.Item]):
         self.session = session
         self.host.arrive(Point("configured"))
 
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if self.job and not failures.has_other_hooks(collector.config, "pytest_collectreport"):
+            failures.render_briefly(collector)
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             failure = Failure(how="import", by_check=False, message=str(report.longrepr)[-2000:])
@@ -113,10 +117,11 @@ class Session(Course[pytest.Item]):
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
-        self.raised = failures.describe(call.excinfo.value, item) if call.excinfo else None
-        if call.excinfo and not self.reads_reports:
+        if not self.reads_reports:
             failures.render_briefly(item)
         yield
+        # Only by now has a unittest case's error been put in the call.
+        self.raised = failures.describe(call.excinfo.value, item) if call.excinfo else None
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Wrapper:

@@ -174,7 +174,7 @@ fn doctor_names_what_is_shared_and_what_stands_in_the_way() {
     project.write("conftest.py", format!("open({:?}, 'w').close()\n", project.outside("rows")));
     project
         .mutascope(&["doctor"])
-        .expect(0, "1 in python")
+        .expect(0, "1 in Python")
         .expect(0, "rows; mutants will be judged one at a time");
     project.write("conftest.py", "import missing\n");
     project.mutascope(&["doctor"]).expect(3, "No module named 'missing'");
