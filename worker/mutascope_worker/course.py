@@ -48,6 +48,16 @@ class Course(ABC, Generic[Item]):
     def may_forgive(self) -> bool:
         """Whether the project's own code may yet exit with 0 after a failure."""
 
+    @abstractmethod
+    def is_between_fixtures(self) -> bool: ...
+
+    @abstractmethod
+    def disown_fixtures(self) -> None:
+        """Those that are set up by now belong to the host."""
+
+    @abstractmethod
+    def tear_down_own_fixtures(self) -> None: ...
+
     @property
     def job(self) -> Run | None:
         return self.host.order if isinstance(self.host.order, Run) else None
@@ -70,6 +80,11 @@ class Course(ABC, Generic[Item]):
 
     def close(self, has_raised: bool) -> None:
         self.announce(None)
+        if self.job and self.job.is_guest:
+            try:
+                self.tear_down_own_fixtures()
+            finally:
+                exit_now(int(self.failure_count > 0 or not self.is_over))
         if self.host.is_tracing:
             self.host.arrive(Point("finished", test=len(self.items)))
             self.channel.loaded(bytecode.loaded_modules(), sorted(self.host.opened))
@@ -82,6 +97,7 @@ class Course(ABC, Generic[Item]):
         self.test, self.fixtures, self.failure = self.places.get(id(item)), 0, None
         self.position += 1
         self.announce(self.test)
+        self.host.segment["ends_between_fixtures"] = self.host.is_tracing and self.is_between_fixtures()
         self.arrive("test")
         self.random_state = self.host.is_tracing and self.host.chance.getstate()
 
@@ -100,6 +116,8 @@ class Course(ABC, Generic[Item]):
         if self.test is not None and not self.job:
             self.host.arrive(Point(kind, test=self.test, fixture=self.fixtures))
             self.announce(self.test)
+            if (job := self.job) and job.is_guest:
+                self.disown_fixtures()
         if self.job and self.job.only and not self.is_narrowed:
             self.is_narrowed = True
             self.narrow(self.job.only)

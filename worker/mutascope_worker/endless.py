@@ -89,7 +89,8 @@ class Inspection:
         try:
             if names & INDIRECT_READERS:
                 raise Unreadable
-            now = LoopState([frame.f_locals, *self.namespaces.values(), frame.f_builtins], names, tallies)
+            namespaces = [frame.f_locals, *self.namespaces.values(), frame.f_builtins]
+            now = LoopState(namespaces, self.callees, names, tallies)
         except Exception:
             return self.stop()
         if self.state is None:

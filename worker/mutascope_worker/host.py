@@ -117,7 +117,14 @@ class Host:
 
 
 def new_segment() -> Segment:
-    return Segment(first_opened=[], read=[], has_called=False, draws=False, fixture_lasts_to=None)
+    return Segment(
+        first_opened=[],
+        read=[],
+        has_called=False,
+        draws=False,
+        fixture_lasts_to=None,
+        ends_between_fixtures=False,
+    )
 
 
 def is_importing(frame: Any) -> bool:

@@ -9,6 +9,7 @@ from gc import get_referents
 from types import (
     BuiltinFunctionType,
     CellType,
+    CodeType,
     FunctionType,
     GetSetDescriptorType,
     MemberDescriptorType,
@@ -47,10 +48,12 @@ def native_bases(kind: type) -> list[type]:
 
 
 class LoopState:
-    """`names` are those that the loop's code uses; integers under `tallies` steer nothing."""
+    """`codes` are all that the loop runs, and use `names`; integers under `tallies` steer nothing."""
 
-    def __init__(self, namespaces: Iterable[Any], names: set[str], tallies: set[str]) -> None:
-        self.names, self.tallies = names, tallies
+    def __init__(
+        self, namespaces: Iterable[Any], codes: set[CodeType], names: set[str], tallies: set[str]
+    ) -> None:
+        self.codes, self.names, self.tallies = codes, names, tallies
         self.things: list[Any] = [it for namespace in namespaces for it in self.named(namespace)]
         seen: set[int] = set()
         for thing in self.things:
@@ -76,7 +79,8 @@ class LoopState:
     def parts(self, thing: Any) -> Iterator[Any]:
         kind = type(thing)
         if kind is FunctionType:
-            yield from (*(thing.__closure__ or ()), thing.__defaults__, thing.__kwdefaults__)
+            if thing.__code__ in self.codes or self.names & {"__closure__", "__defaults__", "__kwdefaults__"}:
+                yield from (*(thing.__closure__ or ()), thing.__defaults__, thing.__kwdefaults__)
             yield from self.named(vars(thing))
         elif is_among(kind, BINDINGS):
             yield from (it for it in get_referents(thing) if type(it) is not dict or kind is CellType)

@@ -67,6 +67,8 @@ class Run(NamedTuple):
     repeats: int
     #: Whether a run that ends early must still tear down its fixtures and its session.
     ends_in_order: bool
+    #: Whether the host has set up things outside the workspace, which this fork must leave as they are.
+    is_guest: bool
 
 
 Order = Begin | Digest | Advance | Run
@@ -97,6 +99,8 @@ class Segment(TypedDict):
     draws: bool
     #: If a wide fixture was set up, the last test that it lives through.
     fixture_lasts_to: int | None
+    #: Whether a test is next, and nothing waits to be torn down before the session's end.
+    ends_between_fixtures: bool
 
 
 class Channel:

@@ -37,6 +37,22 @@ class Session(Course[pytest.Item]):
     def may_forgive(self) -> bool:
         return any(map(project_file, failures.files_with_hook(self.session.config, "pytest_sessionfinish")))
 
+    def is_between_fixtures(self) -> bool:
+        # A node's first finalizer is only its own `teardown`.
+        stack = self.session._setupstate.stack.items()
+        return all(node is self.session or len(finalizers) <= 1 for node, (finalizers, _) in stack)
+
+    def disown_fixtures(self) -> None:
+        for finalizers, _ in self.session._setupstate.stack.values():
+            finalizers.clear()
+        # pytest 7 schedules a fixture's end again each time that it is used.
+        for definitions in self.session._fixturemanager._arg2fixturedefs.values():
+            for definition in definitions:
+                definition._finalizers.clear()
+
+    def tear_down_own_fixtures(self) -> None:
+        self.session._setupstate.teardown_exact(None)
+
     def end_early(self, is_whole: bool, is_steady: bool) -> None:
         super().end_early(is_whole, is_steady)
         self.session.shouldfail = "mutascope has seen enough"

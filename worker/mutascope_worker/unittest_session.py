@@ -22,6 +22,7 @@ class Session(Course[unittest.TestCase]):
         super().__init__(host)
         self.result: Any = None
         self.is_running = False
+        self.suite = PacedSuite(self)
         #: How the set-up of the current class or module failed, which keeps all of its tests from running.
         self.broken: Failure | None = None
 
@@ -35,6 +36,21 @@ class Session(Course[unittest.TestCase]):
     def may_forgive(self) -> bool:
         return True
 
+    def is_between_fixtures(self) -> bool:
+        module = sys.modules.get(getattr(self.result._previousTestClass, "__module__", ""))
+        return (
+            not self.suite.has_a_class
+            and not hasattr(module, "setUpModule")
+            and not hasattr(module, "tearDownModule")
+        )
+
+    def disown_fixtures(self) -> None:
+        """The runner has set those up, and a guest never returns to it."""
+
+    def tear_down_own_fixtures(self) -> None:
+        """unittest's loop has done so, unless it was interrupted."""
+        self.suite._tearDownPreviousClass(None, self.result)
+
     def run(self, suite: unittest.TestSuite, result: Any, debug: bool) -> unittest.TestResult:
         if self.is_running or getpid() != self.channel.pid:
             return script.run_suite(suite, result, debug)
@@ -46,7 +62,7 @@ class Session(Course[unittest.TestCase]):
         self.result, self.is_running, result.failfast = result, True, False
         self.open(tests)
         try:
-            script.run_suite(PacedSuite(self), result, debug)
+            script.run_suite(self.suite, result, debug)
         finally:
             self.is_running = False
             self.close(has_raised=sys.exc_info()[0] is not None)
@@ -56,9 +72,12 @@ class Session(Course[unittest.TestCase]):
         """unittest's loop runs each test, and the fixtures around it, before it asks for the next."""
         result = self.result
         for test in self.items:
+            counts = self.counts()
+            # The loop would do this later, and then no point would lie between two classes.
+            self.suite._tearDownPreviousClass(test, result)
             self.begin(test)
             if self.is_wanted():
-                counts, unused, calls = self.counts(), copy(test), result.testsRun - len(result.skipped)
+                unused, calls = copy(test), result.testsRun - len(result.skipped)
                 yield test
                 if getpid() != self.channel.pid:
                     exit_now(0)
@@ -113,9 +132,15 @@ class PacedSuite(unittest.TestSuite):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self.has_a_class = False
 
     def __iter__(self) -> Iterator[unittest.TestCase]:
         return self.session.steps()
+
+    def _tearDownPreviousClass(self, test: unittest.TestCase | None, result: Any) -> None:
+        if self.has_a_class and type(test) is not result._previousTestClass:
+            self.has_a_class = False
+            super()._tearDownPreviousClass(test, result)  # type: ignore[misc]
 
     def _handleModuleFixture(self, test: unittest.TestCase, result: Any) -> None:
         module, previous = type(test).__module__, getattr(result._previousTestClass, "__module__", None)
@@ -124,8 +149,11 @@ class PacedSuite(unittest.TestSuite):
             self.session.after_wide_fixture(lambda other: type(other).__module__ == module)
 
     def _handleClassSetUp(self, test: unittest.TestCase, result: Any) -> None:
-        super()._handleClassSetUp(test, result)  # type: ignore[misc]
-        if type(test) is not result._previousTestClass:
+        if not self.has_a_class:
+            # A class may come again after tests that were passed over.
+            result._previousTestClass, self.has_a_class = None, True
+            super()._handleClassSetUp(test, result)  # type: ignore[misc]
+            result._previousTestClass = type(test)
             self.session.after_wide_fixture(lambda other: type(other) is type(test))
 
 

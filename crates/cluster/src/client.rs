@@ -93,7 +93,7 @@ impl Bridge {
             "address": address,
             "root": origin.root,
             "place": origin.tree.base.moved_to(origin.tree.base.top.file_name().unwrap_or("project".as_ref()).into()).root,
-            "tree": (origin.tree.folders.iter().chain(&origin.tree.files)).collect::<Vec<_>>(),
+            "tree": (origin.tree.folders.iter().chain(origin.tree.copied())).collect::<Vec<_>>(),
             "program": program,
             "version": env!("CARGO_PKG_VERSION"),
             "python": origin.interpreter.executable,

@@ -82,7 +82,7 @@ impl<'a> Planner<'a> {
         };
         Candidate {
             reach: self.reach(&mutant.file, change),
-            loads_from,
+            loads_from: loads_from.min(trace.last_unshared_point),
             readers: trace.readers(&mutant.file),
             is_reached: reached.is_some_and(|slot| trace.was_set(slot)),
             claims: self.claims(mutant, function, change),

@@ -38,13 +38,17 @@ pub(crate) fn of_inputs(start: &Start) -> Option<String> {
     if !(origin.is_fenced && fence::sees_reads()) {
         return None;
     }
-    let files = origin.tree.files.iter().filter(|file| !is_ours(&origin.root, file));
+    let files = origin.tree.copied().filter(|file| !is_ours(&origin.root, file));
     let files: Vec<_> = files.map(|file| (file, of_file(&origin.root.join(file)))).collect();
     let is_passed_on = |(name, _): &(String, _)| name != "PWD" && !Origin::SHELL_VARIABLES.contains(&&**name);
     let text = |it: std::ffi::OsString| it.to_string_lossy().into_owned();
     let variables: BTreeMap<_, _> =
         std::env::vars_os().map(|(name, it)| (text(name), text(it))).filter(is_passed_on).collect();
     let is_built = origin.build_request(invocation, Vec::new(), 1).is_some();
+    // Nothing watches what a build reads through its links.
+    if is_built && !origin.tree.links.is_empty() {
+        return None;
+    }
     let programs =
         COMPILERS.iter().filter(|_| is_built).flat_map(which::which).chain(std::env::current_exe());
     let programs: Vec<String> = programs.map(|it| fence::stamp(&it, false)).collect();

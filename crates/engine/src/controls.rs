@@ -1,6 +1,6 @@
 //! Runs with no mutant, which show that a failure is the mutant's doing.
 
-use model::{Error, How, Judgement, Result, Verdict};
+use model::{How, Judgement, Result, Verdict};
 
 use crate::queue::Task;
 use crate::scheduler::Kill;
@@ -13,7 +13,7 @@ const CONTROL_SECONDS: f64 = 0.01;
 /// The time for finding out why a control failed.
 const INQUIRY_SECONDS: f64 = 0.5;
 /// A control that fails this often in a row is not failing by chance.
-const FAILURES_OF_A_BROKEN_CONTROL: usize = 4;
+pub(crate) const FAILURES_OF_A_BROKEN_CONTROL: usize = 4;
 /// Verdicts wait for their control, and an interrupted run loses them, so no more than this many do.
 const MOST_PENDING: usize = 32;
 
@@ -22,7 +22,7 @@ pub(crate) enum Pending {
     Stop { deed: String, test: Option<usize> },
 }
 
-enum Control {
+pub(crate) enum Control {
     Holds {
         is_steady: bool,
     },
@@ -34,10 +34,10 @@ enum Control {
 
 impl Worker<'_, '_> {
     pub fn is_due_a_control(&self) -> bool {
-        self.pending.len() >= MOST_PENDING
+        self.pending.len() >= if self.is_guest() { 1 } else { MOST_PENDING }
     }
 
-    fn control(&mut self, point: usize, tests: &Tests, repeats: usize) -> Result<Control> {
+    pub fn control(&mut self, point: usize, tests: &Tests, repeats: usize) -> Result<Control> {
         Ok(
             match self.run(&Job {
                 repeats,
@@ -181,6 +181,9 @@ impl Worker<'_, '_> {
     /// Finds why a control failed: a flaky test, or a fork that is not the real thing. False if it passes
     /// now, when either a mutant had spoiled the suite, or the failure is a rare one.
     fn explain(&mut self, failure: Option<&Failure>, tests: &Tests) -> Result<bool> {
+        if self.is_guest() {
+            return self.replace_spoiled_host().map(|()| false);
+        }
         tracing::debug!(point = self.point, ?failure, "a control failed");
         let tests =
             &failure.map_or(tests.clone(), |it| if it.test.is_some() { it.extent() } else { tests.clone() });
@@ -228,31 +231,5 @@ impl Worker<'_, '_> {
             }
         }
         Ok(true)
-    }
-
-    /// Where runs share state, a failure counts only straight after the same tests have passed with no mutant.
-    pub fn clear_outside_state(&mut self, failure: &Failure) -> Result<()> {
-        if !self.scheduler.suite.has_outside_state {
-            return Ok(());
-        }
-        let mut last = None;
-        for _ in 0..FAILURES_OF_A_BROKEN_CONTROL {
-            // Only the whole suite is sure to put back what it owns.
-            let (point, tests) =
-                if last.is_none() { (self.point, failure.extent()) } else { (NEW_PROCESS, Tests::Rest) };
-            match self.control(point, &tests, 0)? {
-                Control::Fails(failure) => last = Some(failure),
-                _ => return Ok(()),
-            }
-        }
-        Err(self.broken(last.flatten().as_ref()))
-    }
-
-    fn broken(&self, failure: Option<&Failure>) -> Error {
-        let what = failure.and_then(|it| it.test).map_or("the suite", |test| &self.scheduler.names[test]);
-        Error::CannotJudge(format!(
-            "{what} no longer passes with no mutant: something outside the project has changed, such as a \
-             database. Put that right; if a mutant did it, exclude that code."
-        ))
     }
 }

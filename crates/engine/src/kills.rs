@@ -88,7 +88,8 @@ impl Worker<'_, '_> {
             all.filter(|it| (first..=last).contains(it) && !suite.tests[*it].is_left_out).collect();
         let rest = suite.seconds(suite.running(first..suite.tests.len()));
         let has_draws = wanted.iter().any(|&test| self.draws(test) > 1);
-        if wanted.is_empty() || (suite.seconds(wanted.iter().copied()) >= NEARLY_ALL * rest && !has_draws) {
+        let is_nearly_all = suite.seconds(wanted.iter().copied()) >= NEARLY_ALL * rest;
+        if wanted.is_empty() || (is_nearly_all && !has_draws && !self.is_guest()) {
             return (Tests::Rest, Some(usize::MAX));
         }
         let (mut tests, mut next, mut exact, mut spare) = (Vec::new(), first, None, FORK_SECONDS);
@@ -196,7 +197,10 @@ impl Worker<'_, '_> {
 
     pub fn confirm(&mut self, mutant: usize, suspect: &Failure, was_exact: bool) -> Result<()> {
         let from = self.scheduler.candidate(mutant).differs_from().min(self.point);
-        self.clear_outside_state(suspect)?;
+        if !self.clear_outside_state(suspect)? {
+            self.send_alone(mutant, from);
+            return Ok(());
+        }
         let job = self.job_for(mutant, "confirming kills", suspect.extent());
         let (mut failures, mut passes) = (Vec::new(), 0);
         for _ in 0..suspect.test.map_or(1, |test| self.draws(test)) {

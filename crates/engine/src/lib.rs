@@ -6,6 +6,7 @@ mod controls;
 mod job;
 mod kills;
 mod matrix;
+mod outside;
 mod packs;
 mod queue;
 mod scheduler;

@@ -58,6 +58,9 @@ pub(crate) struct State {
     pub unrepeatable: HashSet<usize>,
     /// Tests that have failed and then passed with one mutant, and so are vetted with more care.
     pub unsteady: HashSet<usize>,
+    /// How often guests have spoiled their host, and the points and tests that guests have passed twice running.
+    pub spoilings: usize,
+    pub passed_twice: HashSet<(usize, Option<usize>)>,
     /// Forks at later points have been seen to differ from the real suite.
     pub last_sound_point: usize,
 }

@@ -19,6 +19,8 @@ pub struct Test {
 pub struct Point {
     /// The first test that has not ended. None before the tests are collected.
     pub next_test: Option<usize>,
+    /// Whether the suite has set up outside state by then. A fork from there can't end the session.
+    pub is_shared: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -31,6 +33,10 @@ pub struct Suite {
 }
 
 impl Suite {
+    pub(crate) fn last_unshared_point(&self) -> usize {
+        self.points.partition_point(|it| !it.is_shared) - 1
+    }
+
     pub(crate) fn next_test(&self, point: usize) -> usize {
         self.points[point].next_test.unwrap_or(0)
     }

@@ -8,7 +8,7 @@ use model::{Judgement, Result, Verdict};
 
 use crate::controls::Pending;
 use crate::queue::Task;
-use crate::{Failure, Finding, Job, NEW_PROCESS, Outcome, Runner, Scheduler};
+use crate::{Failure, Finding, Job, NEW_PROCESS, Outcome, Runner, Scheduler, Tests};
 
 pub(crate) struct Worker<'w, 'a> {
     pub scheduler: &'w Scheduler<'a>,
@@ -63,6 +63,10 @@ impl<'w, 'a> Worker<'w, 'a> {
 
     /// Runs a job so that no flaky test can fail it.
     pub fn run(&mut self, job: &Job) -> Result<Outcome> {
+        let is_guest = self.scheduler.suite.points[job.point].is_shared;
+        if is_guest && job.tests == Tests::Rest {
+            return Ok(Outcome::Unavailable);
+        }
         let mut died_in = Vec::new();
         loop {
             let mut job = job.clone();
@@ -76,6 +80,11 @@ impl<'w, 'a> Worker<'w, 'a> {
             tracing::trace!(?job, ?outcome);
             let can_be_skipped = |it: &Failure| it.test.is_some_and(|test| !job.skipped.contains(&test));
             match outcome {
+                // That may be a guest's doing, and is nothing against the test.
+                Outcome::NeverArrived(_) if is_guest => {
+                    self.note_spoiling(true);
+                    return Ok(Outcome::Unavailable);
+                }
                 Outcome::NeverArrived(failure) if can_be_skipped(&failure) => {
                     self.distrust(&failure, failure.test.is_some_and(|it| job.ignored.contains(&it)))
                 }

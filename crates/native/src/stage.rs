@@ -128,7 +128,9 @@ impl<'a> Stage<'a> {
             command.current_dir(&self.copy);
         }
         command.envs(&self.variables).env_remove(crate::SWITCH_VARIABLE);
-        system::run(&command, &self.request.state.join(format!("{}.log", self.kind.name())))
+        // What it makes from mutated source must not land in the user's repository.
+        let linked = self.request.links.iter().map(|it| self.request.base().path(it)).collect();
+        system::run_sparing(&command, &self.request.state.join(format!("{}.log", self.kind.name())), linked)
     }
 }
 

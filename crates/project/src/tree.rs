@@ -22,8 +22,10 @@ const NEVER_COPIED: [&str; 11] = [
     ".nox",
     "node_modules",
 ];
-/// A larger file in a folder above the root is linked, not copied.
+/// A larger file in a folder above the root counts among its neighbours.
 const LARGEST_OUTER_FILE: u64 = 1 << 20;
+/// Entries and bytes. A folder beside the project is copied if it takes at most half of what is left.
+const NEIGHBOURS_BUDGET: (usize, u64) = (4000, 64 << 20);
 
 /// What a copy of the project holds, named from its root.
 #[derive(Debug, Default)]
@@ -33,8 +35,10 @@ pub struct Tree {
     pub pytest_root: PathBuf,
     pub files: Vec<String>,
     pub folders: Vec<String>,
-    /// The rest of the repository, to which a copy only links.
+    /// The rest of the repository, to which a build's copy only links.
     pub links: Vec<String>,
+    /// The files of the smaller ones among those, which the tests' copy holds in place of a link.
+    pub neighbours: Vec<String>,
     /// Environments, caches, and what the links lead to.
     pub not_copied: Vec<PathBuf>,
 }
@@ -71,7 +75,40 @@ impl Project {
                 tree.not_copied.extend((entry.file_name() != "__pycache__").then(|| entry.into_path()));
             }
         }
+        tree.take_in_neighbours();
         Ok(tree)
+    }
+}
+
+impl Tree {
+    fn take_in_neighbours(&mut self) {
+        let (mut entries_left, mut bytes_left) = NEIGHBOURS_BUDGET;
+        for link in &self.links {
+            let walk =
+                WalkDir::new(self.base.path(link)).sort_by_file_name().into_iter().filter_entry(is_copied);
+            let entries: Vec<DirEntry> = walk.flatten().take(entries_left / 2 + 1).collect();
+            let bytes: u64 = entries.iter().flat_map(DirEntry::metadata).map(|it| it.len()).sum();
+            let can_be_copied = |it: &DirEntry| {
+                let kind = it.file_type();
+                kind.is_dir() || kind.is_symlink() || (kind.is_file() && File::open(it.path()).is_ok())
+            };
+            if entries.len() > entries_left / 2
+                || bytes > bytes_left / 2
+                || !entries.iter().all(can_be_copied)
+            {
+                continue;
+            }
+            (entries_left, bytes_left) = (entries_left - entries.len(), bytes_left - bytes);
+            for entry in entries {
+                let names = if entry.file_type().is_dir() { &mut self.folders } else { &mut self.neighbours };
+                names.extend(self.base.name(entry.path()));
+            }
+        }
+    }
+
+    /// Every file of the tests' copy.
+    pub fn copied(&self) -> impl Iterator<Item = &String> {
+        self.files.iter().chain(&self.neighbours)
     }
 }
 

@@ -68,6 +68,7 @@ impl Host {
             Reply::Paused { point, can_fork, .. } => {
                 (self.point, self.is_usable) = (job.point, can_fork && point == *goal);
                 self.link.note_residents();
+                self.link.owns_things_outside = job.point > context.trace.last_unshared_point;
                 workspace.checkpoint()?;
                 None
             }

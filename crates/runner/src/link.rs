@@ -22,12 +22,17 @@ pub(crate) struct Link {
     /// Whether the suite has things outside its workspace to clear away, and so must not just be killed.
     pub leaves_things_behind: bool,
     is_running_tests: bool,
+    /// Whether the worker has such things to clear away even while it waits.
+    pub owns_things_outside: bool,
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
         if self.is_alive && self.is_running_tests {
             self.wind_up();
+        }
+        if self.is_alive && self.owns_things_outside {
+            self.supervisor.wind_up(self.worker);
         }
     }
 }
@@ -58,6 +63,7 @@ impl Link {
             is_alive: true,
             leaves_things_behind: mode == Mode::Learn,
             is_running_tests: false,
+            owns_things_outside: false,
         };
         Ok(match link.receive(watchdog)? {
             Reply::Paused { .. } => {

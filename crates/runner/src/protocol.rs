@@ -65,6 +65,7 @@ pub(crate) struct Run<'a> {
     pub until_check: bool,
     pub repeats: usize,
     pub ends_in_order: bool,
+    pub is_guest: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -135,6 +136,7 @@ pub(crate) struct Segment {
     pub has_called: bool,
     pub draws: bool,
     pub fixture_lasts_to: Option<usize>,
+    pub ends_between_fixtures: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -54,6 +54,8 @@ impl<'a> Runner<'a> {
 
     fn run_built(&mut self, mutant: usize, (file, edits): (&str, &[Edit]), job: &Job) -> Result<Outcome> {
         let context = self.context;
+        // A host that waits may own what the other runner's suite is about to set up.
+        self.host.take_if(|it| it.point > context.trace.last_unshared_point);
         if self.built.as_ref().is_none_or(|(own, _)| *own != mutant) {
             self.built = None;
             let builder = context.builder.lock().unwrap_or_else(PoisonError::into_inner);
@@ -273,6 +275,7 @@ impl<'a> Runner<'a> {
             until_check: job.until == Until::Check,
             repeats: job.repeats,
             ends_in_order: context.trace.shares.is_some(),
+            is_guest: job.point > context.trace.last_unshared_point,
         }))?;
         let usual_status = (job.tests == Tests::Rest).then_some(context.trace.usual_status);
         context.with_limits(job.patience, |limits| {

@@ -20,6 +20,6 @@ pub use posix::{
     Channel, FORK_IS_SAFE, SYMBOL_PREFIX, channel, descendants, is_library, kill_group, make_executable,
     nudge, shell, symlink,
 };
-pub use process::{Finished, Process, Usage, run};
+pub use process::{Finished, Process, Usage, run, run_sparing};
 pub use solver::find_z3;
 pub use supervisor::{SUPERVISE_ARGUMENT, supervise};

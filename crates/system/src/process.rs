@@ -1,12 +1,12 @@
 use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use model::{Context, Result};
 
-use crate::fence::Fence;
+use crate::fence::{Fence, Mode};
 use crate::{SUPERVISE_ARGUMENT, git, interrupt, posix, tree};
 
 /// The time that a suite gets for its teardown.
@@ -96,8 +96,27 @@ pub struct Finished {
 
 /// Runs a command to its end under a supervisor, with no fence. `log` is replaced, and keeps the output.
 pub fn run(command: &Command, log: &Path) -> Result<Finished> {
-    tree::create(log).cannot(format!("write {}", log.display()))?;
-    let status = Process::spawn(command, Stdio::null(), log, None)?.wait(|| false)?.unwrap_or(-1);
+    run_sparing(command, log, Vec::new())
+}
+
+/// As [`run`], but the command can't change anything in the `protected` folders.
+pub fn run_sparing(command: &Command, log: &Path, protected: Vec<PathBuf>) -> Result<Finished> {
+    let scratch = tempfile::tempdir().cannot("make a temporary folder")?;
+    let [journal, stops, socket] = ["journal", "stops", "socket"].map(|it| scratch.path().join(it));
+    [log, &journal]
+        .iter()
+        .try_for_each(|it| tree::create(it).map(drop))
+        .cannot(format!("write {}", log.display()))?;
+    let own = Vec::from_iter(log.parent().map(Path::to_owned));
+    let fence = (!protected.is_empty()).then_some(Fence {
+        mode: Mode::Learn,
+        own,
+        protected,
+        journal,
+        stops,
+        socket,
+    });
+    let status = Process::spawn(command, Stdio::null(), log, fence.as_ref())?.wait(|| false)?.unwrap_or(-1);
     let output = std::fs::read(log).cannot(format!("read {}", log.display()))?;
     Ok(Finished { status, output: String::from_utf8_lossy(&output).into_owned() })
 }

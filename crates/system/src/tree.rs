@@ -37,9 +37,9 @@ pub fn copy_project_file(project: &Base, copy: &Base, file: &str) -> io::Result<
     Ok(())
 }
 
-/// Puts links to the originals in a copy.
+/// Puts links to the originals in a copy, where it has nothing of their name.
 pub fn link_to_project(project: &Base, copy: &Base, names: &[String]) -> io::Result<()> {
-    names.iter().try_for_each(|name| {
+    names.iter().filter(|name| !copy.path(name).exists()).try_for_each(|name| {
         clear_way(&copy.top, &copy.path(name)).and_then(|()| symlink(project.path(name), copy.path(name)))
     })
 }

@@ -57,7 +57,7 @@ impl Layout {
 
     /// With no `artifacts`, what the user's own install added stands in for them.
     pub fn new(origin: &Origin, artifacts: Option<&Artifacts>) -> Self {
-        let files = origin.tree.files.iter().map(|file| (file.clone(), origin.root.join(file))).collect();
+        let files = origin.tree.copied().map(|file| (file.clone(), origin.root.join(file))).collect();
         let mut layout = Self { files, ..Self::default() };
         if origin.root.join("src").is_dir() && !layout.files.contains_key("src/__init__.py") {
             layout.import_roots.insert("src".into());

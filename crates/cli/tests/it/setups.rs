@@ -179,3 +179,37 @@ fn doctor_names_what_is_shared_and_what_stands_in_the_way() {
     project.write("conftest.py", "import missing\n");
     project.mutascope(&["doctor"]).expect(3, "No module named 'missing'");
 }
+
+#[test]
+fn neither_a_test_nor_a_build_changes_a_folder_beside_the_project() {
+    let mut project = Project::with(&[("docs/sum.txt", "kept")]);
+    project.shell("git init -q .");
+    project.root.push("api");
+    project.write(CALC.0, CALC.1);
+    project.write(
+        "test_calc.py",
+        "import calc\ndef test_it():\n    open('../docs/sum.txt', 'w').write(str(calc.add(1, 2)))\n",
+    );
+    assert_eq!(project.run(&["--operators=arithmetic"]).mutants[0].verdict(), Some(Verdict::Survived));
+    project
+        .mutascope(&["run", "--build-command=echo built > ../docs/sum.txt"])
+        .expect(3, "Permission denied");
+    assert_eq!(project.read("../docs/sum.txt"), "kept");
+}
+
+#[test]
+fn a_database_is_set_up_once_for_many_kills_and_is_gone_in_the_end() {
+    let source = format!("def total(n):\n    found = 0\n{}    return found\n", "    found += n\n".repeat(20));
+    let project = Project::with(&[("sums.py", &source)]);
+    let [database, log] = ["database", "log"].map(|it| project.outside(it));
+    project.write("conftest.py", format!(
+        "import os, pytest\n@pytest.fixture(scope='session', autouse=True)\ndef database():\n    os.mkdir({database:?})\n    \
+         with open({log:?}, 'a') as log:\n        log.write('.')\n    yield\n    os.rmdir({database:?})\n"
+    ));
+    project.write("test_sums.py", format!(
+        "import os, sums\ndef test_first():\n    pass\ndef test_total():\n    assert os.path.isdir({database:?}) and sums.total(1) == 20\n"
+    ));
+    let run = project.run(&["--operators=augmented"]);
+    assert!(run.mutants.iter().all(|it| it.verdict() == Some(Verdict::Killed)));
+    assert!(std::fs::read(log).unwrap().len() <= 4 && !database.exists());
+}

@@ -21,7 +21,9 @@ fn judge(
     workers: usize,
     wanted: Killers,
 ) -> (BTreeMap<usize, Judgement>, Vec<crate::Job>) {
-    let (suite, reach) = (program.suite(hazards.last_forkable_test), program.reach());
+    let (mut suite, reach) = (program.suite(hazards.last_forkable_test), program.reach());
+    suite.has_outside_state = hazards.test_that_leaves_a_row.is_some();
+    suite.points.iter_mut().for_each(|it| it.is_shared = suite.has_outside_state && it.next_test.is_some());
     let candidates = program.candidates(&suite, &reach, wanted);
     let names = Vec::from_iter((0..suite.tests.len()).map(|test| test.to_string()));
     let (jobs, mut verdicts) = (Mutex::default(), BTreeMap::new());
@@ -93,6 +95,14 @@ fn a_suite_that_cannot_be_forked_for_long_gets_the_same_verdicts() {
 fn a_test_that_fails_in_any_late_fork_is_not_taken_for_a_killer_or_for_flaky() {
     follows_the_one_rule(1, |chance, it| Hazards {
         test_with_a_thread: Some(chance.usize(..it.tests.len())),
+        ..Hazards::default()
+    });
+}
+
+#[test]
+fn a_row_that_a_guest_leaves_behind_kills_nothing() {
+    follows_the_one_rule(1, |chance, it| Hazards {
+        test_that_leaves_a_row: Some(chance.usize(..it.tests.len())),
         ..Hazards::default()
     });
 }

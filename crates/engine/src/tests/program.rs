@@ -156,7 +156,7 @@ impl Program {
             points: [None; FIRST_TEST_POINT]
                 .into_iter()
                 .chain(forkable.map(Some))
-                .map(|next_test| Point { next_test })
+                .map(|next_test| Point { next_test, is_shared: false })
                 .collect(),
             has_outside_state: false,
         }

@@ -13,6 +13,9 @@ pub(super) struct Hazards {
     /// It needs something that loading starts, and that a fork loses with no sign.
     pub test_with_a_thread: Option<usize>,
     pub refuses_swaps: bool,
+    /// The suite sets up a database before its first test. This test, once it has passed in a guest, has left a
+    /// row there that fails it until the host is replaced.
+    pub test_that_leaves_a_row: Option<usize>,
 }
 
 pub(super) struct Fake<'a> {
@@ -21,6 +24,7 @@ pub(super) struct Fake<'a> {
     hazards: &'a Hazards,
     jobs: &'a Mutex<Vec<Job>>,
     flaky_runs: usize,
+    has_a_row: bool,
 }
 
 impl<'a> Fake<'a> {
@@ -30,16 +34,17 @@ impl<'a> Fake<'a> {
         hazards: &'a Hazards,
         jobs: &'a Mutex<Vec<Job>>,
     ) -> Self {
-        Self { program, suite, hazards, jobs, flaky_runs: 0 }
+        Self { program, suite, hazards, jobs, flaky_runs: 0, has_a_row: false }
     }
 
     fn passes(&mut self, test: usize, job: &Job, state: &mut State) -> bool {
         let is_flaky = self.hazards.flaky_test == Some(test);
         self.flaky_runs += usize::from(is_flaky);
         let lacks_its_thread = self.hazards.test_with_a_thread == Some(test) && job.point >= FIRST_TEST_POINT;
-        self.program.passes(test, &job.mutants, state)
-            && !(is_flaky && self.flaky_runs.is_multiple_of(3))
-            && !lacks_its_thread
+        let leaves_a_row = self.hazards.test_that_leaves_a_row == Some(test) && job.point >= FIRST_TEST_POINT;
+        let is_unlucky = is_flaky && self.flaky_runs.is_multiple_of(3);
+        let is_sound = self.program.passes(test, &job.mutants, state) && !is_unlucky && !lacks_its_thread;
+        is_sound && !(leaves_a_row && std::mem::replace(&mut self.has_a_row, true))
     }
 }
 
@@ -96,6 +101,7 @@ impl Runner for Fake<'_> {
     }
 
     fn restart(&mut self) -> Result<()> {
+        self.has_a_row = false;
         Ok(())
     }
 }

@@ -1,10 +1,11 @@
 //! A build by a shell command, whose products are whatever it writes in the copy.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use model::{Context, Result};
+use system::Base;
 use walkdir::WalkDir;
 
 use crate::Artifacts;
@@ -24,7 +25,7 @@ pub struct Snapshot(BTreeMap<String, SystemTime>);
 
 impl Snapshot {
     pub fn of(stage: &Stage) -> Self {
-        Self(modified_times(&stage.copy))
+        Self(modified_times(&stage.request.copy()))
     }
 
     /// Saves the `wanted` files that were written since, because the next build clears the copy.
@@ -34,9 +35,9 @@ impl Snapshot {
         wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<(String, PathBuf)>> {
         let (products, mut kept) = (stage.empty_folder("products")?, Vec::new());
-        for (file, time) in modified_times(&stage.copy) {
+        for (file, time) in modified_times(&stage.request.copy()) {
             if self.0.get(&file) != Some(&time) && wanted(&file) {
-                let place = products.join(&file);
+                let place = stage.request.base().moved_to(products.clone()).path(&file);
                 system::tree::copy_entry(&stage.copy.join(&file), &place).cannot(format!("keep {file}"))?;
                 kept.push((file, place));
             }
@@ -45,12 +46,13 @@ impl Snapshot {
     }
 }
 
-fn modified_times(copy: &Path) -> BTreeMap<String, SystemTime> {
-    let entries = WalkDir::new(copy).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
+fn modified_times(copy: &Base) -> BTreeMap<String, SystemTime> {
+    let entries =
+        WalkDir::new(&copy.top).into_iter().filter_entry(|entry| entry.file_name() != ".git").flatten();
     entries
         .filter(|entry| !entry.file_type().is_dir())
         .filter_map(|entry| {
-            let file = entry.path().strip_prefix(copy).ok()?.to_str()?.to_owned();
+            let file = copy.name(entry.path())?;
             Some((file, entry.metadata().ok()?.modified().ok()?))
         })
         .collect()

@@ -47,6 +47,8 @@ pub struct Trace {
     pub(crate) moments: Vec<(Option<usize>, usize)>,
     /// The pauses at which the suite can be forked.
     pub(crate) points: Vec<Point>,
+    /// Up to this one, it has used nothing outside its workspace.
+    pub last_unshared_point: usize,
     /// The first thing outside its workspace that the suite was seen to use.
     pub shares: Option<String>,
     /// The project's files that it opened.
@@ -71,7 +73,13 @@ impl Trace {
         let points = self.points.iter().take(if forks { usize::MAX } else { 1 });
         engine::Suite {
             tests: self.tests.iter().map(test).collect(),
-            points: points.map(|it| engine::Point { next_test: it.test() }).collect(),
+            points: points
+                .enumerate()
+                .map(|(place, it)| engine::Point {
+                    next_test: it.test(),
+                    is_shared: place > self.last_unshared_point,
+                })
+                .collect(),
             has_outside_state: self.shares.is_some(),
         }
     }
@@ -140,6 +148,7 @@ impl Trace {
             self.points.extend(point.test().is_none_or(|test| !tests[test].is_left_out).then_some(point));
             places.push(self.points.len() - 1);
         }
+        self.last_unshared_point = places[self.last_unshared_point];
         self.moments.iter_mut().for_each(|(_, point)| *point = places[*point]);
     }
 }

@@ -59,7 +59,10 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
                 if point.0 == Kind::Finished {
                     trace.resident_bytes = link.usage().resident_bytes;
                 }
-                recorder.end_moment(workspace.switch.take_hits()?, segment.unwrap_or_default());
+                let segment = segment.unwrap_or_default();
+                // A fork copies nothing outside the workspace, so it must have none of that to tear down.
+                let can_fork = can_fork && (trace.shares.is_none() || segment.ends_between_fixtures);
+                recorder.end_moment(workspace.switch.take_hits()?, segment);
                 recorder.begin_moment(point, can_fork);
                 link.send(&go_on)?;
             }
@@ -119,8 +122,10 @@ impl Recorder {
         let (trace, test) = (&mut self.trace, point.test());
         let is_worthwhile =
             test.is_some() || (point.0 != Kind::Finished && self.seconds_since_point > LEAST_SECONDS_SAVED);
-        // What the suite has left outside the workspace is not copied by a fork.
-        if can_fork && is_worthwhile && trace.shares.is_none() && system::FORK_IS_SAFE {
+        if can_fork && is_worthwhile && system::FORK_IS_SAFE {
+            if trace.shares.is_none() {
+                trace.last_unshared_point = trace.points.len();
+            }
             trace.points.push(point);
             self.seconds_since_point = 0.0;
         }
