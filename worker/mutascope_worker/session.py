@@ -26,6 +26,7 @@ class Session(Course[pytest.Item]):
         self.raised: Failure | None = None
         #: The test that pytest has kept fixtures for.
         self.expected: pytest.Item | None = None
+        self.wide_fixtures: set[Any] = set()
 
     def name(self, item: pytest.Item) -> str:
         return portable_id(item.nodeid)
@@ -46,9 +47,8 @@ class Session(Course[pytest.Item]):
         for finalizers, _ in self.session._setupstate.stack.values():
             finalizers.clear()
         # pytest 7 schedules a fixture's end again each time that it is used.
-        for definitions in self.session._fixturemanager._arg2fixturedefs.values():
-            for definition in definitions:
-                definition._finalizers.clear()
+        for definition in self.wide_fixtures:
+            definition._finalizers.clear()
 
     def tear_down_own_fixtures(self) -> None:
         self.session._setupstate.teardown_exact(None)
@@ -128,6 +128,7 @@ class Session(Course[pytest.Item]):
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Wrapper:
         yield
         if fixturedef.scope != "function":
+            self.wide_fixtures.add(fixturedef)
             node = request.node
             self.after_wide_fixture(lambda item: node is self.session or node in item.listchain())
 
