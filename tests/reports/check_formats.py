@@ -42,6 +42,9 @@ assert all(
     for it in results
 )
 
+rules = sarif["runs"][0]["tool"]["driver"]["rules"]
+assert all(rule[key]["text"] for rule in rules for key in ("shortDescription", "fullDescription", "help"))
+
 junit = ElementTree.parse("report.junit")
 assert (len(junit.findall(".//testcase")), len(junit.findall(".//failure"))) == (len(mutants), len(missed))
 

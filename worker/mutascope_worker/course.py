@@ -70,6 +70,10 @@ class Course(ABC, Generic[Item]):
     def open(self, items: list[Item]) -> None:
         self.host.has_collected = True
         ids, traced = list(map(self.name, items)), self.host.begun.tests
+        if (last := set(workspace["last_tests"])) and last.issubset(ids):
+            # One more keeps the session's teardown from being a part of the last.
+            end = max(map(ids.index, last)) + 2
+            del ids[end:], items[end:]
         places = range(len(ids)) if traced in (None, ids) else identity.places(ids, traced or [])
         self.items, self.places = items, dict(zip(map(id, items), places, strict=True))
         if traced is None:

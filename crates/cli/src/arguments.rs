@@ -1,11 +1,13 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use model::{Context, Result, Share};
-use project::{Project, Settings};
+use project::{Project, Sample, Settings};
 
 use crate::output::Output;
+use crate::stored::Which;
 
 /// Mutation testing for Python projects and the C, C++, Rust and Cython inside them.
 #[derive(Parser)]
@@ -24,7 +26,9 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Break the code on purpose, and show what the tests miss
-    Run(Run),
+    Run(Box<Run>),
+    /// Judge survivors again, against the tests as they are now
+    Recheck(Recheck),
     /// List mutants without building or judging
     List(List),
     /// Explain one mutant or function of the last run
@@ -35,7 +39,7 @@ pub enum Command {
     Report(Report),
     /// Show how strong each test is, after `run --matrix`
     Tests(Output),
-    /// Record that a survivor does not matter
+    /// Record that survivors do not matter
     Accept(Accept),
     /// Check that the project's own deliberate faults turn their tests red
     Faults(Faults),
@@ -49,6 +53,8 @@ pub enum Command {
     Merge(Merge),
     /// Say what was found, and what stands in the way of a run
     Doctor(Doctor),
+    /// Serve a coding agent on standard input and output
+    Mcp,
     /// Print a script that completes mutascope's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Judge batches of mutants for a Dask worker
@@ -99,6 +105,48 @@ impl Python {
 }
 
 #[derive(Args)]
+pub struct Gates {
+    /// Exit with status 1 if the score is lower
+    #[arg(long, value_name = "PERCENT")]
+    fail_under: Option<f64>,
+    /// Exit with status 1 if there is a survivor that this JSON of an earlier run does not have
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+}
+
+impl Gates {
+    pub fn apply(&self, settings: Settings) -> Settings {
+        let baseline = self.baseline.as_ref().map(|it| std::path::absolute(it).unwrap_or(it.clone()));
+        Settings {
+            fail_under: self.fail_under.or(settings.fail_under),
+            baseline: baseline.or(settings.baseline),
+            ..settings
+        }
+    }
+}
+
+/// A bare number is seconds.
+fn duration(text: &str) -> std::result::Result<Duration, String> {
+    let text = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.into() };
+    let time = humantime::parse_duration(&text).ok().filter(|it| !it.is_zero());
+    time.ok_or("give a time above zero, such as 90s, 5m or 1h30m".into())
+}
+
+#[derive(Args)]
+pub struct Recheck {
+    /// Ids of mutants or functions, and files or folders [default: every mutant that the tests miss]
+    #[arg(value_name = "ID or PATH")]
+    pub targets: Vec<String>,
+    /// How many mutants to judge at once [default: the cores]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub python: Python,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
 pub struct Doctor {
     #[command(flatten)]
     pub python: Python,
@@ -115,12 +163,20 @@ pub struct Run {
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
     python: Python,
-    /// Exit with status 1 if the score is lower
-    #[arg(long, value_name = "PERCENT")]
-    fail_under: Option<f64>,
-    /// Ignore the thresholds in the settings, as a shard should
-    #[arg(long, conflicts_with = "fail_under")]
+    #[command(flatten)]
+    gates: Gates,
+    /// Ignore the gates in the settings, as a shard should
+    #[arg(long, conflicts_with_all = ["fail_under", "baseline"])]
     pub no_gates: bool,
+    /// Judge only this many mutants, picked at random, and estimate the score
+    #[arg(long, value_name = "N", conflicts_with = "shard")]
+    sample: Option<NonZeroUsize>,
+    /// Judge as large a sample as fits in this time, such as 90s or 5m
+    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with_all = ["shard", "dask"])]
+    max_time: Option<Duration>,
+    /// Another seed picks another sample
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
     /// Mutate only the lines that differ from this commit, uncommitted and untracked ones included
     #[arg(long, value_name = "GIT_REF")]
     since: Option<String>,
@@ -163,14 +219,15 @@ pub struct Run {
 
 impl Run {
     pub fn settings(self, project: &Project) -> Result<Settings> {
-        let settings = self.python.apply(self.choice.settings(project)?);
+        let settings = self.gates.apply(self.python.apply(self.choice.settings(project)?));
+        let sample = Sample { size: self.sample.map(usize::from), time: self.max_time, seed: self.seed };
         Ok(Settings {
             jobs: self.jobs.map(usize::from).or(settings.jobs),
             matrix: self.matrix || settings.matrix,
             since: self.since,
             shard: self.shard,
             dask: self.dask,
-            fail_under: self.fail_under.or(settings.fail_under),
+            sample: (sample.size.is_some() || sample.time.is_some()).then_some(sample),
             import_time: settings.import_time && !self.no_import_time,
             test_command: self.test_command.or(settings.test_command),
             build_command: self.build_command.or(settings.build_command),
@@ -197,6 +254,8 @@ pub struct Show {
     /// Print only the mutant's diff
     #[arg(long)]
     pub patch: bool,
+    #[command(flatten)]
+    pub which: Which,
     #[command(flatten)]
     pub output: Output,
 }
@@ -231,6 +290,7 @@ pub enum Format {
     Sarif,
     Junit,
     Markdown,
+    Annotations,
 }
 
 #[derive(Args)]
@@ -241,13 +301,16 @@ pub struct Report {
     #[arg(long = "output", short = 'o', value_name = "FILE", default_value = "-")]
     pub file: PathBuf,
     #[command(flatten)]
+    pub which: Which,
+    #[command(flatten)]
     pub output: Output,
 }
 
 #[derive(Args)]
 pub struct Accept {
-    /// The id of a mutant that the tests miss, or any unique start of one
-    pub id: String,
+    /// Ids of mutants that the tests miss, or of their functions; any unique start of one will do
+    #[arg(value_name = "ID", required = true)]
+    pub ids: Vec<String>,
     /// Why it does not matter, for whoever reviews the ledger
     #[arg(long, value_name = "TEXT")]
     pub reason: String,
@@ -274,9 +337,8 @@ pub struct Merge {
     /// The file that each shard wrote with --json
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
-    /// Exit with status 1 if the score is lower
-    #[arg(long, value_name = "PERCENT")]
-    pub fail_under: Option<f64>,
+    #[command(flatten)]
+    pub gates: Gates,
     #[command(flatten)]
     pub output: Output,
 }
@@ -318,6 +380,8 @@ pub struct Generate {
     /// The folder to write test files in
     #[arg(long = "output", short = 'o', value_name = "FOLDER")]
     pub folder: PathBuf,
+    #[command(flatten)]
+    pub which: Which,
     #[command(flatten)]
     pub search: Search,
 }

@@ -36,7 +36,7 @@ fn main() -> ExitCode {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "error: {error}");
+            let _ = writeln!(std::io::stderr(), "error: {}", report::printable(&error.to_string()));
             error.exit_status().into()
         }
     }
@@ -50,10 +50,15 @@ fn dispatch(Arguments { command, no_fence, verbose }: Arguments) -> model::Resul
             tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(level).with_target(false);
         log.with_timer(tracing_subscriber::fmt::time::uptime()).init();
     }
-    system::interrupt::listen()?;
+    // The server only waits, and ends at a signal as any program does.
+    if !matches!(command, Command::Mcp) {
+        system::interrupt::listen()?;
+    }
     let project = Project { is_fenced: !no_fence, ..Project::around(".".as_ref())? };
     match command {
-        Command::Run(arguments) => commands::run(&project, arguments),
+        Command::Run(arguments) => commands::run(&project, *arguments),
+        Command::Recheck(arguments) => commands::recheck(&project, arguments),
+        Command::Mcp => mcp::serve(project).map(|()| true),
         Command::List(arguments) => commands::list(&project, arguments),
         Command::Show(arguments) => commands::show(&project, &arguments),
         Command::Audit(arguments) => commands::audit(&project, &arguments),

@@ -56,6 +56,9 @@ pub(crate) fn assemble(
         run.sources.entry(source.file.clone()).and_modify(|hash| *hash = Run::hash_source(&source.bytes));
     }
     run.tests = listed_tests(trace);
+    let hashed =
+        |file: &String| Some((file.clone(), Run::hash_source(&std::fs::read(origin.root.join(file)).ok()?)));
+    run.test_files = test_files.into_iter().filter_map(hashed).collect();
     if trace.is_blind {
         let note = "The tests do not load with probes in the source, so each mutant faced all of them, and \
                     none is called not-covered.";

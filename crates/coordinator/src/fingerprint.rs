@@ -75,7 +75,7 @@ pub(crate) fn of_scope(start: &Start, files: &impl Serialize) -> String {
         files,
         invocation,
         settings.import_time,
-        settings.shard,
+        (settings.shard, settings.sample),
         &settings.paths,
         of_file(&origin.root.join(LEDGER_FILE)),
     ))

@@ -41,7 +41,15 @@ impl Targets {
                 _ => Err("no build compiles it; set `build-command` in [tool.mutascope]".into()),
             };
             match analysed {
-                Ok(module) => targets.modules.push(module),
+                Ok(module) => {
+                    targets.warnings.extend(module.too_large.iter().map(|line| {
+                        format!(
+                            "the statement at {file}:{line} is left out: it is over {} kB; split it, or exclude the file",
+                            python::MAX_STATEMENT_BYTES / 1000
+                        )
+                    }));
+                    targets.modules.push(module)
+                }
                 Err(reason) if targets.named.contains(&file) => {
                     return Err(Error::Usage(format!("cannot mutate {file}: {reason}")));
                 }

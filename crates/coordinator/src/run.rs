@@ -1,14 +1,14 @@
 //! The main job, from the settings to a run with a verdict for each mutant.
 
-use std::collections::{HashMap, HashSet};
+use std::time::Instant;
 
-use engine::Finding;
-use model::{Cache, Error, Event, Judgement, Result, Run, SCHEMA, TestStatus, Verdict};
+use model::{Cache, Error, Event, Judgement, Result, Run, SCHEMA, Verdict};
 use project::{Changes, Project, Settings, choose_sources};
 
 use crate::fingerprint::{self, Dependencies};
+use crate::judging::{Coordinator, Remote};
 use crate::session::{Listener, Session, Start};
-use crate::{share, why};
+use crate::{sampling, share, weakening, why};
 
 /// What earlier runs left.
 pub trait Past {
@@ -16,22 +16,27 @@ pub trait Past {
     fn run(&self) -> Result<Option<Run>>;
 }
 
-/// Other machines, which judge in place of this one. Mutants and tests are named by their ids.
-pub trait Remote {
-    /// They start on their build and their trace while this process does its own.
-    fn open(&mut self, start: &Start, files: &[String]) -> Result<()>;
-    /// Gives the tests that are flaky, with those that were known to be.
-    fn judge(
-        &mut self,
-        mutants: &[&str],
-        flaky: &[&str],
-        take: &mut dyn FnMut(&str, Judgement) -> Result<()>,
-    ) -> Result<HashSet<String>>;
-}
-
 /// Also gives the scope under which the whole run may stand for the next. An interrupted run is returned with
 /// the verdicts so far; it is not `complete`, and has none.
 pub fn run(
+    project: &Project,
+    settings: &Settings,
+    past: &dyn Past,
+    remote: Option<&mut dyn Remote>,
+    listener: Listener,
+) -> Result<(Run, Option<String>)> {
+    let deadline = settings.sample.and_then(|it| Instant::now().checked_add(it.time?));
+    system::interrupt::set_deadline(deadline);
+    let result = run_until(deadline, project, settings, past, remote, listener);
+    system::interrupt::set_deadline(None);
+    match result {
+        Err(Error::Interrupted) if system::interrupt::check().is_ok() => Err(sampling::out_of_time()),
+        result => result,
+    }
+}
+
+fn run_until(
+    deadline: Option<Instant>,
     project: &Project,
     settings: &Settings,
     past: &dyn Past,
@@ -46,7 +51,9 @@ pub fn run(
         .as_deref()
         .map(|base| Changes::since(&origin.tree.base, base, &sources.files))
         .transpose()?;
-    if let Some(changes) = changes.as_ref().filter(|_| !sources.files.is_empty()) {
+    if let Some(changes) =
+        changes.as_ref().filter(|it| it.earlier_tests.is_empty() && !sources.files.is_empty())
+    {
         sources.files.retain(|file| changes.has(file));
         sources.left_out.retain(|it| changes.has(&it.file));
         if sources.files.is_empty() {
@@ -79,7 +86,10 @@ pub fn run(
     start.trace(sources, &cache.verdicts, listener, |mut session, mut run, listener| {
         let trace = session.context.trace;
         let mut places: Vec<usize> = (0..run.mutants.len()).collect();
-        changes.iter().for_each(|changes| changes.narrow(&origin.root, &mut run, &mut places));
+        if let Some(changes) = &changes {
+            let also = weakening::reached_by_altered_tests(&session, &changes.earlier_tests, &mut run)?;
+            changes.narrow(&origin.root, &mut run, &mut places, &also);
+        }
         if let Some(wanted) = settings.shard {
             share::narrow(&start, wanted, &session, &mut run, &mut places);
         }
@@ -90,10 +100,20 @@ pub fn run(
         }
         let dependencies = Dependencies::follow(origin)?;
         listener(Event::Depends(&dependencies.among(&trace.opened)))?;
-        let mut coordinator = Coordinator { run, places, dependencies, twins: HashMap::new(), listener };
-        match coordinator.judge_all(&mut session, remote) {
+        let mut coordinator = Coordinator::new(run, places, dependencies, listener, remote);
+        let judged = match settings.sample {
+            Some(sample) => sampling::judge(&mut coordinator, &mut session, sample, deadline),
+            None => {
+                let all = Vec::from_iter(0..coordinator.run.mutants.len());
+                coordinator.announce(&all).and_then(|()| coordinator.judge(&mut session, &all))
+            }
+        };
+        match judged.and_then(|()| session.check_outside_state()) {
             Err(Error::Interrupted) => {}
-            other => coordinator.run.complete = other.map(|()| true)?,
+            note => {
+                coordinator.run.notes.extend(note?);
+                coordinator.run.complete = true;
+            }
         }
         let Coordinator { mut run, places, listener, mut dependencies, .. } = coordinator;
         listener(Event::Depends(&dependencies.news()))?;
@@ -101,14 +121,11 @@ pub fn run(
         if fingerprint::of_inputs(&start) != inputs {
             listener(Event::NewInputs(None))?;
         }
-        session
-            .scheduler
-            .flaky_tests()
-            .into_iter()
-            .for_each(|test| run.tests[test].status = TestStatus::Flaky);
+        session.mark_flaky_tests(&mut run);
         why::explain(&session, &mut run, &places);
         run.timings = Some(start.clock.timings(trace));
-        let scope = run.complete.then_some(scope);
+        // With time to spare, the next run goes on from this one.
+        let scope = (run.complete && deadline.is_none()).then_some(scope);
         Ok((run, scope))
     })
 }
@@ -124,111 +141,5 @@ fn recall(cache: &Cache, session: &Session, run: &mut Run) {
     for mutant in run.mutants.iter_mut().filter(|it| it.judgement.is_none()) {
         mutant.judgement = cache.verdicts.get(&mutant.id).filter(holds).cloned();
         run.reused += usize::from(mutant.judgement.is_some());
-    }
-}
-
-/// The one owner of a run while it is judged. It tells the listener of each thing that is found.
-struct Coordinator<'c> {
-    run: Run,
-    /// For each of the run's mutants, its place in the session; in order.
-    places: Vec<usize>,
-    dependencies: Dependencies<'c>,
-    /// For a mutant, those that compile to its code.
-    twins: HashMap<usize, Vec<usize>>,
-    listener: Listener<'c>,
-}
-
-impl Coordinator<'_> {
-    fn judge_all(&mut self, session: &mut Session, mut remote: Option<&mut dyn Remote>) -> Result<()> {
-        let mut pending = self.undecided();
-        (self.listener)(Event::Planned { run: &self.run, pending: pending.len() })?;
-        let compiled = session.compile(&pending)?;
-        compiled
-            .verdicts
-            .into_iter()
-            .try_for_each(|(place, judgement)| self.take(Finding::Verdict(place, judgement)))?;
-        self.twins = compiled.twins;
-        let twins: HashSet<usize> = self.twins.values().flatten().copied().collect();
-        loop {
-            pending = Vec::from_iter(self.undecided().into_iter().filter(|it| !twins.contains(it)));
-            match &mut remote {
-                _ if pending.is_empty() => break,
-                Some(remote) => self.judge_elsewhere(session, &mut **remote, &pending)?,
-                None => session.judge(&pending, &mut |finding| self.take(finding))?,
-            }
-        }
-        self.run.notes.extend(session.check_outside_state()?);
-        Ok(())
-    }
-
-    /// The mutants that have no verdict, or that only tests now known to be flaky have killed.
-    fn undecided(&mut self) -> Vec<usize> {
-        let flaky: HashSet<&String> =
-            self.run.tests.iter().filter(|it| it.status == TestStatus::Flaky).map(|it| &it.id).collect();
-        for mutant in &mut self.run.mutants {
-            mutant.judgement.take_if(|it| {
-                it.checked_by.retain(|test| !flaky.contains(test));
-                it.killed_by.extract_if(.., |test| flaky.contains(test)).count() > 0
-                    && it.killed_by.is_empty()
-            });
-        }
-        self.run
-            .mutants
-            .iter()
-            .zip(&self.places)
-            .filter(|(it, _)| it.judgement.is_none())
-            .map(|(_, &place)| place)
-            .collect()
-    }
-
-    fn judge_elsewhere(
-        &mut self,
-        session: &Session,
-        remote: &mut dyn Remote,
-        pending: &[usize],
-    ) -> Result<()> {
-        let ids: Vec<String> =
-            pending.iter().map(|&place| self.run.mutants[self.index(place)].id.clone()).collect();
-        let places: HashMap<&str, usize> =
-            ids.iter().map(String::as_str).zip(pending.iter().copied()).collect();
-        let names = session.context.names;
-        let flaky: Vec<&str> =
-            session.scheduler.flaky_tests().into_iter().map(|test| &*names[test]).collect();
-        let flaky =
-            remote.judge(&Vec::from_iter(ids.iter().map(String::as_str)), &flaky, &mut |id, judgement| {
-                self.take(Finding::Verdict(places[id], judgement))
-            })?;
-        for test in (0..names.len()).filter(|&test| flaky.contains(&names[test])) {
-            session.scheduler.distrust(test);
-            self.take(Finding::Flaky(test))?;
-        }
-        Ok(())
-    }
-
-    fn index(&self, place: usize) -> usize {
-        self.places.partition_point(|&other| other < place)
-    }
-
-    fn take(&mut self, finding: Finding) -> Result<()> {
-        // A verdict is never stored without what it rests on.
-        (self.listener)(Event::Depends(&self.dependencies.news()))?;
-        match finding {
-            Finding::Flaky(test) => {
-                self.run.tests[test].status = TestStatus::Flaky;
-                (self.listener)(Event::Flaky(&self.run.tests[test].id))
-            }
-            Finding::Verdict(place, judgement) => {
-                for &each in self.twins.get(&place).into_iter().flatten().chain([&place]) {
-                    let index = self.index(each);
-                    self.run.mutants[index].judgement = Some(judgement.clone());
-                    (self.listener)(Event::Judged {
-                        mutant: index,
-                        id: &self.run.mutants[index].id,
-                        judgement: &judgement,
-                    })?;
-                }
-                Ok(())
-            }
-        }
     }
 }

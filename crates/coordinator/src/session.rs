@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use engine::{Finding, Job, Outcome, Runner as _, Scheduler};
 use languages::python::Module;
-use model::{Error, Event, Family, Invocation, Judgement, Mutant, Result, Run};
+use model::{Error, Event, Family, Invocation, Judgement, Mutant, Result, Run, TestStatus};
 use native::{Build, Placement};
 use project::{Interpreter, Project, Settings, Sources};
 use runner::{Change, Clock, Compiled, Context, Instrumented, Runner};
@@ -53,9 +53,21 @@ impl Session<'_> {
         context.clock.time("compiling mutants", || runner::compile_mutants(&mut self.runners, changes))
     }
 
+    pub(crate) fn mark_flaky_tests(&self, run: &mut Run) {
+        self.scheduler.flaky_tests().into_iter().for_each(|test| run.tests[test].status = TestStatus::Flaky);
+    }
+
+    /// Workers that were stopped in the middle of a job still hold its mutant.
+    pub(crate) fn abandon_workers(&mut self) {
+        self.runners.clear();
+    }
+
     /// Says so if the suite, which has state outside its copy, no longer passes. One run may mend it for the next.
     pub(crate) fn check_outside_state(&mut self) -> Result<Option<String>> {
         let Some(shared) = &self.context.trace.shares else { return Ok(None) };
+        if self.runners.is_empty() {
+            self.runners.push(Runner::new(self.context, "last", None)?);
+        }
         let job = Job { ignored: self.scheduler.flaky_tests(), ..Job::whole_suite() };
         let mut failed = None;
         for _ in 0..2 {

@@ -67,7 +67,10 @@ pub(crate) fn explain(session: &Session, run: &mut Run, places: &[usize]) {
             None => cause(trace, mutant, change),
         };
         let nearest_test = nearest.map(|test| trace.tests[test].id.clone());
-        mutant.insight.why = Some(Why { cause, text, nearest_test });
+        let setters = own.map_or(&[][..], |slot| trace.setters(slot));
+        let tests =
+            setters.iter().take(Why::TESTS_NAMED).map(|&it| trace.tests[it as usize].id.clone()).collect();
+        mutant.insight.why = Some(Why { cause, text, nearest_test, tests, test_count: setters.len() });
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Options<'a> {
     pub seed: u64,
     pub jobs: usize,
     pub force: bool,
+    /// Whether a file whose name is taken gets a numbered one, as when mutants are asked for one by one.
+    pub numbers_files: bool,
     pub say: &'a (dyn Fn(&str) + Sync),
 }
 

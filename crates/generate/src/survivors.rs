@@ -71,8 +71,14 @@ pub fn generate(
         } else {
             format!("_{}", file.rsplit('.').next().unwrap_or_default())
         };
-        let destination =
-            Destination::new(root, &folder.join(format!("test_{name}{kind}_mutants.py")), options.force)?;
+        let mut path = folder.join(format!("test_{name}{kind}_mutants.py"));
+        for number in 2.. {
+            if !options.numbers_files || options.force || path.symlink_metadata().is_err() {
+                break;
+            }
+            path = folder.join(format!("test_{name}{kind}_mutants_{number}.py"));
+        }
+        let destination = Destination::new(root, &path, options.force)?;
         let import_root =
             destination.import_root(root, plain.interpreter(), file).filter(|_| !plain.needs_builds());
         drafts.insert(file, Draft::new(destination, import_root));

@@ -20,6 +20,15 @@ pub struct Why {
     pub cause: Cause,
     pub text: String,
     pub nearest_test: Option<String>,
+    /// The first tests that run its code, of `test_count`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<String>,
+    #[serde(default)]
+    pub test_count: usize,
+}
+
+impl Why {
+    pub const TESTS_NAMED: usize = 5;
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

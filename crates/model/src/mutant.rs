@@ -34,6 +34,8 @@ pub enum Tag {
     AlwaysRaises,
     /// A function whose name appears nowhere else in the project's source.
     Unreferenced,
+    /// Code that only logs, words a message or lets go of a resource, whose survivors are listed last.
+    Incidental,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

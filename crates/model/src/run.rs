@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Function, Mutant, Selection, Shard, Strength, Timings};
+use crate::{Estimate, Function, Mutant, Score, Selection, Shard, Strength, Timings};
 
 /// The version of a run's JSON.
 pub const SCHEMA: u32 = 1;
@@ -72,6 +72,14 @@ pub struct Run {
     pub notes: Vec<String>,
     /// The BLAKE3 hash of each mutated file: edits only fit the bytes that they were made for.
     pub sources: BTreeMap<String, String>,
+    /// The same for each file of tests, which tells `recheck` where to look first.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub test_files: BTreeMap<String, String>,
+    /// Of a run that judges only a sample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
     /// How many verdicts an earlier run gave.
     pub reused: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -87,7 +95,9 @@ impl Run {
         if self.shard.is_some() {
             return;
         }
-        if self.invocation.matrix && self.complete {
+        self.estimate =
+            self.seed.filter(|_| self.complete).and_then(|_| Estimate::of(Score::of(&self.mutants)));
+        if self.has_matrix() {
             for (strength, test) in Strength::of(self).tests.iter().zip(&mut self.tests) {
                 (test.kills, test.unique_kills) = (Some(strength.kills), Some(strength.unique_kills));
             }
@@ -99,6 +109,12 @@ impl Run {
         }
     }
 
+    /// Whether every test has faced every mutant that it reaches.
+    pub fn has_matrix(&self) -> bool {
+        let is_whole = self.complete && self.shard.is_none();
+        self.invocation.matrix && is_whole && self.mutants.iter().all(|it| it.judgement.is_some())
+    }
+
     pub fn without_mutants(&self) -> Self {
         Self {
             invocation: self.invocation.clone(),
@@ -108,6 +124,7 @@ impl Run {
             left_out: self.left_out.clone(),
             notes: self.notes.clone(),
             sources: self.sources.clone(),
+            test_files: self.test_files.clone(),
             timings: None,
             shard: self.shard.clone(),
             ..*self

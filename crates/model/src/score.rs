@@ -10,12 +10,17 @@ pub struct Score {
     pub flaky: usize,
     /// Every mutant that counts for or against.
     pub counted: usize,
+    pub unjudged: usize,
 }
 
 impl Score {
     pub fn of<'a>(mutants: impl IntoIterator<Item = &'a Mutant>) -> Self {
         let mut score = Self::default();
-        for verdict in mutants.into_iter().filter_map(Mutant::verdict) {
+        for mutant in mutants {
+            let Some(verdict) = mutant.verdict() else {
+                score.unjudged += 1;
+                continue;
+            };
             score.killed += usize::from(verdict == Verdict::Killed);
             score.flaky += usize::from(verdict == Verdict::Flaky);
             score.counted += usize::from(verdict == Verdict::Killed || verdict.counts_against());

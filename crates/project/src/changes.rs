@@ -1,25 +1,44 @@
 //! The lines that differ from a git commit, with uncommitted and untracked ones.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use languages::Source;
+use languages::python::altered_definitions;
 use model::{Edit, Error, Family, Mutant, Result, Run};
 use system::Base;
 
-/// For each file, ranges in which line `n` is `2n`; an odd number is a gap from which lines were deleted.
+use crate::sources::is_test_code;
+
 #[derive(Debug, serde::Serialize)]
-pub struct Changes(BTreeMap<String, Vec<RangeInclusive<usize>>>);
+pub struct Changes {
+    /// For each file, ranges in which line `n` is `2n`; an odd number is a gap from which lines were deleted.
+    lines: BTreeMap<String, Vec<RangeInclusive<usize>>>,
+    pub earlier_tests: Vec<EarlierTests>,
+}
+
+/// A file of test code as it was, of which something has been changed or deleted.
+#[derive(Debug, serde::Serialize)]
+pub struct EarlierTests {
+    pub file: String,
+    pub bytes: Vec<u8>,
+    /// The names of those things.
+    pub altered: BTreeSet<String>,
+}
 
 fn git(root: &Path, arguments: &[&str]) -> Result<String> {
+    git_bytes(root, arguments).map(|it| String::from_utf8_lossy(&it).into_owned())
+}
+
+fn git_bytes(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let output = system::git::command(root).arg("--literal-pathspecs").args(arguments).output();
     let output = output.map_err(|error| Error::Usage(format!("--since needs git: {error}; install it")))?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         return Err(Error::Usage(format!("--since needs a git repository: {}", said.trim())));
     }
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(output.stdout)
 }
 
 impl Changes {
@@ -44,10 +63,14 @@ impl Changes {
         };
         let diff = ["diff", "--no-color", "--no-ext-diff", "--no-textconv", "-M", shared.trim()];
         let listing = git(root, &[&diff[..], &["--name-status", "-z"]].concat())?;
-        let (mut fields, mut old_names) = (listing.split('\0'), HashMap::new());
+        let (mut fields, mut old_names) = (listing.split('\0'), BTreeMap::new());
         while let Some((status, old)) = fields.next().zip(fields.next()) {
-            old_names
-                .insert(if status.starts_with(['R', 'C']) { fields.next().unwrap_or(old) } else { old }, old);
+            let new = if status.starts_with(['R', 'C']) { fields.next().unwrap_or(old) } else { old };
+            old_names.insert(new, old);
+            // Tests that are moved where none is looked for are as good as deleted.
+            if is_test_code(root, old) && !is_test_code(root, new) {
+                old_names.insert(old, old);
+            }
         }
         let tracked = git(root, &["ls-files", "-z", "--recurse-submodules"])?;
         let tracked: HashSet<&str> = tracked.split('\0').collect();
@@ -70,23 +93,33 @@ impl Changes {
             };
             changes.extend((!ranges.is_empty()).then(|| (name.clone(), ranges)));
         }
-        Ok(Self(changes))
+        let earlier = |(new, old): (&&str, &&str)| {
+            let file = project.name(&root.join(new)).filter(|it| it.ends_with(".py"))?;
+            if Base::is_above_root(&file) || !is_test_code(&project.root, &file) {
+                return None;
+            }
+            let bytes = git_bytes(root, &["cat-file", "blob", &format!("{}:{old}", shared.trim())]).ok()?;
+            let now = Source::read(&project.root, &file).ok();
+            let altered = altered_definitions(&Source::decode(&file, bytes.clone()).ok()?, now.as_ref());
+            (!altered.is_empty()).then_some(EarlierTests { file, bytes, altered })
+        };
+        Ok(Self { lines: changes, earlier_tests: old_names.iter().filter_map(earlier).collect() })
     }
 
     pub fn has(&self, file: &str) -> bool {
-        self.0.contains_key(file)
+        self.lines.contains_key(file)
     }
 
     fn touch(&self, file: &str, first: usize, last: usize) -> bool {
-        self.0.get(file).into_iter().flatten().any(|it| *it.start() <= 2 * last && 2 * first <= *it.end())
+        self.lines.get(file).into_iter().flatten().any(|it| *it.start() <= 2 * last && 2 * first <= *it.end())
     }
 
-    /// Keeps the mutants whose edits span a change, and the functions that have one.
-    pub fn narrow(&self, root: &Path, run: &mut Run, places: &mut Vec<usize>) {
-        run.functions.retain(|it| self.touch(&it.file, it.line, it.end_line));
-        let functions: HashSet<&String> = run.functions.iter().map(|it| &it.id).collect();
+    /// Keeps the mutants whose edits span a change or whose places are `also` wanted, and their functions.
+    pub fn narrow(&self, root: &Path, run: &mut Run, places: &mut Vec<usize>, also: &HashSet<usize>) {
+        let touched = run.functions.iter().filter(|it| self.touch(&it.file, it.line, it.end_line));
+        let mut functions: HashSet<String> = touched.map(|it| it.id.clone()).collect();
         let sources: HashMap<&String, Source> =
-            self.0.keys().filter_map(|it| Some((it, Source::read(root, it).ok()?))).collect();
+            self.lines.keys().filter_map(|it| Some((it, Source::read(root, it).ok()?))).collect();
         let is_touched = |mutant: &Mutant| {
             let is_whole = matches!(mutant.family, Family::Extreme | Family::Output);
             let lines = |edit: &Edit| {
@@ -103,7 +136,10 @@ impl Changes {
             }
         };
         let all = std::mem::take(&mut run.mutants).into_iter().zip(std::mem::take(places));
-        (run.mutants, *places) = all.filter(|(mutant, _)| is_touched(mutant)).unzip();
+        (run.mutants, *places) =
+            all.filter(|(mutant, place)| is_touched(mutant) || also.contains(place)).unzip();
+        functions.extend(run.mutants.iter().filter_map(|it| it.function_id.clone()));
+        run.functions.retain(|it| functions.contains(&it.id));
     }
 }
 

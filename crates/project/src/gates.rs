@@ -1,12 +1,16 @@
 use globset::GlobSet;
-use model::{Error, Result, Run, Score};
+use model::{Error, Estimate, Result, Run, Score};
 
+use crate::baseline::Baseline;
 use crate::sources::{globs, matches};
 use crate::{Project, Settings};
 
-/// The lowest scores that a run may have: for all of it, and for chosen paths.
 #[derive(Default)]
-pub struct Gates(Vec<(String, Option<GlobSet>, f64)>);
+pub struct Gates {
+    /// The lowest scores that a run may have: for all of it, and for chosen paths.
+    scores: Vec<(String, Option<GlobSet>, f64)>,
+    baseline: Option<Baseline>,
+}
 
 impl Gates {
     pub fn new(project: &Project, settings: &Settings) -> Result<Self> {
@@ -26,12 +30,13 @@ impl Gates {
             }
             gates.push((format!("The score of {pattern}"), Some(set), least));
         }
-        Ok(Self(gates))
+        let baseline = settings.baseline.as_ref().map(|it| Baseline::read(&project.root.join(it)));
+        Ok(Self { scores: gates, baseline: baseline.transpose()? })
     }
 
     /// A sentence for each gate that is not met.
     pub fn missed(&self, run: &Run) -> Vec<String> {
-        if run.shard.is_some() && !self.0.is_empty() {
+        if run.shard.is_some() && (!self.scores.is_empty() || self.baseline.is_some()) {
             return vec![
                 "One shard meets no gate. Run shards with --no-gates, and let `mutascope merge` check them."
                     .into(),
@@ -41,11 +46,19 @@ impl Gates {
             let score = Score::of(
                 run.mutants.iter().filter(|it| set.as_ref().is_none_or(|set| matches(set, &it.file))),
             );
-            score
-                .percent()
-                .filter(|percent| percent < least)
-                .map(|percent| format!("{name}, {percent:.2}%, is under {least}%."))
+            match Estimate::of(score) {
+                Some(it) if it.low >= *least => None,
+                Some(it) if score.unjudged == 0 => {
+                    Some(format!("{name}, {:.2}%, is under {least}%.", it.score))
+                }
+                Some(Estimate { low, high, .. }) => {
+                    Some(format!("{name} is from {low:.1}% to {high:.1}%, which is not all above {least}%."))
+                }
+                None => (score.unjudged > 0 && *least > 0.0)
+                    .then(|| format!("{name} is not known, since the sample has none of those mutants.")),
+            }
         };
-        self.0.iter().filter_map(missed).collect()
+        let new_survivors = self.baseline.as_ref().and_then(|it| it.complaint(run));
+        self.scores.iter().filter_map(missed).chain(new_survivors).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! What is learned about the user's project and environment without running any of its code.
 
+mod baseline;
 mod changes;
 mod files;
 mod gates;
@@ -11,12 +12,12 @@ mod sources;
 mod surroundings;
 mod tree;
 
-pub use changes::Changes;
+pub use changes::{Changes, EarlierTests};
 pub use files::{BUILDS_FOLDER, Project};
 pub use gates::Gates;
 pub use interpreter::Interpreter;
 pub use launch::Launch;
 pub use reports::Report;
-pub use settings::{Fault, Settings};
+pub use settings::{Fault, Sample, Settings};
 pub use sources::{Sources, choose_sources};
 pub use tree::Tree;

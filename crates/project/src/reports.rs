@@ -16,17 +16,19 @@ pub enum Report {
     Sarif,
     Junit,
     Markdown,
+    Annotations,
     /// What `generate` and `cover` write.
     Tests,
 }
 
 /// For each command, keys that its JSON has always had.
-const KEYS_OF_RESULTS: [&[&str]; 10] = [
+const KEYS_OF_RESULTS: [&[&str]; 11] = [
     &["schema", "obstacles"],
     &["schema", "complete", "mutants"],
     &["schema", "checked", "wrong"],
     &["schema", "minimal_set"],
     &["schema", "faults"],
+    &["schema", "accepted"],
     &["schema", "not_killed"],
     &["schema", "not_reached"],
     &["schema", "sufficient"],
@@ -34,8 +36,14 @@ const KEYS_OF_RESULTS: [&[&str]; 10] = [
     &["id", "file", "mutant", "reason", "code"],
 ];
 /// A summary ends with lines that start like these.
-const TOTALS: [&str; 5] =
-    ["Mutants:   ", "Score:     ", "Reused:    ", "No code that has mutants ", "The run was interrupted"];
+const TOTALS: [&str; 6] = [
+    "Mutants:   ",
+    "Score:     ",
+    "Estimate:  ",
+    "Reused:    ",
+    "No code that has mutants ",
+    "The run was interrupted",
+];
 
 impl Report {
     fn of(bytes: &[u8]) -> Option<Self> {
@@ -54,6 +62,7 @@ impl Report {
             () if text.starts_with("<?xml") && text.contains("<testsuites name=\"mutascope\"") => Self::Junit,
             () if text.starts_with('<') && text.contains("<title>mutascope</title>") => Self::Html,
             () if text.starts_with("## Mutation testing\n\n```") => Self::Markdown,
+            () if text.starts_with("::warning title=mutascope") => Self::Annotations,
             () if text.starts_with("\"\"\"Written by mutascope.") => Self::Tests,
             () if TOTALS.iter().any(|it| text.lines().last().is_some_and(|last| last.starts_with(it))) => {
                 Self::Text

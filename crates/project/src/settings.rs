@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use languages::catalog;
 use model::{Error, Invocation, Result, Selection, Share};
@@ -33,10 +34,14 @@ pub struct Settings {
     pub fail_under: Option<f64>,
     /// The lowest score for the files that each glob matches.
     pub fail_under_paths: BTreeMap<String, f64>,
+    /// The JSON of a run whose survivors fail no later one.
+    pub baseline: Option<PathBuf>,
     pub matrix: bool,
     pub faults: Vec<Fault>,
     #[serde(skip)]
     pub since: Option<String>,
+    #[serde(skip)]
+    pub sample: Option<Sample>,
     #[serde(skip)]
     pub shard: Option<Share>,
     #[serde(skip)]
@@ -44,6 +49,14 @@ pub struct Settings {
     /// About settings that have no effect.
     #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+/// A uniform sample of the mutants, which ends at whichever limit comes first.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Sample {
+    pub size: Option<usize>,
+    pub time: Option<Duration>,
+    pub seed: u64,
 }
 
 /// A deliberate fault: `find` becomes `replace` in `file`, or `object` is replaced `with` another.
@@ -77,9 +90,11 @@ impl Default for Settings {
             shortcuts: true,
             fail_under: None,
             fail_under_paths: BTreeMap::new(),
+            baseline: None,
             matrix: false,
             faults: Vec::new(),
             since: None,
+            sample: None,
             shard: None,
             dask: None,
             warnings: Vec::new(),
@@ -151,6 +166,23 @@ impl Settings {
         };
         launch::settle(&mut invocation, tree, interpreter);
         Ok(invocation)
+    }
+
+    /// Those that give a stored run's mutants and suite again.
+    pub fn like(invocation: &Invocation) -> Self {
+        let Invocation { python, pytest_args, test_command, build_command, timeout, selection, .. } =
+            invocation.clone();
+        Self {
+            // A merged run names the interpreter of another machine.
+            python: Some(PathBuf::from(python)).filter(|it| it.exists()),
+            operators: selection.operators.into_iter().collect(),
+            disable_filters: selection.disabled_filters.into_iter().collect(),
+            pytest_args,
+            test_command,
+            build_command,
+            timeout,
+            ..Self::default()
+        }
     }
 
     pub fn job_count(&self) -> usize {

@@ -186,6 +186,10 @@ fn real_path(Base { top, root }: &Base, path: &Path) -> Result<PathBuf> {
     Ok(real)
 }
 
+pub(crate) fn is_test_code(root: &Path, file: &str) -> bool {
+    by_name(root, file, file.as_ref()) == Some(TESTS)
+}
+
 /// Only the part of the path `below` the folder that the user named is held against a file.
 fn by_name(root: &Path, file: &str, below: &Path) -> Option<&'static str> {
     let path = Path::new(file);

@@ -1,19 +1,15 @@
 //! One mutant or one function, in full.
 
-use model::{Class, Function, Mutant, Tag};
+use model::{Class, Function, Mutant, Run, Tag};
 
-use crate::words::{nearest_test, printable, short_id, some_of, verdict_name, why};
+use crate::words::{commands, nearest_test, printable, short_id, some_of, verdict_name, why};
 use crate::{Sources, outputs};
 
 const TESTS_SHOWN: usize = 10;
 
-pub fn mutant_detail(sources: &Sources, mutant: &Mutant) -> String {
-    let place = mutant.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-    let mut text = format!(
-        "{}  {}:{}{place}\n{}: {}\n\n",
-        mutant.id, mutant.file, mutant.line, mutant.operator, mutant.description
-    );
-    text += &match sources.read(&mutant.file) {
+/// Or a sentence on why there is none.
+pub fn diff(sources: &Sources, mutant: &Mutant) -> String {
+    match sources.read(&mutant.file) {
         _ if mutant.edits.is_empty() => {
             "A macro or a template generates this code, so no edit of a file gives it.\n".into()
         }
@@ -23,15 +19,36 @@ pub fn mutant_detail(sources: &Sources, mutant: &Mutant) -> String {
             similar::TextDiff::from_lines(before, &after).unified_diff().to_string().replace("\r\n", "\n")
         }
         Err(stale) => format!("{stale}\n"),
-    };
+    }
+}
+
+fn next_steps(run: &Run, id: &str) -> String {
+    let line =
+        |(what, command): (&str, String)| format!("{what}:\n  {}\n", command.replacen("ID", short_id(id), 1));
+    "\n".to_owned() + &String::from_iter(commands(run).map(line))
+}
+
+pub fn mutant_detail(sources: &Sources, mutant: &Mutant) -> String {
+    let place = mutant.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+    let mut text = format!(
+        "{}  {}:{}{place}\n{}: {}\n\n",
+        mutant.id, mutant.file, mutant.line, mutant.operator, mutant.description
+    );
+    text += &diff(sources, mutant);
     text += &format!("\n{}: {}\n", verdict_name(mutant), why(mutant));
     text.extend(nearest_test(mutant).map(|test| format!("The nearest test to extend: {test}\n")));
     if mutant.tags.contains(&Tag::CleanUp) {
         text += "This code only frees memory: the test that it lacks is a leak test.\n";
     }
     let function = sources.run.functions.iter().find(|it| Some(&it.id) == mutant.function_id.as_ref());
-    text.extend(function.map(tests_of));
+    match mutant.insight.why.as_ref().filter(|it| !it.tests.is_empty()) {
+        Some(why) => {
+            text += &format!("Tests that run it: {}\n", some_of(&why.tests, TESTS_SHOWN, why.test_count))
+        }
+        None => text.extend(function.map(tests_of)),
+    }
     text.extend(function.filter(|_| mutant.insight.output.is_some()).map(outputs::detail));
+    text.extend(mutant.is_missed().then(|| next_steps(sources.run, &mutant.id)));
     printable(&text)
 }
 
@@ -72,7 +89,8 @@ pub fn function_detail(sources: &Sources, function: &Function) -> String {
         text += "Only a crash protects it: with another result the tests fail, but none of their own checks does.\n";
     }
     text += &tests_of(function);
-    for mutant in sources.run.mutants.iter().filter(|it| it.function_id.as_ref() == Some(&function.id)) {
+    let own = || sources.run.mutants.iter().filter(|it| it.function_id.as_ref() == Some(&function.id));
+    for mutant in own() {
         text += &format!(
             "  {}  line {}  {:<11}  {}\n",
             short_id(&mutant.id),
@@ -81,5 +99,7 @@ pub fn function_detail(sources: &Sources, function: &Function) -> String {
             mutant.description
         );
     }
-    printable(&(text + &outputs::detail(function)))
+    text += &outputs::detail(function);
+    text.extend(own().any(Mutant::is_missed).then(|| next_steps(sources.run, &function.id)));
+    printable(&text)
 }

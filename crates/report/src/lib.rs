@@ -1,5 +1,6 @@
 //! What people read: a file for each format.
 
+mod annotations;
 mod detail;
 mod html;
 mod junit;
@@ -18,7 +19,8 @@ mod survivors;
 mod timings;
 mod words;
 
-pub use detail::{function_detail, mutant_detail};
+pub use annotations::annotations;
+pub use detail::{diff, function_detail, mutant_detail};
 pub use html::html;
 pub use junit::junit;
 pub use listing::listing;
@@ -29,6 +31,7 @@ pub use sarif::sarif;
 pub use sources::Sources;
 pub use strength::strength;
 pub use stryker::stryker;
-pub use summary::summary;
+pub use summary::{summary, totals};
+pub use survivors::ranked;
 pub use timings::timings;
-pub use words::{counted, printable};
+pub use words::{advice, counted, printable, why};

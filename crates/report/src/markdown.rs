@@ -2,13 +2,13 @@
 
 use model::{Mutant, Run, Verdict};
 
-use crate::summary::totals;
-use crate::survivors::Survivors;
-use crate::words::{advice, counted, printable, short_id, verdict_name};
+use crate::summary::{lead, totals};
+use crate::survivors::{Survivors, by_line};
+use crate::words::{advice, counted, printable, verdict_name};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MOST_BYTES: usize = 50_000;
-const MUTANTS_SHOWN: usize = 10;
+const LINES_SHOWN: usize = 10;
 
 fn fence(text: &str, least: usize) -> String {
     "`".repeat(text.split(|it| it != '`').map(|run| run.len() + 1).fold(least, usize::max))
@@ -37,22 +37,21 @@ pub fn markdown(run: &Run) -> String {
     }
     let uncovered =
         Survivors::grouped(run.mutants.iter().filter(|it| it.verdict() == Some(Verdict::NotCovered)));
-    for (title, groups) in [("Survivors", &survivors.groups), ("Code that no test runs", &uncovered)] {
+    let mut last = [&survivors.incidental[..], &survivors.clean_up.1].concat();
+    last.sort_by_key(|it| (&it.file, it.line));
+    for (title, groups) in [
+        ("Survivors", &survivors.groups),
+        ("Code that no test runs", &uncovered),
+        ("Logging, messages and clean-up", &Survivors::grouped(last)),
+    ] {
         for group in groups {
-            let line = |it: &&Mutant| {
-                format!(
-                    "line {}: {}  [{}]\n  {}: {}\n",
-                    it.line,
-                    it.description,
-                    short_id(&it.id),
-                    verdict_name(it),
-                    advice(it)
-                )
+            let line = |it: &Vec<&Mutant>| {
+                format!("line {}: {}\n  {}: {}\n", it[0].line, lead(it), verdict_name(it[0]), advice(it[0]))
             };
-            let mut lines: String = group.iter().take(MUTANTS_SHOWN).map(line).collect();
+            let all = by_line(group);
+            let mut lines: String = all.iter().take(LINES_SHOWN).map(line).collect();
             lines.extend(
-                (group.len() > MUTANTS_SHOWN)
-                    .then(|| format!("… and {} more\n", group.len() - MUTANTS_SHOWN)),
+                (all.len() > LINES_SHOWN).then(|| format!("… and {} more lines\n", all.len() - LINES_SHOWN)),
             );
             let name = group[0].function.as_deref().map_or("Outside functions".into(), code);
             entries.push((title, format!("{name} in {}\n\n{}\n", code(&group[0].file), block(&lines))));

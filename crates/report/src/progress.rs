@@ -3,7 +3,7 @@
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use model::Event;
 
 use crate::words::{counted, printable};
@@ -15,6 +15,7 @@ pub struct Progress {
     is_judged: Vec<bool>,
     judged: usize,
     pending: usize,
+    judging_began: Instant,
     last_line: Instant,
 }
 
@@ -22,7 +23,14 @@ impl Default for Progress {
     fn default() -> Self {
         let bar = std::io::stderr().is_terminal().then(ProgressBar::new_spinner);
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
-        Self { bar, is_judged: Vec::new(), judged: 0, pending: 0, last_line: Instant::now() }
+        Self {
+            bar,
+            is_judged: Vec::new(),
+            judged: 0,
+            pending: 0,
+            judging_began: Instant::now(),
+            last_line: Instant::now(),
+        }
     }
 }
 
@@ -40,6 +48,7 @@ impl Progress {
             (Event::Warning(warning), _) => self.say(&format!("warning: {warning}")),
             (Event::Planned { run, pending }, bar) => {
                 (self.is_judged, self.pending) = (vec![false; run.mutants.len()], *pending);
+                self.judging_began = Instant::now();
                 self.say(&format!(
                     "Judging {} with {}",
                     counted(*pending, "mutant"),
@@ -59,7 +68,15 @@ impl Progress {
                     bar.set_position(self.judged as u64);
                 } else if self.last_line.elapsed() >= PLAIN_LINE_EVERY {
                     self.last_line = Instant::now();
-                    self.say(&format!("Judged {} of {}", self.judged, self.pending));
+                    let each = self.judging_began.elapsed().as_secs_f64() / self.judged as f64;
+                    let left =
+                        Duration::from_secs_f64(each * self.pending.saturating_sub(self.judged) as f64);
+                    self.say(&format!(
+                        "Judged {} of {}; about {} left",
+                        self.judged,
+                        self.pending,
+                        HumanDuration(left)
+                    ));
                 }
             }
         }

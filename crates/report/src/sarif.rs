@@ -12,15 +12,30 @@ use serde_sarif::sarif::{
 
 use crate::Sources;
 use crate::span::Span;
-use crate::survivors::Survivors;
+use crate::survivors::{Survivors, ranked};
 use crate::words::{advice, verdict_name};
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
-const RULES: [(&str, &str); 4] = [
-    ("pseudo-tested", "Tests run this function, and pass without its body"),
-    ("survived", "Tests pass with this code changed"),
-    ("not-covered", "No test runs this code"),
-    ("flaky", "Only a test that fails by chance noticed this change"),
+/// GitHub refuses a run with more.
+const MOST_RESULTS: usize = 25_000;
+/// Each with what it means, and what to do.
+const RULES: [(&str, &str, &str); 4] = [
+    (
+        "pseudo-tested",
+        "Tests run this function, and pass without its body",
+        "Assert what the function returns or does.",
+    ),
+    (
+        "survived",
+        "Tests pass with this code changed",
+        "Add an assertion or an input that tells the two apart, or record with `mutascope accept` that it does not matter.",
+    ),
+    (
+        "not-covered",
+        "No test runs this code",
+        "Write a test that runs it, or have `mutascope generate` write one.",
+    ),
+    ("flaky", "Only a test that fails by chance noticed this change", "Make that test repeatable."),
 ];
 
 fn result(rule: &str, id: &str, file: &str, region: Region, text: &str) -> sarif::Result {
@@ -46,14 +61,14 @@ fn result(rule: &str, id: &str, file: &str, region: Region, text: &str) -> sarif
 pub fn sarif(sources: &Sources) -> Result<String> {
     let files: HashMap<String, _> =
         sources.files()?.into_iter().map(|(source, _)| (source.file.clone(), source)).collect();
-    let mut results = Vec::new();
+    let (mut results, path) = (Vec::new(), sources.in_repository());
     for function in Survivors::of(sources.run).pseudo_tested {
         let text = format!("Tests run {}, and pass without its body.", function.name);
         let region =
             Region::builder().start_line(function.line as i64).end_line(function.end_line as i64).build();
-        results.push(result(RULES[0].0, &function.id, &function.file, region, &text));
+        results.push(result(RULES[0].0, &function.id, &path(&function.file), region, &text));
     }
-    for mutant in sources.run.mutants.iter().filter(|it| it.is_missed()) {
+    for mutant in ranked(sources.run).into_iter().flatten().take(MOST_RESULTS) {
         let Span { start, end, .. } = Span::of(&files[&mutant.file], mutant);
         let region = Region::builder()
             .start_line(start.line as i64)
@@ -62,11 +77,17 @@ pub fn sarif(sources: &Sources) -> Result<String> {
             .end_column(end.column as i64)
             .build();
         let text = format!("{}: {}", mutant.description, advice(mutant));
-        results.push(result(verdict_name(mutant), &mutant.id, &mutant.file, region, &text));
+        results.push(result(verdict_name(mutant), &mutant.id, &path(&mutant.file), region, &text));
     }
-    let rules = RULES.map(|(id, text)| {
-        let about = MultiformatMessageString::builder().text(text).build();
-        ReportingDescriptor::builder().id(id).short_description(about).build()
+    results.truncate(MOST_RESULTS);
+    let rules = RULES.map(|(id, meaning, cure)| {
+        let text = |text: &str| MultiformatMessageString::builder().text(text).build();
+        ReportingDescriptor::builder()
+            .id(id)
+            .short_description(text(meaning))
+            .full_description(text(&format!("{meaning}. {cure}")))
+            .help(text(cure))
+            .build()
     });
     let driver =
         ToolComponent::builder().name("mutascope").version(env!("CARGO_PKG_VERSION")).rules(rules).build();

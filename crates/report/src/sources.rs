@@ -3,6 +3,7 @@ use std::path::Path;
 
 use languages::Source;
 use model::{Error, Function, Mutant, Result, Run};
+use system::Base;
 
 /// The project's files, as long as they are still the ones that a run was made from.
 pub struct Sources<'a> {
@@ -18,6 +19,13 @@ impl Sources<'_> {
             .ok_or_else(|| {
                 Error::Usage(format!("{file} has changed since the stored run; run `mutascope run` again"))
             })
+    }
+
+    /// Turns a file's name into its path from the top of the repository, by which code hosts know it.
+    pub(crate) fn in_repository(&self) -> impl Fn(&str) -> String {
+        let top = system::git::top_holding(self.root).unwrap_or(self.root.into());
+        let (project, repository) = (Base { top: top.clone(), root: self.root.into() }, Base::alone(&top));
+        move |file| repository.name(&project.path(file)).unwrap_or(file.into())
     }
 
     /// Each file that has mutants, with them.

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use model::{Family, Function, Mutant, Run, Score, TestStatus, Verdict};
+use model::{Estimate, Family, Function, Mutant, Run, Score, TestStatus, Verdict};
 
-use crate::survivors::Survivors;
+use crate::survivors::{Survivors, by_line};
 use crate::words::{counted, printable, short_id, some_of, verdict_name};
 use crate::{Sources, outputs};
 
 const SOURCE_LINES_SHOWN: usize = 8;
 const TESTS_SHOWN: usize = 3;
 const SURVIVORS_SHOWN: usize = 40;
-const SURVIVORS_SHOWN_IN_A_FUNCTION: usize = 8;
+const LINES_SHOWN_IN_A_FUNCTION: usize = 8;
 
 pub fn summary(sources: &Sources) -> String {
     let run = sources.run;
@@ -21,6 +21,7 @@ pub fn summary(sources: &Sources) -> String {
         pseudo_tested_section(sources, &survivors.pseudo_tested, &by_function),
         survivor_section(&survivors.groups),
         outputs::section(run),
+        incidental_section(&survivors.incidental),
         clean_up_section(&survivors.clean_up.0, &survivors.clean_up.1),
         tests_section(run)
             + &left_out(run)
@@ -85,16 +86,12 @@ fn survivor_section(groups: &[Vec<&Mutant>]) -> String {
                 group[0].file,
                 group[0].function.as_deref().unwrap_or("(outside functions)")
             );
-            for mutant in group.iter().take(SURVIVORS_SHOWN_IN_A_FUNCTION) {
-                text += &format!(
-                    "  line {:<4} {}  [{}]\n",
-                    mutant.line,
-                    mutant.description,
-                    short_id(&mutant.id)
-                );
+            let lines = by_line(group);
+            for line in lines.iter().take(LINES_SHOWN_IN_A_FUNCTION) {
+                text += &format!("  line {:<4} {}\n", line[0].line, lead(line));
                 shown += 1;
             }
-            if group.len() > SURVIVORS_SHOWN_IN_A_FUNCTION {
+            if lines.len() > LINES_SHOWN_IN_A_FUNCTION {
                 text += &format!("  … of {}\n", group.len());
             }
         }
@@ -103,6 +100,27 @@ fn survivor_section(groups: &[Vec<&Mutant>]) -> String {
         text += &format!("\n`mutascope report --format html --output report.html` has all {count}.");
     }
     text + "\n`mutascope show ID` says why one survived, and which test to extend.\n"
+}
+
+/// The survivor that leads a line, and how many more it stands for.
+pub(crate) fn lead(line: &[&Mutant]) -> String {
+    let more =
+        if line.len() > 1 { format!("  and {} more on this line", line.len() - 1) } else { String::new() };
+    format!("{}  [{}]{more}", line[0].description, short_id(&line[0].id))
+}
+
+fn incidental_section(mutants: &[&Mutant]) -> String {
+    if mutants.is_empty() {
+        return String::new();
+    }
+    let lines = by_line(mutants);
+    let shown = lines
+        .iter()
+        .take(LINES_SHOWN_IN_A_FUNCTION)
+        .map(|it| format!("  {}:{}  {}\n", it[0].file, it[0].line, lead(it)));
+    format!("{} in logging, messages and clean-up:\n", counted(mutants.len(), "survivor"))
+        + &String::from_iter(shown)
+        + if lines.len() > LINES_SHOWN_IN_A_FUNCTION { "  …\n" } else { "" }
 }
 
 fn clean_up_section(functions: &[&Function], mutants: &[&Mutant]) -> String {
@@ -149,7 +167,7 @@ fn tally<T: Ord>(things: impl Iterator<Item = T>, name: impl Fn(&T) -> &'static 
     if parts.is_empty() { "none".into() } else { parts.join(", ") }
 }
 
-pub(crate) fn totals(run: &Run) -> String {
+pub fn totals(run: &Run) -> String {
     let mut text = String::new();
     if let Some(shard) = &run.shard {
         text += &format!(
@@ -181,6 +199,9 @@ pub(crate) fn totals(run: &Run) -> String {
         }
         text += "\n";
     }
+    if let Some(Estimate { low, high, .. }) = run.estimate {
+        text += &format!("Estimate:  from {low:.1}% to {high:.1}% for all mutants, at 95% confidence\n");
+    }
     if run.reused > 0 {
         text += &format!("Reused:    {}, since nothing has changed\n", counted(run.reused, "verdict"));
     }
@@ -188,8 +209,8 @@ pub(crate) fn totals(run: &Run) -> String {
         text += &format!("No code that has mutants has changed since {base}.\n");
     }
     if !run.complete {
-        text +=
-            "The run was interrupted; these are its verdicts so far, and the next run goes on from them.\n";
+        text += "The run was interrupted; these are its verdicts so far. The next run goes on from them, and \
+                 `report --last-complete` has any earlier result.\n";
     }
     text
 }

@@ -10,6 +10,8 @@ pub(crate) struct Survivors<'r> {
     pub pseudo_tested: Vec<&'r Function>,
     /// The other survivors, by function, most important first.
     pub groups: Vec<Vec<&'r Mutant>>,
+    /// Those in code that only logs, words a message or lets go of a resource.
+    pub incidental: Vec<&'r Mutant>,
     /// Pseudo-tested functions and survivors that only free memory.
     pub clean_up: (Vec<&'r Function>, Vec<&'r Mutant>),
 }
@@ -34,7 +36,9 @@ impl<'r> Survivors<'r> {
         let survivors = survivors.filter(|it| !it.function_id.as_ref().is_some_and(|id| folded.contains(id)));
         let (clean_up, others): (Vec<&Mutant>, Vec<_>) =
             survivors.partition(|it| it.tags.contains(&Tag::CleanUp));
-        Self { pseudo_tested, groups: Self::grouped(others), clean_up: (freeing, clean_up) }
+        let (incidental, others): (_, Vec<_>) =
+            others.into_iter().partition(|it| it.tags.contains(&Tag::Incidental));
+        Self { pseudo_tested, groups: Self::grouped(others), incidental, clean_up: (freeing, clean_up) }
     }
 
     pub fn grouped(mutants: impl IntoIterator<Item = &'r Mutant>) -> Vec<Vec<&'r Mutant>> {
@@ -43,19 +47,63 @@ impl<'r> Survivors<'r> {
             groups.entry((&mutant.file, mutant.function_id.as_deref())).or_default().push(mutant);
         }
         let mut groups = Vec::from_iter(groups.into_values());
-        // A body that survives says more than any small edit, a function more than a constant, and a wrong value
-        // that got past the tests more than an input that they lack.
-        let weight = |it: &&Mutant| {
-            1 + usize::from(it.insight.why.as_ref().is_none_or(|it| it.cause == Cause::Unnoticed))
-        };
+        // A body that survives says more than any small edit, and a function more than a constant.
         groups.sort_by_key(|group| {
             let has_body = group.iter().any(|it| it.family == Family::Extreme);
             (
-                Reverse((has_body, group[0].function.is_some(), group.iter().map(weight).sum::<usize>())),
+                Reverse((
+                    has_body,
+                    group[0].function.is_some(),
+                    by_line(group).iter().map(|it| weight(it[0])).sum::<usize>(),
+                )),
                 &group[0].file,
                 group[0].line,
             )
         });
         groups
     }
+}
+
+/// A wrong value that got past the tests says more than an input that they lack.
+fn weight(mutant: &Mutant) -> usize {
+    1 + usize::from(mutant.insight.why.as_ref().is_none_or(|it| it.cause == Cause::Unnoticed))
+}
+
+/// One test is likely to kill all the survivors of a line. The one that says the most leads.
+pub(crate) fn by_line<'r>(mutants: &[&'r Mutant]) -> Vec<Vec<&'r Mutant>> {
+    let lines = mutants.chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line)).map(Vec::from);
+    let mut lines = Vec::from_iter(lines);
+    for line in &mut lines {
+        line.sort_by_key(|it| Reverse((it.family == Family::Extreme, weight(it))));
+    }
+    lines
+}
+
+/// Every missed mutant, in groups that one test is likely to kill, most important first.
+pub fn ranked(run: &Run) -> Vec<Vec<&Mutant>> {
+    let (survivors, by_function) = (Survivors::of(run), run.mutants_by_function());
+    let all_in = |function: &&Function| {
+        let own = by_function[&*function.id].iter().copied();
+        let mut own =
+            Vec::from_iter(own.filter(|it| it.is_missed() && it.verdict() != Some(Verdict::NotCovered)));
+        own.sort_by_key(|it| it.family != Family::Extreme);
+        own
+    };
+    let uncovered = run.mutants.iter().filter(|it| it.verdict() == Some(Verdict::NotCovered));
+    // A test of a function that never runs reaches much of it; of one that does, a branch at a time.
+    let uncovered = Survivors::grouped(uncovered).into_iter().flat_map(|mut group| {
+        if group.iter().all(|it| it.family != Family::Extreme) {
+            return by_line(&group);
+        }
+        group.sort_by_key(|it| it.family != Family::Extreme);
+        vec![group]
+    });
+    (survivors.pseudo_tested.iter().map(all_in))
+        .chain(survivors.groups.iter().flat_map(|it| by_line(it)))
+        .chain(uncovered)
+        .chain(by_line(&survivors.incidental))
+        .chain(survivors.clean_up.0.iter().map(all_in))
+        .chain(by_line(&survivors.clean_up.1))
+        .filter(|it| !it.is_empty())
+        .collect()
 }

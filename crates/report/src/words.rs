@@ -1,4 +1,4 @@
-use model::{Mutant, Verdict};
+use model::{Mutant, Run, Verdict};
 
 /// Enough of an id to be unique in any real project; commands take any prefix.
 pub fn short_id(id: &str) -> &str {
@@ -20,11 +20,29 @@ pub fn verdict_name(mutant: &Mutant) -> &'static str {
     mutant.verdict().map_or("unjudged", |verdict| verdict.name())
 }
 
-/// Source and test names may hold control characters, which a terminal would obey.
+/// Source and test names may hold control characters, which a terminal would obey, and the marks that start a
+/// command to a CI runner: `::` at the start of a line, and `##[` or `##vso[` anywhere.
 pub fn printable(text: &str) -> String {
-    text.chars()
-        .map(|it| if it.is_control() && !matches!(it, '\n' | '\t') { '\u{fffd}' } else { it })
-        .collect()
+    let text = text.replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), "\u{fffd}");
+    let disarmed = |line: &str| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", "\\::", 1),
+        false => line.to_owned(),
+    };
+    String::from_iter(text.split_inclusive('\n').map(disarmed))
+        .replace("##[", "##\\[")
+        .replace("##vso[", "##vso\\[")
+}
+
+/// The commands that act on a missed mutant, or on those of a function; `ID` stands for its id.
+pub(crate) fn commands(run: &Run) -> [(&'static str, String); 3] {
+    let folder =
+        run.test_files.keys().next().map_or("tests", |it| it.rsplit_once('/').map_or(".", |it| it.0));
+    let folder = shlex::try_quote(folder).ok().filter(|it| !it.starts_with('-')).unwrap_or("tests".into());
+    [
+        ("Write its test", format!("mutascope generate ID --output {folder}")),
+        ("Judge it again", "mutascope recheck ID".into()),
+        ("Accept it", "mutascope accept ID --reason \"why it does not matter\"".into()),
+    ]
 }
 
 pub fn why(mutant: &Mutant) -> String {

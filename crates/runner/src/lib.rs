@@ -14,4 +14,4 @@ pub use clock::Clock;
 pub use compiling::{Compiled, compile_mutants};
 pub use context::{Change, Context};
 pub use runner::Runner;
-pub use trace::{Instrumented, Trace, TracedTest, establish};
+pub use trace::{Instrumented, Trace, TracedTest, establish, trace_once};

@@ -14,8 +14,17 @@ const MIGRATIONS: [&str; 2] = [
      INSERT INTO cache VALUES (NULL, NULL);
      CREATE TABLE dependency (name TEXT, is_listed INTEGER, stamp TEXT, PRIMARY KEY (name, is_listed)) WITHOUT ROWID;
      CREATE TABLE verdict (mutant TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
-     CREATE TABLE flaky (test TEXT PRIMARY KEY) WITHOUT ROWID;",
+     CREATE TABLE flaky (test TEXT PRIMARY KEY) WITHOUT ROWID;
+     CREATE TABLE earlier_run (json TEXT NOT NULL);
+     CREATE TABLE earlier_mutant (position INTEGER PRIMARY KEY, json TEXT NOT NULL, judgement TEXT);
+     CREATE TABLE failure (cause TEXT);
+     INSERT INTO failure VALUES (NULL);",
 ];
+/// A complete run is kept aside for as long as the stored one is not complete.
+const KEEP_COMPLETE_RUN: &str = "
+    INSERT INTO earlier_mutant SELECT * FROM mutant WHERE (SELECT json ->> 'complete' FROM run);
+    INSERT INTO earlier_run SELECT * FROM run WHERE json ->> 'complete';";
+const FORGET_EARLIER_RUN: &str = "DELETE FROM earlier_run; DELETE FROM earlier_mutant;";
 const FORMAT: u32 = MIGRATIONS.len() as u32;
 /// Verdicts are written in batches; a run that is killed loses at most this much of its work.
 const WRITE_EVERY: Duration = Duration::from_millis(250);
@@ -68,20 +77,48 @@ impl Store {
 
     /// The stored run, if there is one. Reading it makes no file.
     pub fn last_run(state: &Path) -> Result<Option<Run>> {
+        Self::run_in(state, "")
+    }
+
+    pub fn last_complete_run(state: &Path) -> Result<Option<Run>> {
+        match Self::last_run(state)? {
+            Some(run) if !run.complete => Self::run_in(state, "earlier_"),
+            run => Ok(run),
+        }
+    }
+
+    /// Why the last `run` has given no verdicts, if it has not. The stored run is then an older one.
+    pub fn failure(state: &Path) -> Result<Option<String>> {
+        if !Self::file_in(state).exists() {
+            return Ok(None);
+        }
+        let store = Self::open(state)?;
+        let cause = store.connection.query_row("SELECT cause FROM failure", [], |row| row.get(0));
+        cause.map_err(|cause| unreadable(&store.file, &cause))
+    }
+
+    pub fn set_failure(&mut self, cause: Option<&str>) -> Result<()> {
+        self.write(|it| Ok(it.execute("UPDATE failure SET cause = ?", [cause]).map(drop)?))
+    }
+
+    /// `prefix` starts the names of its tables.
+    fn run_in(state: &Path, prefix: &str) -> Result<Option<Run>> {
         if !Self::file_in(state).exists() {
             return Ok(None);
         }
         let mut store = Self::open(state)?;
-        store.read().map_err(|cause| unreadable(&store.file, &*cause))
+        store.read(prefix).map_err(|cause| unreadable(&store.file, &*cause))
     }
 
-    fn read(&mut self) -> Fallible<Option<Run>> {
+    fn read(&mut self, prefix: &str) -> Fallible<Option<Run>> {
         let transaction = self.connection.transaction()?;
-        let json: Option<String> =
-            transaction.query_row("SELECT json FROM run", [], |row| row.get(0)).optional()?;
+        let json: Option<String> = transaction
+            .query_row(&format!("SELECT json FROM {prefix}run"), [], |row| row.get(0))
+            .optional()?;
         let Some(json) = json else { return Ok(None) };
         let mut run: Run = serde_json::from_str(&json)?;
-        let mut query = transaction.prepare("SELECT json, judgement FROM mutant ORDER BY position")?;
+        let mut query =
+            transaction.prepare(&format!("SELECT json, judgement FROM {prefix}mutant ORDER BY position"))?;
         for row in
             query.query_map([], |row| Ok((row.get::<_, String>(0)?, row.get::<_, Option<String>>(1)?)))?
         {
@@ -132,6 +169,7 @@ impl Store {
     /// Replaces the stored run, all at once. With a `scope`, it may stand for the next run that has the same.
     pub fn save(&mut self, run: &Run, scope: Option<&str>) -> Result<()> {
         self.write(|transaction| {
+            transaction.execute_batch(if run.complete { FORGET_EARLIER_RUN } else { KEEP_COMPLETE_RUN })?;
             transaction.execute_batch("DELETE FROM run; DELETE FROM mutant;")?;
             transaction
                 .execute("INSERT INTO run VALUES (?)", [serde_json::to_string(&run.without_mutants())?])?;
@@ -149,7 +187,7 @@ impl Store {
     /// Keeps what a run in progress finds.
     pub fn note(&mut self, event: &Event) -> Result<()> {
         match *event {
-            Event::Planned { run, .. } => return self.save(run, None),
+            Event::Planned { run, .. } => return self.save(run, None).and_then(|()| self.set_failure(None)),
             Event::Judged { mutant, id, judgement } => {
                 self.unwritten.push((mutant, id.into(), judgement.clone()))
             }

@@ -1,12 +1,14 @@
 //! Ctrl-C and its kin set a flag that every wait polls, so that a run can keep its verdicts.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::Instant;
 
 use model::{Context, Error, Result};
 use signal_hook::consts::TERM_SIGNALS;
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// The second signal ends the process at once.
 pub fn listen() -> Result<()> {
@@ -18,6 +20,13 @@ pub fn listen() -> Result<()> {
     Ok(())
 }
 
+/// From then on, every wait ends as if at a signal.
+pub fn set_deadline(deadline: Option<Instant>) {
+    *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner) = deadline;
+}
+
 pub fn check() -> Result<()> {
-    if REQUESTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    let is_late =
+        DEADLINE.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|it| it <= Instant::now());
+    if is_late || REQUESTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
 }

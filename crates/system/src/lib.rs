@@ -17,8 +17,8 @@ pub mod tree;
 pub use base::Base;
 pub use platform::{FolderWatch, children, is_deadlocked, usage};
 pub use posix::{
-    Channel, FORK_IS_SAFE, SYMBOL_PREFIX, channel, descendants, is_library, kill_group, make_executable,
-    nudge, shell, symlink,
+    Channel, FORK_IS_SAFE, SYMBOL_PREFIX, ask_to_end, channel, descendants, is_library, kill_group,
+    make_executable, nudge, shell, symlink,
 };
 pub use process::{Finished, Process, Usage, run, run_sparing};
 pub use solver::find_z3;

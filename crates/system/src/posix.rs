@@ -67,7 +67,7 @@ pub fn nudge(process: u32) {
 }
 
 /// As Ctrl-C does, after which a test runner still tears down what it has set up.
-pub(crate) fn ask_to_end(process: u32) {
+pub fn ask_to_end(process: u32) {
     let _ = kill(Pid::from_raw(process as i32), Signal::SIGINT);
 }
 

@@ -127,6 +127,7 @@ impl<'a> Workspace<'a> {
             "progress": self.folder.join("progress"),
             "watches": self.watches_file(),
             "left_out": self.folder.join(LEFT_OUT_FILE),
+            "last_tests": self.origin.last_tests,
             "fence": self.temporary.join("fence"),
         })
     }

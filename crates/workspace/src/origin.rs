@@ -17,6 +17,8 @@ pub struct Origin {
     pub repositories: Vec<PathBuf>,
     /// Where the fence notes what this command's processes do outside their workspaces.
     pub journal: PathBuf,
+    /// If there are any, the suite ends with the test after the last of these.
+    pub last_tests: Vec<String>,
 }
 
 impl Origin {
@@ -29,7 +31,8 @@ impl Origin {
         let journal = state.join("journal");
         system::tree::create(&journal).cannot(format!("write {}", journal.display()))?;
         let (repositories, is_fenced) = (system::git::folders_around(&root), project.is_fenced);
-        Ok(Self { root, state, tree: project.tree(named)?, interpreter, is_fenced, repositories, journal })
+        let tree = project.tree(named)?;
+        Ok(Self { root, state, tree, interpreter, is_fenced, repositories, journal, last_tests: Vec::new() })
     }
 
     /// `None` for a project that has nothing to build.

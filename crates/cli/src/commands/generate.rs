@@ -1,5 +1,7 @@
+use std::path::Path;
+
 use generate::Options;
-use model::{Error, Mutant, Result, Run};
+use model::Result;
 use project::{Project, Settings};
 use report::{Progress, counted, printable};
 
@@ -10,60 +12,31 @@ const MISSES_SHOWN: usize = 15;
 
 fn options<'a>(search: &Search, say: &'a (dyn Fn(&str) + Sync)) -> Options<'a> {
     let jobs = Settings { jobs: search.jobs.map(usize::from), ..Settings::default() }.job_count();
-    Options { budget: search.budget, seed: search.seed, jobs, force: search.force, say }
-}
-
-/// The missed mutants that any of the targets names, or all of them.
-fn chosen<'r>(project: &Project, run: &'r Run, targets: &[String]) -> Result<Vec<&'r Mutant>> {
-    let mut is_chosen = vec![targets.is_empty(); run.mutants.len()];
-    for target in targets {
-        let path = std::fs::canonicalize(target).ok();
-        let functions = run.functions.iter().map(|it| &it.id);
-        let ids: Vec<&String> = run
-            .mutants
-            .iter()
-            .map(|it| &it.id)
-            .chain(functions)
-            .filter(|id| id.starts_with(target))
-            .collect();
-        if path.is_none() && ids.len() != 1 {
-            return Err(Error::Usage(format!(
-                "`{target}` is no file, and starts {} ids of the stored run; give a path or more of an id",
-                ids.len()
-            )));
-        }
-        for (mutant, is_chosen) in run.mutants.iter().zip(&mut is_chosen) {
-            *is_chosen |= match &path {
-                Some(path) => project.root.join(&mutant.file).starts_with(path),
-                None => mutant.id == *ids[0] || mutant.function_id.as_ref() == Some(ids[0]),
-            };
-        }
-    }
-    Ok(run
-        .mutants
-        .iter()
-        .zip(is_chosen)
-        .filter(|(it, is_chosen)| *is_chosen && it.is_missed())
-        .map(|(it, _)| it)
-        .collect())
+    Options { budget: search.budget, seed: search.seed, jobs, force: search.force, numbers_files: false, say }
 }
 
 pub fn generate(project: &Project, arguments: &Generate) -> Result<bool> {
     let output = &arguments.search.output;
     output.check()?;
-    let run = stored::last_run(project)?;
-    let mutants = chosen(project, &run, &arguments.targets)?;
+    let run = arguments.which.run(project)?;
+    let named = stored::named(project, &run, &arguments.targets)?;
+    let mutants = stored::missed(&named, |line| Progress::default().say(line))?;
     if mutants.is_empty() {
         let nothing = generate::Generated { schema: model::SCHEMA, ..Default::default() };
-        return output
-            .give(b"The tests miss none of these mutants, so there is nothing to write.\n", &nothing)
-            .map(|()| true);
+        let text = match named.iter().filter(|it| !it.is_judged()).count() {
+            0 => "The tests miss none of these mutants, so there is nothing to write.\n".into(),
+            skipped => format!(
+                "There is nothing to write: {skipped} of these mutants were skipped, and no other is missed.\n"
+            ),
+        };
+        return output.give(text.as_bytes(), &nothing).map(|()| true);
     }
     let progress = Progress::default();
     let say = |line: &str| progress.say(line);
     let _lock = project.lock(|| say(super::WAITING))?;
-    let generated =
-        generate::generate(project, &run, &mutants, &arguments.folder, &options(&arguments.search, &say))?;
+    let numbers_files = arguments.targets.iter().any(|it| !Path::new(it).exists());
+    let options = Options { numbers_files, ..options(&arguments.search, &say) };
+    let generated = generate::generate(project, &run, &mutants, &arguments.folder, &options)?;
     drop(progress);
     let misses = generated.not_killed.iter().take(MISSES_SHOWN);
     let mut text: String = misses

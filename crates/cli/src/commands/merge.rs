@@ -11,8 +11,7 @@ use crate::arguments::Merge;
 
 pub fn merge(project: &Project, arguments: &Merge) -> Result<bool> {
     arguments.output.check()?;
-    let settings = Settings::read(&project.root)?;
-    let settings = Settings { fail_under: arguments.fail_under.or(settings.fail_under), ..settings };
+    let settings = arguments.gates.apply(Settings::read(&project.root)?);
     settings.selection()?;
     let gates = Gates::new(project, &settings)?;
     let mut run = model::merge(arguments.files.iter().map(read).collect::<Result<_>>()?)?;
@@ -26,7 +25,8 @@ pub fn merge(project: &Project, arguments: &Merge) -> Result<bool> {
     }
     let _lock = project.lock(|| Progress::default().say(super::WAITING))?;
     acceptance::apply(project, &Ledger::read(&project.root)?, &mut run, settings.job_count())?;
-    Store::open(&project.state())?.save(&run, None)?;
+    let mut store = Store::open(&project.state())?;
+    store.save(&run, None).and_then(|()| store.set_failure(None))?;
     run.conclude();
     arguments.output.give(report::summary(&Sources { root: &project.root, run: &run }).as_bytes(), &run)?;
     super::run::meets(&gates, &run)

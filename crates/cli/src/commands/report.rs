@@ -1,9 +1,10 @@
 use model::{Error, Result};
 use project::Project;
 use report::Sources;
+use store::Store;
 
 use crate::arguments::{Format, Report};
-use crate::{output, stored};
+use crate::output;
 
 pub fn report(project: &Project, arguments: &Report) -> Result<bool> {
     arguments.output.check()?;
@@ -15,9 +16,15 @@ pub fn report(project: &Project, arguments: &Report) -> Result<bool> {
         Format::Sarif => project::Report::Sarif,
         Format::Junit => project::Report::Junit,
         Format::Markdown => project::Report::Markdown,
+        Format::Annotations => project::Report::Annotations,
     };
     kind.may_replace(&arguments.file, "--output")?;
-    let run = stored::last_run(project)?;
+    if let Some(cause) = Store::failure(&project.state())?.filter(|_| !arguments.which.last_complete) {
+        return Err(Error::CannotJudge(format!(
+            "the last run has given no verdicts: {cause}\nRun again, or add --last-complete for an earlier result."
+        )));
+    }
+    let run = arguments.which.run(project)?;
     let sources = Sources { root: &project.root, run: &run };
     let text = match arguments.format {
         Format::Text => report::summary(&sources),
@@ -29,6 +36,7 @@ pub fn report(project: &Project, arguments: &Report) -> Result<bool> {
         Format::Sarif => report::sarif(&sources)?,
         Format::Junit => report::junit(&run)?,
         Format::Markdown => report::markdown(&run),
+        Format::Annotations => report::annotations(&sources),
     };
     if arguments.file.as_os_str() == "-" {
         return arguments.output.give(text.as_bytes(), &run).map(|()| true);

@@ -1,5 +1,5 @@
 use cluster::Cluster;
-use model::{Error, Result, Run, Verdict};
+use model::{Error, Mutant, Result, Run};
 use project::{Gates, Project};
 use report::{Progress, Sources};
 use store::{Ledger, Store};
@@ -23,11 +23,20 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
     }
     let mut cluster = settings.dask.as_deref().map(Cluster::at);
     let remote = cluster.as_mut().map(|it| it as _);
-    let (mut run, scope) = coordinator::run(project, &settings, &Past(project), remote, &mut |event| {
+    let earlier_failure = Store::failure(&project.state())?;
+    store.set_failure(Some("it was stopped early, or is still tracing the tests"))?;
+    let result = coordinator::run(project, &settings, &Past(project), remote, &mut |event| {
         progress.show(&event);
         store.note(&event)
-    })?;
+    });
     drop(progress);
+    match &result {
+        Ok(_) => store.set_failure(None)?,
+        // A command that is refused is no run.
+        Err(Error::Usage(_)) => store.set_failure(earlier_failure.as_deref())?,
+        Err(error) => store.set_failure(Some(&error.to_string()))?,
+    }
+    let (mut run, scope) = result?;
     // A shard is checked where it is merged; an interrupted run must end at once.
     let has_evidence = ledger.accepted.iter().any(|it| it.evidence.is_some());
     if run.complete && run.shard.is_none() {
@@ -48,12 +57,15 @@ pub(super) fn meets(gates: &Gates, run: &Run) -> Result<bool> {
         return Err(Error::Interrupted);
     }
     let may_be_empty = run.shard.is_some() || (run.invocation.since.is_some() && run.mutants.is_empty());
-    if !may_be_empty && run.mutants.iter().all(|mutant| mutant.verdict() == Some(Verdict::Skipped)) {
+    if !may_be_empty && !run.mutants.iter().any(Mutant::is_judged) {
         return Err(Error::CannotJudge(if run.mutants.is_empty() {
             "the source has no mutants for these operators; name other files or operators".into()
         } else {
-            let reason =
-                run.mutants[0].judgement.as_ref().and_then(|it| it.reason.as_deref()).unwrap_or_default();
+            let reason = run
+                .mutants
+                .iter()
+                .find_map(|it| it.judgement.as_ref()?.reason.as_deref())
+                .unwrap_or_default();
             format!(
                 "every mutant was skipped, the first because {reason}; name other files, or run without --no-import-time"
             )

@@ -1,7 +1,6 @@
 use model::{Error, Result, Run};
 use project::{Project, Settings};
 use report::Sources;
-use store::Store;
 
 use crate::arguments::Show;
 
@@ -13,7 +12,7 @@ pub fn show(project: &Project, arguments: &Show) -> Result<bool> {
         all.filter(|id| id.starts_with(prefix)).cloned().collect()
     };
     // An id from `list` is good before any run.
-    let run = match Store::last_run(&project.state())?.filter(|run| !ids(run).is_empty()) {
+    let run = match arguments.which.find(project)?.filter(|run| !ids(run).is_empty()) {
         Some(run) => run,
         None => match coordinator::list(project, &Settings::read(&project.root)?, None) {
             Err(Error::CannotJudge(_)) => Run::default(),

@@ -7,7 +7,7 @@ use crate::stored;
 pub fn tests(project: &Project, output: &Output) -> Result<bool> {
     output.check()?;
     let run = stored::last_run(project)?;
-    if !run.invocation.matrix || !run.complete || run.shard.is_some() {
+    if !run.has_matrix() {
         return Err(Error::Usage(
             "only a whole run in which every test faced every mutant can tell how strong a test is; \
              run `mutascope run --matrix` first"

@@ -3,6 +3,7 @@
 use crate::harness::cases;
 
 cases! {
+    noise_types_only = "noise/types-only",
     layout_conftest_edits_path = "layout/conftest-edits-path",
     layout_crlf_bom_tabs = "layout/crlf-bom-tabs",
     layout_divide = "layout/divide",

@@ -2,7 +2,7 @@ use model::{Mutant, Run};
 
 use crate::harness::{Project, shop};
 
-const HOSTILE: &str = "def tag(n):\r\n    return '</script><script>document.title=1</script><!-- ]]> ``` \x1b é😀' if n > 1 else '[a](b) {0} &'\r\n";
+const HOSTILE: &str = "def tag(n):\r\n    if n > 1:\r\n        return '</script><script>document.title=1</script><!-- ]]> ``` \x1b é😀'\r\n    return '[a](b) {0} &'\r\n";
 
 fn reported() -> (Project, Run) {
     let project = shop().needing(&["pytest", "jsonschema", "markdown-it-py", "selenium"]);
@@ -27,17 +27,27 @@ fn each_format_is_valid_and_keeps_source_as_text() {
 }
 
 #[test]
-fn the_page_works_from_the_keyboard_in_chromium_even_with_fifty_thousand_mutants() {
-    if which::which("chromedriver").is_err() && std::env::var_os("CI").is_none() {
-        return eprintln!("skipped: there is no chromedriver");
+fn the_page_works_in_chromium_wide_and_narrow_light_and_dark_even_with_100_000_mutants() {
+    if ["chromedriver", "npm"].iter().any(|it| which::which(it).is_err()) && std::env::var_os("CI").is_none()
+    {
+        return eprintln!("skipped: it needs chromedriver and npm");
     }
     let (project, mut run) = reported();
     project.shell("$MUTASCOPE report --format html --output small.html");
+    let save = |run: &Run, page: &str| {
+        store::Store::open(&project.root.join(".mutascope")).unwrap().save(run, None).unwrap();
+        project.shell(&format!("$MUTASCOPE report --format html --output {page}"));
+    };
+    let mut part = Run { complete: false, ..run.clone() };
+    part.functions.iter_mut().for_each(|it| it.class = None);
+    part.mutants.iter_mut().for_each(|it| it.judgement = None);
+    part.mutants[0].edits.clear();
+    save(&part, "interrupted.html");
     let originals = run.mutants.clone();
-    let copies = originals.iter().cycle().zip(0..50_000);
+    let copies = originals.iter().cycle().zip(0..100_000);
     run.mutants
         .extend(copies.map(|(mutant, number)| Mutant { id: format!("{number:016x}"), ..mutant.clone() }));
-    store::Store::open(&project.root.join(".mutascope")).unwrap().save(&run, None).unwrap();
-    project.shell("$MUTASCOPE report --format html --output large.html");
-    check(&project, "check_page.py", "small.html large.html");
+    save(&run, "large.html");
+    project.shell("npm install --silent --no-save --no-audit --ignore-scripts --prefix . axe-core@4");
+    check(&project, "check_page.py", "");
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use model::{Class, Function, IdMint, Language, Mutant, Selection};
+use model::{Class, Edit, Function, IdMint, Language, Mutant, Selection, Tag};
 use ruff_python_ast::token::Tokens;
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal, walk_node};
 use ruff_python_ast::{AnyNodeRef, ModModule, PySourceType, StmtFunctionDef};
@@ -10,14 +10,19 @@ use ruff_python_parser::Parsed;
 use ruff_text_size::{Ranged, TextRange};
 
 use super::bodies::{self, Shape};
+use super::incidental::is_incidental;
 use super::module::Body;
 use super::node::{Node, Proposal, abridge};
 use super::operators::{OPERATORS, Operator};
 use super::output::Returning;
-use super::probes::{probe_point, shows_its_text};
+use super::probes::{is_compound, probe_point, shows_its_text};
 use super::return_type::Aliases;
+use super::typing::Typing;
 use super::{FILTERS, Module, Probes, RETURN_KINDS, Site, Unit, pragmas};
 use crate::{MAX_NESTING, Source};
+
+/// Each mutant of a statement compiles all of it again, so the cost grows with the square of its size.
+pub const MAX_STATEMENT_BYTES: usize = 100_000;
 
 pub(super) fn parse(source: &Source) -> Result<Parsed<ModModule>, String> {
     let parsed = ruff_python_parser::parse_unchecked_source(&source.text, PySourceType::Python);
@@ -41,7 +46,9 @@ pub(super) fn parse(source: &Source) -> Result<Parsed<ModModule>, String> {
 /// An error is the reason for leaving the file out.
 pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> {
     let parsed = parse(&source)?;
+    let typing = &Typing::of(parsed.suite());
     let mut walk = Walk {
+        typing,
         source: &source,
         tokens: parsed.tokens(),
         operators: OPERATORS.iter().filter(|it| selection.has(it.name)).collect(),
@@ -57,11 +64,21 @@ pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> 
     };
     walk_node(&mut walk, parsed.syntax().into());
     let Walk {
-        found: Found { functions, units, probes, small_mutants, bodies, returnings },
+        found: Found { functions, units, probes, small_mutants, bodies, returnings, too_large },
         unmutated_lines,
         ..
     } = walk;
-    Ok(Module { source, functions, units, probes, small_mutants, bodies, returnings, unmutated_lines })
+    Ok(Module {
+        source,
+        functions,
+        units,
+        probes,
+        too_large,
+        small_mutants,
+        bodies,
+        returnings,
+        unmutated_lines,
+    })
 }
 
 #[derive(Default)]
@@ -90,6 +107,7 @@ struct Found {
     small_mutants: Vec<(Mutant, Site)>,
     bodies: Vec<Body>,
     returnings: Vec<Returning>,
+    too_large: Vec<usize>,
 }
 
 /// A class or a function that the walk is inside.
@@ -102,6 +120,7 @@ struct Scope {
 struct Walk<'a> {
     source: &'a Source,
     tokens: &'a Tokens,
+    typing: &'a Typing<'a>,
     selection: &'a Selection,
     operators: Vec<&'static Operator>,
     aliases: Aliases<'a>,
@@ -120,12 +139,25 @@ impl<'a> SourceOrderVisitor<'a> for Walk<'a> {
     fn enter_node(&mut self, this: AnyNodeRef<'a>) -> TraversalSignal {
         let mut path = std::mem::take(&mut self.path);
         path.push(this);
-        let node =
-            Node { this, ancestors: &path[..path.len() - 1], text: &self.source.text, tokens: self.tokens };
+        let node = Node {
+            this,
+            ancestors: &path[..path.len() - 1],
+            text: &self.source.text,
+            tokens: self.tokens,
+            typing: self.typing,
+        };
         if self.hidden_from.is_none()
             && FILTERS.iter().any(|it| (it.hides)(&node) && self.selection.filters(it.name))
         {
             self.hidden_from = Some(path.len());
+        }
+        if self.hidden_from.is_none()
+            && this.is_statement()
+            && !is_compound(this)
+            && usize::from(this.range().len()) > MAX_STATEMENT_BYTES
+        {
+            self.hidden_from = Some(path.len());
+            self.found.too_large.push(self.line(this));
         }
         match this {
             AnyNodeRef::StmtFunctionDef(function) => self.enter_function(function, &path),
@@ -166,8 +198,8 @@ impl Walk<'_> {
     }
 
     /// The unit around the end of `path`, and its place in the path.
-    fn unit(&mut self, path: &[AnyNodeRef]) -> (usize, usize) {
-        let (place, units) = (Unit::locate(path), &mut self.found.units);
+    fn unit(&mut self, path: &[AnyNodeRef], edits: &[Edit]) -> (usize, usize) {
+        let (place, units) = (Unit::locate(path, edits), &mut self.found.units);
         let index = self.unit_indices.entry(path[place].range()).or_insert_with(|| {
             units.push(Unit::new(&path[..=place], self.source));
             units.len() - 1
@@ -200,7 +232,7 @@ impl Walk<'_> {
                 scope.returned = Some(first);
             }
             let range = body[0].start().into()..body[body.len() - 1].end().into();
-            let unit = self.unit(path).0;
+            let unit = self.unit(path, &[]).0;
             let whole = Body { function: index, range, shape, returned: scope.returned, entered, unit };
             if has_outputs {
                 let returning =
@@ -233,7 +265,7 @@ impl Walk<'_> {
         if self.unmutated_lines[line] {
             return;
         }
-        let (unit, place) = self.unit(path);
+        let (unit, place) = self.unit(path, &edits);
         // A probe ahead of a docstring would make it a mere string.
         let point = probe_point(path)
             .filter(|it| !it.as_stmt_expr().is_some_and(|it| it.value.is_string_literal_expr()));
@@ -255,7 +287,7 @@ impl Walk<'_> {
                 format!("`{before}` → `{after}`")
             },
             edits: edits.iter().map(|edit| self.source.on_disk(edit)).collect(),
-            tags: Vec::new(),
+            tags: Vec::from_iter(is_incidental(path).then_some(Tag::Incidental)),
             judgement: None,
             insight: Default::default(),
         };

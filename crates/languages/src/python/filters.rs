@@ -22,7 +22,7 @@ pub(crate) const FILTERS: &[Filter] = &[
     Filter { name: "docstrings", about: "Strings that stand alone as a statement.", hides: is_docstring },
     Filter {
         name: "type-checking",
-        about: "`if TYPE_CHECKING:` and its block.",
+        about: "`if TYPE_CHECKING:` and its block, `@overload`s, and the methods of a `Protocol` that have no body.",
         hides: is_for_type_checkers,
     },
     Filter { name: "logging", about: "Calls such as `logger.debug(...)`.", hides: is_logging },
@@ -58,6 +58,12 @@ fn is_annotation(node: &Node) -> bool {
         [.., AnyNodeRef::StmtAnnAssign(it)] => {
             is_this(Some(&it.annotation)) || last_name(&it.annotation) == Some("TypeAlias")
         }
+        [.., AnyNodeRef::StmtAssign(it)] => {
+            is_this(Some(&it.value)) && !node.is_in_a_function() && node.typing.is_type(&it.value)
+        }
+        [.., AnyNodeRef::StmtClassDef(_), AnyNodeRef::Arguments(_)] => {
+            matches!(node.this, AnyNodeRef::ExprSubscript(it) if node.typing.is_type(&it.value))
+        }
         [.., AnyNodeRef::ExprCall(call), AnyNodeRef::Arguments(arguments)] => match last_name(&call.func) {
             Some("cast") => arguments.args.len() == 2 && is_this(arguments.args.first()),
             name => matches!(name, Some("TypeVar" | "ParamSpec" | "TypeVarTuple" | "NewType")),
@@ -76,6 +82,22 @@ fn is_docstring(node: &Node) -> bool {
 }
 
 fn is_for_type_checkers(node: &Node) -> bool {
+    if let AnyNodeRef::StmtFunctionDef(function) = node.this {
+        let is_protocol = |base: &Expr| {
+            last_name(base.as_subscript_expr().map_or(base, |it| &it.value)) == Some("Protocol")
+        };
+        let is_in_protocol =
+            matches!(node.parent(), Some(AnyNodeRef::StmtClassDef(it)) if it.bases().iter().any(is_protocol));
+        let is_stub = function.body.iter().all(|it| match it {
+            Stmt::Expr(it) => it.value.is_ellipsis_literal_expr() || it.value.is_string_literal_expr(),
+            other => other.is_pass_stmt(),
+        });
+        let is_overload =
+            function.decorator_list.iter().any(|it| last_name(&it.expression) == Some("overload"));
+        if is_stub && (is_overload || is_in_protocol) {
+            return true;
+        }
+    }
     match node.parent() {
         Some(AnyNodeRef::StmtIf(it)) => {
             last_name(&it.test) == Some("TYPE_CHECKING") && !node.this.is_elif_else_clause()
@@ -91,7 +113,11 @@ fn is_logging(node: &Node) -> bool {
         AnyNodeRef::ExprCall(call) => Some(call),
         _ => None,
     };
-    let Some(Expr::Attribute(method)) = call.map(|call| &*call.func) else { return false };
+    call.is_some_and(is_logging_call)
+}
+
+pub(super) fn is_logging_call(call: &ExprCall) -> bool {
+    let Expr::Attribute(method) = &*call.func else { return false };
     let receiver = method.value.as_call_expr().map_or(&*method.value, |call| &call.func);
     let receiver = last_name(receiver).unwrap_or_default().to_lowercase();
     matches!(

@@ -2,8 +2,10 @@
 
 mod analysis;
 mod bodies;
+mod definitions;
 mod fallbacks;
 mod filters;
+mod incidental;
 mod module;
 mod node;
 pub(crate) mod operators;
@@ -13,9 +15,11 @@ mod probes;
 mod return_type;
 #[cfg(test)]
 mod tests;
+mod typing;
 mod unit;
 
-pub use analysis::analyse;
+pub use analysis::{MAX_STATEMENT_BYTES, analyse};
+pub use definitions::{altered_definitions, with_their_users};
 pub use fallbacks::{OptionalImport, optional_imports};
 pub(crate) use filters::FILTERS;
 pub use module::{Module, Site};

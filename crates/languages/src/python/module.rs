@@ -43,6 +43,8 @@ pub struct Module {
     pub functions: Vec<(Function, Option<u32>)>,
     pub units: Vec<Unit>,
     pub probes: Probes,
+    /// The first lines of the statements that are too large to be mutated.
+    pub too_large: Vec<usize>,
     pub(super) small_mutants: Vec<(Mutant, Site)>,
     pub(super) bodies: Vec<Body>,
     pub(super) returnings: Vec<Returning>,

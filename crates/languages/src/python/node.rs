@@ -8,6 +8,7 @@ use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal
 use ruff_python_ast::{AnyNodeRef, Expr};
 use ruff_text_size::{Ranged, TextRange};
 
+use super::typing::Typing;
 use crate::swaps::Swap;
 
 pub(crate) struct Node<'a> {
@@ -16,6 +17,7 @@ pub(crate) struct Node<'a> {
     pub ancestors: &'a [AnyNodeRef<'a>],
     pub text: &'a str,
     pub tokens: &'a Tokens,
+    pub typing: &'a Typing<'a>,
 }
 
 pub(crate) struct Proposal<'a> {

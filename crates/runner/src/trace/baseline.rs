@@ -39,6 +39,16 @@ pub fn establish(
     Ok(trace)
 }
 
+/// One pass with probes, in which a test that fails has still reached what it did. None if it does not finish.
+pub fn trace_once(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    launch: &Launch,
+) -> Result<Option<Trace>> {
+    let pass = instrumented.while_in(workspace, None, |it| record::pass(it, instrumented, launch))?;
+    Ok(if let Pass::Finished(trace, _) = pass { Some(*trace) } else { None })
+}
+
 fn trace_tests(
     workspace: &mut Workspace,
     instrumented: &Instrumented,

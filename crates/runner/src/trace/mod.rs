@@ -8,6 +8,6 @@ mod loaded;
 mod outputs;
 mod record;
 
-pub use baseline::establish;
+pub use baseline::{establish, trace_once};
 pub use facts::{Trace, TracedTest};
 pub use instrumented::Instrumented;

@@ -107,6 +107,28 @@ fn each_filter_hides_mutants_until_it_is_switched_off() {
 }
 
 #[test]
+fn an_alias_is_told_from_a_value_by_what_the_module_imports() {
+    let types = "import typing as t\nfrom typing import Literal as L\nA = t.Callable[['B'], 1]\nC = L[2] | D\nE = F | None\n";
+    assert_eq!(results("classic", types), [""; 0]);
+    for value in [
+        "A = B | C",
+        "A = Literal[1]",
+        "list = b\nA = list[0]",
+        "from typing import Annotated\nA = Annotated[int, 1]",
+    ] {
+        assert!(!results("classic", value).is_empty(), "{value}");
+    }
+}
+
+#[test]
+fn logging_messages_and_clean_up_are_incidental() {
+    let text =
+        "def f(a):\n if a > 1:\n  log.info(a)\n if a > 2:\n  raise E(3)\n try:\n  g(4)\n finally:\n  g(5)\n";
+    let all = mutants(&module(text.as_bytes(), &selection("number")));
+    assert_eq!(Vec::from_iter(all.iter().filter(|it| !it.tags.is_empty()).map(|it| it.line)), [2, 5, 9]);
+}
+
+#[test]
 fn pragmas_cover_a_line_a_block_or_a_range() {
     let text = "a = 1  # pragma: no mutate\nb = '# pragma: no mutate', 2\ndef f():  # pragma: no mutate block\n c = 3\n\nd = 4\n\
                 # pragma: no mutate start\ne = 5\n# pragma: no mutate end\ng = 6\n";

@@ -1,0 +1,49 @@
+use model::{Error, Mutant, Result, Verdict};
+use project::{Project, Settings};
+use report::{Progress, Sources, advice, printable};
+use store::Store;
+
+use crate::arguments::Recheck;
+use crate::stored;
+
+pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
+    arguments.output.check()?;
+    stored::last_run(project)?;
+    let progress = Progress::default();
+    let say = |line: &str| progress.say(line);
+    let _lock = project.lock(|| say(super::WAITING))?;
+    let stored = stored::last_run(project)?;
+    if stored.shard.is_some() {
+        return Err(Error::Usage("the stored run is one shard; `mutascope merge` the shards first".into()));
+    }
+    let targets = stored::missed(&stored::named(project, &stored, &arguments.targets)?, say)?;
+    if targets.is_empty() {
+        let text =
+            b"The stored run has no survivor among these mutants, so there is nothing to judge again.\n";
+        return arguments.output.give(text, &stored).map(|()| true);
+    }
+    let sources = Sources { root: &project.root, run: &stored };
+    targets.chunk_by(|a, b| a.file == b.file).try_for_each(|it| sources.read(&it[0].file).map(drop))?;
+    let own = Settings::read(&project.root)?;
+    let jobs = arguments.jobs.map(usize::from).or(own.jobs);
+    let settings = Settings { jobs, shortcuts: own.shortcuts, ..Settings::like(&stored.invocation) };
+    let (mut run, ids) =
+        coordinator::recheck(project, arguments.python.apply(settings), &stored, &targets, &say)?;
+    drop(progress);
+    Store::open(&project.state())?.save(&run, None)?;
+    run.conclude();
+    let ids = std::collections::HashSet::<_>::from_iter(&ids);
+    let judged = Vec::from_iter(run.mutants.iter().filter(|it| ids.contains(&it.id)));
+    let line = |it: &&Mutant| {
+        let verdict = it.verdict().map_or("unjudged", Verdict::name);
+        format!("{}  {}:{}  {}\n  {verdict}: {}\n", it.id, it.file, it.line, it.description, advice(it))
+    };
+    let killed = judged.iter().filter(|it| it.is_killed()).count();
+    let text = String::from_iter(judged.iter().map(line))
+        + &String::from_iter(run.notes[stored.notes.len()..].iter().map(|it| format!("{it}\n")))
+        + &format!("\nThe tests now kill {killed} of these {}.\n", judged.len())
+        + &report::totals(&run);
+    arguments.output.give(printable(&text).as_bytes(), &run)?;
+    let is_settled = |it: &&Mutant| it.is_judged() && !it.is_missed();
+    Ok(arguments.targets.is_empty() || (!judged.is_empty() && judged.iter().all(is_settled)))
+}

@@ -1,0 +1,37 @@
+use model::Run;
+
+use crate::harness::{Project, shop, verdicts};
+
+fn sampled(project: &Project, arguments: &[&str], status: i32) -> Run {
+    serde_json::from_value(project.json(&[&["run"], arguments].concat(), status)).unwrap()
+}
+
+fn judged(run: &Run) -> Vec<&String> {
+    run.mutants.iter().filter(|it| it.judgement.is_some()).map(|it| &it.id).collect()
+}
+
+#[test]
+fn a_larger_sample_goes_on_from_a_smaller_and_a_gate_needs_the_whole_interval() {
+    let project = shop();
+    let small = sampled(&project, &["--sample=6"], 0);
+    let estimate = small.estimate.unwrap();
+    assert!(small.complete && judged(&small).len() == 6 && estimate.low < estimate.high);
+    let between = format!("--fail-under={}", estimate.low + 0.1);
+    project.mutascope(&["run", "--sample=6", &between]).expect(1, "which is not all above");
+    project
+        .mutascope(&["run", "--sample=6", &format!("--fail-under={}", estimate.low)])
+        .expect(0, "Estimate:");
+    let large = sampled(&project, &["--sample=9"], 0);
+    assert!(large.reused == 6 && judged(&small).iter().all(|it| judged(&large).contains(it)));
+    assert_ne!(judged(&sampled(&project, &["--sample=6", "--seed=1"], 0)), judged(&small));
+    let whole = sampled(&project, &["--max-time=1h"], 0);
+    assert!(whole.reused >= 9 && whole.estimate.is_some_and(|it| it.low == it.high));
+    assert_eq!(verdicts(&whole), verdicts(&project.run(&["--no-cache"])));
+}
+
+#[test]
+fn a_time_that_is_no_time_or_too_short_for_any_verdict_is_refused() {
+    let project = shop();
+    project.mutascope(&["run", "--max-time=soon"]).expect(2, "such as 90s");
+    project.mutascope(&["run", "--max-time=1ms"]).expect(3, "give it more time");
+}

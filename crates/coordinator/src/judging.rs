@@ -1,0 +1,145 @@
+//! Gives some of a run's mutants their verdicts, here or on other machines.
+
+use std::collections::{HashMap, HashSet};
+
+use engine::Finding;
+use model::{Event, Judgement, Result, Run, TestStatus};
+
+use crate::fingerprint::Dependencies;
+use crate::session::{Listener, Session, Start};
+
+/// Other machines, which judge in place of this one. Mutants and tests are named by their ids.
+pub trait Remote {
+    /// They start on their build and their trace while this process does its own.
+    fn open(&mut self, start: &Start, files: &[String]) -> Result<()>;
+    /// Gives the tests that are flaky, with those that were known to be.
+    fn judge(
+        &mut self,
+        mutants: &[&str],
+        flaky: &[&str],
+        take: &mut dyn FnMut(&str, Judgement) -> Result<()>,
+    ) -> Result<HashSet<String>>;
+}
+
+/// The one owner of a run while it is judged. It tells the listener of each thing that is found.
+pub(crate) struct Coordinator<'c, 'r> {
+    pub run: Run,
+    /// For each of the run's mutants, its place in the session; in order.
+    pub places: Vec<usize>,
+    pub dependencies: Dependencies<'c>,
+    /// For a mutant, those that compile to its code.
+    twins: HashMap<usize, Vec<usize>>,
+    pub listener: Listener<'c>,
+    remote: Option<&'r mut dyn Remote>,
+}
+
+impl<'c, 'r> Coordinator<'c, 'r> {
+    pub fn new(
+        run: Run,
+        places: Vec<usize>,
+        dependencies: Dependencies<'c>,
+        listener: Listener<'c>,
+        remote: Option<&'r mut dyn Remote>,
+    ) -> Self {
+        Self { run, places, dependencies, twins: HashMap::new(), listener, remote }
+    }
+
+    /// Here and below, `wanted` are places among the run's mutants.
+    pub fn announce(&mut self, wanted: &[usize]) -> Result<()> {
+        let pending = self.undecided(wanted).len();
+        (self.listener)(Event::Planned { run: &self.run, pending })
+    }
+
+    pub fn judge(&mut self, session: &mut Session, wanted: &[usize]) -> Result<()> {
+        let mut pending = self.undecided(wanted);
+        let compiled = session.compile(&pending)?;
+        compiled
+            .verdicts
+            .into_iter()
+            .try_for_each(|(place, judgement)| self.take(Finding::Verdict(place, judgement)))?;
+        self.twins = compiled.twins;
+        let twins: HashSet<usize> = self.twins.values().flatten().copied().collect();
+        loop {
+            pending = Vec::from_iter(self.undecided(wanted).into_iter().filter(|it| !twins.contains(it)));
+            if pending.is_empty() {
+                return Ok(());
+            }
+            match self.remote.take() {
+                Some(remote) => {
+                    self.judge_elsewhere(session, remote, &pending)?;
+                    self.remote = Some(remote);
+                }
+                None => session.judge(&pending, &mut |finding| self.take(finding))?,
+            }
+        }
+    }
+
+    /// Those that have no verdict, or that only tests now known to be flaky have killed; by their places in
+    /// the session.
+    pub fn undecided(&mut self, wanted: &[usize]) -> Vec<usize> {
+        let flaky: HashSet<&String> =
+            self.run.tests.iter().filter(|it| it.status == TestStatus::Flaky).map(|it| &it.id).collect();
+        for mutant in &mut self.run.mutants {
+            mutant.judgement.take_if(|it| {
+                it.checked_by.retain(|test| !flaky.contains(test));
+                it.killed_by.extract_if(.., |test| flaky.contains(test)).count() > 0
+                    && it.killed_by.is_empty()
+            });
+        }
+        let open = wanted.iter().filter(|&&it| self.run.mutants[it].judgement.is_none());
+        let mut places = Vec::from_iter(open.map(|&it| self.places[it]));
+        places.sort_unstable();
+        places
+    }
+
+    fn judge_elsewhere(
+        &mut self,
+        session: &Session,
+        remote: &mut dyn Remote,
+        pending: &[usize],
+    ) -> Result<()> {
+        let ids: Vec<String> =
+            pending.iter().map(|&place| self.run.mutants[self.index(place)].id.clone()).collect();
+        let places: HashMap<&str, usize> =
+            ids.iter().map(String::as_str).zip(pending.iter().copied()).collect();
+        let names = session.context.names;
+        let flaky: Vec<&str> =
+            session.scheduler.flaky_tests().into_iter().map(|test| &*names[test]).collect();
+        let flaky =
+            remote.judge(&Vec::from_iter(ids.iter().map(String::as_str)), &flaky, &mut |id, judgement| {
+                self.take(Finding::Verdict(places[id], judgement))
+            })?;
+        for test in (0..names.len()).filter(|&test| flaky.contains(&names[test])) {
+            session.scheduler.distrust(test);
+            self.take(Finding::Flaky(test))?;
+        }
+        Ok(())
+    }
+
+    fn index(&self, place: usize) -> usize {
+        self.places.partition_point(|&other| other < place)
+    }
+
+    fn take(&mut self, finding: Finding) -> Result<()> {
+        // A verdict is never stored without what it rests on.
+        (self.listener)(Event::Depends(&self.dependencies.news()))?;
+        match finding {
+            Finding::Flaky(test) => {
+                self.run.tests[test].status = TestStatus::Flaky;
+                (self.listener)(Event::Flaky(&self.run.tests[test].id))
+            }
+            Finding::Verdict(place, judgement) => {
+                for &each in self.twins.get(&place).into_iter().flatten().chain([&place]) {
+                    let index = self.index(each);
+                    self.run.mutants[index].judgement = Some(judgement.clone());
+                    (self.listener)(Event::Judged {
+                        mutant: index,
+                        id: &self.run.mutants[index].id,
+                        judgement: &judgement,
+                    })?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
