@@ -45,7 +45,10 @@ def describe(error: BaseException, item: pytest.Item) -> Failure:
 
 def render_briefly(node: pytest.Item | pytest.Collector) -> None:
     """Rendering one traceback costs more than running fifty tests, and only the terminal would get it."""
-    for method in ("repr_failure", "_repr_failure_py"):
+    # pytest takes the reason for skipping a whole module from what the second gives.
+    for method in (
+        ("repr_failure", "_repr_failure_py") if isinstance(node, pytest.Item) else ("repr_failure",)
+    ):
         setattr(node, method, lambda *_, **__: "failed")
 
 

@@ -45,6 +45,14 @@ pub fn named<'r>(project: &Project, run: &'r Run, targets: &[String]) -> Result<
             )));
         }
         let base = system::Base::alone(&project.root);
+        if path
+            .as_ref()
+            .is_some_and(|path| !run.mutants.iter().any(|it| base.path(&it.file).starts_with(path)))
+        {
+            return Err(Error::Usage(format!(
+                "the stored run has no mutant in {target}; name source that it has mutated, or `mutascope run` this"
+            )));
+        }
         for (mutant, is_named) in run.mutants.iter().zip(&mut is_named) {
             *is_named |= match &path {
                 Some(path) => base.path(&mutant.file).starts_with(path),

@@ -17,6 +17,7 @@ const LEAST_SECONDS_SKIPPED: f64 = 0.5;
 struct Recheck<'a> {
     project: &'a Project,
     settings: Settings,
+    stored: &'a Run,
     targets: &'a [&'a Mutant],
     say: &'a dyn Fn(&str),
 }
@@ -36,14 +37,15 @@ pub fn recheck(
             || targets.iter().any(|it| it.file == **file)
     };
     let paths = stored.sources.keys().filter(is_needed).map(PathBuf::from).collect();
-    let recheck = Recheck { project, settings: Settings { paths, ..settings }, targets, say };
-    let leads = recheck.look_at_changed_tests(stored)?;
+    let recheck = Recheck { project, settings: Settings { paths, ..settings }, stored, targets, say };
+    let leads = recheck.look_at_changed_tests()?;
     let killers = Vec::from_iter(leads.values().flat_map(|it| it.killed_by.clone()));
     // What comes after a test can't undo its failure.
     if leads.len() == targets.len()
         && let Some((fresh, ids)) =
             unless_it_fails(recheck.judge(&recheck.settings, &killers, &leads, &|_, _| {}))?
         && let kills = kills_of(&fresh)
+        && ids.len() == targets.len()
         && targets.iter().all(|it| kills.get(&it.id).is_some_and(|it| killers.contains(&it.killed_by[0])))
     {
         return Ok((updated(stored, fresh, &ids, false), ids));
@@ -67,7 +69,8 @@ fn kills_of(run: &Run) -> HashMap<String, Judgement> {
 
 impl Recheck<'_> {
     /// The kills of the changed test files by themselves. They are shown at once, and are only guesses.
-    fn look_at_changed_tests(&self, stored: &Run) -> Result<HashMap<String, Judgement>> {
+    fn look_at_changed_tests(&self) -> Result<HashMap<String, Judgement>> {
+        let stored = self.stored;
         let is_unchanged = |(file, hash): &(&String, &String)| {
             std::fs::read(self.project.root.join(file)).is_ok_and(|it| Run::hash_source(&it) == **hash)
         };
@@ -132,14 +135,16 @@ impl Recheck<'_> {
         )
     }
 
-    /// A function's bodies and outputs follow what tests see it return, so new ones may stand for a target.
+    /// A function's bodies and outputs follow what tests see it return, so new ones may join a target, or replace it.
     fn among(&self, fresh: &Run) -> Vec<usize> {
-        let ids: HashSet<&String> = fresh.mutants.iter().map(|it| &it.id).collect();
-        let (kept, gone): (Vec<&Mutant>, Vec<_>) = self.targets.iter().partition(|it| ids.contains(&it.id));
-        let (kept, gone): (HashSet<_>, HashSet<_>) =
-            (kept.iter().map(|it| &it.id).collect(), gone.into_iter().filter_map(kind_of_whole).collect());
-        let is_wanted =
-            |it: &Mutant| kept.contains(&it.id) || kind_of_whole(it).is_some_and(|it| gone.contains(&it));
+        let ids: HashSet<&String> = self.targets.iter().map(|it| &it.id).collect();
+        let known: HashSet<&String> = self.stored.mutants.iter().map(|it| &it.id).collect();
+        let functions: HashSet<&String> =
+            self.targets.iter().filter_map(|it| it.function_id.as_ref()).collect();
+        let is_new = |it: &Mutant| {
+            !known.contains(&it.id) && kind_of_whole(it).is_some_and(|it| functions.contains(it.0))
+        };
+        let is_wanted = |it: &Mutant| ids.contains(&it.id) || is_new(it);
         (0..fresh.mutants.len()).filter(|&it| is_wanted(&fresh.mutants[it])).collect()
     }
 }

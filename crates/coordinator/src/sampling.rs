@@ -53,7 +53,7 @@ fn judge_in_batches(
         coordinator.run.mutants[wanted[*place]].judgement.is_none()
     };
     let mut judged = (0..wanted.len()).find(|it| is_open(coordinator, it)).unwrap_or(wanted.len());
-    let mut size = FIRST_BATCH;
+    let (known, mut size) = (judged, FIRST_BATCH);
     while judged < wanted.len() && size > 0 {
         let end =
             (judged..wanted.len()).filter(|it| is_open(coordinator, it)).nth(size).unwrap_or(wanted.len());
@@ -70,5 +70,11 @@ fn judge_in_batches(
     }
     system::interrupt::set_deadline(None);
     system::interrupt::check()?;
+    if judged == known && judged < wanted.len() {
+        coordinator
+            .run
+            .notes
+            .push("--max-time was too short to add to the sample; give it more time.".into());
+    }
     if judged == 0 && !wanted.is_empty() { Err(out_of_time()) } else { Ok(judged) }
 }

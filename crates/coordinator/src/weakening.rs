@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use languages::Source;
 use languages::python::with_their_users;
-use model::{Result, Run};
+use model::{Context, Result, Run};
 use project::{EarlierTests, Launch};
-use runner::Trace;
+use runner::{Trace, TracedTest};
 use workspace::Workspace;
 
 use crate::session::Session;
@@ -23,7 +23,12 @@ pub(crate) fn reached_by_altered_tests(
     }
     let mut workspace =
         Workspace::create("earlier", context.origin, context.layout.clone(), context.instrumented.slots)?;
-    earlier.iter().try_for_each(|it| workspace.write(&it.file, &it.bytes))?;
+    for it in earlier.iter().filter(|it| it.bytes.is_none() || it.now != it.file) {
+        system::tree::remove(&workspace.base.path(&it.now)).cannot("write in .mutascope")?;
+    }
+    for (file, bytes) in earlier.iter().filter_map(|it| Some((&it.file, it.bytes.as_ref()?))) {
+        workspace.write(file, bytes)?;
+    }
     let trace = match &context.trace.launch {
         Launch::Command(_) => None,
         _ if context.trace.is_blind => None,
@@ -37,7 +42,11 @@ pub(crate) fn reached_by_altered_tests(
         );
         return Ok((0..run.mutants.len()).collect());
     };
-    let altered = altered_tests(session, &trace, earlier);
+    let mut altered = altered_tests(session, &trace, earlier);
+    altered
+        .iter_mut()
+        .zip(thinned_tests(&trace, context.trace, earlier))
+        .for_each(|(it, is_thinned)| *it |= is_thinned);
     // Tests that no longer load as they were, since the source has changed too, are known by what they reach now.
     let traces = [(&trace, altered), (context.trace, altered_tests(session, context.trace, earlier))];
     let is_reached = |place: &usize| {
@@ -59,20 +68,37 @@ fn altered_tests(session: &Session, trace: &Trace, earlier: &[EarlierTests]) -> 
     let names_in = |file: &String, mut names: BTreeSet<String>| {
         let own = earlier.iter().find(|it| it.file == *file);
         names.extend(own.into_iter().flat_map(|it| it.altered.clone()));
-        let source = match own {
-            Some(own) => Source::decode(file, own.bytes.clone()),
+        let source = match own.and_then(|it| it.bytes.clone()) {
+            Some(bytes) => Source::decode(file, bytes),
             None => Source::read(&session.context.origin.root, file),
         };
         source.map(|it| with_their_users(&it, names)).unwrap_or_default()
     };
-    let helpers = earlier.iter().filter(|it| !files.contains(&it.file));
+    let helpers = earlier.iter().filter(|it| !files.contains(&it.file) && !it.altered.is_empty());
     let shared: BTreeSet<String> = helpers.flat_map(|it| names_in(&it.file, BTreeSet::new())).collect();
     let names: HashMap<_, _> = files.iter().map(|&file| (file, names_in(file, shared.clone()))).collect();
-    let function =
-        |id: &str| id.split('[').next().and_then(|it| it.rsplit([':', '.']).next()).map(String::from);
-    trace
-        .tests
-        .iter()
-        .map(|it| function(&it.id).is_some_and(|name| names[&it.file].contains(&name)))
-        .collect()
+    let is_altered =
+        |it: &TracedTest| name_in_file(it).split([':', '.']).any(|name| names[&it.file].contains(name));
+    trace.tests.iter().map(is_altered).collect()
+}
+
+/// Its classes and its function, with no parameters.
+fn name_in_file(test: &TracedTest) -> &str {
+    let name = test.id.split_once("::").map_or(&*test.id, |(_, name)| name);
+    name.split('[').next().unwrap_or(name)
+}
+
+/// For each earlier test, whether fewer cases of its function pass now, for whatever reason.
+fn thinned_tests(before: &Trace, now: &Trace, earlier: &[EarlierTests]) -> Vec<bool> {
+    let moved: HashMap<&String, &String> = earlier.iter().map(|it| (&it.file, &it.now)).collect();
+    let keys = Vec::from_iter(
+        before.tests.iter().map(|it| (*moved.get(&it.file).unwrap_or(&&it.file), name_in_file(it))),
+    );
+    let passes = |trace: &Trace, test: &TracedTest| {
+        isize::from(!test.is_skipped && !trace.failing.contains_key(&test.id))
+    };
+    let mut lost: HashMap<(&String, &str), isize> = HashMap::new();
+    keys.iter().zip(&before.tests).for_each(|(key, it)| *lost.entry(*key).or_default() += passes(before, it));
+    now.tests.iter().for_each(|it| *lost.entry((&it.file, name_in_file(it))).or_default() -= passes(now, it));
+    keys.iter().map(|key| lost[key] > 0).collect()
 }

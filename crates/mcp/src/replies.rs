@@ -2,22 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use model::{Mutant, Run, Score, Verdict};
+use model::{Mutant, Run, Score, TestStatus, Verdict};
 use report::Sources;
 use serde_json::{Value, json};
 
-const OTHERS_NAMED: usize = 20;
+const MOST_NAMED: usize = 20;
 
 pub fn totals(run: &Run) -> Value {
     let mut verdicts: BTreeMap<&str, usize> = BTreeMap::new();
     for mutant in &run.mutants {
         *verdicts.entry(mutant.verdict().map_or("unjudged", Verdict::name)).or_default() += 1;
     }
+    let failing = run.tests.iter().filter(|it| matches!(it.status, TestStatus::Failing | TestStatus::Flaky));
     json!({
         "complete": run.complete,
         "score": Score::of(&run.mutants).percent(),
         "estimate": run.estimate,
         "verdicts": verdicts,
+        "tests_that_fail_with_no_mutant": Vec::from_iter(failing.take(MOST_NAMED).map(|it| &it.id)),
         "notes": run.notes,
     })
 }
@@ -39,7 +41,7 @@ pub fn mutant(mutant: &Mutant) -> Value {
 pub fn group(mutants: &[&Mutant]) -> Value {
     let mut lead = mutant(mutants[0]);
     lead["group_size"] = mutants.len().into();
-    lead["others"] = mutants[1..].iter().take(OTHERS_NAMED).map(|it| it.id.clone()).collect();
+    lead["others"] = mutants[1..].iter().take(MOST_NAMED).map(|it| it.id.clone()).collect();
     lead
 }
 

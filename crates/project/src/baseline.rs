@@ -23,12 +23,19 @@ impl Baseline {
         if run.schema > SCHEMA {
             return Err(refuse("it is from a later mutascope".into()));
         }
+        if !run.complete || run.mutants.iter().any(|it| it.judgement.is_none()) {
+            return Err(refuse("its run did not judge every mutant".into()));
+        }
         Ok(Self(run.mutants.into_iter().filter(|it| it.is_missed()).map(|it| it.id).collect()))
     }
 
     /// Names the mutants that the tests miss now, and did not then.
     pub fn complaint(&self, run: &Run) -> Option<String> {
         let new = Vec::from_iter(run.mutants.iter().filter(|it| it.is_missed() && !self.0.contains(&it.id)));
+        let open = run.mutants.iter().filter(|it| it.judgement.is_none() && !self.0.contains(&it.id)).count();
+        if new.is_empty() && open > 0 {
+            return Some(format!("A sample can't show that there is no new survivor: {open} could be one."));
+        }
         let lines = (new.iter().take(NEW_SURVIVORS_SHOWN))
             .map(|it| format!("\n  {}  {}:{}  {}", it.id, it.file, it.line, it.description));
         let lines: String = lines.collect();

@@ -1,30 +1,20 @@
 //! The lines that differ from a git commit, with uncommitted and untracked ones.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use languages::Source;
-use languages::python::altered_definitions;
 use model::{Edit, Error, Family, Mutant, Result, Run};
 use system::Base;
 
-use crate::sources::is_test_code;
+use crate::EarlierTests;
 
 #[derive(Debug, serde::Serialize)]
 pub struct Changes {
     /// For each file, ranges in which line `n` is `2n`; an odd number is a gap from which lines were deleted.
     lines: BTreeMap<String, Vec<RangeInclusive<usize>>>,
     pub earlier_tests: Vec<EarlierTests>,
-}
-
-/// A file of test code as it was, of which something has been changed or deleted.
-#[derive(Debug, serde::Serialize)]
-pub struct EarlierTests {
-    pub file: String,
-    pub bytes: Vec<u8>,
-    /// The names of those things.
-    pub altered: BTreeSet<String>,
 }
 
 fn git(root: &Path, arguments: &[&str]) -> Result<String> {
@@ -67,10 +57,6 @@ impl Changes {
         while let Some((status, old)) = fields.next().zip(fields.next()) {
             let new = if status.starts_with(['R', 'C']) { fields.next().unwrap_or(old) } else { old };
             old_names.insert(new, old);
-            // Tests that are moved where none is looked for are as good as deleted.
-            if is_test_code(root, old) && !is_test_code(root, new) {
-                old_names.insert(old, old);
-            }
         }
         let tracked = git(root, &["ls-files", "-z", "--recurse-submodules"])?;
         let tracked: HashSet<&str> = tracked.split('\0').collect();
@@ -93,17 +79,19 @@ impl Changes {
             };
             changes.extend((!ranges.is_empty()).then(|| (name.clone(), ranges)));
         }
-        let earlier = |(new, old): (&&str, &&str)| {
-            let file = project.name(&root.join(new)).filter(|it| it.ends_with(".py"))?;
-            if Base::is_above_root(&file) || !is_test_code(&project.root, &file) {
-                return None;
-            }
-            let bytes = git_bytes(root, &["cat-file", "blob", &format!("{}:{old}", shared.trim())]).ok()?;
-            let now = Source::read(&project.root, &file).ok();
-            let altered = altered_definitions(&Source::decode(&file, bytes.clone()).ok()?, now.as_ref());
-            (!altered.is_empty()).then_some(EarlierTests { file, bytes, altered })
+        let untracked = git(root, &["ls-files", "-z", "--others", "--exclude-standard"])?;
+        let earlier = |(new, old): (&str, &str)| {
+            let [file, now] = [old, new].map(|it| project.name(&root.join(it)));
+            let read = || git_bytes(root, &["cat-file", "blob", &format!("{}:{old}", shared.trim())]).ok();
+            // Above the root, only what lies in a folder around it bears on its suite.
+            let file =
+                file.filter(|it| !it.trim_start_matches("../").contains('/') || !Base::is_above_root(it))?;
+            EarlierTests::of(&project.root, file.clone(), now.unwrap_or(file), read)
         };
-        Ok(Self { lines: changes, earlier_tests: old_names.iter().filter_map(earlier).collect() })
+        let untracked =
+            untracked.split_terminator('\0').filter(|it| !old_names.contains_key(it)).map(|it| (it, it));
+        let all = old_names.iter().map(|(&new, &old)| (new, old)).chain(untracked);
+        Ok(Self { lines: changes, earlier_tests: all.filter_map(earlier).collect() })
     }
 
     pub fn has(&self, file: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod changes;
+mod earlier_tests;
 mod files;
 mod gates;
 mod interpreter;
@@ -12,7 +13,8 @@ mod sources;
 mod surroundings;
 mod tree;
 
-pub use changes::{Changes, EarlierTests};
+pub use changes::Changes;
+pub use earlier_tests::EarlierTests;
 pub use files::{BUILDS_FOLDER, Project};
 pub use gates::Gates;
 pub use interpreter::Interpreter;

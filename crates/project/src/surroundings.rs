@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use system::Base;
 
 /// For each file that pytest looks for, the text that makes it pytest's settings.
-const PYTEST_SETTINGS: [(&str, &str); 7] = [
+pub(crate) const PYTEST_SETTINGS: [(&str, &str); 7] = [
     ("pytest.toml", ""),
     (".pytest.toml", ""),
     ("pytest.ini", ""),

@@ -31,7 +31,7 @@ pub use sarif::sarif;
 pub use sources::Sources;
 pub use strength::strength;
 pub use stryker::stryker;
-pub use summary::{summary, totals};
+pub use summary::{distrusted_tests, summary, totals};
 pub use survivors::ranked;
 pub use timings::timings;
 pub use words::{advice, counted, printable, why};

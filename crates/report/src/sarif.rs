@@ -6,8 +6,8 @@ use model::{Result, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use serde_sarif::sarif::{
-    self, ArtifactLocation, Location, Message, MultiformatMessageString, PhysicalLocation, Region,
-    ReportingDescriptor, ResultLevel, Sarif, ToolComponent,
+    self, ArtifactLocation, Invocation, Location, Message, MultiformatMessageString, PhysicalLocation,
+    Region, ReportingDescriptor, ResultLevel, Sarif, ToolComponent,
 };
 
 use crate::Sources;
@@ -91,7 +91,15 @@ pub fn sarif(sources: &Sources) -> Result<String> {
     });
     let driver =
         ToolComponent::builder().name("mutascope").version(env!("CARGO_PKG_VERSION")).rules(rules).build();
-    let run = sarif::Run::builder().tool(driver).column_kind("utf16CodeUnits").results(results).build();
+    // Code scanning closes each alert that a successful run lacks.
+    let is_whole = sources.run.complete && sources.run.mutants.iter().all(|it| it.judgement.is_some());
+    let invocation = Invocation::builder().execution_successful(is_whole).build();
+    let run = sarif::Run::builder()
+        .tool(driver)
+        .invocations([invocation])
+        .column_kind("utf16CodeUnits")
+        .results(results)
+        .build();
     let report = Sarif::builder()
         .schema("https://json.schemastore.org/sarif-2.1.0.json")
         .version("2.1.0")

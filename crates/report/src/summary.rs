@@ -23,7 +23,7 @@ pub fn summary(sources: &Sources) -> String {
         outputs::section(run),
         incidental_section(&survivors.incidental),
         clean_up_section(&survivors.clean_up.0, &survivors.clean_up.1),
-        tests_section(run)
+        distrusted_tests(run)
             + &left_out(run)
             + &run.notes.iter().map(|note| format!("{note}\n")).collect::<String>(),
         totals(run),
@@ -137,7 +137,7 @@ fn clean_up_section(functions: &[&Function], mutants: &[&Mutant]) -> String {
         + &functions.chain(mutants).collect::<String>()
 }
 
-fn tests_section(run: &Run) -> String {
+pub fn distrusted_tests(run: &Run) -> String {
     let mut text = String::new();
     for (status, what) in [
         (TestStatus::Failing, "Left out, failing with no mutant"),
@@ -199,7 +199,7 @@ pub fn totals(run: &Run) -> String {
         }
         text += "\n";
     }
-    if let Some(Estimate { low, high, .. }) = run.estimate {
+    if let Some(Estimate { low, high, .. }) = run.estimate.filter(|it| it.low < it.high) {
         text += &format!("Estimate:  from {low:.1}% to {high:.1}% for all mutants, at 95% confidence\n");
     }
     if run.reused > 0 {

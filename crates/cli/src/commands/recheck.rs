@@ -19,7 +19,7 @@ pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
     let targets = stored::missed(&stored::named(project, &stored, &arguments.targets)?, say)?;
     if targets.is_empty() {
         let text =
-            b"The stored run has no survivor among these mutants, so there is nothing to judge again.\n";
+            b"The stored run has no survivor among these mutants, so none was judged; `mutascope run` judges all.\n";
         return arguments.output.give(text, &stored).map(|()| true);
     }
     let sources = Sources { root: &project.root, run: &stored };
@@ -30,7 +30,8 @@ pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
     let (mut run, ids) =
         coordinator::recheck(project, arguments.python.apply(settings), &stored, &targets, &say)?;
     drop(progress);
-    Store::open(&project.state())?.save(&run, None)?;
+    let mut store = Store::open(&project.state())?;
+    store.save(&run, None).and_then(|()| store.set_failure(None))?;
     run.conclude();
     let ids = std::collections::HashSet::<_>::from_iter(&ids);
     let judged = Vec::from_iter(run.mutants.iter().filter(|it| ids.contains(&it.id)));
@@ -40,10 +41,11 @@ pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
     };
     let killed = judged.iter().filter(|it| it.is_killed()).count();
     let text = String::from_iter(judged.iter().map(line))
+        + &report::distrusted_tests(&run)
         + &String::from_iter(run.notes[stored.notes.len()..].iter().map(|it| format!("{it}\n")))
         + &format!("\nThe tests now kill {killed} of these {}.\n", judged.len())
         + &report::totals(&run);
     arguments.output.give(printable(&text).as_bytes(), &run)?;
     let is_settled = |it: &&Mutant| it.is_judged() && !it.is_missed();
-    Ok(arguments.targets.is_empty() || (!judged.is_empty() && judged.iter().all(is_settled)))
+    Ok(arguments.targets.is_empty() || judged.iter().all(is_settled))
 }

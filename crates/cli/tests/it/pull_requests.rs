@@ -39,12 +39,22 @@ fn since_judges_what_a_weakened_or_deleted_test_reached_and_nothing_for_a_new_on
 }
 
 #[test]
+fn since_judges_what_tests_reached_that_a_setting_or_a_new_conftest_leaves_out() {
+    let project = committed();
+    project.write("conftest.py", "collect_ignore = ['test_double.py']\n");
+    project.write("pytest.ini", "[pytest]\naddopts = -k 'not test_add'\n");
+    project.write("test_other.py", "def test_nothing():\n    pass\n");
+    assert_eq!(missed_since(&project), [("add".into(), true), ("double".into(), true)].into());
+}
+
+#[test]
 fn a_baseline_fails_only_on_a_survivor_that_it_does_not_have() {
     let project = committed();
     project.mutascope(&["run", "--baseline=calc.py"]).expect(2, "not the JSON of a run");
     project.shell("$MUTASCOPE run --json known.json");
     project.write("calc.py", format!("\u{feff}# Sums.\n\n{CALC}").replace('\n', "\r\n"));
     project.mutascope(&["run", "--baseline=known.json"]).expect(0, "1 not-covered");
+    project.mutascope(&["run", "--baseline=known.json", "--sample=1"]).expect(1, "A sample can't show");
     project.edit("test_add.py", " == 3", "");
     let said =
         project.mutascope(&["run", "--baseline=known.json"]).expect(1, "baseline does not have: 1").stderr;

@@ -17,7 +17,9 @@ fn a_new_test_kills_a_named_survivor_with_no_run_of_the_tests_after_it() {
     project.write("test_y.py", SLOW);
     project.write("test_z.py", "import os\ndef test_last():\n    assert not os.path.exists('test_b.py')\n");
     let id = &project.run(&["--operators=boundary"]).mutants[0].id;
-    project.mutascope(&["recheck", &id[..6]]).expect(1, "kill 0 of these 1");
+    project.mutascope(&["recheck", "test_a.py"]).expect(2, "no mutant in test_a.py");
+    project.write("test_b.py", EIGHTEEN.replace("assert", "assert not"));
+    project.mutascope(&["recheck", &id[..6]]).expect(1, "failing with no mutant: test_b.py::test_eighteen");
     project.write("test_b.py", EIGHTEEN);
     let said = project.mutascope(&["recheck", "ages.py"]).expect(0, "kill 1 of these 1").stderr;
     assert!(said.contains("is killed by test_b.py::test_eighteen in its own file"), "{said}");

@@ -3,8 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use ruff_python_ast::Stmt;
-use ruff_python_ast::comparable::{ComparableArguments, ComparableDecorator, ComparableStmt};
+use ruff_python_ast::comparable::{
+    ComparableAlias, ComparableArguments, ComparableDecorator, ComparableStmt,
+};
+use ruff_python_ast::{Stmt, StmtImport, StmtImportFrom};
 use ruff_text_size::Ranged;
 
 use super::analysis::parse;
@@ -17,6 +19,7 @@ struct Definition {
     scope: String,
     /// None if it bears on all of its scope, as a mark or a `setUp` does.
     name: Option<String>,
+    is_function: bool,
     /// The same whatever its layout and comments.
     code: u64,
     words: HashSet<String>,
@@ -33,45 +36,83 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 fn definitions(source: &Source) -> Vec<Definition> {
     let mut found = Vec::new();
     if let Ok(parsed) = parse(source) {
-        collect(&source.text, parsed.suite(), ("", ""), &mut found);
+        collect(&source.text, parsed.suite(), "", &mut found);
     }
+    // A later definition takes the place of an earlier one of its name.
+    let mut seen = HashSet::new();
+    found.reverse();
+    found.retain(|it| {
+        !it.is_function || seen.insert((it.scope.clone(), it.name.clone())) || it.name.is_none()
+    });
     found
 }
 
-/// `headers` is the text that opens the classes around these statements.
-fn collect(text: &str, statements: &[Stmt], (scope, headers): (&str, &str), found: &mut Vec<Definition>) {
+fn collect(text: &str, statements: &[Stmt], scope: &str, found: &mut Vec<Definition>) {
     for statement in statements {
         let name = match statement {
             Stmt::ClassDef(class) => {
                 let scope = format!("{scope}{}.", class.name);
                 let decorators = Vec::from_iter(class.decorator_list.iter().map(ComparableDecorator::from));
                 let code = digest((decorators, class.arguments.as_deref().map(ComparableArguments::from)));
-                found.push(Definition { scope: scope.clone(), name: None, code, words: HashSet::new() });
                 let header =
                     &text[class.start().into()..class.body.first().map_or(class.end(), Ranged::start).into()];
-                collect(text, &class.body, (&scope, &format!("{headers} {header}")), found);
+                found.push(Definition {
+                    scope: scope.clone(),
+                    name: None,
+                    is_function: false,
+                    code,
+                    words: words(header).collect(),
+                });
+                collect(text, &class.body, &scope, found);
                 continue;
             }
-            Stmt::Import(_) | Stmt::ImportFrom(_) | Stmt::Pass(_) => continue,
+            Stmt::Import(StmtImport { names, .. }) | Stmt::ImportFrom(StmtImportFrom { names, .. }) => {
+                let module = statement.as_import_from_stmt().and_then(|it| it.module.as_deref());
+                found.extend(names.iter().map(|it| Definition {
+                    scope: scope.into(),
+                    name: words(it.asname.as_ref().unwrap_or(&it.name)).next(),
+                    is_function: false,
+                    code: digest((module, ComparableAlias::from(it))),
+                    words: words(&it.name).collect(),
+                }));
+                continue;
+            }
+            Stmt::Pass(_) => continue,
             Stmt::Expr(it) if it.value.is_string_literal_expr() => continue,
             Stmt::FunctionDef(it) => Some(it.name.as_str()),
             Stmt::Assign(it) => last_name(&it.targets[0]),
             Stmt::AnnAssign(it) => last_name(&it.target),
             _ => None,
         };
-        let words: HashSet<String> = words(&text[statement.range()]).chain(words(headers)).collect();
+        let words: HashSet<String> = words(&text[statement.range()]).collect();
         let is_implicit = |name: &&str| {
             *name == "pytestmark"
                 || words.contains("autouse")
                 || !(scope.is_empty() || name.starts_with("test"))
         };
         let name = name.filter(|it| !is_implicit(it)).map(String::from);
-        found.push(Definition {
-            scope: scope.into(),
-            name,
-            code: digest(ComparableStmt::from(statement)),
-            words,
-        });
+        let code = digest(ComparableStmt::from(statement));
+        for name in [name].into_iter().chain(fixture_name(statement).map(Some)) {
+            let is_function = statement.is_function_def_stmt();
+            found.push(Definition { scope: scope.into(), name, is_function, code, words: words.clone() });
+        }
+    }
+}
+
+/// From `@fixture(name="...")`.
+fn fixture_name(statement: &Stmt) -> Option<String> {
+    let calls =
+        statement.as_function_def_stmt()?.decorator_list.iter().filter_map(|it| it.expression.as_call_expr());
+    let mut names = calls.filter_map(|it| it.arguments.find_keyword("name")?.value.as_string_literal_expr());
+    names.next().map(|it| it.value.to_string())
+}
+
+/// What a definition with no name alters: its class, by which the tests in it are known, or else all of its file.
+fn names_of<'d>(definition: &'d Definition, all: &'d [Definition]) -> Vec<String> {
+    match (&definition.name, words(&definition.scope).last()) {
+        (Some(name), _) => vec![name.clone()],
+        (None, Some(class)) => vec![class],
+        (None, None) => all.iter().flat_map(|it| words(&it.scope).chain(it.name.clone())).collect(),
     }
 }
 
@@ -82,19 +123,9 @@ pub fn altered_definitions(before: &Source, after: Option<&Source>) -> BTreeSet<
         |all: &[Definition]| HashSet::<_>::from_iter(all.iter().map(|it| (it.scope.clone(), it.code)));
     let (old_codes, new_codes) = (codes(&old), codes(&new));
     let is_in = |codes: &HashSet<_>, it: &Definition| codes.contains(&(it.scope.clone(), it.code));
-    let added = new.iter().filter(|it| !is_in(&old_codes, it));
-    let gone = old.iter().filter(|it| !is_in(&new_codes, it));
-    let scopes =
-        HashSet::<_>::from_iter(added.chain(gone).filter(|it| it.name.is_none()).map(|it| &it.scope));
-    let is_altered =
-        |it: &&Definition| !is_in(&new_codes, it) || scopes.iter().any(|scope| it.scope.starts_with(*scope));
-    // A helper class is known to its users by its own name.
-    let is_helper = |scope: &&&String| {
-        old.iter().any(|it| it.scope == ***scope)
-            && !old.iter().any(|it| it.scope == ***scope && it.name.is_some())
-    };
-    let classes = scopes.iter().filter(is_helper).flat_map(|scope| words(scope));
-    old.iter().filter(is_altered).filter_map(|it| it.name.clone()).chain(classes).collect()
+    let is_in_old_scope = |it: &&Definition| old.iter().any(|other| other.scope == it.scope);
+    let marks = new.iter().filter(|it| it.name.is_none() && !is_in(&old_codes, it)).filter(is_in_old_scope);
+    old.iter().filter(|it| !is_in(&new_codes, it)).chain(marks).flat_map(|it| names_of(it, &old)).collect()
 }
 
 /// These names, and those of a file's definitions that use one of them, directly or not.
@@ -102,10 +133,7 @@ pub fn with_their_users(source: &Source, mut names: BTreeSet<String>) -> BTreeSe
     let all = definitions(source);
     loop {
         let uses = |it: &&Definition| it.words.iter().any(|word| names.contains(word));
-        let scopes =
-            Vec::from_iter(all.iter().filter(uses).filter(|it| it.name.is_none()).map(|it| &it.scope));
-        let is_user = |it: &&Definition| uses(it) || scopes.iter().any(|scope| it.scope.starts_with(*scope));
-        let users = all.iter().filter(is_user).filter_map(|it| it.name.clone());
+        let users = all.iter().filter(uses).flat_map(|it| names_of(it, &all));
         let new = Vec::from_iter(users.filter(|it| !names.contains(it)));
         if new.is_empty() {
             return names;
@@ -118,7 +146,7 @@ pub fn with_their_users(source: &Source, mut names: BTreeSet<String>) -> BTreeSe
 mod tests {
     use super::*;
 
-    const BEFORE: &str = "CASES = [1, 2]\ndef check(n):\n assert n\ndef test_a():\n check(1)\n\
+    const BEFORE: &str = "from a import each\nCASES = [1, 2]\ndef check(n):\n assert n\ndef test_a():\n check(1)\n\
         @each(CASES)\ndef test_b(n):\n assert n\nclass TestC:\n def setUp(self):\n  pass\n def test_c(self):\n  assert 3\n";
 
     #[test]
@@ -132,13 +160,17 @@ mod tests {
             ("def test_a", "def off_a", "test_a"),
             ("check(n):\n assert n", "check(n):\n pass", "test_a"),
             ("[1, 2]", "[1]", "test_b"),
-            ("class TestC", "@skip\nclass TestC", "test_c"),
-            ("  pass", "  self.skipTest()", "test_c"),
-            ("CASES =", "pytestmark = skip\nCASES =", "test_a test_b test_c"),
+            ("class TestC", "@skip\nclass TestC", "TestC"),
+            ("  pass", "  self.skipTest()", "TestC"),
+            ("CASES =", "pytestmark = skip\nCASES =", "TestC test_a test_b test_c"),
+            ("import each", "import none as each", "test_b"),
+            ("import each", "import each, more", ""),
+            ("class TestC", "def test_a():\n pass\nclass TestC", "test_a"),
+            ("class TestC", "class TestNew:\n n = 1\nclass TestC", ""),
         ] {
             let altered = altered_definitions(&source(BEFORE), Some(&source(&BEFORE.replacen(old, new, 1))));
             let names = with_their_users(&source(BEFORE), altered);
-            let names = Vec::from_iter(names.into_iter().filter(|it| it.starts_with("test_")));
+            let names = Vec::from_iter(names.into_iter().filter(|it| it.to_lowercase().starts_with("test")));
             assert_eq!(names.join(" "), tests, "{new}");
         }
     }
