@@ -40,7 +40,10 @@ fn sample<'r>(candidates: &[&'r Mutant], size: usize, seed: u64) -> Vec<&'r Muta
         shuffled.into_iter().partition(|it| it.verdict() == Some(Verdict::Killed));
     others.truncate(size.div_ceil(2).max(size.saturating_sub(killed.len())));
     killed.truncate(size - others.len());
-    killed.into_iter().chain(others).collect()
+    killed.extend(others);
+    // An audit that is interrupted has then seen both kinds.
+    fastrand::Rng::with_seed(seed).shuffle(&mut killed);
+    killed
 }
 
 /// Audits `size` of `candidates`, which are mutants of `run`.

@@ -19,6 +19,8 @@ const MOST_HANGS_PASSED_OVER: usize = 3;
 /// A test that draws at random is run this often, as far as the time allows.
 const DRAWS: (usize, usize) = (3, 20);
 const DRAWING_SECONDS: f64 = 3.0;
+/// The time that a hunt spends on running such tests again, all together, to see if they passed by luck.
+const HUNT_DRAWING_SECONDS: f64 = 0.5;
 /// Failures that belong to no test can't be set aside, so only this many are waited out.
 const MOST_STRAY_FAILURES: usize = 3;
 
@@ -87,7 +89,10 @@ impl Worker<'_, '_> {
         let wanted: BTreeSet<usize> =
             all.filter(|it| (first..=last).contains(it) && !suite.tests[*it].is_left_out).collect();
         let rest = suite.seconds(suite.running(first..suite.tests.len()));
-        let has_draws = wanted.iter().any(|&test| self.draws(test) > 1);
+        let drawing = suite.seconds(wanted.iter().copied().filter(|&test| suite.tests[test].draws));
+        let most_draws = 1 + (HUNT_DRAWING_SECONDS / drawing).min(DRAWS.1 as f64) as usize;
+        let draws = |test| self.draws(test).min(most_draws);
+        let has_draws = wanted.iter().any(|&test| draws(test) > 1);
         let is_nearly_all = suite.seconds(wanted.iter().copied()) >= NEARLY_ALL * rest;
         if wanted.is_empty() || (is_nearly_all && !has_draws && !self.is_guest()) {
             return (Tests::Rest, Some(usize::MAX));
@@ -104,8 +109,8 @@ impl Worker<'_, '_> {
                 tests.extend(suite.running(next..test));
                 exact = Some(test);
             }
-            tests.extend(std::iter::repeat_n(test, self.draws(test)));
-            spare = if self.draws(test) > 1 { -1.0 } else { spare };
+            tests.extend(std::iter::repeat_n(test, draws(test)));
+            spare = if draws(test) > 1 { -1.0 } else { spare };
             next = test + 1;
         }
         (Tests::Only(tests), exact)

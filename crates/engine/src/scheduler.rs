@@ -96,11 +96,15 @@ impl<'a> Scheduler<'a> {
         take: &mut dyn FnMut(Finding) -> Result<()>,
     ) -> Result<()> {
         self.state().kills.clear();
-        mutants.iter().for_each(|&mutant| self.begin(mutant));
+        // Each of these costs a run of the suite, so the others' verdicts come first.
+        let (mut costly, cheap): (Vec<usize>, Vec<_>) =
+            mutants.iter().partition(|&&it| matches!(self.candidate(it).reach, Reach::Everything));
+        cheap.into_iter().for_each(|mutant| self.begin(mutant));
         loop {
             self.take_back_doubtful_kills();
             if self.state().queue.is_empty() {
                 self.queue_packs();
+                costly.drain(..).for_each(|mutant| self.begin(mutant));
             }
             let tasks = self.state().queue.len();
             if tasks == 0 {
