@@ -40,7 +40,7 @@ function mutantsView(run, filter) {
   const shown = run.ranked.filter(filter.shows);
   const groups = Array.from(Map.groupBy(shown, (it) => it.rank?.[0] ?? it).values());
   const lead = (key) => (group) => key(group[0]);
-  const place = ([it]) => link([breakable(it.file.name), `:${it.line}`], inFile(it.file.name, it.id), it.id);
+  const place = ([it]) => link(breakable(`${it.file.name}:${it.line}`), inFile(it.file.name, it.id), it.id);
   const others = (group) => group.length > 1 && element("span", { class: "faint" }, ` and ${group.length - 1} more`);
   const columns = [
     textColumn("Place", lead((it) => `${it.file.name}:${String(it.line).padStart(9)}`), place),
