@@ -7,6 +7,7 @@ use languages::python::with_their_users;
 use model::{Context, Result, Run};
 use project::{EarlierTests, Launch};
 use runner::{Trace, TracedTest};
+use system::tree;
 use workspace::Workspace;
 
 use crate::session::Session;
@@ -21,34 +22,29 @@ pub(crate) fn reached_by_altered_tests(
     if earlier.is_empty() {
         return Ok(HashSet::new());
     }
-    let mut workspace =
-        Workspace::create("earlier", context.origin, context.layout.clone(), context.instrumented.slots)?;
-    for it in earlier.iter().filter(|it| it.bytes.is_none() || it.now != it.file) {
-        system::tree::remove(&workspace.base.path(&it.now)).cannot("write in .mutascope")?;
-    }
-    for (file, bytes) in earlier.iter().filter_map(|it| Some((&it.file, it.bytes.as_ref()?))) {
-        workspace.write(file, bytes)?;
-    }
-    let trace = match &context.trace.launch {
-        Launch::Command(_) => None,
-        _ if context.trace.is_blind => None,
-        launch => context
-            .clock
-            .time("tracing", || runner::trace_once(&mut workspace, context.instrumented, launch))?,
-    };
-    let Some(trace) = trace else {
+    if context.trace.is_blind || matches!(context.trace.launch, Launch::Command(_)) {
         run.notes.push(
             "Tests have changed, and what they reached can't be told, so every mutant was judged.".into(),
         );
         return Ok((0..run.mutants.len()).collect());
-    };
-    let mut altered = altered_tests(session, &trace, earlier);
-    altered
-        .iter_mut()
-        .zip(thinned_tests(&trace, context.trace, earlier))
-        .for_each(|(it, is_thinned)| *it |= is_thinned);
+    }
     // Tests that no longer load as they were, since the source has changed too, are known by what they reach now.
-    let traces = [(&trace, altered), (context.trace, altered_tests(session, context.trace, earlier))];
+    let mut traces = vec![(context.trace, altered_tests(session, context.trace, earlier))];
+    let before = context.clock.time("tracing", || trace_as_it_was(context, earlier))?;
+    match &before {
+        Some(trace) => {
+            let reasons = altered_tests(session, trace, earlier).into_iter().zip(thinned_tests(
+                trace,
+                context.trace,
+                earlier,
+            ));
+            traces.push((trace, reasons.map(|(is_altered, is_thinned)| is_altered || is_thinned).collect()));
+        }
+        None => run.notes.push(
+            "The tests as they were do not run on this source, so what deleted tests reached was not judged."
+                .into(),
+        ),
+    }
     let is_reached = |place: &usize| {
         let entry = run.mutants[*place].function_id.as_ref().and_then(|it| session.build.entries.get(it));
         let slot = context.changes[*place].as_ref().and_then(|it| it.slots().0.or(entry.copied()));
@@ -60,6 +56,24 @@ pub(crate) fn reached_by_altered_tests(
     let note = format!("Mutants that changed or deleted tests reached are judged too: {}.", places.len());
     run.notes.extend((!places.is_empty()).then_some(note));
     Ok(places)
+}
+
+fn trace_as_it_was(context: &runner::Context, earlier: &[EarlierTests]) -> Result<Option<Trace>> {
+    let mut workspace =
+        Workspace::create("earlier", context.origin, context.layout.clone(), context.instrumented.slots)?;
+    for it in earlier.iter().filter(|it| it.bytes.is_none() || it.now != it.file) {
+        // A folder beside the project may be a link to the user's own.
+        let path = workspace.base.path(&it.now);
+        tree::clear_way(&workspace.base.top, &path)
+            .and_then(|()| tree::remove(&path))
+            .cannot("write in .mutascope")?;
+    }
+    // With no settings left in the copy, pytest would walk up to the user's new ones.
+    tree::write(&workspace.folder.join("pytest.ini"), "").cannot("write in .mutascope")?;
+    for (file, bytes) in earlier.iter().filter_map(|it| Some((&it.file, it.bytes.as_ref()?))) {
+        workspace.write(file, bytes)?;
+    }
+    runner::trace_once(&mut workspace, context.instrumented, &context.trace.launch)
 }
 
 /// For each test, whether it, or a fixture or helper that it uses, has been altered.

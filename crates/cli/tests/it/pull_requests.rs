@@ -48,6 +48,15 @@ fn since_judges_what_tests_reached_that_a_setting_or_a_new_conftest_leaves_out()
 }
 
 #[test]
+fn a_test_that_moves_to_a_large_folder_beside_the_project_counts_as_deleted_and_stays_there() {
+    let project = committed();
+    project
+        .shell("mkdir ../other && git mv test_double.py ../other && cd ../other && seq 3000 | xargs touch");
+    assert_eq!(missed_since(&project), [("double".into(), true)].into());
+    assert!(project.read("../other/test_double.py").contains("calc.double"));
+}
+
+#[test]
 fn a_baseline_fails_only_on_a_survivor_that_it_does_not_have() {
     let project = committed();
     project.mutascope(&["run", "--baseline=calc.py"]).expect(2, "not the JSON of a run");

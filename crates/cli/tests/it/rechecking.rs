@@ -15,12 +15,13 @@ fn stored(project: &Project) -> Run {
 fn a_new_test_kills_a_named_survivor_with_no_run_of_the_tests_after_it() {
     let project = Project::with(&[AGES, WEAK]);
     project.write("test_y.py", SLOW);
-    project.write("test_z.py", "import os\ndef test_last():\n    assert not os.path.exists('test_b.py')\n");
+    project.write("test_z.py", "import os\ndef test_last():\n    assert not os.path.exists('marker')\n");
     let id = &project.run(&["--operators=boundary"]).mutants[0].id;
     project.mutascope(&["recheck", "test_a.py"]).expect(2, "no mutant in test_a.py");
     project.write("test_b.py", EIGHTEEN.replace("assert", "assert not"));
     project.mutascope(&["recheck", &id[..6]]).expect(1, "failing with no mutant: test_b.py::test_eighteen");
     project.write("test_b.py", EIGHTEEN);
+    project.write("marker", "");
     let said = project.mutascope(&["recheck", "ages.py"]).expect(0, "kill 1 of these 1").stderr;
     assert!(said.contains("is killed by test_b.py::test_eighteen in its own file"), "{said}");
     let run = stored(&project);
