@@ -42,9 +42,8 @@ impl Surroundings {
         let with_settings = root.ancestors().find(|it| has_pytest_settings(it));
         let pytest_root = with_settings.or(with("pyproject.toml")).or(with("setup.py")).unwrap_or(root);
         let is_a_project = |it: &Path| {
-            it.ancestors()
-                .take_while(|outer| !root.starts_with(outer))
-                .any(|outer| outer.join("pyproject.toml").exists())
+            let apart = it.ancestors().take_while(|outer| !root.starts_with(outer)).count();
+            it.ancestors().take(apart + 1).any(|outer| outer.join("pyproject.toml").exists())
         };
         let named = named.iter().flat_map(|it| root.join(it).canonicalize());
         let named = named.filter(|it| in_repository(it) || is_a_project(it));

@@ -213,3 +213,15 @@ fn a_database_is_set_up_once_for_many_kills_and_is_gone_in_the_end() {
     assert!(run.mutants.iter().all(|it| it.verdict() == Some(Verdict::Killed)));
     assert!(std::fs::read(log).unwrap().len() <= 4 && !database.exists());
 }
+
+#[test]
+fn a_test_project_inside_a_package_that_has_no_repository_mutates_the_source_that_is_named() {
+    let mut project = Project::with(&[("pyproject.toml", ""), ("lib/calc.py", CALC.1)]);
+    project.root.push("demo");
+    project.write("setup.cfg", "");
+    project.write(
+        "test_calc.py",
+        "import sys\nsys.path.append('../lib')\nimport calc\ndef test_it():\n    assert calc.add(1, 2) == 3\n",
+    );
+    assert!(project.run(&["../lib", "--operators=arithmetic"]).mutants[0].is_killed());
+}
