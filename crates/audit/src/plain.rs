@@ -43,12 +43,11 @@ impl Plain {
                 "{file} has changed since the stored run; run `mutascope run` again"
             )));
         }
-        // A merged run names the interpreter of another machine.
-        let python = Some(Path::new(&run.invocation.python)).filter(|it| it.exists());
+        let python = Settings::like(&run.invocation).python;
         let mutated = Vec::from_iter(
             run.sources.keys().filter(|it| system::Base::is_above_root(it)).map(PathBuf::from),
         );
-        let origin = Origin::new(project, &mutated, Interpreter::find(&project.root, python)?)?;
+        let origin = Origin::new(project, &mutated, Interpreter::find(&project.root, python.as_deref())?)?;
         let unsound =
             run.tests.iter().filter(|test| matches!(test.status, TestStatus::Failing | TestStatus::Flaky));
         Ok(Self {

@@ -133,7 +133,7 @@ impl<'a> Planner<'a> {
                 vec![Claim { thing, range: lines.clone().min().unwrap_or(0)..=lines.max().unwrap_or(0) }]
             }
             Change::Switch(switch, _) => {
-                let whole = function.filter(|_| matches!(mutant.family, Family::Extreme | Family::Output));
+                let whole = function.filter(|_| mutant.family.is_whole());
                 let range = whole.map_or(mutant.line..=mutant.line, |it| it.line..=it.end_line);
                 vec![
                     Claim { thing, range },

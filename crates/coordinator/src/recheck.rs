@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use model::{Error, Event, Family, Insight, Judgement, Language, Mutant, Result, Run};
+use model::{Error, Event, Insight, Judgement, Language, Mutant, Result, Run};
 use project::{Project, Settings, choose_sources};
 
 use crate::fingerprint::Dependencies;
@@ -151,8 +151,7 @@ impl Recheck<'_> {
 
 /// For a mutant of a function as a whole: the function, and the family.
 fn kind_of_whole(mutant: &Mutant) -> Option<(&String, &'static str)> {
-    let function =
-        mutant.function_id.as_ref().filter(|_| matches!(mutant.family, Family::Extreme | Family::Output));
+    let function = mutant.function_id.as_ref().filter(|_| mutant.family.is_whole());
     function.map(|it| (it, mutant.family.name()))
 }
 

@@ -82,6 +82,9 @@ fn altered_tests(session: &Session, trace: &Trace, earlier: &[EarlierTests]) -> 
     let names_in = |file: &String, mut names: BTreeSet<String>| {
         let own = earlier.iter().find(|it| it.file == *file);
         names.extend(own.into_iter().flat_map(|it| it.altered.clone()));
+        if names.is_empty() {
+            return names;
+        }
         let source = match own.and_then(|it| it.bytes.clone()) {
             Some(bytes) => Source::decode(file, bytes),
             None => Source::read(&session.context.origin.root, file),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use model::{Mutant, Run, Score, TestStatus, Verdict};
+use model::{Mutant, Run, Score, TestStatus};
 use report::Sources;
 use serde_json::{Value, json};
 
@@ -11,7 +11,7 @@ const MOST_NAMED: usize = 20;
 pub fn totals(run: &Run) -> Value {
     let mut verdicts: BTreeMap<&str, usize> = BTreeMap::new();
     for mutant in &run.mutants {
-        *verdicts.entry(mutant.verdict().map_or("unjudged", Verdict::name)).or_default() += 1;
+        *verdicts.entry(report::verdict_name(mutant)).or_default() += 1;
     }
     let failing = run.tests.iter().filter(|it| matches!(it.status, TestStatus::Failing | TestStatus::Flaky));
     json!({

@@ -15,6 +15,11 @@ pub enum Family {
 }
 
 impl Family {
+    /// Whether its mutants are of a function as a whole.
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Extreme | Self::Output)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Extreme => "extreme",

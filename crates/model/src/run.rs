@@ -111,8 +111,12 @@ impl Run {
 
     /// Whether every test has faced every mutant that it reaches.
     pub fn has_matrix(&self) -> bool {
-        let is_whole = self.complete && self.shard.is_none();
-        self.invocation.matrix && is_whole && self.mutants.iter().all(|it| it.judgement.is_some())
+        self.invocation.matrix && self.shard.is_none() && self.has_every_verdict()
+    }
+
+    /// False for an interrupted run, and for a sample of less than all.
+    pub fn has_every_verdict(&self) -> bool {
+        self.complete && self.mutants.iter().all(|it| it.judgement.is_some())
     }
 
     pub fn without_mutants(&self) -> Self {

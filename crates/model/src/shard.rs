@@ -52,10 +52,7 @@ pub fn merge(named: Vec<(String, Run)>) -> Result<Run> {
         let Some(shard) = run.shard.take() else {
             return refuse("is not a shard; make each with `mutascope run --shard K/N --json FILE`");
         };
-        if !run.complete
-            || shard.places.len() != run.mutants.len()
-            || run.mutants.iter().any(|it| it.judgement.is_none())
-        {
+        if !run.has_every_verdict() || shard.places.len() != run.mutants.len() {
             return refuse("is truncated, or its run was interrupted; run that shard again");
         }
         if let Some((other, first, first_run)) = shards.values().next()

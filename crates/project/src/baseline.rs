@@ -23,7 +23,7 @@ impl Baseline {
         if run.schema > SCHEMA {
             return Err(refuse("it is from a later mutascope".into()));
         }
-        if !run.complete || run.mutants.iter().any(|it| it.judgement.is_none()) {
+        if !run.has_every_verdict() {
             return Err(refuse("its run did not judge every mutant".into()));
         }
         Ok(Self(run.mutants.into_iter().filter(|it| it.is_missed()).map(|it| it.id).collect()))

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use languages::Source;
-use model::{Edit, Error, Family, Mutant, Result, Run};
+use model::{Edit, Error, Mutant, Result, Run};
 use system::Base;
 
 use crate::EarlierTests;
@@ -109,7 +109,7 @@ impl Changes {
         let sources: HashMap<&String, Source> =
             self.lines.keys().filter_map(|it| Some((it, Source::read(root, it).ok()?))).collect();
         let is_touched = |mutant: &Mutant| {
-            let is_whole = matches!(mutant.family, Family::Extreme | Family::Output);
+            let is_whole = mutant.family.is_whole();
             let lines = |edit: &Edit| {
                 sources.get(&mutant.file).map(|it| [edit.start, edit.end].map(|at| it.line_on_disk(at)))
             };

@@ -34,4 +34,4 @@ pub use stryker::stryker;
 pub use summary::{distrusted_tests, summary, totals};
 pub use survivors::ranked;
 pub use timings::timings;
-pub use words::{advice, counted, printable, why};
+pub use words::{advice, counted, printable, verdict_name, why};

@@ -92,8 +92,7 @@ pub fn sarif(sources: &Sources) -> Result<String> {
     let driver =
         ToolComponent::builder().name("mutascope").version(env!("CARGO_PKG_VERSION")).rules(rules).build();
     // Code scanning closes each alert that a successful run lacks.
-    let is_whole = sources.run.complete && sources.run.mutants.iter().all(|it| it.judgement.is_some());
-    let invocation = Invocation::builder().execution_successful(is_whole).build();
+    let invocation = Invocation::builder().execution_successful(sources.run.has_every_verdict()).build();
     let run = sarif::Run::builder()
         .tool(driver)
         .invocations([invocation])

@@ -48,7 +48,7 @@ impl<'r> Survivors<'r> {
         }
         let mut groups = Vec::from_iter(groups.into_values());
         // A body that survives says more than any small edit, and a function more than a constant.
-        groups.sort_by_key(|group| {
+        groups.sort_by_cached_key(|group| {
             let has_body = group.iter().any(|it| it.family == Family::Extreme);
             (
                 Reverse((

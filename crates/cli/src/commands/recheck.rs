@@ -1,6 +1,6 @@
-use model::{Error, Mutant, Result, Verdict};
+use model::{Error, Mutant, Result};
 use project::{Project, Settings};
-use report::{Progress, Sources, advice, printable};
+use report::{Progress, Sources, advice, printable, verdict_name};
 use store::Store;
 
 use crate::arguments::Recheck;
@@ -36,7 +36,7 @@ pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
     let ids = std::collections::HashSet::<_>::from_iter(&ids);
     let judged = Vec::from_iter(run.mutants.iter().filter(|it| ids.contains(&it.id)));
     let line = |it: &&Mutant| {
-        let verdict = it.verdict().map_or("unjudged", Verdict::name);
+        let verdict = verdict_name(it);
         format!("{}  {}:{}  {}\n  {verdict}: {}\n", it.id, it.file, it.line, it.description, advice(it))
     };
     let killed = judged.iter().filter(|it| it.is_killed()).count();

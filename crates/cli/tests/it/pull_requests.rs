@@ -1,9 +1,8 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use crate::harness::Project;
+use crate::harness::{COMMIT, Project};
 
-const COMMIT: &str = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm change";
 const CALC: &str = "def add(a, b):\n    return a + b\n\ndef double(a):\n    return a * 2\n\ndef spare(a):\n    return a - 1\n";
 const TESTS: &str = "import calc\ndef test_add():\n    assert calc.add(1, 2) == 3\n";
 

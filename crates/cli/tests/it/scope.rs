@@ -1,8 +1,6 @@
 use std::collections::BTreeSet;
 
-use crate::harness::shop;
-
-const COMMIT: &str = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm change";
+use crate::harness::{COMMIT, shop};
 
 #[test]
 fn since_takes_committed_uncommitted_and_untracked_lines_and_no_others() {

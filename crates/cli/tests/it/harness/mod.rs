@@ -13,6 +13,8 @@ pub use padding::PADDING;
 pub use project::{Project, contents};
 pub use shop::{shop, verdicts};
 
+pub const COMMIT: &str = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm change";
+
 /// A test for each `name = "folder/case"` of tests/cases.
 macro_rules! cases {
     ($($name:ident = $case:literal,)*) => {
