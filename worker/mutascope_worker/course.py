@@ -23,6 +23,8 @@ class Course(ABC, Generic[Item]):
         #: The list that the framework's loop reads as it goes, and by `id` each one's place in the trace.
         self.items: list[Item] = []
         self.places: dict[int, int | None] = {}
+        #: By its place in the trace, each test's position in the list.
+        self.positions: dict[int | None, int] = {}
         #: The current test: its place in the trace and in the list, and how many wide fixtures it has set up.
         self.test: int | None = None
         self.position = -1
@@ -81,6 +83,7 @@ class Course(ABC, Generic[Item]):
         elif not self.job and None not in places:
             # Cases that come from a set have another order in each process, and the trace knows only its own.
             items.sort(key=lambda item: self.places[id(item)] or 0)
+        self.positions = {self.places[id(item)]: position for position, item in enumerate(items)}
 
     def close(self, has_raised: bool) -> None:
         self.announce(None)
@@ -89,7 +92,7 @@ class Course(ABC, Generic[Item]):
                 self.tear_down_own_fixtures()
             finally:
                 exit_now(int(self.failure_count > 0 or not self.is_over))
-        if self.host.is_tracing:
+        if self.host.is_tracing and not has_raised:
             self.host.arrive(Point("finished", test=len(self.items)))
             self.channel.loaded(bytecode.loaded_modules(), sorted(self.host.opened))
         if not self.is_over:
@@ -127,12 +130,14 @@ class Course(ABC, Generic[Item]):
             self.narrow(self.job.only)
 
     def narrow(self, only: list[int]) -> None:
+        """It touches no test that it need not, since a fork copies each page that it does."""
         items, self.only = self.items, Counter(only)
-        positions = {self.places.get(id(items[it])): it for it in range(self.position, len(items))}
-        chosen = [positions[test] for test in self.only if test in positions]
+        positions = (self.positions.get(test, -1) for test in self.only)
+        chosen = [it for it in positions if it >= self.position]
         # The test after the last keeps the wide fixtures from being torn down for nothing.
         following = items[chosen[-1] + 1 : chosen[-1] + 2] if chosen else []
-        items[self.position + 1 :] = [items[it] for it in chosen if it != self.position] + following
+        coming = [items[it] for it in chosen if it != self.position] + following
+        items[self.position + 1 : self.position + 1 + len(coming)] = coming
         self.left = len(chosen)
 
     def is_wanted(self) -> bool:

@@ -1,12 +1,12 @@
 //! Joins what the analysis, the build and the trace found into a run that has no verdicts yet.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use languages::python::Site;
 use model::{Function, Inventory, LeftOut, OutputValue, Outputs, Run, Test, TestStatus};
 use native::{Build, Placement};
 
-use runner::Trace;
+use runner::{Trace, TracedTest};
 use workspace::Origin;
 
 use crate::inventory::{Targets, unjudged_run};
@@ -27,12 +27,10 @@ pub(crate) fn assemble(
         function.outputs = outputs.remove(&function.id);
         note_tests(function, build.entries.get(&function.id).copied(), trace);
     }
-    let test_files: HashSet<&String> =
-        trace.tests.iter().filter(|it| it.is_function).map(|it| &it.file).collect();
     let mut sites = HashMap::new();
     for (index, (module, &base)) in targets.modules.iter().zip(bases).enumerate() {
         let file = &module.source.file;
-        if test_files.contains(file) && !targets.named.contains(file) {
+        if trace.test_files.contains(file) && !targets.named.contains(file) {
             inventory.left_out.push(LeftOut { file: file.clone(), reason: "test code".into() });
             continue;
         }
@@ -58,7 +56,7 @@ pub(crate) fn assemble(
     run.tests = listed_tests(trace);
     let hashed =
         |file: &String| Some((file.clone(), Run::hash_source(&std::fs::read(origin.root.join(file)).ok()?)));
-    run.test_files = test_files.into_iter().filter_map(hashed).collect();
+    run.test_files = trace.test_files.iter().filter_map(hashed).collect();
     if trace.is_blind {
         let note = "The tests do not load with probes in the source, so each mutant faced all of them, and \
                     none is called not-covered.";
@@ -96,19 +94,12 @@ fn native_outputs<'b>(build: &'b Build, trace: &Trace) -> HashMap<&'b String, Ou
     all
 }
 
-/// The trace's tests keep their places; what failed before it could be listed comes last.
+/// The trace's tests keep their places; those that fail come last.
 fn listed_tests(trace: &Trace) -> Vec<Test> {
-    let status = |test: usize| match () {
-        () if trace.tests[test].is_left_out => TestStatus::Failing,
-        () if trace.tests[test].is_skipped => TestStatus::Skipped,
-        () => TestStatus::Passed,
-    };
-    let ids: HashSet<&String> = trace.tests.iter().map(|test| &test.id).collect();
-    let traced = trace.tests.iter().enumerate().map(|(index, it)| (&it.id, status(index), it.seconds));
-    let unlisted =
-        trace.failing.keys().filter(|id| !ids.contains(id)).map(|id| (id, TestStatus::Failing, 0.0));
+    let status = |test: &TracedTest| if test.is_skipped { TestStatus::Skipped } else { TestStatus::Passed };
+    let traced = trace.tests.iter().map(|it| (&it.id, status(it), it.seconds));
     traced
-        .chain(unlisted)
+        .chain(trace.failing.keys().map(|id| (id, TestStatus::Failing, 0.0)))
         .map(|(id, status, seconds)| Test {
             id: id.clone(),
             status,

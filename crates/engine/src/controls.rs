@@ -61,11 +61,7 @@ impl Worker<'_, '_> {
     /// The control comes after the mutants at its point, so it also shows that none spoiled things for the next.
     pub fn settle(&mut self) -> Result<()> {
         let pending = std::mem::take(&mut self.pending);
-        let first = self
-            .scheduler
-            .suite
-            .running(self.scheduler.suite.next_test(self.point)..self.scheduler.suite.tests.len())
-            .next();
+        let first = self.scheduler.suite.rest(self.point).next();
         let ends = pending.iter().map(|(_, pending)| match pending {
             Pending::Kill(Kill { killer: Failure { how: How::Import, .. }, .. }) => first,
             Pending::Kill(Kill { killer: Failure { test, .. }, .. }) | Pending::Stop { test, .. } => *test,
@@ -173,7 +169,7 @@ impl Worker<'_, '_> {
     fn inquiries(&self, tests: &Tests) -> usize {
         let suite = self.scheduler.suite;
         let end = if let Tests::Through(last) = tests { last + 1 } else { suite.tests.len() };
-        let seconds = suite.seconds(suite.running(suite.next_test(self.point)..end));
+        let seconds = suite.seconds(suite.next_test(self.point)..end);
         let is_collected = suite.points[self.point].next_test.is_some();
         if is_collected { ((INQUIRY_SECONDS / seconds) as usize).clamp(2, MOST_CONTROLS) } else { 2 }
     }

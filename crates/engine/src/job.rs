@@ -76,7 +76,7 @@ pub struct Ran {
     pub is_steady: bool,
     /// The ignored tests that failed.
     pub excused: Vec<usize>,
-    /// Of several mutants, those whose code never ran.
+    /// Of several mutants, those whose code never ran, in order.
     pub unreached: Vec<usize>,
 }
 

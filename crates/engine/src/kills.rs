@@ -86,9 +86,8 @@ impl Worker<'_, '_> {
         let (suite, candidate) = (self.scheduler.suite, self.scheduler.candidate(mutant));
         let (first, last) = (suite.next_test(self.point), leads.iter().max().copied().unwrap_or(usize::MAX));
         let all = candidate.tests().chain(leads.iter().copied()).chain(candidate.hint);
-        let wanted: BTreeSet<usize> =
-            all.filter(|it| (first..=last).contains(it) && !suite.tests[*it].is_left_out).collect();
-        let rest = suite.seconds(suite.running(first..suite.tests.len()));
+        let wanted: BTreeSet<usize> = all.filter(|it| (first..=last).contains(it)).collect();
+        let rest = suite.seconds(suite.rest(self.point));
         let drawing = suite.seconds(wanted.iter().copied().filter(|&test| suite.tests[test].draws));
         let most_draws = 1 + (HUNT_DRAWING_SECONDS / drawing).min(DRAWS.1 as f64) as usize;
         let draws = |test| self.draws(test).min(most_draws);
@@ -99,14 +98,13 @@ impl Worker<'_, '_> {
         }
         let (mut tests, mut next, mut exact, mut spare) = (Vec::new(), first, None, FORK_SECONDS);
         for test in wanted {
-            let mut gap = suite.running(next..test);
             if spare >= 0.0
-                && gap.all(|it| {
+                && (next..test).all(|it| {
                     spare -= suite.tests[it].seconds;
                     spare >= 0.0
                 })
             {
-                tests.extend(suite.running(next..test));
+                tests.extend(next..test);
                 exact = Some(test);
             }
             tests.extend(std::iter::repeat_n(test, draws(test)));
@@ -176,7 +174,7 @@ impl Worker<'_, '_> {
         let suite = self.scheduler.suite;
         let mut tests = match &hunt.tests {
             Tests::Only(tests) => tests.clone(),
-            _ => Vec::from_iter(suite.running(suite.next_test(self.point)..last + 1)),
+            _ => Vec::from_iter(suite.next_test(self.point)..=last),
         };
         tests.retain(|test| *test <= last && !hunt.skipped.contains(test));
         tests.dedup();

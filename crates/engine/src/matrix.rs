@@ -30,7 +30,7 @@ impl Worker<'_, '_> {
             };
             let died_in = failures.last().filter(|it| it.is_fatal).and_then(|it| it.test);
             killers.extend(failures.into_iter().filter(|it| it.id.is_some() && it.test != first.test));
-            let later = suite.running(died_in.map_or(suite.tests.len(), |test| test + 1)..suite.tests.len());
+            let later = died_in.map_or(suite.tests.len(), |test| test + 1)..suite.tests.len();
             let left: Vec<usize> = later.filter(|&test| candidate.may_differ_in(test)).collect();
             if left.is_empty() || (until == Until::Check && killers.iter().any(|it| it.by_check)) {
                 break;

@@ -8,8 +8,6 @@ pub const NEW_PROCESS: usize = 0;
 #[derive(Clone, Debug, Default)]
 pub struct Test {
     pub seconds: f64,
-    /// It fails with no mutant, and never runs.
-    pub is_left_out: bool,
     /// Whether it draws from a `random` that the project has not seeded.
     pub draws: bool,
 }
@@ -47,8 +45,9 @@ impl Suite {
         if self.points.get(first).is_some_and(|it| it.next_test == Some(test)) { first } else { first - 1 }
     }
 
-    pub(crate) fn running(&self, tests: Range<usize>) -> impl Iterator<Item = usize> {
-        tests.filter(|&test| !self.tests[test].is_left_out)
+    /// The tests that have not ended at a point.
+    pub(crate) fn rest(&self, point: usize) -> Range<usize> {
+        self.next_test(point)..self.tests.len()
     }
 
     pub(crate) fn seconds(&self, tests: impl IntoIterator<Item = usize>) -> f64 {

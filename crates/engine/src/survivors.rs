@@ -98,11 +98,15 @@ impl Scheduler<'_> {
             wanted.map(|(&mutant, it)| member(mutant, it.met.clone()))
         };
         deal(&mut columns, last(true), most);
-        // A mutant that differs can steer the suite into one that does not, so those have packs of their own.
-        let mut inert = Vec::new();
-        deal(&mut inert, last(false), most);
-        let packs: Vec<Vec<usize>> =
-            halves.chain([rows, columns, inert].into_iter().flatten().map(|it| it.members)).collect();
+        // A mutant that differs can steer the suite into one that does not. A pack shows whether it came to
+        // code that no test reaches, so such mutants can join any; the others have packs of their own.
+        let (reached, unreached): (Vec<_>, Vec<_>) =
+            last(false).partition(|it| self.candidate(it.mutant).is_reached);
+        let mut packs = Vec::new();
+        deal(&mut packs, reached, most);
+        packs.splice(..0, rows.into_iter().chain(columns));
+        deal(&mut packs, unreached, most);
+        let packs: Vec<Vec<usize>> = halves.chain(packs.into_iter().map(|it| it.members)).collect();
         drop(state);
         // All start at one point, so that the workers take them in this order.
         let point = packs.iter().flatten().map(|&it| self.candidate(it).loads_from).min().unwrap_or(0);
@@ -115,6 +119,7 @@ impl Worker<'_, '_> {
         {
             let suspects = &self.scheduler.state().suspects;
             members.retain(|it| suspects.all.contains_key(it));
+            members.sort_unstable();
             if members.iter().any(|it| suspects.implicated.contains(it)) {
                 return Ok(());
             }
@@ -141,11 +146,17 @@ impl Worker<'_, '_> {
     }
 
     fn credit(&self, members: &[usize], ran: &Ran) {
-        let active: Vec<usize> =
-            members.iter().copied().filter(|&it| self.scheduler.function_if_active(it).is_some()).collect();
+        let scheduler = self.scheduler;
+        let missed = |mutant: &usize| ran.unreached.binary_search(mutant).is_ok();
+        let can_differ = |it: &usize| {
+            scheduler.function_if_active(*it).is_some()
+                || (!scheduler.candidate(*it).is_reached && !missed(it))
+        };
+        let active: Vec<usize> = members.iter().copied().filter(can_differ).collect();
         for &mutant in members {
-            let partners = self.scheduler.functions_beside(mutant, &active);
-            let was_missed = self.scheduler.candidate(mutant).is_reached && ran.unreached.contains(&mutant);
+            let others = active.iter().filter(|&&it| it != mutant);
+            let partners: HashSet<usize> = others.map(|&it| scheduler.candidate(it).function).collect();
+            let was_missed = scheduler.candidate(mutant).is_reached && missed(&mutant);
             let mut state = self.scheduler.state();
             let Some(suspect) = state.suspects.all.get_mut(&mutant) else { continue };
             let is_final =

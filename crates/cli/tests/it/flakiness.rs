@@ -50,8 +50,20 @@ fn tests_that_fail_anyway_are_named_and_left_out() {
     assert_eq!(project.verdict(&run, "fees.py", 2, "return n - 1"), Verdict::Survived);
     let failing: Vec<&str> =
         run.tests.iter().filter(|it| it.status == TestStatus::Failing).map(|it| &*it.id).collect();
-    assert_eq!(failing, ["test_fees.py::test_wrong", "test_broken.py", "test_fees.py::test_dies"]);
+    assert_eq!(failing, ["test_broken.py", "test_fees.py::test_dies", "test_fees.py::test_wrong"]);
     project.mutascope(&["audit"]).expect(0, "0 wrong");
+}
+
+#[test]
+fn a_test_that_needs_a_failing_one_is_left_out_with_it() {
+    let tests = "import fees\nseen = []\ndef test_wrong():\n    seen.append(fees.rate())\n    assert False\n\
+                 def test_needy():\n    assert seen == [3]\ndef test_fee():\n    assert fees.fee(2) == 3\n";
+    let source = "def fee(n):\n    return n + 1\ndef rate():\n    return 1 + 2\n";
+    let project = Project::with(&[("fees.py", source), ("test_fees.py", tests)]);
+    let run = project.run(&["--operators=arithmetic"]);
+    assert_eq!(project.verdict(&run, "fees.py", 2, "return n - 1"), Verdict::Killed);
+    assert_eq!(project.verdict(&run, "fees.py", 4, "return 1 - 2"), Verdict::NotCovered);
+    assert_eq!(run.tests.iter().filter(|it| it.status == TestStatus::Failing).count(), 2);
 }
 
 #[test]

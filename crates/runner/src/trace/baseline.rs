@@ -1,6 +1,6 @@
 //! The trace, and the plain pass that explains each test that fails in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Instant;
 
 use model::{Context, Error, Invocation, Result};
@@ -14,6 +14,10 @@ use super::{Instrumented, Trace, compiled, loaded, outputs};
 /// pytest's status for a bad command line, and also for a conftest file that does not import.
 const USAGE_ERROR: i32 = 4;
 
+/// Tests that need each other are left out in at most this many steps.
+const MOST_ROUNDS: usize = 12;
+
+type Failing = BTreeMap<String, String>;
 type Finished = (Trace, Vec<(String, String)>);
 
 /// `plain_build` makes a build with no guards, where ours has some.
@@ -49,31 +53,57 @@ pub fn trace_once(
     Ok(if let Pass::Finished(trace, _) = pass { Some(*trace) } else { None })
 }
 
+/// A later test may need one that fails, so the suite is traced again without those until the rest pass.
 fn trace_tests(
     workspace: &mut Workspace,
     instrumented: &Instrumented,
     launch: &Launch,
     plain_build: Option<&dyn Fn() -> Result<Layout>>,
 ) -> Result<Trace> {
-    let traced = pass_over_deaths(workspace, instrumented, launch, true)?;
-    let is_clean = traced.as_ref().is_ok_and(|(it, _)| it.failing.is_empty() && it.usual_status == 0);
-    let explained = match is_clean {
-        true => traced,
-        false => {
-            pass_over_deaths(workspace, instrumented, launch, false)?.map(|plain| explain(traced.ok(), plain))
-        }
-    };
+    let mut explained = pass_and_explain(workspace, instrumented, launch, &Failing::new())?;
     let ours = explained.as_ref().ok().map(|(trace, _)| trace);
     if let Some(build) = plain_build.filter(|_| ours.is_none_or(|it| !it.failing.is_empty())) {
         let mut plain = Workspace::create("plain", workspace.origin, build()?.into(), instrumented.slots)?;
-        if let Ok((theirs, _)) = pass_over_deaths(&mut plain, instrumented, launch, false)? {
+        if let Ok((theirs, _)) = pass_over_deaths(&mut plain, instrumented, launch, false, &Failing::new())? {
             check_our_build(ours, &theirs)?;
         }
     }
-    let (mut trace, modules) = explained?;
-    trace.leave_out_failing();
-    loaded::check(workspace, &instrumented.files(), &modules)?;
-    require_a_passing_test(&trace, workspace).map(|()| trace)
+    let (mut test_files, mut flaky) = (BTreeSet::new(), HashSet::new());
+    let mut round = 0;
+    loop {
+        round += 1;
+        let (mut trace, modules) = explained?;
+        loaded::check(workspace, &instrumented.files(), &modules)?;
+        require_a_passing_test(&trace, workspace)?;
+        test_files.append(&mut trace.test_files);
+        flaky.extend(trace.flaky.iter().map(|&test| trace.tests[test].id.clone()));
+        let Some(failed) = trace.tests.iter().find(|it| trace.failing.contains_key(&it.id)) else {
+            let flaky =
+                (0..trace.tests.len()).filter(|&test| flaky.contains(&trace.tests[test].id)).collect();
+            return Ok(Trace { test_files, flaky, ..trace });
+        };
+        if round == MOST_ROUNDS {
+            return Err(Error::CannotJudge(format!(
+                "each time that the failing tests are left out another fails, and now {}; mend the first of them",
+                failed.id
+            )));
+        }
+        explained = pass_and_explain(workspace, instrumented, launch, &trace.failing)?;
+    }
+}
+
+fn pass_and_explain(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    launch: &Launch,
+    left_out: &Failing,
+) -> Result<Result<Finished>> {
+    let traced = pass_over_deaths(workspace, instrumented, launch, true, left_out)?;
+    if traced.as_ref().is_ok_and(|(it, _)| it.failing.len() == left_out.len() && it.usual_status == 0) {
+        return Ok(traced);
+    }
+    let plain = pass_over_deaths(workspace, instrumented, launch, false, left_out)?;
+    Ok(plain.map(|plain| explain(traced.ok(), plain)))
 }
 
 /// A test that takes the process down is left out, and the pass is made again.
@@ -82,18 +112,19 @@ fn pass_over_deaths(
     instrumented: &Instrumented,
     launch: &Launch,
     has_probes: bool,
+    left_out: &Failing,
 ) -> Result<Result<Finished>> {
-    let mut deaths = BTreeMap::new();
+    let mut left_out = left_out.clone();
     let pass = |workspace: &mut Workspace| record::pass(workspace, instrumented, launch);
     loop {
-        workspace.leave_out(deaths.keys())?;
+        workspace.leave_out(left_out.keys())?;
         match if has_probes { instrumented.while_in(workspace, None, pass)? } else { pass(workspace)? } {
             Pass::Finished(mut trace, modules) => {
-                trace.failing.extend(deaths);
+                trace.failing.extend(left_out);
                 return Ok(Ok((*trace, modules)));
             }
-            Pass::Died(id) if !deaths.contains_key(&id) => {
-                drop(deaths.insert(id, "it ends the process".into()))
+            Pass::Died(id) if !left_out.contains_key(&id) => {
+                drop(left_out.insert(id, "it ends the process".into()))
             }
             Pass::Died(id) => {
                 return Ok(Err(Error::CannotJudge(format!(
@@ -155,7 +186,7 @@ fn check_our_build(ours: Option<&Trace>, plain: &Trace) -> Result<()> {
 }
 
 fn require_a_passing_test(trace: &Trace, workspace: &Workspace) -> Result<()> {
-    if trace.tests.iter().any(|test| !test.is_left_out && !test.is_skipped) {
+    if trace.tests.iter().any(|test| !trace.failing.contains_key(&test.id) && !test.is_skipped) {
         return Ok(());
     }
     let failures = trace

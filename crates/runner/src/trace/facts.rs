@@ -12,7 +12,6 @@ pub struct TracedTest {
     pub file: String,
     /// False for a doctest, whose file may be source.
     pub is_function: bool,
-    pub is_left_out: bool,
     pub is_skipped: bool,
     pub seconds: f64,
     /// The time of the wide fixtures that it was first to need.
@@ -27,6 +26,8 @@ pub struct Trace {
     /// The way of starting the suite that turned out to work.
     pub launch: Launch,
     pub tests: Vec<TracedTest>,
+    /// The files that hold test functions, those that fail included.
+    pub test_files: BTreeSet<String>,
     /// By id, the tests and files that fail with no mutant, and how.
     pub failing: BTreeMap<String, String>,
     /// Tests that have both passed and failed with no mutant.
@@ -65,11 +66,7 @@ pub struct Trace {
 impl Trace {
     /// The suite as the scheduler sees it. With no `forks`, every job gets a new process.
     pub fn suite(&self, forks: bool) -> engine::Suite {
-        let test = |it: &TracedTest| engine::Test {
-            seconds: it.seconds,
-            is_left_out: it.is_left_out,
-            draws: it.draws,
-        };
+        let test = |it: &TracedTest| engine::Test { seconds: it.seconds, draws: it.draws };
         let points = self.points.iter().take(if forks { usize::MAX } else { 1 });
         engine::Suite {
             tests: self.tests.iter().map(test).collect(),
@@ -133,22 +130,5 @@ impl Trace {
 
     pub fn point_before_test(&self, test: usize) -> usize {
         self.moments.iter().find(|(own, _)| *own == Some(test)).map_or(0, |(_, point)| *point)
-    }
-
-    /// Takes note of the tests in `failing`, so that what they reached counts for nothing.
-    pub(crate) fn leave_out_failing(&mut self) {
-        self.tests.iter_mut().for_each(|test| test.is_left_out = self.failing.contains_key(&test.id));
-        let tests = &self.tests;
-        for list in self.setters.iter_mut().chain(self.readers.values_mut()) {
-            list.retain(|&test| !tests[test as usize].is_left_out);
-        }
-        // The suite never comes to the points of a test that does not run.
-        let (old, mut places) = (std::mem::take(&mut self.points), Vec::new());
-        for point in old {
-            self.points.extend(point.test().is_none_or(|test| !tests[test].is_left_out).then_some(point));
-            places.push(self.points.len() - 1);
-        }
-        self.last_unshared_point = places[self.last_unshared_point];
-        self.moments.iter_mut().for_each(|(_, point)| *point = places[*point]);
     }
 }

@@ -67,6 +67,8 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
                 link.send(&go_on)?;
             }
             Reply::Collected { tests } => {
+                let functions = tests.iter().filter(|it| it.is_function);
+                recorder.trace.test_files = functions.map(|it| it.file.clone()).collect();
                 let traced = tests.into_iter().map(|it| TracedTest {
                     id: it.id,
                     file: it.file,
