@@ -8,7 +8,6 @@ import json
 import os
 import queue
 import shutil
-import socket
 import subprocess
 import sys
 import tarfile
@@ -168,7 +167,9 @@ def judge(name: str, batch: Message) -> Message:
 
 class Bridge:
     def __init__(self) -> None:
-        self.channel = socket.socket(fileno=os.dup(0))
+        self.orders, self.answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        # What Dask prints goes to the log.
+        os.dup2(2, 1)
         #: Orders, finished futures, and None when mutascope has gone.
         self.events: queue.Queue[Any] = queue.Queue()
         self.name = f"mutascope-{uuid.uuid4()}"
@@ -176,13 +177,14 @@ class Bridge:
 
     def listen(self) -> None:
         with suppress(OSError):
-            for line in self.channel.makefile("rb"):
+            for line in self.orders:
                 self.events.put(json.loads(line))
         self.events.put(None)
 
     def answer(self, message: Message) -> None:
         with suppress(OSError):
-            self.channel.sendall(f"{json.dumps(message)}\n".encode())
+            self.answers.write(f"{json.dumps(message)}\n".encode())
+            self.answers.flush()
 
     def serve(self, undo: ExitStack) -> None:
         order = self.events.get()

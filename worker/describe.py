@@ -12,16 +12,22 @@ import site  # noqa: E402
 import sysconfig  # noqa: E402
 
 folders = [*site.getsitepackages(), site.getusersitepackages()]
-threading = "t" if "t" in getattr(sys, "abiflags", "") else ""
+threading = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+launchers = [
+    os.path.join(sysconfig.get_path("stdlib"), "venv", "scripts", "nt", name)
+    for name in (f"venvlauncher{threading}.exe", "python.exe")
+]
+site_packages = f"lib/python{sys.version_info[0]}.{sys.version_info[1]}{threading}/site-packages"
 description = {
     "executable": sys.executable,
     "version": sys.version_info[:2],
     "build": sys.version,
     "base_executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
+    "launcher": next(filter(os.path.exists, launchers), None) if os.name == "nt" else None,
     "prefix": sys.prefix,
     "scripts": sysconfig.get_path("scripts"),
     "site_folders": [folder for folder in sys.path if folder in folders],
-    "site_in_environment": f"lib/python{sys.version_info[0]}.{sys.version_info[1]}{threading}/site-packages",
+    "site_in_environment": "Lib/site-packages" if os.name == "nt" else site_packages,
     "has_pytest": importlib.util.find_spec("pytest") is not None,
     "has_pytest_django": importlib.util.find_spec("pytest_django") is not None,
 }

@@ -1,7 +1,7 @@
 """Makes an interpreter see the user's packages, and a workspace's copy in place of the project.
 
-A `.pth` file runs this in every interpreter of the workspace, those that tests start included, so it imports
-nothing that start-up has not loaded already.
+A `.pth` or `.start` file runs this in every interpreter of the workspace, those that tests start included,
+so it imports nothing that start-up has not loaded already.
 """
 
 from __future__ import annotations
@@ -67,6 +67,11 @@ def relocate(path: str) -> str:
     return str(workspace["copy_top"] + real[len(workspace["top"]) :])
 
 
+def slashed(path: str) -> str:
+    """A relative path as the controller names it, on every system."""
+    return path.replace(os.sep, "/")
+
+
 def copied_path(file: str) -> str:
     return str(os.path.normpath(os.path.join(workspace["copy"], file)))
 
@@ -74,15 +79,17 @@ def copied_path(file: str) -> str:
 def project_file(path: object) -> str | None:
     """A file's path in the project, if it is in the copy."""
     if not isinstance(path, str) or (
-        path[:1] == os.sep and not path.startswith((workspace["copy_top"], workspace["site"]))
+        os.path.isabs(path) and not path.startswith((workspace["copy_top"], workspace["site"]))
     ):
         return None
     if is_under(path, workspace["site"]) or not os.path.isabs(path):
         path = os.path.realpath(path)
     path = os.path.normpath(path)
     if is_under(path, workspace["copy"]):
-        return path[len(workspace["copy"]) + 1 :]
-    return os.path.relpath(path, workspace["copy"]) if is_under(path, workspace["copy_top"]) else None
+        return slashed(path[len(workspace["copy"]) + 1 :])
+    return (
+        slashed(os.path.relpath(path, workspace["copy"])) if is_under(path, workspace["copy_top"]) else None
+    )
 
 
 class RelocatingFinder:

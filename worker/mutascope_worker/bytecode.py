@@ -7,7 +7,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from importlib.machinery import SourceFileLoader
 from io import FileIO
-from os import getpid, mkdir, rename
+from os import getpid, mkdir, replace
 from os.path import abspath
 from pathlib import Path
 from types import CodeType, ModuleType
@@ -43,7 +43,7 @@ def cached(kind: str, path: str, source: bytes, make: Callable[[], CodeType]) ->
     with suppress(OSError):
         with FileIO(f"{file}.{getpid()}", "w") as new:
             new.write(marshal.dumps(code))
-        rename(new.name, file)
+        replace(new.name, file)
     return code
 
 

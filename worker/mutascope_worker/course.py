@@ -51,14 +51,8 @@ class Course(ABC, Generic[Item]):
         """Whether the project's own code may yet exit with 0 after a failure."""
 
     @abstractmethod
-    def is_between_fixtures(self) -> bool: ...
-
-    @abstractmethod
-    def disown_fixtures(self) -> None:
-        """Those that are set up by now belong to the host."""
-
-    @abstractmethod
-    def tear_down_own_fixtures(self) -> None: ...
+    def run_out_of_turn(self, item: Item) -> None:
+        """It sets `failure`. It leaves the wide fixtures in place, and the session's result as it was."""
 
     @property
     def job(self) -> Run | None:
@@ -70,7 +64,7 @@ class Course(ABC, Generic[Item]):
         struct.pack_into("<II", self.progress, 0, self.started, NO_TEST if test is None else test)
 
     def open(self, items: list[Item]) -> None:
-        self.host.has_collected = True
+        self.host.has_collected, self.host.run_aside = True, self.run_aside
         ids, traced = list(map(self.name, items)), self.host.begun.tests
         if (last := set(workspace["last_tests"])) and last.issubset(ids):
             # One more keeps the session's teardown from being a part of the last.
@@ -87,11 +81,6 @@ class Course(ABC, Generic[Item]):
 
     def close(self, has_raised: bool) -> None:
         self.announce(None)
-        if self.job and self.job.is_guest:
-            try:
-                self.tear_down_own_fixtures()
-            finally:
-                exit_now(int(self.failure_count > 0 or not self.is_over))
         if self.host.is_tracing and not has_raised:
             self.host.arrive(Point("finished", test=len(self.items)))
             self.channel.loaded(bytecode.loaded_modules(), sorted(self.host.opened))
@@ -104,12 +93,11 @@ class Course(ABC, Generic[Item]):
         self.test, self.fixtures, self.failure = self.places.get(id(item)), 0, None
         self.position += 1
         self.announce(self.test)
-        self.host.segment["ends_between_fixtures"] = self.host.is_tracing and self.is_between_fixtures()
         self.arrive("test")
         self.random_state = self.host.is_tracing and self.host.chance.getstate()
 
     def after_wide_fixture(self, serves: Callable[[Item], bool]) -> None:
-        if self.test is None or self.job:
+        if self.test is None or self.job or self.is_repeating:
             return
         self.fixtures += 1
         if self.host.is_tracing:
@@ -123,11 +111,23 @@ class Course(ABC, Generic[Item]):
         if self.test is not None and not self.job:
             self.host.arrive(Point(kind, test=self.test, fixture=self.fixtures))
             self.announce(self.test)
-            if (job := self.job) and job.is_guest:
-                self.disown_fixtures()
         if self.job and self.job.only and not self.is_narrowed:
             self.is_narrowed = True
             self.narrow(self.job.only)
+
+    def run_aside(self, tests: list[int]) -> bool:
+        """For a visit, while the suite waits before a test."""
+        waiting, has_passed, self.is_repeating = self.test, True, True
+        for test in tests:
+            self.test, item = test, self.items[self.positions[test]]
+            self.announce(self.test)
+            self.run_out_of_turn(item)
+            if self.failure:
+                self.channel.failed(self.failure, self.test, self.name(item))
+                has_passed = False
+                break
+        self.test, self.failure, self.is_repeating = waiting, None, False
+        return has_passed
 
     def narrow(self, only: list[int]) -> None:
         """It touches no test that it need not, since a fork copies each page that it does."""

@@ -15,7 +15,7 @@ TEST_FOLDERS = {"test", "tests", "testing", "Tests"}
 
 
 def is_test_code(file: str) -> bool:
-    *folders, name = file.split(os.sep)
+    *folders, name = file.split("/")
     is_named_so = name.startswith("test") or name.endswith("_test.py") or name == "conftest.py"
     return is_named_so or not TEST_FOLDERS.isdisjoint(folders)
 

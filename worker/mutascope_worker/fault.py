@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from .boot import project_file, workspace
+from .boot import copied_path, project_file
 from .bytecode import loaded_modules
 from .units import digest
 
@@ -23,7 +23,7 @@ report: dict[str, Any] = {}
 
 
 def watch_lines(file: str, lines: list[int], edited: list[int]) -> None:
-    path = os.path.join(workspace["copy"], file)
+    path = copied_path(file)
     with open(path, "rb") as source:
         report.update(changes_nothing=digest(source.read()) == digest(bytes(edited)), reached=False)
 

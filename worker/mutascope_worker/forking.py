@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import fcntl
-import random
+import os
 import sys
 from contextlib import suppress
 
@@ -11,15 +11,12 @@ from contextlib import suppress
 from os import (
     O_ACCMODE,
     O_RDWR,
-    P_ALL,
     SEEK_CUR,
     SEEK_SET,
-    WEXITED,
-    WNOHANG,
-    WNOWAIT,
     _exit,
     fstat,
     ftruncate,
+    getpid,
     isatty,
     killpg,
     listdir,
@@ -29,14 +26,14 @@ from os import (
     setpgid,
     stat,
     stat_result,
-    waitid,
     waitpid,
     waitstatus_to_exitcode,
 )
 from os import fork as system_fork
 from signal import ITIMER_PROF, ITIMER_REAL, ITIMER_VIRTUAL, SIGKILL, getitimer
 from stat import S_ISCHR, S_ISDIR, S_ISREG
-from typing import Any
+
+from .chance import Chance
 
 #: A file with no name is kept in memory while a fork runs.
 MOST_UNNAMED_BYTES = 1 << 20
@@ -99,28 +96,42 @@ def has_timers() -> bool:
     return any(getitimer(it)[0] for it in (ITIMER_REAL, ITIMER_PROF, ITIMER_VIRTUAL))
 
 
-def has_children() -> bool:
-    try:
-        waitid(P_ALL, 0, WEXITED | WNOHANG | WNOWAIT)
-    except ChildProcessError:
-        return False
-    return True
+if sys.platform == "darwin":
+    import ctypes
+
+    system = ctypes.CDLL(None)
+
+    def has_children() -> bool:
+        found = (ctypes.c_int * 2)()
+        return bool(system.proc_listchildpids(getpid(), found, ctypes.sizeof(found)))
+
+    def has_native_threads() -> bool:
+        """Or has ever had: Objective-C and Grand Central Dispatch then end a fork that calls them."""
+        return bool(system.pthread_is_threaded_np())
+
+else:
+    from os import waitid
+
+    def has_children() -> bool:
+        try:
+            waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        except ChildProcessError:
+            return False
+        return True
+
+    def has_native_threads() -> bool:
+        if len(listdir("/proc/self/task")) == 1:
+            return False
+        # A library that is made for forks, as OpenBLAS is, ends its threads before one.
+        if child := quiet_fork():
+            waitpid(child, 0)
+        else:
+            _exit(0)
+        return len(listdir("/proc/self/task")) > 1
 
 
 def has_threads() -> bool:
-    def has_native_threads() -> bool:
-        return sys.platform == "linux" and len(listdir("/proc/self/task")) > 1
-
-    if len(sys._current_frames()) > 1:
-        return True
-    if not has_native_threads():
-        return False
-    # A library that is made for forks, as OpenBLAS is, ends its threads before one.
-    if child := quiet_fork():
-        waitpid(child, 0)
-    else:
-        _exit(0)
-    return has_native_threads()
+    return len(sys._current_frames()) > 1 or has_native_threads()
 
 
 def quiet_fork() -> int:
@@ -130,20 +141,6 @@ def quiet_fork() -> int:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return system_fork()
-
-
-class Chance:
-    """A fork seeds `random` afresh, which is right only if the suite has not seeded it."""
-
-    def __init__(self) -> None:
-        self.is_seeded = False
-        self.getstate, self.setstate, seed = random.getstate, random.setstate, random.seed
-
-        def noting_seed(a: Any = None, version: int = 2) -> None:
-            self.is_seeded = a is not None
-            seed(a, version)
-
-        random.seed = noting_seed
 
 
 def fork(chance: Chance) -> int | None:

@@ -6,7 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import cache
 
-from .boot import workspace
+from .boot import slashed, workspace
 
 
 def portable_test_name(name: str) -> str:
@@ -21,7 +21,9 @@ def portable_id(node_id: str) -> str:
     if workspace["pytest_root"] != workspace["copy"]:
         file, mark, name = node_id.partition("::")
         node_id = (
-            os.path.relpath(os.path.join(workspace["pytest_root"], file), workspace["copy"]) + mark + name
+            slashed(os.path.relpath(os.path.join(workspace["pytest_root"], file), workspace["copy"]))
+            + mark
+            + name
         )
     return portable_test_name(node_id)
 

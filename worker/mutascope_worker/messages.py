@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict, get_args
 
 # Bound now, because a test may replace any of them and never put it back.
 read, write, exit_now, getpid = os.read, os.write, os._exit, os.getpid
@@ -28,6 +28,7 @@ class Begin(NamedTuple):
     files: list[str]
     #: The ids of the trace's tests; None in the trace itself.
     tests: list[str] | None
+    may_fork: bool
 
 
 class Digest(NamedTuple):
@@ -67,12 +68,17 @@ class Run(NamedTuple):
     repeats: int
     #: Whether a run that ends early must still tear down its fixtures and its session.
     ends_in_order: bool
-    #: Whether the host has set up things outside the workspace, which this fork must leave as they are.
-    is_guest: bool
 
 
-Order = Begin | Digest | Advance | Run
-ORDERS: dict[str, type[Order]] = {"begin": Begin, "digest": Digest, "advance": Advance, "run": Run}
+class Visit(NamedTuple):
+    """Runs these tests in the host itself, up to the first that fails. It then waits where it did."""
+
+    swap: Swap | None
+    tests: list[int]
+
+
+Order = Begin | Digest | Advance | Run | Visit
+ORDERS: dict[str, type[Order]] = {kind.__name__.lower(): kind for kind in get_args(Order)}
 
 
 class Failure(TypedDict):
@@ -99,16 +105,17 @@ class Segment(TypedDict):
     draws: bool
     #: If a wide fixture was set up, the last test that it lives through.
     fixture_lasts_to: int | None
-    #: Whether a test is next, and nothing waits to be torn down before the session's end.
-    ends_between_fixtures: bool
 
 
 class Channel:
-    """One JSON object on a line, over a socket that a process shares with its fork. One of them waits."""
+    """One JSON object on a line, over two pipes that a process shares with its fork. One of them waits."""
 
     def __init__(self) -> None:
         # Far above the descriptors that tests open and close.
-        self.socket = os.dup2(0, 203, inheritable=False)
+        self.orders, self.replies = 203, 204
+        os.dup2(0, self.orders, inheritable=False)
+        os.dup2(1, self.replies, inheritable=False)
+        os.dup2(2, 1)
         nothing = os.open(os.devnull, os.O_RDONLY)
         os.dup2(nothing, 0)
         os.close(nothing)
@@ -118,9 +125,10 @@ class Channel:
     def receive(self) -> Order:
         chunks = [self.unread]
         while b"\n" not in chunks[-1]:
-            chunks.append(read(self.socket, 1 << 16))
+            chunks.append(read(self.orders, 1 << 16))
             if not chunks[-1]:
-                exit_now(0)
+                # The framework then tears down what the suite has set up.
+                raise KeyboardInterrupt
         line, self.unread = b"".join(chunks).split(b"\n", 1)
         fields = decode(line.decode())
         return ORDERS[fields.pop("do")](**fields)
@@ -132,7 +140,7 @@ class Channel:
         # The first newline ends whatever a killed process left half written.
         data = f"\n{encode({'is': kind, **fields})}\n".encode()
         while data:
-            data = data[write(self.socket, data) :]
+            data = data[write(self.replies, data) :]
 
     def paused(self, point: Point, can_fork: bool, segment: Segment | None) -> None:
         self.send("paused", point=point, can_fork=can_fork, segment=segment)

@@ -3,6 +3,7 @@
 import builtins
 import json
 import mmap
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,11 @@ SCALARS = NUMBERS | {str, bytes, type(None)}
 COLLECTIONS = {tuple, list, set, frozenset, dict}
 #: Only where it is short is a collection checked for holding nothing but scalars.
 LONGEST_CHECKED = 32
+#: In place of a count, for code that any process but the suite's own has run.
+ELSEWHERE = 255
+
+#: The switch file, if probes are to count in it.
+counted: list[mmap.mmap] = []
 
 
 def is_plain(value: Any) -> bool:
@@ -71,10 +77,32 @@ def install_reach() -> mmap.mmap:
     return slots
 
 
+def mark_as_elsewhere() -> None:
+    (slots,) = counted
+    vars(builtins).update(__m__=lambda slot, _: slots.__setitem__(slot, ELSEWHERE))
+
+
+def count_in_this_process() -> None:
+    if not counted:
+        return
+    (slots,) = counted
+
+    def count(slot: int, _: int) -> None:
+        if (times := slots[slot]) != ELSEWHERE:
+            slots[slot] = times % (ELSEWHERE - 1) + 1
+
+    vars(builtins).update(__m__=count)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=mark_as_elsewhere)
+
+
 def install() -> None:
     with open(workspace["watches"], "rb") as file:
         table = json.load(file)
     slots = install_reach()
+    if table["counts"]:
+        counted.append(slots)
+        mark_as_elsewhere()
     names: list[str] = table["return_kinds"]
     kinds = {getattr(builtins, name): index for index, name in enumerate(names) if hasattr(builtins, name)}
     kinds[type(None)] = names.index("NoneType")

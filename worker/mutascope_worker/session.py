@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from . import bytecode, failures, suite
-from .boot import project_file, workspace
+from .boot import project_file, slashed, workspace
 from .course import Course
 from .host import Host
 from .identity import portable_id
@@ -25,33 +25,32 @@ class Session(Course[pytest.Item]):
         super().__init__(host)
         self.raised: Failure | None = None
         #: The test that pytest has kept fixtures for.
-        self.expected: pytest.Item | None = None
-        self.wide_fixtures: set[Any] = set()
+        self.expected: object = None
 
     def name(self, item: pytest.Item) -> str:
         return portable_id(item.nodeid)
 
     def describe(self, item: pytest.Item) -> Collected:
-        file = os.path.relpath(item.path, workspace["copy"])
+        file = slashed(os.path.relpath(item.path, workspace["copy"]))
         return Collected(id=self.name(item), file=file, is_function=isinstance(item, pytest.Function))
 
     def may_forgive(self) -> bool:
         return any(map(project_file, failures.files_with_hook(self.session.config, "pytest_sessionfinish")))
 
-    def is_between_fixtures(self) -> bool:
-        # A node's first finalizer is only its own `teardown`.
-        stack = self.session._setupstate.stack.items()
-        return all(node is self.session or len(finalizers) <= 1 for node, (finalizers, _) in stack)
+    def run_out_of_turn(self, item: pytest.Item) -> None:
+        counted = self.session.testsfailed
+        renewal = Renewal(item)
+        self.make_way_for(item)
+        # pytest keeps the fixtures of whatever the next one lies in.
+        self.expected = item.parent
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=item.parent)
+        self.session.testsfailed = counted
+        renewal.apply()
 
-    def disown_fixtures(self) -> None:
-        for finalizers, _ in self.session._setupstate.stack.values():
-            finalizers.clear()
-        # pytest 7 schedules a fixture's end again each time that it is used.
-        for definition in self.wide_fixtures:
-            definition._finalizers.clear()
-
-    def tear_down_own_fixtures(self) -> None:
-        self.session._setupstate.teardown_exact(None)
+    def make_way_for(self, item: pytest.Item) -> None:
+        if self.expected not in (None, item):
+            with suppress(Exception, pytest.fail.Exception):
+                self.session._setupstate.teardown_exact(item)
 
     def end_early(self, is_whole: bool, is_steady: bool) -> None:
         super().end_early(is_whole, is_steady)
@@ -108,9 +107,8 @@ class Session(Course[pytest.Item]):
             return
         self.begin(item)
         renewal = Renewal(item)
-        if self.is_wanted() and self.expected not in (None, item):
-            with suppress(Exception, pytest.fail.Exception):
-                self.session._setupstate.teardown_exact(item)
+        if self.is_wanted():
+            self.make_way_for(item)
         outcome = yield
         if self.is_wanted() and not outcome.excinfo and getpid() == self.channel.pid:
             self.expected = nextitem
@@ -128,7 +126,6 @@ class Session(Course[pytest.Item]):
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Wrapper:
         yield
         if fixturedef.scope != "function":
-            self.wide_fixtures.add(fixturedef)
             node = request.node
             self.after_wide_fixture(lambda item: node is self.session or node in item.listchain())
 

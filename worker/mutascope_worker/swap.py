@@ -122,6 +122,9 @@ class Swapper:
         module = self.modules[file]
         return module.swaps("\n" * (first_line - 1) + text) if text else module.swaps_from_disk()
 
+    def forget(self) -> None:
+        self.live, self.modules = None, {}
+
     def apply(self, swaps: Swaps) -> None:
         for function, code in swaps:
             function.__code__ = code
@@ -146,10 +149,11 @@ def find_live_code() -> tuple[dict[str, list[FunctionType]], dict[str, list[Code
         else:
             code = getattr(thing, SUSPENDED_CODE[type(thing)])
             suspended[code.co_filename].append(code)
-    frame: FrameType | None = sys._getframe()
-    while frame:
-        suspended[frame.f_code.co_filename].append(frame.f_code)
-        frame = frame.f_back
+    frame: FrameType | None
+    for frame in sys._current_frames().values():
+        while frame:
+            suspended[frame.f_code.co_filename].append(frame.f_code)
+            frame = frame.f_back
     return by_project_file(functions), by_project_file(suspended)
 
 

@@ -36,20 +36,21 @@ class Session(Course[unittest.TestCase]):
     def may_forgive(self) -> bool:
         return True
 
-    def is_between_fixtures(self) -> bool:
-        module = sys.modules.get(getattr(self.result._previousTestClass, "__module__", ""))
-        return (
-            not self.suite.has_a_class
-            and not hasattr(module, "setUpModule")
-            and not hasattr(module, "tearDownModule")
-        )
+    def run_out_of_turn(self, item: unittest.TestCase) -> None:
+        """The steps are those of unittest's loop."""
+        result, counts = self.result, self.counts()
+        self.suite._tearDownPreviousClass(item, result)
+        self.suite._handleModuleFixture(item, result)
+        self.suite._handleClassSetUp(item, result)
+        if self.is_kept_from_running(item):
+            self.failure = Failure(how="exception", by_check=False, message="its set-up failed")
+        else:
+            copy(item)(result)
+        self.read_result(item, counts)
+        self.forget_since(counts)
 
-    def disown_fixtures(self) -> None:
-        """The runner has set those up, and a guest never returns to it."""
-
-    def tear_down_own_fixtures(self) -> None:
-        """unittest's loop has done so, unless it was interrupted."""
-        self.suite._tearDownPreviousClass(None, self.result)
+    def is_kept_from_running(self, test: unittest.TestCase) -> bool:
+        return bool(getattr(type(test), "_classSetupFailed", False) or self.result._moduleSetUpFailed)
 
     def run(self, suite: unittest.TestSuite, result: Any, debug: bool) -> unittest.TestResult:
         if self.is_running or getpid() != self.channel.pid:
@@ -73,7 +74,7 @@ class Session(Course[unittest.TestCase]):
         result = self.result
         for test in self.items:
             counts = self.counts()
-            # The loop would do this later, and then no point would lie between two classes.
+            # The loop would do this later, and then a fork from the next point would do it again.
             self.suite._tearDownPreviousClass(test, result)
             self.begin(test)
             if self.is_wanted():
@@ -83,9 +84,7 @@ class Session(Course[unittest.TestCase]):
                     exit_now(0)
                 self.read_result(test, counts)
                 self.host.segment["has_called"] |= result.testsRun - len(result.skipped) > calls
-                is_kept_from_running = (
-                    getattr(type(test), "_classSetupFailed", False) or result._moduleSetUpFailed
-                )
+                is_kept_from_running = self.is_kept_from_running(test)
                 self.broken = self.failure = self.failure or (self.broken if is_kept_from_running else None)
                 self.conclude(test, (lambda: None) if is_kept_from_running else self.repeater(unused))
             else:

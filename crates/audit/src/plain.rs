@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use languages::Source;
 use model::{Error, Invocation, Language, Mutant, Result, Run, TestStatus};
@@ -222,14 +222,14 @@ impl Copy<'_> {
 
     /// Runs unmutated code, whose time has no limit. What it does outside the copy, mutants may then do too.
     pub fn learn(&mut self, command: &Command, log: &Path) -> Result<Exit> {
-        let status = self.workspace.spawn(command, Stdio::null(), log, Mode::Learn)?.wait(|| false)?;
+        let status = self.workspace.spawn(command, None, log, Mode::Learn)?.wait(|| false)?;
         self.workspace.take_stop();
         Ok(status.map_or(Exit::Hung, Exit::Status))
     }
 
     /// Starts mutated code or invented inputs, inside the fence.
     pub fn spawn(&self, command: &Command, log: &Path) -> Result<system::Process> {
-        self.workspace.spawn(command, Stdio::null(), log, Mode::Enforce)
+        self.workspace.spawn(command, None, log, Mode::Enforce)
     }
 
     /// Runs mutated code or invented inputs to their end.

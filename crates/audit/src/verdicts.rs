@@ -66,7 +66,7 @@ pub fn audit(
     let plain = &Plain::like(project, run, jobs)?;
     let usual_seconds = {
         let (mut copy, began) = (plain.unedited("audit")?, Instant::now());
-        if copy.learn(&copy.suite(), NOWHERE.as_ref())? != Exit::SUCCESS {
+        if copy.learn(&copy.suite(), system::NOWHERE.as_ref())? != Exit::SUCCESS {
             return Err(Error::CannotJudge(
                 "the suite fails with no mutant, so it can check nothing; run `mutascope run` again".into(),
             ));
@@ -97,7 +97,6 @@ pub fn audit(
     })
 }
 
-const NOWHERE: &str = "/dev/null";
 const PASSES: &str = "passes";
 const FAILS: &str = "fails";
 const IS_STOPPED: &str = "is stopped by the fence";
@@ -112,7 +111,7 @@ fn check(plain: &Plain, name: &str, mutant: &Mutant, usual_seconds: f64) -> Resu
     };
     let result = || -> Result<&'static str> {
         let Ok(mut copy) = plain.mutated(name, mutant)? else { return Ok(DOES_NOT_COMPILE) };
-        Ok(match copy.run(&copy.suite(), usual_seconds, NOWHERE.as_ref())? {
+        Ok(match copy.run(&copy.suite(), usual_seconds, system::NOWHERE.as_ref())? {
             Exit::SUCCESS => PASSES,
             Exit::Stopped(_) => IS_STOPPED,
             _ => FAILS,

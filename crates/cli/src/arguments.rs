@@ -204,6 +204,9 @@ pub struct Run {
     /// Run the whole suite in a new process for every mutant
     #[arg(long)]
     no_shortcuts: bool,
+    /// Never fork the suite, as on Windows
+    #[arg(long)]
+    no_fork: bool,
     /// Use nothing that an earlier run kept: no verdict, and no build
     #[arg(long)]
     pub no_cache: bool,
@@ -233,6 +236,7 @@ impl Run {
             build_command: self.build_command.or(settings.build_command),
             timeout: self.timeout.unwrap_or(settings.timeout),
             shortcuts: settings.shortcuts && !self.no_shortcuts,
+            fork: settings.fork && !self.no_fork,
             pytest_args: [settings.pytest_args, self.pytest_args].concat(),
             ..settings
         })

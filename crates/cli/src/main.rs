@@ -25,6 +25,9 @@ fn main() -> ExitCode {
     if arguments.get(1).is_some_and(|first| first == system::SUPERVISE_ARGUMENT) {
         std::process::exit(system::supervise(&arguments[2..]));
     }
+    if let Some(status) = system::run_if_shim(&arguments[1..]) {
+        std::process::exit(status);
+    }
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         if let Some(status) = native::intercept(&arguments) {
             std::process::exit(status);

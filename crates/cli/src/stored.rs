@@ -3,6 +3,7 @@
 use model::{Cache, Error, Mutant, Result, Run};
 use project::Project;
 use store::Store;
+use system::RealPath;
 
 #[derive(clap::Args, Default)]
 pub struct Which {
@@ -35,7 +36,7 @@ pub fn last_run(project: &Project) -> Result<Run> {
 pub fn named<'r>(project: &Project, run: &'r Run, targets: &[String]) -> Result<Vec<&'r Mutant>> {
     let mut is_named = vec![targets.is_empty(); run.mutants.len()];
     for target in targets {
-        let path = std::fs::canonicalize(target).ok();
+        let path = std::path::Path::new(target).real().ok();
         let all = run.mutants.iter().map(|it| &it.id).chain(run.functions.iter().map(|it| &it.id));
         let ids = Vec::from_iter(all.filter(|id| id.starts_with(target)));
         if path.is_none() && ids.len() != 1 {

@@ -1,7 +1,8 @@
 use std::collections::HashSet;
-use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use coordinator::{Remote, Start};
@@ -62,7 +63,7 @@ impl Remote for Cluster {
 /// The process that talks to Dask.
 struct Bridge {
     _process: Process,
-    channel: BufReader<Channel>,
+    channel: Channel,
     log: PathBuf,
 }
 
@@ -74,9 +75,12 @@ impl Bridge {
             let test = "import importlib.util as it; exit(not it.find_spec('distributed'))";
             Command::new(python).args(["-c", test]).output().is_ok_and(|it| it.status.success())
         };
-        let python = [program.with_file_name("python"), origin.interpreter.executable.clone()]
-            .into_iter()
-            .find(has_dask);
+        let python = [
+            program.with_file_name("python").with_extension(std::env::consts::EXE_EXTENSION),
+            origin.interpreter.executable.clone(),
+        ]
+        .into_iter()
+        .find(has_dask);
         let python = python.ok_or_else(|| {
             Error::Usage("--dask needs Dask's `distributed`; install `mutascope[dask]`, or add it to the project's environment".into())
         })?;
@@ -84,11 +88,14 @@ impl Bridge {
         system::tree::write(&bridge, BRIDGE)
             .and_then(|()| system::tree::write(&log, ""))
             .cannot("write in .mutascope")?;
-        let (channel, theirs) = system::channel().cannot("open a socket to Dask")?;
-        channel.set_read_timeout(Some(LOOK_EVERY)).cannot("set up a socket")?;
-        let process =
-            Process::spawn(Command::new(python).arg(&bridge).current_dir(&origin.state), theirs, &log, None)?;
-        let mut cluster = Self { _process: process, channel: BufReader::new(channel), log };
+        let (channel, theirs) = system::channel().cannot("open a pipe to Dask")?;
+        let process = Process::spawn(
+            Command::new(python).arg(&bridge).current_dir(&origin.state),
+            Some(theirs),
+            &log,
+            None,
+        )?;
+        let mut cluster = Self { _process: process, channel, log };
         cluster.send(&json!({
             "address": address,
             "root": origin.root,
@@ -105,19 +112,18 @@ impl Bridge {
 
     /// If the bridge is gone, the next answer says so.
     fn send(&mut self, order: &serde_json::Value) {
-        let _ = self.channel.get_mut().write_all(format!("{order}\n").as_bytes());
+        self.channel.send(&order.to_string());
     }
 
     fn receive(&mut self) -> Result<Answer> {
-        let mut line = Vec::new();
         loop {
             system::interrupt::check()?;
-            match self.channel.read_until(b'\n', &mut line) {
-                Ok(1..) => {
+            match self.channel.receive(LOOK_EVERY) {
+                Ok(line) => {
                     return serde_json::from_slice(&line).map_err(|error| Error::Internal(error.to_string()));
                 }
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
-                Ok(0) | Err(_) => {
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
                     let said = std::fs::read_to_string(&self.log).unwrap_or_default();
                     let last = said.lines().last().unwrap_or_default();
                     return Err(Error::CannotJudge(format!(
@@ -132,9 +138,7 @@ impl Bridge {
 
 impl Drop for Bridge {
     fn drop(&mut self) {
-        let _ = self.channel.get_ref().shutdown(std::net::Shutdown::Write);
         // It closes its end when the workers have been told. `Process::wait` would give up on an interrupt.
-        let _ = self.channel.get_ref().set_read_timeout(Some(GRACE));
-        let _ = std::io::copy(&mut self.channel, &mut std::io::sink());
+        self.channel.close(GRACE);
     }
 }

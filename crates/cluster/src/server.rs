@@ -7,6 +7,7 @@ use coordinator::Start;
 use engine::Finding;
 use model::{Context, Error, Result};
 use project::{Project, Sources};
+use system::RealPath;
 
 use crate::protocol::{Answer, Batch, Opening};
 
@@ -21,7 +22,7 @@ pub fn serve(orders: impl BufRead, mut answers: impl Write) -> Result<()> {
     let Some(Opening { settings, files, is_fenced }) = orders.next().map(parse).transpose()? else {
         return Ok(());
     };
-    let root = std::env::current_dir().and_then(std::fs::canonicalize).cannot("find the current folder")?;
+    let root = std::env::current_dir().and_then(|it| it.real()).cannot("find the current folder")?;
     let project = Project { root, is_fenced };
     let _lock = project.lock(|| {})?;
     let start = Start::new(&project, &settings)?;

@@ -82,9 +82,11 @@ impl<'a> Planner<'a> {
         };
         Candidate {
             reach: self.reach(&mutant.file, change),
-            loads_from: loads_from.min(trace.last_unshared_point),
+            loads_from,
             readers: trace.readers(&mutant.file),
             is_reached: reached.is_some_and(|slot| trace.was_set(slot)),
+            is_steady: !matches!(change, Change::Python { site, .. } if !site.swappable)
+                && reached.into_iter().chain(infected).all(|slot| trace.is_steady(slot)),
             claims: self.claims(mutant, function, change),
             function: self.number(mutant.function_id.as_ref().unwrap_or(&mutant.file)),
             wanted: Killers::First,

@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use model::{Context, Error, Language, Result, SCHEMA};
@@ -92,9 +91,11 @@ impl Diagnosis {
             Launch::Command(line) => command = workspace.inside(system::shell(line)),
         }
         let (mut process, began) =
-            (workspace.spawn(&command, Stdio::null(), &workspace.log(), Mode::Learn)?, Instant::now());
+            (workspace.spawn(&command, None, &workspace.log(), Mode::Learn)?, Instant::now());
         let status = process.wait(|| began.elapsed() > TRIAL)?;
-        system::children(process.id()).into_iter().for_each(|child| process.wind_up(child));
+        if status.is_none() {
+            process.wind_up(process.first());
+        }
         let entries = Journal::open(&origin.journal).cannot("read in .mutascope")?.news().into_iter();
         self.shared =
             entries.filter_map(|it| if let Entry::Shares(thing) = it { Some(thing) } else { None }).collect();

@@ -7,6 +7,7 @@ use std::path::Path;
 use model::{Context, Dependency, Invocation, LEDGER_FILE, Language, Result, digest};
 use project::Report;
 use serde::Serialize;
+use system::RealPath;
 use system::fence::{self, Entry, Journal};
 use workspace::Origin;
 
@@ -17,9 +18,7 @@ const COMPILERS: [&str; 3] = ["cc", "c++", "rustc"];
 fn of_file(path: &Path) -> Option<String> {
     let mut hasher = blake3::Hasher::new();
     if path.is_symlink() {
-        hasher.update(
-            path.canonicalize().or_else(|_| fs::read_link(path)).ok()?.as_os_str().as_encoded_bytes(),
-        );
+        hasher.update(path.real().or_else(|_| fs::read_link(path)).ok()?.as_os_str().as_encoded_bytes());
     } else {
         hasher.update_reader(fs::File::open(path).ok()?).ok()?;
     }
@@ -55,7 +54,7 @@ pub(crate) fn of_inputs(start: &Start) -> Option<String> {
     let how = (
         Invocation { selection: Default::default(), since: None, ..invocation.clone() },
         invocation.seeks_checks(),
-        settings.shortcuts,
+        (settings.shortcuts, settings.fork),
     );
     Some(digest(&(
         files,

@@ -92,7 +92,8 @@ impl Session<'_> {
 impl<'s> Start<'s> {
     pub fn new(project: &Project, settings: &'s Settings) -> Result<Self> {
         let interpreter = Interpreter::find(&project.root, settings.python.as_deref())?;
-        let origin = Origin::new(project, &settings.paths, interpreter)?;
+        let mut origin = Origin::new(project, &settings.paths, interpreter)?;
+        origin.may_fork &= settings.fork && settings.shortcuts;
         let invocation = settings.invocation(&origin.tree, &origin.interpreter)?;
         Ok(Self { settings, origin, invocation, clock: Clock::default() })
     }
@@ -181,7 +182,7 @@ impl<'s> Start<'s> {
         let context =
             &Context { origin, layout, settings, instrumented, trace, names, changes, builder, clock };
         let candidates = Planner::plan(context, &build, &mut run, &last_killers(earlier, names));
-        let suite = trace.suite(settings.shortcuts);
+        let suite = trace.suite();
         let scheduler = Scheduler::new(&suite, names, &candidates);
         trace.flaky.iter().for_each(|&test| scheduler.distrust(test));
         let runners = vec![Runner::new(context, "0", Some(first))?];

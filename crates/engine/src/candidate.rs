@@ -12,6 +12,9 @@ pub struct Candidate<'a> {
     pub readers: &'a [u32],
     /// Whether the suite runs its code, which a pack must then be seen to do too.
     pub is_reached: bool,
+    /// Whether each test that reaches it does so as often when it is run again, and in no other process. Only
+    /// then can it be tried in a process that has already run its code with no mutant.
+    pub is_steady: bool,
     /// What no other mutant may hold in the same run.
     pub claims: Vec<Claim>,
     /// The same number for the mutants of one function.

@@ -34,7 +34,7 @@ pub(crate) enum Control {
 
 impl Worker<'_, '_> {
     pub fn is_due_a_control(&self) -> bool {
-        self.pending.len() >= if self.is_guest() { 1 } else { MOST_PENDING }
+        self.pending.len() >= MOST_PENDING
     }
 
     pub fn control(&mut self, point: usize, tests: &Tests, repeats: usize) -> Result<Control> {
@@ -54,8 +54,9 @@ impl Worker<'_, '_> {
         )
     }
 
-    fn times_within(&self, seconds: f64, test: usize) -> usize {
-        ((seconds / self.scheduler.suite.tests[test].seconds) as usize).clamp(2, MOST_CONTROLS)
+    /// How often to run a killer again with no mutant.
+    pub fn repeats_of(&self, test: usize) -> usize {
+        ((CONTROL_SECONDS / self.scheduler.suite.tests[test].seconds) as usize).clamp(2, MOST_CONTROLS)
     }
 
     /// The control comes after the mutants at its point, so it also shows that none spoiled things for the next.
@@ -98,6 +99,7 @@ impl Worker<'_, '_> {
             match pending {
                 _ if !is_final => self.scheduler.begin(mutant),
                 Pending::Kill(kill) if matches!(control, Control::Holds { .. }) => {
+                    self.ask_for_vetting(kill.killer.test);
                     self.give_kill(mutant, kill)
                 }
                 Pending::Kill(_) => self.give(
@@ -113,10 +115,9 @@ impl Worker<'_, '_> {
         Ok(())
     }
 
-    fn give_kill(&mut self, mutant: usize, kill: Kill) {
+    pub fn give_kill(&mut self, mutant: usize, kill: Kill) {
         let (candidate, killer) = (self.scheduler.candidate(mutant), kill.killer.clone());
         self.scheduler.state().kills.insert(mutant, kill);
-        self.ask_for_vetting(killer.test);
         let is_enough = candidate.wanted == Killers::First
             || (candidate.wanted == Killers::UntilACheck && killer.by_check);
         if !is_enough && killer.test.is_some() {
@@ -136,11 +137,14 @@ impl Worker<'_, '_> {
 
     pub fn ask_for_vetting(&self, test: Option<usize>) {
         if let Some(test) = test.filter(|&test| self.scheduler.state().vetted.insert(test)) {
-            self.scheduler.push(self.scheduler.suite.point_before(test), Task::Vet { test });
+            self.scheduler.queue_vetting(test);
         }
     }
 
     pub fn vet(&mut self, test: usize) -> Result<()> {
+        if self.scheduler.suite.visited_at(self.point).is_some() {
+            return self.vet_in_host(test);
+        }
         if let Control::Fails(failure) = self.control_and_vet(test)? {
             self.explain(failure.as_ref(), &Tests::Through(test))?;
         }
@@ -150,7 +154,7 @@ impl Worker<'_, '_> {
     /// Repeats in one process are cheap. Only a test that fails in those needs a process for each.
     fn control_and_vet(&mut self, test: usize) -> Result<Control> {
         let tests = Tests::Through(test);
-        let mut control = self.control(self.point, &tests, self.times_within(CONTROL_SECONDS, test))?;
+        let mut control = self.control(self.point, &tests, self.repeats_of(test))?;
         let is_unrepeatable = matches!(control, Control::Holds { is_steady: false });
         self.scheduler.state().unrepeatable.extend(is_unrepeatable.then_some(test));
         if is_unrepeatable || self.scheduler.state().unsteady.contains(&test) {
@@ -177,9 +181,6 @@ impl Worker<'_, '_> {
     /// Finds why a control failed: a flaky test, or a fork that is not the real thing. False if it passes
     /// now, when either a mutant had spoiled the suite, or the failure is a rare one.
     fn explain(&mut self, failure: Option<&Failure>, tests: &Tests) -> Result<bool> {
-        if self.is_guest() {
-            return self.replace_spoiled_host().map(|()| false);
-        }
         tracing::debug!(point = self.point, ?failure, "a control failed");
         let tests =
             &failure.map_or(tests.clone(), |it| if it.test.is_some() { it.extent() } else { tests.clone() });

@@ -13,7 +13,7 @@ pub trait Runner: Send {
 #[derive(Clone, Debug)]
 pub struct Job {
     pub purpose: &'static str,
-    /// Up to here the real suite has run with no mutant.
+    /// Up to here the real suite has run with no mutant. At a point for visits, it then runs the job itself.
     pub point: usize,
     pub mutants: Vec<usize>,
     /// Whether code that is loaded by then may be swapped for the mutant's.
@@ -113,6 +113,12 @@ impl Job {
             ignored: Vec::new(),
             skipped: Vec::new(),
         }
+    }
+}
+
+impl Ran {
+    pub fn has_crashed(&self) -> bool {
+        self.failures.iter().any(|it| it.how == How::Crash)
     }
 }
 

@@ -93,10 +93,11 @@ impl Worker<'_, '_> {
         let draws = |test| self.draws(test).min(most_draws);
         let has_draws = wanted.iter().any(|&test| draws(test) > 1);
         let is_nearly_all = suite.seconds(wanted.iter().copied()) >= NEARLY_ALL * rest;
-        if wanted.is_empty() || (is_nearly_all && !has_draws && !self.is_guest()) {
+        if wanted.is_empty() || (is_nearly_all && !has_draws) {
             return (Tests::Rest, Some(usize::MAX));
         }
-        let (mut tests, mut next, mut exact, mut spare) = (Vec::new(), first, None, FORK_SECONDS);
+        let mut spare = if self.point == NEW_PROCESS { suite.start_seconds } else { FORK_SECONDS };
+        let (mut tests, mut next, mut exact) = (Vec::new(), first, None);
         for test in wanted {
             if spare >= 0.0
                 && (next..test).all(|it| {
@@ -200,10 +201,7 @@ impl Worker<'_, '_> {
 
     pub fn confirm(&mut self, mutant: usize, suspect: &Failure, was_exact: bool) -> Result<()> {
         let from = self.scheduler.candidate(mutant).differs_from().min(self.point);
-        if !self.clear_outside_state(suspect)? {
-            self.send_alone(mutant, from);
-            return Ok(());
-        }
+        self.clear_outside_state(suspect)?;
         let job = self.job_for(mutant, "confirming kills", suspect.extent());
         let (mut failures, mut passes) = (Vec::new(), 0);
         for _ in 0..suspect.test.map_or(1, |test| self.draws(test)) {

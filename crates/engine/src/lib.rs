@@ -14,6 +14,7 @@ mod suite;
 mod survivors;
 #[cfg(test)]
 mod tests;
+mod visits;
 mod worker;
 
 pub use candidate::{Candidate, Claim, Killers, Reach};

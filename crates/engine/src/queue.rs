@@ -17,6 +17,15 @@ pub(crate) enum Task {
         suspect: Failure,
         was_exact: bool,
     },
+    /// As a hunt, in the host itself.
+    Visit {
+        mutant: usize,
+    },
+    /// Runs the test that failed in a visit again, in another host.
+    Replay {
+        mutant: usize,
+        test: usize,
+    },
     /// The rest of the suite, with one mutant on.
     Alone {
         mutant: usize,

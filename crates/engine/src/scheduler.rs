@@ -35,6 +35,7 @@ pub(crate) struct History {
     /// A control failed beside it, so it gets new processes from now on.
     pub is_isolated: bool,
     pub was_stopped: bool,
+    pub was_visited: bool,
 }
 
 #[derive(Clone)]
@@ -58,9 +59,10 @@ pub(crate) struct State {
     pub unrepeatable: HashSet<usize>,
     /// Tests that have failed and then passed with one mutant, and so are vetted with more care.
     pub unsteady: HashSet<usize>,
-    /// How often guests have spoiled their host, and the points and tests that guests have passed twice running.
-    pub spoilings: usize,
-    pub passed_twice: HashSet<(usize, Option<usize>)>,
+    /// The mutants that have failed a test in this round's visits, with that test.
+    pub replays: Vec<(usize, usize)>,
+    /// A new host has failed on its way to a point for visits.
+    pub has_given_up_visits: bool,
     /// Forks at later points have been seen to differ from the real suite.
     pub last_sound_point: usize,
 }
@@ -102,6 +104,7 @@ impl<'a> Scheduler<'a> {
         cheap.into_iter().for_each(|mutant| self.begin(mutant));
         loop {
             self.take_back_doubtful_kills();
+            self.queue_replays();
             if self.state().queue.is_empty() {
                 self.queue_packs();
                 costly.drain(..).for_each(|mutant| self.begin(mutant));
@@ -139,6 +142,7 @@ impl<'a> Scheduler<'a> {
         let is_isolated = self.state().histories.get(&mutant).is_some_and(|it| it.is_isolated);
         match candidate.reach {
             _ if is_isolated => self.push(NEW_PROCESS, Task::Alone { mutant }),
+            Reach::Tests { .. } if self.queue_visit(mutant) => {}
             Reach::Tests { from, .. } => self.push(from, Task::Hunt { mutant, leads: Vec::new() }),
             Reach::Everything => self.push(candidate.loads_from, Task::Alone { mutant }),
             Reach::Nothing => self.state().suspects.add_harmless(mutant),

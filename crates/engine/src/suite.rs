@@ -10,6 +10,8 @@ pub struct Test {
     pub seconds: f64,
     /// Whether it draws from a `random` that the project has not seeded.
     pub draws: bool,
+    /// Whether it has been seen to pass twice running in one process.
+    pub is_replayable: bool,
 }
 
 /// A moment at which the real, unmutated suite can wait and be forked.
@@ -17,26 +19,31 @@ pub struct Test {
 pub struct Point {
     /// The first test that has not ended. None before the tests are collected.
     pub next_test: Option<usize>,
-    /// Whether the suite has set up outside state by then. A fork from there can't end the session.
-    pub is_shared: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Suite {
     pub tests: Vec<Test>,
-    /// In the order of time.
+    /// In the order of time. After them comes a point for visits before each test.
     pub points: Vec<Point>,
+    /// What a new process takes beside its tests.
+    pub start_seconds: f64,
     /// Whether it keeps state outside its workspace, where one run's leavings can fail the next.
     pub has_outside_state: bool,
 }
 
 impl Suite {
-    pub(crate) fn last_unshared_point(&self) -> usize {
-        self.points.partition_point(|it| !it.is_shared) - 1
+    pub(crate) fn point_for_visits(&self, test: usize) -> usize {
+        self.points.len() + test
+    }
+
+    /// The test that a host waits before, if the point is one for visits.
+    pub fn visited_at(&self, point: usize) -> Option<usize> {
+        point.checked_sub(self.points.len())
     }
 
     pub(crate) fn next_test(&self, point: usize) -> usize {
-        self.points[point].next_test.unwrap_or(0)
+        self.visited_at(point).or_else(|| self.points[point].next_test).unwrap_or(0)
     }
 
     /// The latest point at which nothing of a test has run.

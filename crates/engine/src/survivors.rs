@@ -22,6 +22,8 @@ struct Suspect {
     /// Whether the next pass is final, because one has been seen, or no partner has anything to hide.
     needs_one_pass: bool,
     misses: usize,
+    /// Its own tests have passed only in a host that had run others before.
+    was_only_visited: bool,
     leads_tried: HashSet<usize>,
 }
 
@@ -38,6 +40,10 @@ pub(crate) struct Suspects {
 impl Suspects {
     pub fn add(&mut self, mutant: usize) {
         self.all.entry(mutant).or_default();
+    }
+
+    pub fn add_visited(&mut self, mutant: usize) {
+        self.all.entry(mutant).or_default().was_only_visited = true;
     }
 
     /// It never differs, or has passed the whole suite alone, so it has nothing for a partner to hide.
@@ -187,10 +193,12 @@ impl Worker<'_, '_> {
             let (candidate, Some(suspect)) = (self.scheduler.candidate(mutant), all.get_mut(&mutant)) else {
                 continue;
             };
-            let can_matter =
-                |test: usize| candidate.tests().any(|it| it < test) || candidate.is_read_by(Some(test));
-            let new = leads.iter().copied().filter(|&it| can_matter(it) && !candidate.may_differ_in(it));
-            let new: Vec<usize> = new.filter(|&it| suspect.leads_tried.insert(it)).collect();
+            let is_untried = |&test: &usize| match candidate.may_differ_in(test) {
+                true => suspect.was_only_visited,
+                false => candidate.tests().any(|it| it < test) || candidate.is_read_by(Some(test)),
+            };
+            let new = Vec::from_iter(leads.iter().copied().filter(is_untried));
+            let new: Vec<usize> = new.into_iter().filter(|&it| suspect.leads_tried.insert(it)).collect();
             if let Some(&first) = new.first() {
                 let before = self.scheduler.suite.point_before(first);
                 let from =

@@ -8,7 +8,7 @@ use model::{Judgement, Result, Verdict};
 
 use crate::controls::Pending;
 use crate::queue::Task;
-use crate::{Failure, Finding, Job, NEW_PROCESS, Outcome, Runner, Scheduler, Tests};
+use crate::{Failure, Finding, Job, NEW_PROCESS, Outcome, Runner, Scheduler};
 
 pub(crate) struct Worker<'w, 'a> {
     pub scheduler: &'w Scheduler<'a>,
@@ -20,11 +20,21 @@ pub(crate) struct Worker<'w, 'a> {
     pub pending: Vec<(usize, Pending)>,
     /// For tests that were run from there with no mutant, whether they passed.
     pub pasts: HashMap<Vec<usize>, bool>,
+    /// The test that its host has just passed with no mutant, in a visit.
+    pub just_passed: Option<usize>,
 }
 
 impl<'w, 'a> Worker<'w, 'a> {
     pub fn new(scheduler: &'w Scheduler<'a>, runner: &'w mut dyn Runner, findings: Sender<Finding>) -> Self {
-        Self { scheduler, runner, findings, point: NEW_PROCESS, pending: Vec::new(), pasts: HashMap::new() }
+        Self {
+            scheduler,
+            runner,
+            findings,
+            point: NEW_PROCESS,
+            pending: Vec::new(),
+            pasts: HashMap::new(),
+            just_passed: None,
+        }
     }
 
     /// Tasks that turn up behind every worker wait for the next round.
@@ -38,22 +48,26 @@ impl<'w, 'a> Worker<'w, 'a> {
                 Some(task) => self.perform(task)?,
                 None if !self.pending.is_empty() => self.settle()?,
                 None => match self.scheduler.state().queue.next_point(self.point) {
-                    Some(point) => (self.point, self.pasts) = (point, HashMap::new()),
+                    Some(point) => (self.point, self.pasts, self.just_passed) = (point, HashMap::new(), None),
                     None => break,
                 },
             }
         }
-        Ok(())
+        // A replay needs another host.
+        self.scheduler.suite.visited_at(self.point).map_or(Ok(()), |_| self.runner.restart())
     }
 
     fn perform(&mut self, task: Task) -> Result<()> {
-        if self.point > self.scheduler.state().last_sound_point {
+        let is_visiting = self.scheduler.suite.visited_at(self.point).is_some();
+        if !is_visiting && self.point > self.scheduler.state().last_sound_point {
             self.scheduler.push(self.point, task);
             return Ok(());
         }
         match task {
             Task::Hunt { mutant, leads } => self.hunt(mutant, &leads),
             Task::Confirm { mutant, suspect, was_exact } => self.confirm(mutant, &suspect, was_exact),
+            Task::Visit { mutant } => self.visit(mutant),
+            Task::Replay { mutant, test } => self.replay(mutant, test),
             Task::Alone { mutant } => self.run_alone(mutant),
             Task::Pack { members } => self.run_pack(members),
             Task::Vet { test } => self.vet(test),
@@ -63,10 +77,7 @@ impl<'w, 'a> Worker<'w, 'a> {
 
     /// Runs a job so that no flaky test can fail it.
     pub fn run(&mut self, job: &Job) -> Result<Outcome> {
-        let is_guest = self.scheduler.suite.points[job.point].is_shared;
-        if is_guest && job.tests == Tests::Rest {
-            return Ok(Outcome::Unavailable);
-        }
+        let suite = self.scheduler.suite;
         let mut died_in = Vec::new();
         loop {
             let mut job = job.clone();
@@ -80,9 +91,11 @@ impl<'w, 'a> Worker<'w, 'a> {
             tracing::trace!(?job, ?outcome);
             let can_be_skipped = |it: &Failure| it.test.is_some_and(|test| !job.skipped.contains(&test));
             match outcome {
-                // That may be a guest's doing, and is nothing against the test.
-                Outcome::NeverArrived(_) if is_guest => {
-                    self.note_spoiling(true);
+                // That may be the doing of earlier visits, and is nothing against the test.
+                Outcome::NeverArrived(_)
+                    if suite.has_outside_state && suite.visited_at(job.point).is_some() =>
+                {
+                    self.scheduler.state().has_given_up_visits = true;
                     return Ok(Outcome::Unavailable);
                 }
                 Outcome::NeverArrived(failure) if can_be_skipped(&failure) => {

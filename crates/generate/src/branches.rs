@@ -9,6 +9,7 @@ use model::{Error, Result, SCHEMA};
 use project::{Project, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use system::RealPath;
 
 use crate::destination::Destination;
 use crate::replay::{Draft, Replay};
@@ -66,8 +67,7 @@ fn target_of<'t>(
     let (path, function) =
         target.rsplit_once("::").map_or((target, None), |(path, function)| (path, Some(function)));
     let refuse = |cause: String| Error::Usage(format!("cannot cover {path}: {cause}"));
-    let real =
-        Path::new(path).canonicalize().map_err(|error| refuse(format!("{error}; name a Python file")))?;
+    let real = Path::new(path).real().map_err(|error| refuse(format!("{error}; name a Python file")))?;
     let file = real.strip_prefix(&project.root).ok().and_then(Path::to_str).filter(|it| it.ends_with(".py"));
     let file = file.ok_or_else(|| {
         refuse("it is no Python file of this project; run mutascope in the file's folder".into())
@@ -93,7 +93,7 @@ pub fn cover(
 ) -> Result<Covered> {
     let (file, function) = target_of(project, settings, target)?;
     if output.extension().is_none_or(|it| it != "py")
-        || output.canonicalize().is_ok_and(|it| it == project.root.join(&file))
+        || output.real().is_ok_and(|it| it == project.root.join(&file))
     {
         return Err(Error::Usage("--output must name a new Python file, such as test_cover.py".into()));
     }

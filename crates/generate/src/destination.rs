@@ -5,6 +5,7 @@ use std::process::Command;
 
 use model::{Context, Error, Result};
 use project::Report;
+use system::RealPath;
 
 use crate::search::module_of;
 
@@ -26,10 +27,8 @@ impl Destination {
         }
         Report::Tests.may_replace(path, "--output")?;
         let whole = std::path::absolute(path).cannot("find the current folder")?;
-        let (real, existing) = whole
-            .ancestors()
-            .find_map(|it| Some((it.canonicalize().ok()?, it)))
-            .unwrap_or((whole.clone(), &whole));
+        let (real, existing) =
+            whole.ancestors().find_map(|it| Some((it.real().ok()?, it))).unwrap_or((whole.clone(), &whole));
         if existing != whole && !real.is_dir() {
             return Err(Error::Usage(format!("{} is no folder; name another place", existing.display())));
         }

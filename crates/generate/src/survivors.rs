@@ -249,7 +249,11 @@ impl Targets<'_> {
             // Statuses 2 to 5 say that pytest never came to the test.
             fails = fails
                 && matches!(
-                    copy.run(command.env("PYTHONHASHSEED", hash_seed), usual_seconds, "/dev/null".as_ref())?,
+                    copy.run(
+                        command.env("PYTHONHASHSEED", hash_seed),
+                        usual_seconds,
+                        system::NOWHERE.as_ref()
+                    )?,
                     Exit::Status(1 | 129..)
                 );
         }

@@ -11,6 +11,7 @@ use rmcp::model::CallToolResult;
 use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::{Value, json};
 use store::Store;
+use system::RealPath;
 
 use crate::task::Task;
 use crate::{replies, requests};
@@ -202,7 +203,7 @@ impl Server {
     #[tool]
     async fn generate(&self, Parameters(request): Parameters<requests::Generate>) -> Reply {
         let (root, folder) = (&self.project.root, self.project.root.join(&request.output));
-        let existing = folder.ancestors().find_map(|it| it.canonicalize().ok());
+        let existing = folder.ancestors().find_map(|it| it.real().ok());
         if Path::new(&request.output).components().any(|it| it == Component::ParentDir)
             || !existing.is_some_and(|it| it.starts_with(root))
         {

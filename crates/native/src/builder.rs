@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 
 use model::{Context, Error, Result};
+use system::RealPath;
 
 use crate::backend::Backend;
 use crate::environment::Environment;
@@ -62,7 +63,7 @@ pub fn plain_build(
 
 /// Builds share one copy, so they take turns. Compilers report real paths, so the state's is made real.
 fn claim(request: &Request) -> Result<(Request, File)> {
-    let state = fs::create_dir_all(&request.state).and_then(|()| request.state.canonicalize());
+    let state = fs::create_dir_all(&request.state).and_then(|()| request.state.real());
     let state = state.cannot(format!("create {}", request.state.display()))?;
     let lock = stored::lock(&state.join("build.lock"))?;
     Ok((Request { state, ..request.clone() }, lock))

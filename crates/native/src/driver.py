@@ -21,6 +21,7 @@ def describe() -> dict[str, object]:
         "identity": json.dumps([sys.executable, sys.version, site_packages(), os.getcwd()]),
         "site_packages": site_packages(),
         "scripts": sysconfig.get_path("scripts"),
+        "apple_machine": os.uname().machine if sys.platform == "darwin" else None,
         "compilers": {name: sysconfig.get_config_var(name) or "" for name in ("CC", "CXX")},
     }
 
@@ -29,7 +30,7 @@ def create(folder: str) -> None:
     import venv
 
     venv.create(folder, symlinks=os.name != "nt")
-    (packages,) = Path(folder).glob("lib/*/site-packages")
+    (packages,) = Path(folder).glob("Lib/site-packages" if os.name == "nt" else "lib/*/site-packages")
     # Plain paths leave the user's .pth files unread: an editable install could rebuild in the user's tree.
     (packages / "user.pth").write_bytes(b"\n".join(map(os.fsencode, site_packages())))
 

@@ -24,6 +24,8 @@ pub struct Interpreter {
     identity: String,
     pub site_packages: Vec<PathBuf>,
     scripts: PathBuf,
+    /// On macOS, the kind of processor that it runs as.
+    apple_machine: Option<String>,
     /// The commands that setuptools uses when `CC` and `CXX` are not set.
     pub compilers: BTreeMap<String, String>,
 }
@@ -47,7 +49,7 @@ impl Environment {
             ask::<()>(&request.python, &state, "create", &[&folder.to_string_lossy()])?;
             stored::save(&identity, &interpreter.identity)?;
         }
-        Ok(Self { python: folder.join("bin/python"), interpreter, folder, state })
+        Ok(Self { python: system::python_in(&folder), interpreter, folder, state })
     }
 
     /// Installs those of the requirements (PEP 508) that are not met yet.
@@ -125,7 +127,7 @@ impl Environment {
 
     pub(crate) fn variables(&self, request: &Request) -> BTreeMap<OsString, OsString> {
         let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let ours = [self.folder.join("bin"), self.interpreter.scripts.clone()];
+        let ours = [self.folder.join(system::SCRIPTS), self.interpreter.scripts.clone()];
         let path = std::env::join_paths(ours.into_iter().chain(std::env::split_paths(&inherited)));
         let mut variables = BTreeMap::from([
             ("PATH".into(), path.unwrap_or(inherited)),
@@ -139,6 +141,10 @@ impl Environment {
         for name in ["CMAKE_BUILD_PARALLEL_LEVEL", "CARGO_BUILD_JOBS"] {
             let jobs = std::env::var_os(name).unwrap_or_else(|| request.jobs.max(1).to_string().into());
             variables.insert(name.into(), jobs);
+        }
+        // A universal build compiles each file twice, and no one command could preprocess it for both.
+        if let Some(machine) = &self.interpreter.apple_machine {
+            variables.insert("ARCHFLAGS".into(), format!("-arch {machine}").into());
         }
         variables
     }

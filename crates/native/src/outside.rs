@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use cargo_metadata::MetadataCommand;
 use regex::bytes::Regex;
+use system::RealPath;
 use walkdir::WalkDir;
 
 const BUILD_FILES: [&str; 7] =
@@ -38,7 +39,7 @@ pub fn inputs_outside(root: &Path) -> (Vec<PathBuf>, Vec<PathBuf>) {
         let Ok(metadata) = MetadataCommand::new().manifest_path(&manifest).no_deps().exec() else { continue };
         settings.push(metadata.workspace_root.into());
         let own = metadata.packages.into_iter().filter(|it| it.manifest_path == manifest);
-        for folder in own.flat_map(|it| it.dependencies).filter_map(|it| it.path?.canonicalize().ok()) {
+        for folder in own.flat_map(|it| it.dependencies).filter_map(|it| it.path?.as_std_path().real().ok()) {
             if !manifests.contains(&folder.join("Cargo.toml")) {
                 manifests.push(folder.join("Cargo.toml"));
                 sources.push(folder);

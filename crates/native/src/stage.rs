@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use model::{Context, Language, Result};
-use system::{Finished, tree};
+use system::{Finished, RealPath, tree};
 
 use crate::Request;
 use crate::environment::Environment;
@@ -80,7 +80,7 @@ impl<'a> Stage<'a> {
         let copy = self.request.copy();
         let path = copy.path(file);
         // A link may lead out of the copy, and what it leads to is the user's.
-        let inside = path.canonicalize().ok().filter(|real| real.starts_with(&copy.top));
+        let inside = path.real().ok().filter(|real| real.starts_with(&copy.top));
         let path = inside.unwrap_or(path);
         let file = copy.name(&path).unwrap_or(file.into());
         if path.is_symlink() {

@@ -2,6 +2,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use model::{Context, Error, Result};
+use system::RealPath;
 
 use crate::surroundings::has_pytest_settings;
 
@@ -22,7 +23,7 @@ impl Project {
     /// The project that holds a folder. A folder with no settings of its own is a project too, unless it is
     /// plainly part of a larger one.
     pub fn around(folder: &Path) -> Result<Self> {
-        let folder = folder.canonicalize().cannot(format!("open {}", folder.display()))?;
+        let folder = folder.real().cannot(format!("open {}", folder.display()))?;
         let is_root = |it: &&Path| {
             ROOT_MARKERS.iter().any(|marker| it.join(marker).exists()) || has_pytest_settings(it)
         };

@@ -3,7 +3,10 @@ use std::process::{Command, Stdio};
 
 use model::{Error, Result};
 use serde::Deserialize;
+use system::python_in;
 
+/// On Windows `python3` is most often a stub that opens the Store.
+const USUAL_NAME: &str = if cfg!(windows) { "python" } else { "python3" };
 const OLDEST: (u32, u32) = (3, 10);
 
 /// The user's interpreter, as `worker/describe.py` describes it.
@@ -15,6 +18,8 @@ pub struct Interpreter {
     pub build: String,
     /// The interpreter that a virtual environment was made from.
     pub base_executable: PathBuf,
+    /// On Windows, the program that stands for it in a virtual environment.
+    pub launcher: Option<PathBuf>,
     pub prefix: PathBuf,
     pub scripts: PathBuf,
     pub site_folders: Vec<PathBuf>,
@@ -26,10 +31,10 @@ pub struct Interpreter {
 
 impl Interpreter {
     pub fn find(root: &Path, asked: Option<&Path>) -> Result<Self> {
-        let in_environment = |folder: PathBuf| Some(folder.join("bin/python")).filter(|it| it.exists());
+        let in_environment = |folder: PathBuf| Some(python_in(&folder)).filter(|it| it.exists());
         let active = |name| std::env::var_os(name).and_then(|folder| in_environment(folder.into()));
         let program = match asked {
-            Some(path) if root.join(path).is_dir() => root.join(path).join("bin/python"),
+            Some(path) if root.join(path).is_dir() => python_in(&root.join(path)),
             Some(path) if path.components().count() > 1 => root.join(path),
             Some(name) => name.to_owned(),
             None => active("VIRTUAL_ENV")
@@ -42,7 +47,7 @@ impl Interpreter {
                     let folders = root.ancestors().filter(|it| *it == root || it.join("uv.lock").exists());
                     folders.map(|it| it.join(".venv")).find_map(in_environment)
                 })
-                .unwrap_or_else(|| "python3".into()),
+                .unwrap_or_else(|| USUAL_NAME.into()),
         };
         let refuse = |cause: String| {
             Error::Usage(format!(

@@ -36,8 +36,9 @@ impl Launch {
 
 /// What Python is given by a command that does nothing but run one script or module.
 fn python_arguments(line: &str) -> Option<Vec<String>> {
-    let needs_a_shell =
-        line.contains(['|', '&', ';', '<', '>', '(', '$', '`', '*', '?', '[', '{', '~', '\n']);
+    let needs_a_shell = line
+        .contains(['|', '&', ';', '<', '>', '(', '$', '`', '*', '?', '[', '{', '~', '\n'])
+        || (cfg!(windows) && line.contains(['\\', '%', '^', '\'']));
     let words = shlex::split(line).filter(|_| !needs_a_shell)?;
     match &Vec::from_iter(words.iter().map(String::as_str))[..] {
         ["python" | "python3", "-m", _, ..] => Some(words[1..].into()),

@@ -31,6 +31,8 @@ pub struct Settings {
     pub timeout: f64,
     pub import_time: bool,
     pub shortcuts: bool,
+    /// Whether the suite may be forked, where the system can.
+    pub fork: bool,
     pub fail_under: Option<f64>,
     /// The lowest score for the files that each glob matches.
     pub fail_under_paths: BTreeMap<String, f64>,
@@ -88,6 +90,7 @@ impl Default for Settings {
             timeout: 5.0,
             import_time: true,
             shortcuts: true,
+            fork: true,
             fail_under: None,
             fail_under_paths: BTreeMap::new(),
             baseline: None,

@@ -9,7 +9,7 @@ use globset::{Glob, GlobSet};
 use model::{Error, Language, LeftOut, Result};
 use regex::bytes::Regex;
 
-use system::Base;
+use system::{Base, RealPath};
 
 use crate::{Settings, Tree};
 
@@ -172,7 +172,7 @@ pub(crate) fn globs(patterns: &[String]) -> Result<GlobSet> {
 }
 
 fn real_path(Base { top, root }: &Base, path: &Path) -> Result<PathBuf> {
-    let real = root.join(path).canonicalize().map_err(|error| {
+    let real = root.join(path).real().map_err(|error| {
         let shown = path.strip_prefix(root).unwrap_or(path).display();
         Error::Usage(format!("cannot mutate {shown}: {error}; name a file or folder of the project"))
     })?;

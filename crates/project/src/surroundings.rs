@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use system::Base;
+use system::{Base, RealPath};
 
 /// For each file that pytest looks for, the text that makes it pytest's settings.
 pub(crate) const PYTEST_SETTINGS: [(&str, &str); 7] = [
@@ -45,7 +45,7 @@ impl Surroundings {
             let apart = it.ancestors().take_while(|outer| !root.starts_with(outer)).count();
             it.ancestors().take(apart + 1).any(|outer| outer.join("pyproject.toml").exists())
         };
-        let named = named.iter().flat_map(|it| root.join(it).canonicalize());
+        let named = named.iter().flat_map(|it| root.join(it).real());
         let named = named.filter(|it| in_repository(it) || is_a_project(it));
         let named = named.map(|it| it.ancestors().find(|it| it.is_dir()).unwrap_or(root).to_owned());
         let (built, settings) = native::inputs_outside(root);

@@ -2,17 +2,15 @@
 
 use std::sync::{Arc, Mutex};
 
-use engine::Patience;
+use engine::{Job, Patience};
 use languages::python::{Module, Site};
 use model::Edit;
 use native::{Request, Switch};
 use project::Settings;
 use workspace::{Layout, Limits, Origin};
 
+use crate::protocol::Swap;
 use crate::{Clock, Instrumented, Trace};
-
-const SHORT_PATIENCE_SECONDS: f64 = 0.08;
-const LEAST_MEMORY_LIMIT: u64 = 4 << 30;
 
 /// How a mutant is put in place.
 #[derive(Clone, Debug)]
@@ -63,19 +61,16 @@ impl<'a> Context<'a> {
         self.changes[mutant].as_ref().expect("only a mutant with no verdict is run")
     }
 
+    /// The code that a job's mutant gives to live functions, if it is Python.
+    pub(crate) fn swap(&self, job: &Job) -> Option<Swap<'a>> {
+        let mutant = *job.mutants.first().filter(|_| job.may_swap)?;
+        let Change::Python { module, site, .. } = self.change(mutant) else { return None };
+        let unit = &module.units[site.unit];
+        let text = site.swappable.then(|| unit.text(&module.source, &site.edits));
+        Some(Swap { file: &module.source.file, text, first_line: unit.first_line })
+    }
+
     pub(crate) fn with_limits<T>(&self, patience: Patience, work: impl FnOnce(Limits) -> T) -> T {
-        let (trace, timeout) = (self.trace, self.settings.timeout);
-        let usual_seconds = |test: Option<usize>| match test.and_then(|test| trace.tests.get(test)) {
-            // A hunt may have to set up a fixture that another test did in the trace.
-            Some(test) if patience == Patience::Short => {
-                test.seconds + test.fixture_seconds + trace.slowest_fixture_seconds / 5.0
-            }
-            Some(test) => test.seconds + test.fixture_seconds + trace.slowest_fixture_seconds,
-            None => trace.seconds_outside_tests,
-        };
-        let fixed_seconds =
-            if patience == Patience::Long { timeout } else { SHORT_PATIENCE_SECONDS.min(timeout) };
-        let resident_bytes = LEAST_MEMORY_LIMIT.max(4 * trace.resident_bytes);
-        work(Limits { fixed_seconds, usual_seconds: &usual_seconds, resident_bytes })
+        self.trace.with_limits(self.settings.timeout, patience, work)
     }
 }

@@ -13,9 +13,10 @@ use crate::protocol::{Order, Reply};
 pub(crate) struct Host {
     pub link: Link,
     pub point: usize,
-    /// False if it has gone past that point without meeting it, or can't be forked there.
+    /// False if it has gone past that point without meeting it, or can't be forked there as it should.
     pub is_usable: bool,
-    pub has_forked: bool,
+    /// Whether a job has run in it or beside it.
+    pub is_used: bool,
 }
 
 impl Host {
@@ -40,7 +41,13 @@ impl Host {
             context.instrumented.files(),
             Some(context.names),
         ))?;
-        Ok(Ok(Self { link, point: engine::NEW_PROCESS, is_usable: true, has_forked: false }))
+        Ok(Ok(Self { link, point: engine::NEW_PROCESS, is_usable: true, is_used: false }))
+    }
+
+    /// A suite only moves forward.
+    pub fn can_reach(&self, context: &Context, point: usize) -> bool {
+        let (here, there) = (context.trace.point(self.point), context.trace.point(point));
+        self.link.is_alive && self.point <= point && (here.2, here.3) <= (there.2, there.3)
     }
 
     /// Gives an outcome if the suite fails on the way. The host is then of no more use.
@@ -50,7 +57,11 @@ impl Host {
         workspace: &mut Workspace,
         job: &Job,
     ) -> Result<Option<Outcome>> {
-        let goal = &context.trace.points[job.point];
+        let (goal, is_for_visits) = (&context.trace.point(job.point), context.trace.is_for_visits(job.point));
+        if *goal == context.trace.point(self.point) {
+            self.point = job.point;
+            return Ok(None);
+        }
         self.link.send(&Order::Advance { to: Some(goal), ignored: &job.ignored, skipped: &job.skipped })?;
         let reply = context.with_limits(Patience::Long, |limits| {
             let mut watchdog = Watchdog::new(limits, &workspace.progress);
@@ -66,9 +77,8 @@ impl Host {
         }
         Ok(match reply {
             Reply::Paused { point, can_fork, .. } => {
-                (self.point, self.is_usable) = (job.point, can_fork && point == *goal);
+                (self.point, self.is_usable) = (job.point, (can_fork || is_for_visits) && point == *goal);
                 self.link.note_residents();
-                self.link.owns_things_outside = job.point > context.trace.last_unshared_point;
                 workspace.checkpoint()?;
                 None
             }

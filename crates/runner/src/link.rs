@@ -1,4 +1,4 @@
-use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use model::{Context, Error, How, Result};
@@ -13,7 +13,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(10);
 /// A worker process, and the fork of it that runs a job, if there is one.
 pub(crate) struct Link {
     supervisor: Process,
-    channel: BufReader<Channel>,
+    channel: Channel,
     worker: u32,
     fork: Option<u32>,
     /// The supervisor's children when the worker last paused: itself, and the daemons of its past.
@@ -22,17 +22,18 @@ pub(crate) struct Link {
     /// Whether the suite has things outside its workspace to clear away, and so must not just be killed.
     pub leaves_things_behind: bool,
     is_running_tests: bool,
-    /// Whether the worker has such things to clear away even while it waits.
-    pub owns_things_outside: bool,
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        if self.is_alive && self.is_running_tests {
+        if self.is_running_tests && self.is_alive {
             self.wind_up();
+            // One that has outlasted its grace gets no second.
+            self.is_alive = false;
         }
-        if self.is_alive && self.owns_things_outside {
-            self.supervisor.wind_up(self.worker);
+        // At the end of its orders a worker that waits ends its session, as at Ctrl-C.
+        if self.is_alive && self.leaves_things_behind {
+            self.channel.close(Process::GRACE);
         }
     }
 }
@@ -44,30 +45,27 @@ impl Link {
         mode: Mode,
         watchdog: Option<&mut Watchdog>,
     ) -> Result<std::result::Result<Self, Reply>> {
-        let (channel, theirs) = system::channel().cannot("open a socket to a worker")?;
-        channel.set_read_timeout(Some(LOOK_EVERY)).cannot("set up a socket")?;
+        let (channel, theirs) = system::channel().cannot("open a pipe to a worker")?;
         let mut command = workspace.python();
         command.args(["-m", "mutascope_worker"]);
         // A verdict must not depend on the order of a set.
         command.env("PYTHONHASHSEED", std::env::var_os("PYTHONHASHSEED").unwrap_or("1".into()));
         // Only what unmutated code prints is ever shown, and a mutant may print without end.
-        let log = if mode == Mode::Learn { workspace.log() } else { "/dev/null".into() };
-        let supervisor = workspace.spawn(&command, theirs, &log, mode)?;
-        let (worker, channel) = (supervisor.id(), BufReader::new(channel));
+        let log = if mode == Mode::Learn { workspace.log() } else { system::NOWHERE.into() };
+        let supervisor = workspace.spawn(&command, Some(theirs), &log, mode)?;
         let mut link = Self {
+            worker: supervisor.id(),
             supervisor,
             channel,
-            worker,
             fork: None,
             residents: Vec::new(),
             is_alive: true,
             leaves_things_behind: mode == Mode::Learn,
             is_running_tests: false,
-            owns_things_outside: false,
         };
         Ok(match link.receive(watchdog)? {
             Reply::Paused { .. } => {
-                link.worker = system::children(worker).first().copied().unwrap_or(worker);
+                link.worker = link.supervisor.first();
                 Ok(link)
             }
             other => Err(other),
@@ -91,26 +89,28 @@ impl Link {
     /// If the worker is gone, the next reply says so.
     pub fn send(&mut self, order: &Order) -> Result<()> {
         let line = serde_json::to_string(order).map_err(|error| Error::Internal(error.to_string()))?;
-        self.is_running_tests = matches!(order, Order::Run(_) | Order::Advance { .. });
-        let _ = self.channel.get_mut().write_all(format!("{line}\n").as_bytes());
+        self.is_running_tests = matches!(order, Order::Run(_) | Order::Advance { .. } | Order::Visit { .. });
+        self.channel.send(&line);
         Ok(())
     }
 
     pub fn receive(&mut self, mut watchdog: Option<&mut Watchdog>) -> Result<Reply> {
-        let (mut line, mut stopped) = (Vec::new(), None);
+        let mut stopped = None;
         loop {
             system::interrupt::check()?;
-            match self.channel.read_until(b'\n', &mut line) {
-                Ok(1..) => match serde_json::from_slice(&std::mem::take(&mut line)) {
+            match self.channel.receive(LOOK_EVERY) {
+                Ok(line) => match serde_json::from_slice(&line) {
                     Ok(Reply::Fault { traceback }) => return Err(Error::Internal(traceback)),
                     Ok(Reply::Endless) => {
                         stopped = Some(Reply::Stopped { how: How::Timeout, is_certain: true })
                     }
                     Ok(Reply::Forked { pid }) => self.fork = Some(pid),
                     Ok(ended @ Reply::Ended { .. }) => {
-                        (self.fork, self.is_running_tests) = (None, false);
-                        let children = system::children(self.supervisor.id()).into_iter();
-                        children.filter(|it| !self.residents.contains(it)).for_each(system::kill_group);
+                        self.is_running_tests = false;
+                        if self.fork.take().is_some() {
+                            let children = system::children(self.supervisor.id()).into_iter();
+                            children.filter(|it| !self.residents.contains(it)).for_each(system::kill_group);
+                        }
                         return Ok(stopped.unwrap_or(ended));
                     }
                     Ok(reply) if stopped.is_none() => {
@@ -119,7 +119,7 @@ impl Link {
                     }
                     _ => {}
                 },
-                Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                Err(RecvTimeoutError::Timeout) => {
                     let running = self.fork.unwrap_or(self.worker);
                     if let Some((how, is_certain)) =
                         watchdog.as_mut().and_then(|watchdog| watchdog.look(running))
@@ -136,7 +136,7 @@ impl Link {
                         system::nudge(running);
                     }
                 }
-                Ok(0) | Err(_) => {
+                Err(RecvTimeoutError::Disconnected) => {
                     self.is_alive = false;
                     let id = self.worker;
                     let is_overdue = || {

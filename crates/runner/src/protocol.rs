@@ -21,6 +21,10 @@ pub(crate) enum Kind {
 pub(crate) struct Point(pub Kind, pub String, pub i64, pub usize);
 
 impl Point {
+    pub fn before(test: usize) -> Self {
+        Self(Kind::Test, String::new(), test as i64, 0)
+    }
+
     pub fn test(&self) -> Option<usize> {
         usize::try_from(self.2).ok().filter(|_| self.0 != Kind::Finished)
     }
@@ -29,10 +33,26 @@ impl Point {
 #[derive(Debug, Serialize)]
 #[serde(tag = "do", rename_all = "lowercase")]
 pub(crate) enum Order<'a> {
-    Begin { arguments: Vec<String>, is_script: bool, files: Vec<&'a str>, tests: Option<&'a [String]> },
-    Digest { texts: &'a [String] },
-    Advance { to: Option<&'a Point>, ignored: &'a [usize], skipped: &'a [usize] },
+    Begin {
+        arguments: Vec<String>,
+        is_script: bool,
+        files: Vec<&'a str>,
+        tests: Option<&'a [String]>,
+        may_fork: bool,
+    },
+    Digest {
+        texts: &'a [String],
+    },
+    Advance {
+        to: Option<&'a Point>,
+        ignored: &'a [usize],
+        skipped: &'a [usize],
+    },
     Run(Run<'a>),
+    Visit {
+        swap: Option<Swap<'a>>,
+        tests: &'a [usize],
+    },
 }
 
 impl<'a> Order<'a> {
@@ -47,7 +67,7 @@ impl<'a> Order<'a> {
             Launch::Script(arguments) => (arguments.clone(), true),
             Launch::Command(_) => unreachable!("a command has no worker"),
         };
-        Self::Begin { arguments, is_script, files, tests }
+        Self::Begin { arguments, is_script, files, tests, may_fork: workspace.origin.may_fork }
     }
 }
 
@@ -65,7 +85,6 @@ pub(crate) struct Run<'a> {
     pub until_check: bool,
     pub repeats: usize,
     pub ends_in_order: bool,
-    pub is_guest: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -112,7 +131,7 @@ pub(crate) enum Reply {
         is_whole: bool,
         is_steady: bool,
     },
-    /// The fork has ended; or if there is none, the worker.
+    /// The fork or the visit has ended; or if there is neither, the worker.
     Ended {
         status: i32,
     },
@@ -136,7 +155,6 @@ pub(crate) struct Segment {
     pub has_called: bool,
     pub draws: bool,
     pub fixture_lasts_to: Option<usize>,
-    pub ends_between_fixtures: bool,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -1,7 +1,6 @@
 //! A workspace and its processes, behind the scheduler's interface.
 
 use std::collections::{BTreeMap, HashSet};
-use std::process::Stdio;
 use std::sync::PoisonError;
 use std::time::Instant;
 
@@ -14,7 +13,7 @@ use workspace::{Layout, Watchdog, Workspace};
 
 use crate::ending::{Ending, follow};
 use crate::host::Host;
-use crate::protocol::{Order, Run, Swap};
+use crate::protocol::{Order, Run};
 use crate::{Change, Context};
 
 /// The fence learns from the unmutated suite again at most this often.
@@ -55,7 +54,7 @@ impl<'a> Runner<'a> {
     fn run_built(&mut self, mutant: usize, (file, edits): (&str, &[Edit]), job: &Job) -> Result<Outcome> {
         let context = self.context;
         // A host that waits may own what the other runner's suite is about to set up.
-        self.host.take_if(|it| it.point > context.trace.last_unshared_point);
+        self.host.take_if(|it| context.trace.is_for_visits(it.point));
         if self.built.as_ref().is_none_or(|(own, _)| *own != mutant) {
             self.built = None;
             let builder = context.builder.lock().unwrap_or_else(PoisonError::into_inner);
@@ -86,7 +85,7 @@ impl<'a> Runner<'a> {
             return Ok(Some(Outcome::Unavailable));
         }
         loop {
-            let mut host = match self.host.take().filter(|it| it.point <= job.point && it.link.is_alive) {
+            let mut host = match self.host.take().filter(|it| it.can_reach(self.context, job.point)) {
                 Some(host) => host,
                 None => {
                     self.reset()?;
@@ -113,7 +112,7 @@ impl<'a> Runner<'a> {
                     return Ok(Some(Outcome::Unavailable));
                 }
                 // A mutant may have spoiled it.
-                Some(_) if host.has_forked => {}
+                Some(_) if host.is_used => {}
                 Some(Outcome::Stopped(..)) => {
                     drop(host);
                     if !self.learn_again()? {
@@ -202,6 +201,9 @@ impl<'a> Runner<'a> {
         } else if let Some(outcome) = self.arrive(job)? {
             return Ok(outcome);
         }
+        if self.context.trace.is_for_visits(job.point) {
+            return self.visit(job);
+        }
         let (began, edited) = (Instant::now(), self.apply(job)?);
         let ending = match &self.context.trace.launch {
             Launch::Command(line) => self.run_command(line, job, mode)?,
@@ -225,6 +227,15 @@ impl<'a> Runner<'a> {
             (Some(deed), _) if mode == Mode::Enforce => Outcome::Stopped(deed, test),
             // The fork's parent is ours, and not the shell that a mutant would have found there.
             _ if has_lost_its_host && job.point != NEW_PROCESS => Outcome::Unavailable,
+            // Apple's frameworks end a fork that calls them, which only a mutant may have done.
+            (_, Ending::Clear(Outcome::Ran(ran)))
+                if cfg!(target_os = "macos")
+                    && job.point != NEW_PROCESS
+                    && !job.mutants.is_empty()
+                    && ran.has_crashed() =>
+            {
+                Outcome::Unavailable
+            }
             (_, Ending::Clear(Outcome::Ran(ran))) => Outcome::Ran(Ran { unreached, ..ran }),
             (_, Ending::Clear(outcome)) => outcome,
             (_, Ending::Forgiven(_)) if job.tests != Tests::Rest => Outcome::Unavailable,
@@ -235,7 +246,34 @@ impl<'a> Runner<'a> {
                 return self.attempt(&Job { until: Until::Failures(usize::MAX), ..job.clone() }, mode);
             }
         };
-        self.context.clock.note_job(job, &outcome, self.context.trace.points[job.point].test(), began);
+        self.context.clock.note_job(job, &outcome, self.context.trace.point(job.point).test(), began);
+        Ok(outcome)
+    }
+
+    /// The files stay as they are, and what the tests write becomes a part of the host's past.
+    fn visit(&mut self, job: &Job) -> Result<Outcome> {
+        let (context, began) = (self.context, Instant::now());
+        let (Some(host), Tests::Only(tests)) = (&mut self.host, &job.tests) else {
+            return Ok(Outcome::Unavailable);
+        };
+        let switch = job.mutants.first().and_then(|&mutant| match context.change(mutant) {
+            Change::Switch(switch, _) => Some(switch),
+            _ => None,
+        });
+        switch.map_or(Ok(()), |it| self.workspace.switch.set(it.state, it.value))?;
+        host.is_used = true;
+        let progress = &self.workspace.progress;
+        progress.clear()?;
+        host.link.send(&Order::Visit { swap: context.swap(job), tests })?;
+        let ending = context.with_limits(job.patience, |limits| {
+            follow(&mut host.link, &mut Watchdog::new(limits, progress), progress, None)
+        })?;
+        switch.map_or(Ok(()), |it| self.workspace.switch.set(it.state, 0))?;
+        let outcome = match (self.workspace.take_stop(), ending) {
+            (None, Ending::Clear(outcome)) if host.link.is_alive => outcome,
+            _ => self.reset().map(|()| Outcome::Unavailable)?,
+        };
+        context.clock.note_job(job, &outcome, None, began);
         Ok(outcome)
     }
 
@@ -253,13 +291,8 @@ impl<'a> Runner<'a> {
                 }
             },
         };
-        let host = self.host.insert(Host { has_forked: true, ..host });
-        let swap = job.mutants.first().filter(|_| job.may_swap).and_then(|&mutant| {
-            let Change::Python { module, site, .. } = context.change(mutant) else { return None };
-            let unit = &module.units[site.unit];
-            let text = site.swappable.then(|| unit.text(&module.source, &site.edits));
-            Some(Swap { file: &module.source.file, text, first_line: unit.first_line })
-        });
+        let host = self.host.insert(Host { is_used: true, ..host });
+        let swap = context.swap(job);
         let progress = &self.workspace.progress;
         progress.clear()?;
         host.link.send(&Order::Run(Run {
@@ -275,7 +308,6 @@ impl<'a> Runner<'a> {
             until_check: job.until == Until::Check,
             repeats: job.repeats,
             ends_in_order: context.trace.shares.is_some(),
-            is_guest: job.point > context.trace.last_unshared_point,
         }))?;
         let usual_status = (job.tests == Tests::Rest).then_some(context.trace.usual_status);
         context.with_limits(job.patience, |limits| {
@@ -286,12 +318,8 @@ impl<'a> Runner<'a> {
     /// A command is a suite of one test.
     fn run_command(&mut self, line: &str, job: &Job, mode: Mode) -> Result<Ending> {
         let workspace = &self.workspace;
-        let mut process = workspace.spawn(
-            &workspace.inside(system::shell(line)),
-            Stdio::null(),
-            "/dev/null".as_ref(),
-            mode,
-        )?;
+        let mut process =
+            workspace.spawn(&workspace.inside(system::shell(line)), None, system::NOWHERE.as_ref(), mode)?;
         let (id, mut passed_limit) = (process.id(), None);
         let status = self.context.with_limits(job.patience, |limits| {
             let mut watchdog = Watchdog::new(limits, &workspace.progress);

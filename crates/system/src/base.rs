@@ -30,7 +30,7 @@ impl Base {
 
     pub fn name(&self, path: &Path) -> Option<String> {
         let name = pathdiff::diff_paths(path, &self.root).filter(|_| path.starts_with(&self.top))?;
-        name.into_os_string().into_string().ok()
+        crate::slashed(&name)
     }
 
     pub fn is_above_root(name: &str) -> bool {

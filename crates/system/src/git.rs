@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{fs, io};
 
-use crate::{Base, tree};
+use crate::{Base, RealPath, tree};
 
 /// The variables that tie git to one repository, as git itself lists them. A hook sets several.
 static REPOSITORY_VARIABLES: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -46,7 +46,7 @@ pub fn folders_around(folder: &Path) -> Vec<PathBuf> {
             top.join(".git").is_file().then(|| answer(command(top).args(["rev-parse", "--git-common-dir"])));
         [Some(top.join(".git")), shared.flatten().map(|it| top.join(it.trim_end_matches('\n')))]
     });
-    folders.flatten().flat_map(fs::canonicalize).collect()
+    folders.flatten().flat_map(|it| it.real()).collect()
 }
 
 /// The top of the repository that `folder` is part of, which it is not if that ignores it.

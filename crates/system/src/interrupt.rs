@@ -17,7 +17,7 @@ pub fn listen() -> Result<()> {
             .and_then(|_| signal_hook::flag::register(signal, REQUESTED.clone()))
             .cannot("listen for signals")?;
     }
-    Ok(())
+    crate::os::when_asked_to_end(|| REQUESTED.store(true, Ordering::Relaxed)).cannot("listen for signals")
 }
 
 /// From then on, every wait ends as if at a signal.

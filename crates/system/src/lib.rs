@@ -1,25 +1,31 @@
-//! Everything that is particular to an operating system. `posix` is all that other platforms must
-//! replace; `linux` holds what only makes Linux tighter or quicker, and `portable` its stand-ins.
+//! Everything that is particular to an operating system. `unix` and `windows` offer the same names, and the
+//! other modules are written in terms of those.
 
 mod base;
+mod channel;
 pub mod fence;
 pub mod git;
 pub mod interrupt;
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
-mod platform;
-mod posix;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod os;
+mod paths;
 mod process;
 mod solver;
 mod supervisor;
 pub mod tree;
+#[cfg_attr(target_os = "linux", path = "watch/inotify.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "watch/none.rs")]
+mod watch;
 
 pub use base::Base;
-pub use platform::{FolderWatch, children, is_deadlocked, usage};
-pub use posix::{
-    Channel, FORK_IS_SAFE, SYMBOL_PREFIX, ask_to_end, channel, descendants, is_library, kill_group,
-    make_executable, nudge, shell, symlink,
+pub use channel::{Channel, FarEnd, channel};
+pub use os::{
+    CAN_FORK, NOWHERE, SCRIPTS, ask_to_end, children, descendants, is_deadlocked, kill_group, nudge,
+    run_if_shim, shell, symlink, usage, write_shim,
 };
+pub use paths::{RealPath, is_library, python_in, slashed};
 pub use process::{Finished, Process, Usage, run, run_sparing};
 pub use solver::find_z3;
 pub use supervisor::{SUPERVISE_ARGUMENT, supervise};
+pub use watch::FolderWatch;

@@ -1,5 +1,3 @@
-use std::fs::File;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -7,10 +5,8 @@ use std::time::{Duration, Instant};
 use model::{Context, Result};
 
 use crate::fence::{Fence, Mode};
-use crate::{SUPERVISE_ARGUMENT, git, interrupt, posix, tree};
-
-/// The time that a suite gets for its teardown.
-const GRACE: Duration = Duration::from_secs(10);
+use crate::os::{self, Supervision};
+use crate::{FarEnd, SUPERVISE_ARGUMENT, git, interrupt, tree};
 
 /// What a process and its descendants use.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,16 +17,30 @@ pub struct Usage {
     pub busy: bool,
 }
 
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.cpu_seconds += other.cpu_seconds;
+        self.resident_bytes += other.resident_bytes;
+        self.busy |= other.busy;
+    }
+}
+
 /// A command under a supervisor. Nothing that it starts outlives this value, or this process.
 pub struct Process(Child);
 
 impl Process {
-    /// Takes the program, arguments, folder and changes to the environment from `command`, and appends
-    /// both output streams to `log`.
-    pub fn spawn(command: &Command, stdin: Stdio, log: &Path, fence: Option<&Fence>) -> Result<Self> {
-        let mut appending = File::options();
-        appending.create(true).append(true).custom_flags(nix::libc::O_NOFOLLOW);
-        let log = appending.open(log).cannot(format!("write {}", log.display()))?;
+    /// The time that a suite gets for its teardown.
+    pub const GRACE: Duration = Duration::from_secs(10);
+
+    /// Takes the program, arguments, folder and changes to the environment from `command`, and appends its
+    /// output to `log`; with a `channel`, only its errors.
+    pub fn spawn(
+        command: &Command,
+        channel: Option<FarEnd>,
+        log: &Path,
+        fence: Option<&Fence>,
+    ) -> Result<Self> {
+        let log = os::append_to(log).cannot(format!("write {}", log.display()))?;
         let mut supervisor = Command::new(std::env::current_exe().cannot("find the mutascope program")?);
         supervisor.arg(SUPERVISE_ARGUMENT).arg(std::process::id().to_string());
         supervisor.arg(serde_json::to_string(&fence).cannot("describe the fence")?);
@@ -45,7 +55,11 @@ impl Process {
         if let Some(folder) = command.get_current_dir() {
             supervisor.current_dir(folder);
         }
-        supervisor.stdin(stdin).stdout(log.try_clone().cannot("share a log file")?).stderr(log);
+        match channel {
+            Some(channel) => supervisor.stdin(channel.input).stdout(channel.output),
+            None => supervisor.stdin(Stdio::null()).stdout(log.try_clone().cannot("share a log file")?),
+        };
+        Supervision::prepare(supervisor.stderr(log));
         supervisor.spawn().map(Self).cannot(format!("start {}", command.get_program().display()))
     }
 
@@ -53,11 +67,17 @@ impl Process {
         self.0.id()
     }
 
+    /// The process that runs the command. On Windows the supervisor stands for it, and for all that it starts.
+    pub fn first(&self) -> u32 {
+        os::children(self.id()).first().copied().unwrap_or(self.id())
+    }
+
     /// Interrupts one of its processes, and gives that a while to end by itself.
     pub fn wind_up(&self, process: u32) {
-        posix::ask_to_end(process);
+        os::ask_to_end(process);
         let began = Instant::now();
-        while began.elapsed() < GRACE && posix::descendants(self.id()).contains(&process) {
+        let is_meant = |it: &u32| *it == process || process == self.id();
+        while began.elapsed() < Self::GRACE && os::descendants(self.id()).iter().any(is_meant) {
             std::thread::sleep(Duration::from_millis(10));
         }
     }
@@ -68,7 +88,7 @@ impl Process {
         loop {
             interrupt::check()?;
             if let Some(status) = self.0.try_wait().cannot("wait for a process")? {
-                return Ok(Some(posix::exit_code(status)));
+                return Ok(Some(os::exit_code(status)));
             }
             if give_up() {
                 return Ok(None);
@@ -82,7 +102,7 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         if matches!(self.0.try_wait(), Ok(None)) {
-            posix::ask_to_stop(self.id());
+            Supervision::ask_to_stop(&mut self.0);
             let _ = self.0.wait();
         }
     }
@@ -116,7 +136,7 @@ pub fn run_sparing(command: &Command, log: &Path, protected: Vec<PathBuf>) -> Re
         stops,
         socket,
     });
-    let status = Process::spawn(command, Stdio::null(), log, fence.as_ref())?.wait(|| false)?.unwrap_or(-1);
+    let status = Process::spawn(command, None, log, fence.as_ref())?.wait(|| false)?.unwrap_or(-1);
     let output = std::fs::read(log).cannot(format!("read {}", log.display()))?;
     Ok(Finished { status, output: String::from_utf8_lossy(&output).into_owned() })
 }

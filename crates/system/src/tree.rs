@@ -2,10 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use crate::{Base, symlink};
+use crate::{Base, RealPath, os, symlink};
 
 /// Copies one file or link, with its time, over whatever is at `to`. The copy can always be written.
 pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
@@ -14,12 +13,15 @@ pub fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
     }
     let metadata = fs::symlink_metadata(from)?;
     if metadata.is_symlink() {
-        return remove(to).and_then(|()| symlink(fs::read_link(from)?, to));
+        return remove(to).and_then(|()| os::copy_link(from, to));
     }
-    let mut copy = create(to)?;
-    io::copy(&mut File::open(from)?, &mut copy)?;
-    copy.set_permissions(fs::Permissions::from_mode(metadata.permissions().mode() | 0o600))?;
-    copy.set_modified(metadata.modified()?)
+    if !is_plain(to) {
+        remove(to)?;
+    }
+    // A new file shares its blocks with the original, where the file system can.
+    fs::copy(from, to)?;
+    os::make_writable(to, &metadata)?;
+    File::options().write(true).open(to)?.set_modified(metadata.modified()?)
 }
 
 /// A link to something inside `project` leads to the same place inside `copy`, so that a write through it
@@ -29,9 +31,9 @@ pub fn copy_project_file(project: &Base, copy: &Base, file: &str) -> io::Result<
     clear_way(&copy.top, &to)?;
     copy_entry(&from, &to)?;
     if from.is_symlink()
-        && let Ok(target) = from.canonicalize()
+        && let Ok(target) = from.real()
     {
-        fs::remove_file(&to)?;
+        remove(&to)?;
         symlink(project.name(&target).map_or(target, |name| copy.path(&name)), &to)?;
     }
     Ok(())
@@ -52,11 +54,11 @@ pub fn remove(path: &Path) -> io::Result<()> {
         }
         Err(error) => Err(error),
         Ok(metadata) if metadata.is_dir() => {
-            fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+            os::make_writable(path, &metadata)?;
             fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
-            fs::remove_dir(path)
+            os::remove_entry(path, &metadata)
         }
-        Ok(_) => fs::remove_file(path),
+        Ok(metadata) => os::remove_entry(path, &metadata),
     }
 }
 
@@ -79,10 +81,15 @@ pub fn is_folder(path: &Path) -> bool {
     fs::symlink_metadata(path).is_ok_and(|it| it.is_dir())
 }
 
+/// Whether it is a file that can be written, with no effect on any other.
+fn is_plain(path: &Path) -> bool {
+    fs::symlink_metadata(path)
+        .is_ok_and(|it| it.is_file() && !it.permissions().readonly() && os::has_one_name(path, &it))
+}
+
 /// Opens an empty file at `path`. A plain file that is there keeps its identity and its permissions.
 pub fn create(path: &Path) -> io::Result<File> {
-    let is_plain = |it: fs::Metadata| it.is_file() && it.nlink() == 1 && !it.permissions().readonly();
-    if !fs::symlink_metadata(path).is_ok_and(is_plain) {
+    if !is_plain(path) {
         remove(path)?;
     }
     File::create(path)

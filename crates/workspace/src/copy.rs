@@ -1,18 +1,19 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::Arc;
 
 use model::{Context, Result};
 use serde_json::json;
 use system::fence::{Fence, Mode};
-use system::{Base, Finished, Process, tree};
+use system::{Base, FarEnd, Finished, Process, RealPath, tree};
 use tempfile::TempDir;
 
 use crate::tracker::Tracker;
 use crate::{Layout, Origin, Progress, SwitchFile, overlay};
 
+const TEMPORARY_VARIABLES: &[&str] = if cfg!(windows) { &["TMPDIR", "TEMP", "TMP"] } else { &["TMPDIR"] };
 const LEFT_OUT_FILE: &str = "left-out.json";
 
 pub struct Workspace<'a> {
@@ -48,14 +49,14 @@ impl<'a> Workspace<'a> {
         [folder, &private]
             .into_iter()
             .try_for_each(|it| tree::remove(it).and_then(|()| fs::create_dir_all(it)))?;
-        let folder = folder.canonicalize()?;
+        let folder = folder.real()?;
         let project = &origin.tree.base;
         let base =
             project.moved_to(folder.join("copy").join(project.top.file_name().unwrap_or("project".as_ref())));
         let copy = base.root.clone();
         let (site, _temporary) =
             (folder.join("site"), tempfile::Builder::new().prefix("mutascope-").tempdir()?);
-        let temporary = _temporary.path().canonicalize()?;
+        let temporary = _temporary.path().real()?;
         let folders = origin.tree.folders.iter().map(|it| base.path(it));
         [copy.clone(), site.clone(), temporary.join("tmp")]
             .into_iter()
@@ -139,9 +140,8 @@ impl<'a> Workspace<'a> {
 
     /// Whether a mutant has left the things that a process needs to start.
     pub fn is_intact(&self) -> bool {
-        ["venv/bin/python", native::SWITCH_FILE, "progress", LEFT_OUT_FILE]
-            .iter()
-            .all(|it| self.folder.join(it).exists())
+        let files = [native::SWITCH_FILE, "progress", LEFT_OUT_FILE].map(|it| self.folder.join(it));
+        files.iter().chain([&self.interpreter()]).all(|it| it.exists())
     }
 
     /// While this file exists, every interpreter of the workspace has the probes' names.
@@ -158,21 +158,30 @@ impl<'a> Workspace<'a> {
             .cannot("write in .mutascope")
     }
 
+    fn interpreter(&self) -> PathBuf {
+        system::python_in(&self.folder.join("venv"))
+    }
+
     pub fn python(&self) -> Command {
-        self.inside(Command::new(self.folder.join("venv/bin/python")))
+        self.inside(Command::new(self.interpreter()))
     }
 
     /// Makes a command run in the copy, with the workspace's environment active.
     pub fn inside(&self, mut command: Command) -> Command {
         let environment = self.folder.join("venv");
-        let mut path = environment.join("bin").into_os_string();
-        path.extend([":".into(), std::env::var_os("PATH").unwrap_or_default()]);
+        let mut path = environment.join(system::SCRIPTS).into_os_string();
+        path.extend([
+            if cfg!(windows) { ";" } else { ":" }.into(),
+            std::env::var_os("PATH").unwrap_or_default(),
+        ]);
         command
             .current_dir(&self.copy)
             .env("PWD", &self.copy)
             .env("PATH", path)
             .env("VIRTUAL_ENV", environment);
-        command.env("TMPDIR", self.temporary.join("tmp")).env("PYTHONDONTWRITEBYTECODE", "1");
+        command
+            .envs(TEMPORARY_VARIABLES.iter().map(|it| (it, self.temporary.join("tmp"))))
+            .env("PYTHONDONTWRITEBYTECODE", "1");
         command.env("GIT_CEILING_DIRECTORIES", &self.folder).envs(self.variables.iter().copied());
         for name in Origin::SHELL_VARIABLES {
             command.env_remove(name);
@@ -181,7 +190,13 @@ impl<'a> Workspace<'a> {
     }
 
     /// Starts a command inside the fence. Only unmutated code may be given [`Mode::Learn`].
-    pub fn spawn(&self, command: &Command, stdin: Stdio, log: &Path, mode: Mode) -> Result<Process> {
+    pub fn spawn(
+        &self,
+        command: &Command,
+        channel: Option<FarEnd>,
+        log: &Path,
+        mode: Mode,
+    ) -> Result<Process> {
         let fence = |mode| Fence {
             mode,
             own: vec![self.folder.clone(), self.temporary.clone()],
@@ -196,13 +211,13 @@ impl<'a> Workspace<'a> {
             (mode == Mode::Learn).then(|| fence(Mode::Watch))
         };
         tree::remove(&self.temporary.join("fence")).cannot("clear the temporary folder")?;
-        Process::spawn(command, stdin, log, fence.as_ref())
+        Process::spawn(command, channel, log, fence.as_ref())
     }
 
     /// Runs a command to its end, with no limit on its time.
     pub fn run(&self, command: &Command, log: &Path, mode: Mode) -> Result<Finished> {
         tree::create(log).cannot(format!("write {}", log.display()))?;
-        let status = self.spawn(command, Stdio::null(), log, mode)?.wait(|| false)?.unwrap_or(-1);
+        let status = self.spawn(command, None, log, mode)?.wait(|| false)?.unwrap_or(-1);
         Ok(Finished {
             status,
             output: String::from_utf8_lossy(&fs::read(log).unwrap_or_default()).into_owned(),

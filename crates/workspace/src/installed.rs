@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use system::RealPath;
 
 /// The files of the project's installed copy, each by its path under site-packages. An editable install
 /// has none but what its build made.
@@ -37,8 +38,10 @@ pub(crate) fn installed_files(root: &Path, site_folders: &[PathBuf]) -> Vec<(Str
 
 fn source_folder(record: &Path) -> Option<PathBuf> {
     let origin: Value = serde_json::from_slice(&fs::read(record.join("direct_url.json")).ok()?).ok()?;
-    let path = percent_encoding::percent_decode_str(origin["url"].as_str()?.strip_prefix("file://")?);
-    Path::new(&*path.decode_utf8_lossy()).canonicalize().ok()
+    // On Windows the drive comes after a third slash.
+    let scheme = if cfg!(windows) { "file:///" } else { "file://" };
+    let path = percent_encoding::percent_decode_str(origin["url"].as_str()?.strip_prefix(scheme)?);
+    Path::new(&*path.decode_utf8_lossy()).real().ok()
 }
 
 fn project_name(root: &Path) -> Option<String> {

@@ -39,7 +39,9 @@ impl Layout {
                 .range(stem.clone()..)
                 .map(|(file, _)| file)
                 .take_while(move |it| it.starts_with(&stem));
-            rests.filter(|it| is_library(it) && (it.contains(".cpython-") || it.contains(".abi3.")))
+            rests.filter(|it| {
+                is_library(it) && (it.contains(".cpython-") || it.contains(".abi3.") || it.ends_with(".pyd"))
+            })
         })
     }
 
@@ -127,7 +129,7 @@ fn files_under(folder: &Path) -> Vec<(String, PathBuf)> {
     let files = WalkDir::new(folder).into_iter().flatten().filter(|entry| !entry.file_type().is_dir());
     files
         .filter_map(|entry| {
-            Some((entry.path().strip_prefix(folder).ok()?.to_str()?.into(), entry.into_path()))
+            Some((system::slashed(entry.path().strip_prefix(folder).ok()?)?, entry.into_path()))
         })
         .collect()
 }

@@ -13,6 +13,7 @@ pub struct Origin {
     pub tree: Tree,
     pub interpreter: Interpreter,
     pub is_fenced: bool,
+    pub may_fork: bool,
     /// The user's git folders.
     pub repositories: Vec<PathBuf>,
     /// Where the fence notes what this command's processes do outside their workspaces.
@@ -32,7 +33,17 @@ impl Origin {
         system::tree::create(&journal).cannot(format!("write {}", journal.display()))?;
         let (repositories, is_fenced) = (system::git::folders_around(&root), project.is_fenced);
         let tree = project.tree(named)?;
-        Ok(Self { root, state, tree, interpreter, is_fenced, repositories, journal, last_tests: Vec::new() })
+        Ok(Self {
+            root,
+            state,
+            tree,
+            interpreter,
+            is_fenced,
+            may_fork: system::CAN_FORK,
+            repositories,
+            journal,
+            last_tests: Vec::new(),
+        })
     }
 
     /// `None` for a project that has nothing to build.

@@ -23,15 +23,22 @@ impl SwitchFile {
 
     /// The slots that are set, in order, which are then cleared.
     pub fn take_hits(&mut self) -> Result<Vec<u32>> {
+        Ok(self.take_values()?.into_iter().map(|(slot, _)| slot).collect())
+    }
+
+    /// The same, each with its value.
+    pub fn take_values(&mut self) -> Result<Vec<(u32, u8)>> {
         let mut bytes = Vec::new();
         self.0.rewind().and_then(|()| self.0.read_to_end(&mut bytes)).cannot("read the trace")?;
         let words = bytes.chunks(64).enumerate().filter(|(_, word)| **word != [0; 64][..word.len()]);
-        let hits: Vec<u32> = words
+        let hits: Vec<(u32, u8)> = words
             .flat_map(|(index, word)| {
-                (0..word.len()).filter(|&at| word[at] != 0).map(move |at| (index * 64 + at) as u32)
+                (0..word.len())
+                    .filter(|&at| word[at] != 0)
+                    .map(move |at| ((index * 64 + at) as u32, word[at]))
             })
             .collect();
-        if let (Some(&first), Some(&last)) = (hits.first(), hits.last()) {
+        if let (Some(&(first, _)), Some(&(last, _))) = (hits.first(), hits.last()) {
             self.put(first, &vec![0; (last - first + 1) as usize]).cannot("clear the trace")?;
         }
         Ok(hits)

@@ -2,6 +2,7 @@ use audit::Finding;
 use model::{Error, Mutant, Result};
 use project::{Project, Settings};
 use report::Progress;
+use system::RealPath;
 
 use crate::arguments::Audit;
 use crate::stored;
@@ -12,7 +13,7 @@ pub fn audit(project: &Project, arguments: &Audit) -> Result<bool> {
     let progress = Progress::default();
     let _lock = project.lock(|| progress.say(super::WAITING))?;
     let paths = arguments.paths.iter().map(|path| {
-        path.canonicalize().map_err(|error| Error::Usage(format!("cannot audit {}: {error}", path.display())))
+        path.real().map_err(|error| Error::Usage(format!("cannot audit {}: {error}", path.display())))
     });
     let paths = paths.collect::<Result<Vec<_>>>()?;
     let is_wanted = |mutant: &&Mutant| {

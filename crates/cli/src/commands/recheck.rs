@@ -26,7 +26,8 @@ pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
     targets.chunk_by(|a, b| a.file == b.file).try_for_each(|it| sources.read(&it[0].file).map(drop))?;
     let own = Settings::read(&project.root)?;
     let jobs = arguments.jobs.map(usize::from).or(own.jobs);
-    let settings = Settings { jobs, shortcuts: own.shortcuts, ..Settings::like(&stored.invocation) };
+    let settings =
+        Settings { jobs, shortcuts: own.shortcuts, fork: own.fork, ..Settings::like(&stored.invocation) };
     let (mut run, ids) =
         coordinator::recheck(project, arguments.python.apply(settings), &stored, &targets, &say)?;
     drop(progress);

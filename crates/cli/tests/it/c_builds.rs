@@ -50,7 +50,7 @@ fn a_second_run_compiles_only_the_file_that_changed() {
     let script =
         format!("#!/bin/sh\ncase \" $* \" in *' -c '*) echo >> {};; esac\nexec gcc \"$@\"\n", log.display());
     fs::write(&compiler, script).unwrap();
-    system::make_executable(&compiler).unwrap();
+    project.shell(&format!("chmod +x {compiler:?}"));
     let compiles = || {
         fs::write(&log, "").unwrap();
         let run = run_with_compiler(&project, compiler.to_str().unwrap());

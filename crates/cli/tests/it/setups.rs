@@ -211,7 +211,7 @@ fn a_database_is_set_up_once_for_many_kills_and_is_gone_in_the_end() {
     ));
     let run = project.run(&["--operators=augmented"]);
     assert!(run.mutants.iter().all(|it| it.verdict() == Some(Verdict::Killed)));
-    assert!(std::fs::read(log).unwrap().len() <= 4 && !database.exists());
+    assert!(std::fs::read(log).unwrap().len() <= 5 && !database.exists());
 }
 
 #[test]

@@ -23,7 +23,10 @@ fn judge(
 ) -> (BTreeMap<usize, Judgement>, Vec<crate::Job>) {
     let (mut suite, reach) = (program.suite(hazards.last_forkable_test), program.reach());
     suite.has_outside_state = hazards.test_that_leaves_a_row.is_some();
-    suite.points.iter_mut().for_each(|it| it.is_shared = suite.has_outside_state && it.next_test.is_some());
+    if suite.has_outside_state {
+        suite.points.retain(|it| it.next_test.is_none());
+        suite.tests.iter_mut().for_each(|it| it.is_replayable = true);
+    }
     let candidates = program.candidates(&suite, &reach, wanted);
     let names = Vec::from_iter((0..suite.tests.len()).map(|test| test.to_string()));
     let (jobs, mut verdicts) = (Mutex::default(), BTreeMap::new());
@@ -92,6 +95,14 @@ fn a_suite_that_cannot_be_forked_for_long_gets_the_same_verdicts() {
 }
 
 #[test]
+fn visits_decide_most_kills_where_nothing_can_be_forked() {
+    let hazards = Hazards { last_forkable_test: Some(0), ..Hazards::default() };
+    let (verdicts, jobs) = judge(&Program::checked(100), &hazards, 1, Killers::First);
+    assert!(verdicts.values().all(|it| it.verdict == Verdict::Killed));
+    assert_eq!(jobs.iter().filter(|it| it.purpose == "replaying visits").count(), 99);
+}
+
+#[test]
 fn a_test_that_fails_in_any_late_fork_is_not_taken_for_a_killer_or_for_flaky() {
     follows_the_one_rule(1, |chance, it| Hazards {
         test_with_a_thread: Some(chance.usize(..it.tests.len())),
@@ -100,7 +111,7 @@ fn a_test_that_fails_in_any_late_fork_is_not_taken_for_a_killer_or_for_flaky() {
 }
 
 #[test]
-fn a_row_that_a_guest_leaves_behind_kills_nothing() {
+fn a_row_that_a_visit_leaves_behind_kills_nothing() {
     follows_the_one_rule(1, |chance, it| Hazards {
         test_that_leaves_a_row: Some(chance.usize(..it.tests.len())),
         ..Hazards::default()

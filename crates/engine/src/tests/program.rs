@@ -97,6 +97,12 @@ impl Program {
         Self::new(Vec::new(), tests.collect(), (0..sites).map(|site| (site, 1)).collect())
     }
 
+    /// Each test checks one site.
+    pub fn checked(sites: usize) -> Self {
+        let tests = (0..sites).map(|site| (vec![Step::Assert { site }], 0.02));
+        Self::new(Vec::new(), tests.collect(), (0..sites).map(|site| (site, 1)).collect())
+    }
+
     fn steps(&self, steps: &[Step], mutants: &[usize], state: &mut State) -> bool {
         let own = |site: usize| mutants.iter().map(|&it| self.mutants[it]).filter(move |it| it.0 == site);
         let number = |site: usize, state: &mut State| {
@@ -151,15 +157,34 @@ impl Program {
             tests: self
                 .tests
                 .iter()
-                .map(|(_, seconds)| Test { seconds: *seconds, ..Test::default() })
+                .enumerate()
+                .map(|(test, (_, seconds))| Test {
+                    seconds: *seconds,
+                    is_replayable: !forkable.contains(&test),
+                    ..Test::default()
+                })
                 .collect(),
             points: [None; FIRST_TEST_POINT]
                 .into_iter()
                 .chain(forkable.map(Some))
-                .map(|next_test| Point { next_test, is_shared: false })
+                .map(|next_test| Point { next_test })
                 .collect(),
             has_outside_state: false,
+            start_seconds: 0.1,
         }
+    }
+
+    /// The rehearsal: whether each test runs a site as often the second time as the first.
+    fn is_steady(&self, site: usize) -> bool {
+        let mut state = self.load(&[]);
+        (0..self.tests.len()).all(|test| {
+            let [first, second] = [(); 2].map(|()| {
+                state.reached.clear();
+                self.passes(test, &[], &mut state);
+                state.reached.iter().filter(|&&it| it == site).count()
+            });
+            first == second
+        })
     }
 
     /// The trace: for each mutant, the tests that run its site.
@@ -196,6 +221,7 @@ impl Program {
                 loads_from: FIRST_TEST_POINT - 1,
                 readers: &[],
                 is_reached,
+                is_steady: self.is_steady(site),
                 claims: vec![Claim { thing: 0, range: site..=site }],
                 function: site,
                 wanted,

@@ -13,7 +13,7 @@ pub(super) struct Hazards {
     /// It needs something that loading starts, and that a fork loses with no sign.
     pub test_with_a_thread: Option<usize>,
     pub refuses_swaps: bool,
-    /// The suite sets up a database before its first test. This test, once it has passed in a guest, has left a
+    /// The suite sets up a database before its first test. This test, once it has passed in a visit, has left a
     /// row there that fails it until the host is replaced.
     pub test_that_leaves_a_row: Option<usize>,
 }
@@ -25,6 +25,8 @@ pub(super) struct Fake<'a> {
     jobs: &'a Mutex<Vec<Job>>,
     flaky_runs: usize,
     has_a_row: bool,
+    /// The host that takes visits: the test that it waits before, and all that they have left in it.
+    visited: Option<(usize, State)>,
 }
 
 impl<'a> Fake<'a> {
@@ -34,13 +36,14 @@ impl<'a> Fake<'a> {
         hazards: &'a Hazards,
         jobs: &'a Mutex<Vec<Job>>,
     ) -> Self {
-        Self { program, suite, hazards, jobs, flaky_runs: 0, has_a_row: false }
+        Self { program, suite, hazards, jobs, flaky_runs: 0, has_a_row: false, visited: None }
     }
 
     fn passes(&mut self, test: usize, job: &Job, state: &mut State) -> bool {
         let is_flaky = self.hazards.flaky_test == Some(test);
         self.flaky_runs += usize::from(is_flaky);
-        let lacks_its_thread = self.hazards.test_with_a_thread == Some(test) && job.point >= FIRST_TEST_POINT;
+        let lacks_its_thread = self.hazards.test_with_a_thread == Some(test)
+            && (FIRST_TEST_POINT..self.suite.points.len()).contains(&job.point);
         let leaves_a_row = self.hazards.test_that_leaves_a_row == Some(test) && job.point >= FIRST_TEST_POINT;
         let is_unlucky = is_flaky && self.flaky_runs.is_multiple_of(3);
         let is_sound = self.program.passes(test, &job.mutants, state) && !is_unlucky && !lacks_its_thread;
@@ -59,8 +62,18 @@ impl Runner for Fake<'_> {
         if is_loaded && !job.mutants.is_empty() && (!job.may_swap || self.hazards.refuses_swaps) {
             return Ok(Outcome::Unavailable);
         }
-        let mut state = program.load(if is_loaded { &[] } else { &job.mutants });
-        (0..first).for_each(|test| assert!(program.passes(test, &[], &mut state)));
+        let is_a_visit = self.suite.visited_at(job.point).is_some();
+        let kept = self.visited.take().filter(|(test, _)| is_a_visit && *test <= first).and_then(
+            |(test, mut state)| {
+                (test..first).all(|test| program.passes(test, &[], &mut state)).then_some(state)
+            },
+        );
+        let mut state = kept.unwrap_or_else(|| {
+            self.has_a_row = false;
+            let mut state = program.load(if is_loaded { &[] } else { &job.mutants });
+            (0..first).for_each(|test| assert!(program.passes(test, &[], &mut state)));
+            state
+        });
         let tests = match &job.tests {
             Tests::Rest => Vec::from_iter(first..program.tests.len()),
             Tests::Through(last) => Vec::from_iter(first..=*last),
@@ -97,11 +110,12 @@ impl Runner for Fake<'_> {
             .copied()
             .filter(|&it| !state.reached.contains(&program.mutants[it].0))
             .collect();
+        self.visited = is_a_visit.then_some((first, state));
         Ok(Outcome::Ran(ran))
     }
 
     fn restart(&mut self) -> Result<()> {
-        self.has_a_row = false;
+        self.visited = None;
         Ok(())
     }
 }

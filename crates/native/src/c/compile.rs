@@ -9,6 +9,7 @@ use std::process::{Command, Output};
 use languages::Source;
 use languages::c::{Preprocessed, included_files};
 use model::{Context, Error, Result};
+use system::RealPath;
 
 use super::cache::{Entry, Notes};
 use super::command::CommandLine;
@@ -77,9 +78,9 @@ impl Wrapper {
     fn wrap(&self, line: &CommandLine) -> Result<Option<i32>> {
         let sources = line.sources();
         let is_projects = |source: &String| {
-            let path = Path::new(source).canonicalize().unwrap_or_default();
-            let inside = path.strip_prefix(&self.plan.copy.top).map(Path::to_string_lossy);
-            inside.is_ok_and(|inside| !PROBES.iter().any(|probe| inside.contains(probe)))
+            let path = Path::new(source).real().unwrap_or_default();
+            let inside = path.strip_prefix(&self.plan.copy.top).ok().and_then(system::slashed);
+            inside.is_some_and(|inside| !PROBES.iter().any(|probe| inside.contains(probe)))
                 || self.plan.targets.contains_key(&path)
         };
         if !sources.iter().any(is_projects) {
@@ -113,7 +114,7 @@ impl Wrapper {
         };
         let (mut targets, mut in_project) = (BTreeMap::new(), HashSet::new());
         for name in included_files(&text.text) {
-            let Ok(path) = Path::new(&unescape(&text.encode(name))).canonicalize() else { continue };
+            let Ok(path) = Path::new(&unescape(&text.encode(name))).real() else { continue };
             targets.extend(self.plan.target_at(&path).map(|target| (name.to_owned(), target.to_owned())));
             if path.starts_with(&self.plan.copy.top) {
                 in_project.insert(name.to_owned());

@@ -1,4 +1,4 @@
-//! C and C++. Scripts named as the compilers come first on the build's PATH and run mutascope, which
+//! C and C++. Shims named as the compilers come first on the build's PATH and run mutascope, which
 //! preprocesses each file, adds the guards, compiles the result, and reports what it found.
 
 mod cache;

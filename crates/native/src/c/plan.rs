@@ -14,7 +14,7 @@ pub struct Plan {
     pub state: PathBuf,
     pub copy: system::Base,
     pub scratch: PathBuf,
-    /// The build's PATH without the wrapper's scripts.
+    /// The build's PATH without the wrapper's shims.
     pub path: OsString,
     /// By real path: the files to guard or, in a plain build, the one that is replaced.
     pub targets: BTreeMap<PathBuf, String>,

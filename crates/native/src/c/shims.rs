@@ -1,10 +1,12 @@
 //! Puts the wrapper in front of the compilers, and gathers its reports.
 
 use std::collections::BTreeMap;
+use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use model::{Context, Language, LeftOut, Result};
+use system::RealPath;
 
 use super::plan::{Guarding, Plan};
 use super::{COMPILE_ARGUMENT, cache, merge};
@@ -27,13 +29,8 @@ impl Toolchain for CFamily {
 
         let folder = stage.empty_folder("compilers")?;
         for (name, compiler) in compilers(stage) {
-            let words =
-                [&program, Path::new(COMPILE_ARGUMENT), &plan_file, &compiler].map(Path::to_string_lossy);
-            let command =
-                shlex::try_join(words.iter().map(AsRef::as_ref)).cannot("quote the compiler's path")?;
-            let script = folder.join(&name);
-            fs::write(&script, format!("#!/bin/sh\nexec {command} \"$@\"\n"))
-                .and_then(|()| system::make_executable(&script))
+            let words = [&program, Path::new(COMPILE_ARGUMENT), &plan_file, &compiler];
+            system::write_shim(&folder.join(name.clone() + EXE_SUFFIX), &words)
                 .cannot(format!("wrap {name}"))?;
         }
         // A cache in front of the wrapper would answer for it with objects that have no guards.
@@ -76,7 +73,7 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
             (stage.targets(LANGUAGES), Some(guarding))
         }
     };
-    let real = |file: &str| Some((stage.copy.join(file).canonicalize().ok()?, file.to_owned()));
+    let real = |file: &str| Some((stage.copy.join(file).real().ok()?, file.to_owned()));
     Ok(Plan {
         top: request.top.clone(),
         state: request.state.clone(),
@@ -96,8 +93,9 @@ fn compilers(stage: &mut Stage) -> BTreeMap<String, PathBuf> {
         .expect("the pattern is valid");
     let on_path =
         std::env::split_paths(&path).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
-    let names =
-        on_path.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| usual.is_match(name));
+    let names = on_path
+        .filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(EXE_SUFFIX)?.to_owned()))
+        .filter(|name| usual.is_match(name));
     let find = |name: &str, from: &Path| which::which_in(name, Some(&path), from).ok();
     let root = &stage.request.root;
     let mut compilers: BTreeMap<String, PathBuf> =
@@ -106,7 +104,13 @@ fn compilers(stage: &mut Stage) -> BTreeMap<String, PathBuf> {
     for (variable, default) in &stage.environment.interpreter.compilers {
         let given = stage.variable(variable).map(|value| value.to_string_lossy().into_owned());
         let mut words = shlex::split(given.as_ref().unwrap_or(default)).unwrap_or_default();
-        let name_of = |word: &str| word.rsplit('/').next().unwrap_or(word).to_owned();
+        let name_of = |word: &str| {
+            word.rsplit(std::path::is_separator)
+                .next()
+                .unwrap_or(word)
+                .trim_end_matches(EXE_SUFFIX)
+                .to_owned()
+        };
         let is_compiler =
             |word: &&mut String| !word.contains('=') && !LAUNCHERS.contains(&name_of(word).as_str());
         let Some(word) = words.iter_mut().find(is_compiler) else { continue };

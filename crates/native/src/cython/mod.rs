@@ -6,4 +6,4 @@ mod toolchain;
 mod wrapper;
 
 pub use toolchain::Cython;
-pub use wrapper::intercept;
+pub use wrapper::{WRAP_ARGUMENT, wrap};

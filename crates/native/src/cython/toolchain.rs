@@ -10,7 +10,7 @@ use regex::Regex;
 
 use super::cache::{Cache, hash_settings};
 use super::generated;
-use super::wrapper::{PROGRAM, SETTINGS_VARIABLE, Settings};
+use super::wrapper::{PROGRAM, SETTINGS_VARIABLE, Settings, WRAP_ARGUMENT};
 use crate::backend::BUILD_FOLDER;
 use crate::stage::Stage;
 use crate::toolchain::Toolchain;
@@ -104,8 +104,7 @@ impl Toolchain for Cython {
         if let Ok(cython) = which::which_in(PROGRAM, stage.variable("PATH"), &stage.copy) {
             self.has_cython = true;
             let folder = stage.empty_folder("cython/wrapper")?;
-            let link = |program| system::symlink(program, folder.join(PROGRAM));
-            std::env::current_exe().and_then(link).cannot("set up the Cython wrapper")?;
+            crate::wrapper::write(&folder, PROGRAM, WRAP_ARGUMENT)?;
             let settings = serde_json::to_string(&Settings { cython, cache: cache.clone() });
             stage.set_variable(SETTINGS_VARIABLE, settings.cannot("set up the Cython wrapper")?);
             stage.prepend_path(&folder)?;

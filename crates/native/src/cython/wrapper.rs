@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::cache::Cache;
 
 pub const PROGRAM: &str = "cython";
+pub const WRAP_ARGUMENT: &str = "__cython";
 pub const SETTINGS_VARIABLE: &str = "MUTASCOPE_CYTHON";
 
 #[derive(Serialize, Deserialize)]
@@ -18,8 +19,7 @@ pub struct Settings {
     pub cache: Cache,
 }
 
-pub fn intercept(argv: &[OsString]) -> Option<i32> {
-    let (_, arguments) = argv.split_first().filter(|(program, _)| Path::new(program).ends_with(PROGRAM))?;
+pub fn wrap(arguments: &[OsString]) -> Option<i32> {
     let settings = serde_json::from_str(&std::env::var(SETTINGS_VARIABLE).ok()?).ok()?;
     Some(translate(&settings, arguments).unwrap_or_else(|error| {
         eprintln!("error: {error}");

@@ -1,9 +1,10 @@
 //! What `rustc --error-format=json` prints.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use system::RealPath;
 
 /// Lints that stop a user's build, whatever the project says about warnings.
 const FATAL_LINTS: [&str; 3] = ["overflowing_literals", "unconditional_panic", "arithmetic_overflow"];
@@ -71,8 +72,7 @@ impl Diagnostic {
         let with_call_sites = spans.into_iter().flat_map(|span| {
             std::iter::successors(Some(span), |span| span.expansion.as_ref().map(|expansion| &expansion.span))
         });
-        let place =
-            |span: &Span| Some((Path::canonicalize(&span.file_name).ok()?, span.byte_start..span.byte_end));
+        let place = |span: &Span| Some((span.file_name.real().ok()?, span.byte_start..span.byte_end));
         Failure {
             message: self.message.clone(),
             intrinsic: INTRINSIC_ERRORS.contains(&self.code()) || FATAL_LINTS.contains(&self.code()),

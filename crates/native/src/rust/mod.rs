@@ -5,4 +5,4 @@ mod toolchain;
 mod wrapper;
 
 pub use toolchain::Rust;
-pub use wrapper::intercept;
+pub use wrapper::{WRAP_ARGUMENT, wrap};

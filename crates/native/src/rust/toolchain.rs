@@ -6,11 +6,11 @@ use languages::Source;
 use languages::rust::{Index, RustFile};
 use languages::woven::{Complaint, Draft, Weave};
 use model::{Context, Language, Result, Selection};
-use system::{Base, tree};
+use system::{Base, RealPath, tree};
 use walkdir::WalkDir;
 
 use super::diagnostic::Failure;
-use super::wrapper::{Compiled, Folders, PROGRAM, RUNTIME, SETTINGS_VARIABLE, Settings};
+use super::wrapper::{Compiled, Folders, RUNTIME, SETTINGS_VARIABLE, Settings, WRAP_ARGUMENT};
 use crate::backend::Backend;
 use crate::stage::Stage;
 use crate::toolchain::Toolchain;
@@ -71,10 +71,8 @@ impl Toolchain for Rust {
             guarded.write(stage, &format!("\n// {settings}\n"))?;
             folders = Some(made);
         }
-        let wrapper = stage.empty_folder("rust/wrapper")?.join(PROGRAM);
-        std::env::current_exe()
-            .and_then(|program| system::symlink(program, &wrapper))
-            .cannot("set up the rustc wrapper")?;
+        let wrapper =
+            crate::wrapper::write(&stage.empty_folder("rust/wrapper")?, "mutascope-rustc", WRAP_ARGUMENT)?;
         let settings = serde_json::to_string(&Settings { copy: request.copy().top, folders });
         stage.set_variable(SETTINGS_VARIABLE, settings.cannot("set up the rustc wrapper")?);
         stage.set_variable("RUSTC_WRAPPER", wrapper);
@@ -100,7 +98,7 @@ impl Toolchain for Rust {
         let failed_crates: Vec<Vec<Failure>> = stored::load_all(&folders.failures);
         !failed_crates.is_empty()
             && guarded.drop_guards(|unit, _| {
-                let path = copy.join(unit.path()).canonicalize().unwrap_or_default();
+                let path = copy.join(unit.path()).real().unwrap_or_default();
                 let complaints = failed_crates.iter().flatten().map(|failure| Complaint {
                     spans: failure
                         .places

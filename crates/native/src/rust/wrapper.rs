@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::diagnostic::{Diagnostic, Failure};
 use crate::{SWITCH_FILE, SWITCH_VARIABLE, stored};
 
-pub const PROGRAM: &str = "mutascope-rustc";
+pub const WRAP_ARGUMENT: &str = "__rustc";
 pub const SETTINGS_VARIABLE: &str = "MUTASCOPE_RUSTC";
 pub const RUNTIME: &str = include_str!("runtime.rs");
 
@@ -42,14 +42,12 @@ pub struct Compiled {
     pub dependencies: Vec<String>,
 }
 
-pub fn intercept(argv: &[OsString]) -> Option<i32> {
-    let [program, compiler, arguments @ ..] = argv else { return None };
-    (Path::new(program).file_name()? == PROGRAM).then(|| {
-        compile(compiler, arguments).unwrap_or_else(|error| {
-            eprintln!("error: {error}");
-            1
-        })
-    })
+pub fn wrap(arguments: &[OsString]) -> Option<i32> {
+    let (compiler, arguments) = arguments.split_first()?;
+    Some(compile(compiler, arguments).unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        1
+    }))
 }
 
 fn compile(compiler: &OsString, arguments: &[OsString]) -> Result<i32> {

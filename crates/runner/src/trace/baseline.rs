@@ -9,7 +9,7 @@ use system::fence::{Journal, Mode};
 use workspace::{Layout, Workspace};
 
 use super::record::{self, Pass};
-use super::{Instrumented, Trace, compiled, loaded, outputs};
+use super::{Instrumented, Probing, Trace, compiled, loaded, outputs, rehearsal};
 
 /// pytest's status for a bad command line, and also for a conftest file that does not import.
 const USAGE_ERROR: i32 = 4;
@@ -40,6 +40,9 @@ pub fn establish(
     };
     trace.set_as_source = compiled::slots_set_as_source(workspace, instrumented, &trace)?;
     trace.observed = outputs::observe(workspace, instrumented, &trace, settings)?;
+    if settings.shortcuts {
+        trace.rehearsal = rehearsal::hold(workspace, instrumented, &trace)?;
+    }
     Ok(trace)
 }
 
@@ -49,7 +52,8 @@ pub fn trace_once(
     instrumented: &Instrumented,
     launch: &Launch,
 ) -> Result<Option<Trace>> {
-    let pass = instrumented.while_in(workspace, None, |it| record::pass(it, instrumented, launch))?;
+    let pass =
+        instrumented.while_in(workspace, Probing::Reach, |it| record::pass(it, instrumented, launch))?;
     Ok(if let Pass::Finished(trace, _) = pass { Some(*trace) } else { None })
 }
 
@@ -118,7 +122,11 @@ fn pass_over_deaths(
     let pass = |workspace: &mut Workspace| record::pass(workspace, instrumented, launch);
     loop {
         workspace.leave_out(left_out.keys())?;
-        match if has_probes { instrumented.while_in(workspace, None, pass)? } else { pass(workspace)? } {
+        match if has_probes {
+            instrumented.while_in(workspace, Probing::Reach, pass)?
+        } else {
+            pass(workspace)?
+        } {
             Pass::Finished(mut trace, modules) => {
                 trace.failing.extend(left_out);
                 return Ok(Ok((*trace, modules)));
@@ -221,7 +229,8 @@ fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &
             plain.status
         )));
     }
-    let (traced, hits) = instrumented.while_in(workspace, None, |workspace| run_command(workspace, line))?;
+    let (traced, hits) =
+        instrumented.while_in(workspace, Probing::Reach, |workspace| run_command(workspace, line))?;
     if traced.status == 0 && hits.is_empty() {
         return Err(Error::CannotJudge(
             "the test command runs none of the code in mutascope's copy of the project. Start Python in it as \

@@ -8,7 +8,7 @@ use project::Launch;
 use workspace::Workspace;
 
 use super::record::{self, Pass};
-use super::{Instrumented, Trace};
+use super::{Instrumented, Probing, Trace};
 
 pub(super) fn slots_set_as_source(
     workspace: &Workspace,
@@ -24,8 +24,8 @@ pub(super) fn slots_set_as_source(
     let mut source = Workspace::create("source", workspace.origin, layout, instrumented.slots)?;
     source.variables.push(("NUMBA_DISABLE_JIT", "1"));
     source.leave_out(trace.failing.keys())?;
-    let pass =
-        instrumented.while_in(&mut source, None, |it| record::pass(it, instrumented, &trace.launch))?;
+    let pass = instrumented
+        .while_in(&mut source, Probing::Reach, |it| record::pass(it, instrumented, &trace.launch))?;
     let slots = 0..instrumented.slots as u32;
     Ok(match pass {
         Pass::Finished(as_source, _) => slots.filter(|&it| as_source.was_set(it)).collect(),

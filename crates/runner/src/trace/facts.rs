@@ -4,6 +4,7 @@ use languages::python::Observed;
 
 use project::Launch;
 
+use super::rehearsal::Rehearsal;
 use crate::protocol::Point;
 
 #[derive(Clone, Debug, Default)]
@@ -48,8 +49,9 @@ pub struct Trace {
     pub(crate) moments: Vec<(Option<usize>, usize)>,
     /// The pauses at which the suite can be forked.
     pub(crate) points: Vec<Point>,
-    /// Up to this one, it has used nothing outside its workspace.
-    pub last_unshared_point: usize,
+    /// What jobs would spend on getting from the last of those to where they are needed, at one job a slot.
+    pub(crate) seconds_lost_without_forks: f64,
+    pub(crate) rehearsal: Rehearsal,
     /// The first thing outside its workspace that the suite was seen to use.
     pub shares: Option<String>,
     /// The project's files that it opened.
@@ -64,21 +66,32 @@ pub struct Trace {
 }
 
 impl Trace {
-    /// The suite as the scheduler sees it. With no `forks`, every job gets a new process.
-    pub fn suite(&self, forks: bool) -> engine::Suite {
-        let test = |it: &TracedTest| engine::Test { seconds: it.seconds, draws: it.draws };
-        let points = self.points.iter().take(if forks { usize::MAX } else { 1 });
+    /// The suite as the scheduler sees it.
+    pub fn suite(&self) -> engine::Suite {
+        let test = |(index, it): (usize, &TracedTest)| engine::Test {
+            seconds: it.seconds,
+            draws: it.draws,
+            is_replayable: self.rehearsal.replayable.contains(&index),
+        };
         engine::Suite {
-            tests: self.tests.iter().map(test).collect(),
-            points: points
-                .enumerate()
-                .map(|(place, it)| engine::Point {
-                    next_test: it.test(),
-                    is_shared: place > self.last_unshared_point,
-                })
-                .collect(),
+            tests: self.tests.iter().enumerate().map(test).collect(),
+            points: self.points.iter().map(|it| engine::Point { next_test: it.test() }).collect(),
+            start_seconds: self.seconds_outside_tests,
             has_outside_state: self.shares.is_some(),
         }
+    }
+
+    pub(crate) fn is_for_visits(&self, point: usize) -> bool {
+        point >= self.points.len()
+    }
+
+    pub(crate) fn point(&self, point: usize) -> Point {
+        self.points.get(point).cloned().unwrap_or_else(|| Point::before(point - self.points.len()))
+    }
+
+    /// Whether each test that sets a slot was seen to do so as often when it ran again.
+    pub fn is_steady(&self, slot: u32) -> bool {
+        !self.rehearsal.unsteady_slots.contains(&slot)
     }
 
     pub fn setters(&self, slot: u32) -> &[u32] {

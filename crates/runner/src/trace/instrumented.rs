@@ -13,16 +13,26 @@ pub struct Instrumented<'a> {
     pub slots: usize,
 }
 
+/// What probes record.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Probing<'a> {
+    Reach,
+    /// Also how often code is reached.
+    Counts,
+    /// Also the values that are returned, in this file.
+    Outputs(&'a Path),
+}
+
 impl Instrumented<'_> {
     pub(crate) fn files(&self) -> Vec<&str> {
         self.modules.iter().map(|module| &*module.source.file).collect()
     }
 
-    /// Does some work with probes in the source. Returned values are written to `outputs`, if it is given.
+    /// Does some work with probes in the source.
     pub(super) fn while_in<T>(
         &self,
         workspace: &mut Workspace,
-        outputs: Option<&Path>,
+        probing: Probing,
         work: impl FnOnce(&mut Workspace) -> Result<T>,
     ) -> Result<T> {
         let mut watches = BTreeMap::new();
@@ -32,7 +42,12 @@ impl Instrumented<'_> {
             watches.extend(own);
         }
         let kinds: Vec<&str> = RETURN_KINDS.iter().map(|(name, _)| *name).collect();
-        let table = json!({"return_kinds": kinds, "watches": watches, "outputs": outputs}).to_string();
+        let (outputs, counts) = (
+            if let Probing::Outputs(file) = probing { Some(file) } else { None },
+            probing == Probing::Counts,
+        );
+        let table = json!({"return_kinds": kinds, "watches": watches, "outputs": outputs, "counts": counts})
+            .to_string();
         system::tree::write(&workspace.watches_file(), table).cannot("write in .mutascope")?;
         let result = work(workspace)?;
         system::tree::remove(&workspace.watches_file()).cannot("write in .mutascope")?;

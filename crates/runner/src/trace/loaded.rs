@@ -5,7 +5,7 @@ use std::path::Path;
 
 use model::{Error, Result};
 
-use system::is_library;
+use system::{RealPath, is_library};
 use workspace::Workspace;
 
 /// `loaded` has the name and the file of each module; `mutated` has our Python files.
@@ -18,7 +18,7 @@ pub(super) fn check(workspace: &Workspace, mutated: &[&str], loaded: &[(String, 
         mutated.iter().copied().filter(|file| !ours.contains(&*workspace.base.path(file))).collect();
     let built: Vec<String> = workspace.layout.libraries().map(|file| module_path(file)).collect();
     let is_impostor = |name: &str, file: &str| {
-        let path = Path::new(file).canonicalize().unwrap_or(file.into());
+        let path = Path::new(file).real().unwrap_or(file.into());
         let in_original = (origin.tree.base.name(&path))
             .filter(|_| !origin.tree.not_copied.iter().any(|it| path.starts_with(it)));
         let name = format!("/{}", name.replace('.', "/"));

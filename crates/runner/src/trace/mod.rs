@@ -4,10 +4,13 @@ mod baseline;
 mod compiled;
 mod facts;
 mod instrumented;
+mod limits;
 mod loaded;
 mod outputs;
 mod record;
+mod rehearsal;
 
 pub use baseline::{establish, trace_once};
 pub use facts::{Trace, TracedTest};
 pub use instrumented::Instrumented;
+use instrumented::Probing;

@@ -8,7 +8,7 @@ use model::{Context, Result};
 use project::{Launch, Settings};
 use workspace::Workspace;
 
-use super::{Instrumented, Trace, baseline, record};
+use super::{Instrumented, Probing, Trace, baseline, record};
 
 pub(super) fn observe(
     workspace: &mut Workspace,
@@ -35,7 +35,7 @@ fn pass(
 ) -> Result<HashMap<u32, Observed>> {
     let file = workspace.folder.join("outputs");
     system::tree::write(&file, "").cannot("write in .mutascope")?;
-    instrumented.while_in(workspace, Some(&file), |workspace| match launch {
+    instrumented.while_in(workspace, Probing::Outputs(&file), |workspace| match launch {
         Launch::Command(line) => baseline::run_command(workspace, line).map(drop),
         _ => record::pass(workspace, instrumented, launch).map(drop),
     })?;

@@ -60,8 +60,8 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
                     trace.resident_bytes = link.usage().resident_bytes;
                 }
                 let segment = segment.unwrap_or_default();
-                // A fork copies nothing outside the workspace, so it must have none of that to tear down.
-                let can_fork = can_fork && (trace.shares.is_none() || segment.ends_between_fixtures);
+                // A fork copies nothing outside the workspace, so there must be none of that yet.
+                let can_fork = can_fork && trace.shares.is_none();
                 recorder.end_moment(workspace.switch.take_hits()?, segment);
                 recorder.begin_moment(point, can_fork);
                 link.send(&go_on)?;
@@ -124,12 +124,9 @@ impl Recorder {
         let (trace, test) = (&mut self.trace, point.test());
         let is_worthwhile =
             test.is_some() || (point.0 != Kind::Finished && self.seconds_since_point > LEAST_SECONDS_SAVED);
-        if can_fork && is_worthwhile && system::FORK_IS_SAFE {
-            if trace.shares.is_none() {
-                trace.last_unshared_point = trace.points.len();
-            }
+        if can_fork && is_worthwhile {
             trace.points.push(point);
-            self.seconds_since_point = 0.0;
+            (self.seconds_since_point, trace.seconds_lost_without_forks) = (0.0, 0.0);
         }
         trace.moments.push((test, trace.points.len() - 1));
         self.moment_began = Instant::now();
@@ -138,10 +135,14 @@ impl Recorder {
     fn end_moment(&mut self, hits: Vec<u32>, segment: Segment) {
         let (trace, seconds) = (&mut self.trace, self.moment_began.elapsed().as_secs_f64());
         let moment = trace.moments.len() - 1;
-        self.seconds_since_point += seconds;
         for &slot in &hits {
-            trace.first_set[slot as usize].get_or_insert(moment);
+            if *trace.first_set[slot as usize].get_or_insert(moment) == moment
+                && trace.moments[moment].0.is_some()
+            {
+                trace.seconds_lost_without_forks += self.seconds_since_point;
+            }
         }
+        self.seconds_since_point += seconds;
         trace.first_opened.extend(segment.first_opened.into_iter().map(|file| (file, moment)));
         let Some(index) = trace.moments[moment].0 else { return trace.seconds_outside_tests += seconds };
         let test = &mut trace.tests[index];

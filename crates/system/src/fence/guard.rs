@@ -4,20 +4,15 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::net::SocketAddr;
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-
-use nix::libc;
-use nix::sys::signal::kill;
-use nix::unistd::{AccessFlags, Pid, access, getpgid, getsid};
 
 use super::call::{Call, Ruling};
 use super::journal::{Entry, Journal};
 use super::limits::Limits;
-use super::paths::resolve;
 use super::rights::{HARMLESS_DEVICES, Right, Rights, SHARED_MEMORY, name};
 use super::{Fence, Mode, stamp};
-use crate::{descendants, platform};
+use crate::descendants;
+use crate::os::{self, O_DIRECTORY, O_NOFOLLOW, can_write, resolve};
 
 const DNS_PORT: u16 = 53;
 /// Their files describe the machine as it is now, and hold nobody's data.
@@ -97,7 +92,7 @@ impl Guard {
             },
             Call::Connect { address } => self.connect(address),
             Call::ConnectLocally { path } => match real(&path, true)? {
-                path if !fs::metadata(&path).is_ok_and(|it| it.file_type().is_socket()) => {
+                path if !fs::metadata(&path).is_ok_and(|it| !it.is_file() && !it.is_dir()) => {
                     self.note_read(process, &path, false);
                     Ok(())
                 }
@@ -114,20 +109,20 @@ impl Guard {
     }
 
     fn open(&mut self, process: u32, path: &Path, flags: i32) -> Ruled {
-        let has = |flag: i32| flags & flag == flag;
-        if flags & libc::O_ACCMODE == libc::O_RDONLY && !has(libc::O_CREAT) && !has(libc::O_TRUNC) {
+        let has = |flag: i32| flag != 0 && flags & flag == flag;
+        if flags & (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) == 0 {
             self.note_read(process, path, true);
             return Ok(());
         }
         let must_be_new = has(libc::O_CREAT | libc::O_EXCL);
-        let path = resolve(process, path, !must_be_new && !has(libc::O_NOFOLLOW)).ok_or(Ruling::Allow)?;
+        let path = resolve(process, path, !must_be_new && !has(O_NOFOLLOW)).ok_or(Ruling::Allow)?;
         if self.is_own(&path) || is_harmless_device(&path) || path.starts_with(format!("/proc/{process}")) {
             return Ok(());
         }
         match fs::symlink_metadata(&path) {
             Err(_) if has(libc::O_CREAT) => self.make(&path),
             // With this flag and the right to write, it asks for a file that has no name.
-            Ok(it) if it.is_dir() && has(libc::O_DIRECTORY) && can_write(&path) => {
+            Ok(it) if it.is_dir() && has(O_DIRECTORY) && can_write(&path) => {
                 self.need(Right::AddTo(name(&path)), "write in", &path)
             }
             Ok(it) if !it.is_dir() && !it.is_symlink() && !must_be_new && can_write(&path) => {
@@ -171,7 +166,7 @@ impl Guard {
         if self.fence.mode != Mode::Enforce && port != DNS_PORT && port != 0 {
             let server = format!("the server at {address}");
             match if is_local {
-                platform::is_listener_among(port, &descendants(std::process::id()))
+                os::is_listener_among(port, &descendants(std::process::id()))
             } else {
                 Some(false)
             } {
@@ -191,16 +186,16 @@ impl Guard {
     }
 
     fn signal(&mut self, target: i32, number: i32) -> Ruled {
-        if self.fence.mode != Mode::Enforce || target == 0 || is_own_target(target) {
+        if self.fence.mode != Mode::Enforce || target == 0 || os::is_own_target(target) {
             return Ok(());
         }
-        match kill(Pid::from_raw(target), None) {
+        match os::probe(target) {
             Ok(()) if number != 0 => {
                 let kind = if target < 0 { "process group" } else { "process" };
                 Err(self
                     .stop(format!("send signal {number} to {kind} {}", target.unsigned_abs()), libc::EPERM))
             }
-            asked => Err(Ruling::Answer(asked.err().map_or(0, |error| error as i32))),
+            asked => Err(Ruling::Answer(asked.err().unwrap_or(0))),
         }
     }
 
@@ -279,10 +274,6 @@ impl Guard {
     }
 }
 
-fn can_write(path: &Path) -> bool {
-    access(path, AccessFlags::W_OK).is_ok()
-}
-
 fn is_harmless_device(path: &Path) -> bool {
     HARMLESS_DEVICES.iter().any(|it| path.starts_with(it))
 }
@@ -291,24 +282,4 @@ fn is_harmless_device(path: &Path) -> bool {
 fn source_of_bytecode(path: &Path) -> Option<PathBuf> {
     let cache = path.parent().filter(|it| it.ends_with("__pycache__"))?;
     Some(cache.with_file_name(path.file_prefix()?).with_extension("py"))
-}
-
-/// Whether a process, or a group if `target` is negative, is one that the supervised command started.
-fn is_own_target(target: i32) -> bool {
-    let supervisor = std::process::id();
-    let id = target.unsigned_abs();
-    if target < 0 {
-        let is_member =
-            |process: &u32| getpgid(Some(Pid::from_raw(*process as i32))) == Ok(Pid::from_raw(-target));
-        return target != -1
-            && id != supervisor
-            && (descendants(supervisor).iter().any(is_member) || is_own_target(-target));
-    }
-    let mut line =
-        std::iter::successors(platform::process_and_parent(id), |it| platform::process_and_parent(it.1))
-            .peekable();
-    match line.peek() {
-        Some(_) => line.any(|(_, parent)| parent == supervisor),
-        None => id != supervisor && getsid(Some(Pid::from_raw(target))) == Ok(Pid::this()),
-    }
 }

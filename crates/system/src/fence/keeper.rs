@@ -1,7 +1,7 @@
 //! The supervisor's side of the fence.
 
 use std::io;
-use std::process::Command;
+use std::process::{Child, Command};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::guard::Guard;
@@ -16,8 +16,8 @@ pub(crate) struct Keeper {
 }
 
 impl Keeper {
-    /// Starts the command inside the fence, and gives its process id.
-    pub fn start(fence: Fence, mut command: Command) -> io::Result<(Self, u32)> {
+    /// Starts the command inside the fence.
+    pub fn start(fence: Fence, command: Command) -> io::Result<(Self, Child)> {
         let (mode, socket) = (fence.mode, fence.socket.clone());
         let is_shown_calls = mode != Mode::Watch && kernel::shows_calls();
         let keeper = Self { guard: Arc::new(Mutex::new(Guard::new(fence)?)), is_shown_calls };
@@ -35,8 +35,10 @@ impl Keeper {
             } else {
                 hooks::serve(&socket, rule)?;
             }
-            confinement.map_or(Ok(()), |it| it?.impose())?;
-            command.spawn().map(|child| child.id())
+            match confinement {
+                Some(confinement) => confinement?.impose(command)?.spawn(),
+                None => { command }.spawn(),
+            }
         };
         let child = std::thread::scope(|scope| scope.spawn(inside).join());
         Ok((keeper, child.map_err(|_| io::Error::other("the fence could not be set up"))??))

@@ -2,16 +2,14 @@
 
 use std::collections::HashMap;
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use nix::sys::statvfs::statvfs;
 use walkdir::WalkDir;
 
 use super::journal::Entry;
 use super::rights::{Right, Rights, SHARED_MEMORY};
-use crate::{descendants, platform};
+use crate::{descendants, os};
 
 /// Each limit is this much, and [`HEADROOM`] times what the unmutated suite needed.
 const BYTES: u64 = 1 << 30;
@@ -73,7 +71,7 @@ impl Limits {
         let (mut now, mut free) = (Use::default(), u64::MAX);
         if counts_processes && self.excess.is_none() {
             let all = descendants(std::process::id());
-            (now.processes, now.threads) = (all.len(), all.into_iter().map(platform::thread_count).sum());
+            (now.processes, now.threads) = (all.len(), all.into_iter().map(os::thread_count).sum());
             self.uncounted_starts = 0;
         }
         if let Some(room) = self.room_if_shrunk(rights) {
@@ -104,9 +102,7 @@ impl Limits {
         });
         let places = self.own.iter().cloned().chain([SHARED_MEMORY.into()]).chain(granted);
         let shrunk = places.filter_map(|place| {
-            let disk = statvfs(&place).ok()?;
-            #[allow(clippy::useless_conversion, reason = "these types differ between systems")]
-            let now = u64::from(disk.blocks_available()) * u64::from(disk.fragment_size());
+            let now = os::free_bytes(&place)?;
             let most = self.room.entry(place).or_default();
             let has_shrunk = now + MEASURE_EVERY_BYTES.min(now / 8) < *most;
             *most = if has_shrunk { now } else { now.max(*most) };
@@ -121,10 +117,8 @@ impl Limits {
         let walks =
             self.own.iter().cloned().chain(made).flat_map(|it| WalkDir::new(it).follow_root_links(false));
         let named = walks.flatten().flat_map(|entry| entry.metadata());
-        let open = descendants(std::process::id()).into_iter().flat_map(platform::files_being_written);
+        let open = descendants(std::process::id()).into_iter().flat_map(os::files_being_written);
         let is_new = |it: &Metadata| it.modified().is_ok_and(|time| time >= self.began);
-        let sizes: HashMap<_, u64> =
-            named.chain(open).filter(is_new).map(|it| ((it.dev(), it.ino()), it.blocks() * 512)).collect();
-        sizes.values().sum()
+        os::bytes_on_disk(named.chain(open).filter(is_new))
     }
 }

@@ -7,10 +7,10 @@ mod hooks;
 mod journal;
 mod keeper;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
 mod kernel;
 mod limits;
-mod paths;
 mod rights;
 mod settings;
 mod stamp;

@@ -23,6 +23,9 @@ pub enum Right {
 /// Where POSIX keeps semaphores and shared memory, under names that are made up on the spot.
 pub(super) const SHARED_MEMORY: &str = "/dev/shm";
 /// Writing to these changes nothing that lasts.
+#[cfg(windows)]
+pub(super) const HARMLESS_DEVICES: [&str; 4] = [r"\\.\nul", r"\\.\con", r"\\.\conout$", r"\\.\pipe"];
+#[cfg(unix)]
 pub(super) const HARMLESS_DEVICES: [&str; 8] = [
     "/dev/null",
     "/dev/zero",

@@ -42,10 +42,8 @@ pub fn shortfall() -> Option<&'static str> {
             Some("This kernel has no Landlock, so the fence refused only the calls that it could see.")
         }
         (true, false) => Some(
-            "This system hides calls from the fence, so a native call that Landlock refused may count as a kill.",
+            "This system hides calls from the fence, so a native call that the kernel refused may count as a kill.",
         ),
-        (false, false) => Some(
-            "This system has no Landlock, so the fence refused only what Python's audit hooks could see.",
-        ),
+        (false, false) => Some("On this system the fence refused only what Python's audit hooks could see."),
     }
 }

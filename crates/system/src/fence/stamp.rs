@@ -1,6 +1,5 @@
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 /// Text that differs once what a reader finds at `path` does. A folder counts by its names, if it was listed.
@@ -16,18 +15,6 @@ pub fn stamp(path: &Path, is_listed: bool) -> String {
             hasher.finalize().to_hex()[..32].into()
         }
         Ok(it) if it.is_dir() => "folder".into(),
-        Ok(it) => {
-            // Installers link one file into many environments, and each link moves its time of change.
-            let changed = if it.nlink() == 1 { (it.ctime(), it.ctime_nsec()) } else { (0, 0) };
-            format!(
-                "{} {} {}.{} {}.{}",
-                it.ino(),
-                it.len(),
-                it.mtime(),
-                it.mtime_nsec(),
-                changed.0,
-                changed.1
-            )
-        }
+        Ok(it) => format!("{} {:?} {}", it.len(), it.modified().ok(), crate::os::provenance(&it)),
     }
 }

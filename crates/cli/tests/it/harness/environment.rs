@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use super::wine;
+
 /// Names the interpreter to test with, if not `python3`.
 const PYTHON_VARIABLE: &str = "MUTASCOPE_TEST_PYTHON";
 
@@ -53,6 +55,11 @@ fn uv() -> Command {
 }
 
 pub fn create(folder: &Path, packages: &[&str], from: &Path) {
+    if let Some(wine) = wine::folder() {
+        let mut uv = uv();
+        uv.current_dir(from);
+        return wine::create_environment(&wine, folder, uv, &requirements(packages));
+    }
     must(uv().args(["venv", "--no-project", "--python", &python()]).arg(folder));
     if !packages.is_empty() {
         must(install(folder).current_dir(from).arg("--compile-bytecode").args(requirements(packages)));
@@ -60,6 +67,9 @@ pub fn create(folder: &Path, packages: &[&str], from: &Path) {
 }
 
 pub fn install(folder: &Path) -> Command {
+    if let Some(wine) = wine::folder() {
+        return wine::install(&wine, folder);
+    }
     let mut command = uv();
     command.args(["pip", "install", "--python"]).arg(folder.join("bin/python"));
     command
@@ -67,6 +77,13 @@ pub fn install(folder: &Path) -> Command {
 
 /// An environment that tests share, and so must not change.
 pub fn shared(packages: &[&str]) -> PathBuf {
-    let key = model::Run::hash_source(format!("{} {:?}", python(), requirements(packages)).as_bytes());
+    let key = model::Run::hash_source(
+        format!(
+            "{} {:?}",
+            wine::folder().map_or_else(python, |it| it.display().to_string()),
+            requirements(packages)
+        )
+        .as_bytes(),
+    );
     kept(&format!("env-{}", &key[..12]), |folder| create(folder, packages, ".".as_ref()))
 }

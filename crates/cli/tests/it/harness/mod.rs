@@ -6,6 +6,7 @@ mod padding;
 mod postgres;
 mod project;
 mod shop;
+mod wine;
 
 pub use case::{check_case, check_case_if_possible, check_case_with};
 pub use environment::{must, shared};

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use model::{Mutant, Run, Verdict};
+use system::RealPath;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::environment;
+use super::{environment, wine};
 
 /// A project in a scratch folder, and the environment that its user has active.
 pub struct Project {
@@ -39,7 +40,7 @@ impl Outcome {
 impl Project {
     fn empty(name: &str) -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let root = scratch.path().canonicalize().unwrap().join(name);
+        let root = scratch.path().real().unwrap().join(name);
         fs::create_dir(&root).unwrap();
         Self { scratch, root, environment: environment::shared(&["pytest"]), variables: Vec::new() }
     }
@@ -108,6 +109,7 @@ impl Project {
     pub fn activate(&self, mut command: Command) -> Command {
         let path = format!("{}:{}", self.environment.join("bin").display(), std::env::var("PATH").unwrap());
         command.current_dir(&self.root).env("VIRTUAL_ENV", &self.environment).env("PATH", path);
+        wine::folder().inspect(|it| wine::activate(it, &self.environment, &mut command));
         // Few users set this.
         command.env_remove("PYTHONDONTWRITEBYTECODE");
         // Optimising a crate's dependencies would be most of a test's time.
@@ -116,7 +118,10 @@ impl Project {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.activate(Command::new(env!("CARGO_BIN_EXE_mutascope")));
+        let mut command = self.activate(match wine::folder() {
+            Some(folder) => wine::command(&folder.join("mutascope.exe")),
+            None => Command::new(env!("CARGO_BIN_EXE_mutascope")),
+        });
         command.args(arguments);
         command
     }

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use languages::Source;
 use model::{Function, Mutant, Verdict};
+use system::RealPath;
 
 use crate::c::plan::{Guarding, Plan};
 use crate::c::{compile, merge};
@@ -22,7 +23,7 @@ impl Bench {
     /// `compiler` is the command, with its options.
     pub fn new(file: &str, bytes: &[u8], compiler: &str, operators: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("a bench é").tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = folder.path().real().unwrap();
         fs::write(root.join(file), bytes).unwrap();
         fs::create_dir(root.join("objects")).unwrap();
         let operators: Vec<String> = operators.split(',').map(String::from).collect();

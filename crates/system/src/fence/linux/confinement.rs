@@ -1,5 +1,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use landlock::{
     ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
@@ -40,7 +41,7 @@ impl Confinement {
     }
 
     /// On this thread, and all that it starts.
-    pub fn impose(self) -> io::Result<()> {
-        self.0.map(RulesetCreated::restrict_self).transpose().map(drop).map_err(io::Error::other)
+    pub fn impose(self, command: Command) -> io::Result<Command> {
+        self.0.map(RulesetCreated::restrict_self).transpose().map(|_| command).map_err(io::Error::other)
     }
 }

@@ -13,8 +13,12 @@ use crate::{SWITCH_FILE, SWITCH_VARIABLE, stored};
 /// C that defines `int mutascope_site(unsigned long state)`, which sets the byte at `state + 1` and
 /// returns the one at `state`. It may be in any number of the files of one library.
 pub fn c_runtime() -> String {
-    include_str!("switch.c")
-        .replace('@', system::SYMBOL_PREFIX)
+    let mapping = if cfg!(windows) { include_str!("windows.c") } else { include_str!("unix.c") };
+    // What the linker's name for a C function starts with.
+    let prefix = if cfg!(target_os = "macos") { "_" } else { "" };
+    [mapping, include_str!("site.c")]
+        .join("\n")
+        .replace('@', prefix)
         .replace("SWITCH_VARIABLE", SWITCH_VARIABLE)
         .replace("SWITCH_FILE", SWITCH_FILE)
 }

@@ -44,12 +44,3 @@ __attribute__((__constructor__(101))) static void mutascope_map_switch(void)
     mutascope_close(file);
     if (mapped != (void *)-1) mutascope_switch = (unsigned char *)mapped;
 }
-
-/* Records that a site ran, in the byte after its state, and gives the state. */
-__attribute__((__unused__)) static __inline__ int mutascope_site(unsigned long state)
-{
-    volatile unsigned char *bytes = mutascope_switch;
-    if (!bytes) return 0;
-    bytes[state + 1] = 1;
-    return bytes[state];
-}

@@ -1,16 +1,20 @@
-use std::collections::HashMap;
-use std::fs;
-use std::path::{Path, PathBuf};
+//! What `/proc` tells of processes.
 
-use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify, WatchDescriptor};
+use std::fs;
+
 use procfs::net::TcpState;
 use procfs::process::{FDPermissions, FDTarget, Process, Task};
 
 use crate::Usage;
 
 /// Makes this process the parent of descendants that lose theirs, so that daemons can be found.
-pub(crate) fn adopt_orphans() {
+pub(super) fn adopt_orphans() {
     let _ = nix::sys::prctl::set_child_subreaper(true);
+}
+
+/// What is left of all that this process has started.
+pub(super) fn orphans() -> Vec<u32> {
+    children(std::process::id())
 }
 
 fn threads(process: u32) -> impl Iterator<Item = Task> {
@@ -32,11 +36,7 @@ pub fn usage(process: u32) -> Option<Usage> {
         busy: runs(stat.state)
             || (stat.num_threads > 1 && threads(process).flat_map(|it| it.stat()).any(|it| runs(it.state))),
     };
-    for child in children(process).into_iter().filter_map(usage) {
-        total.cpu_seconds += child.cpu_seconds;
-        total.resident_bytes += child.resident_bytes;
-        total.busy |= child.busy;
-    }
+    children(process).into_iter().filter_map(usage).for_each(|child| total += child);
     Some(total)
 }
 
@@ -45,7 +45,7 @@ pub(crate) fn thread_count(process: u32) -> usize {
 }
 
 /// The process that a thread belongs to, and that one's parent.
-pub(crate) fn process_and_parent(thread: u32) -> Option<(u32, u32)> {
+pub(super) fn process_and_parent(thread: u32) -> Option<(u32, u32)> {
     let status = Process::new(thread as i32).and_then(|it| it.status()).ok()?;
     Some((status.tgid as u32, status.ppid as u32))
 }
@@ -84,46 +84,4 @@ pub fn is_deadlocked(process: u32) -> bool {
     };
     let all_wait = || threads(process).all(|thread| waits_for_ever(thread) == Some(true));
     children(process).is_empty() && all_wait() && all_wait()
-}
-
-/// Notices writes under a folder, by any process, without walking it.
-pub struct FolderWatch {
-    inotify: Inotify,
-    folders: HashMap<WatchDescriptor, PathBuf>,
-}
-
-impl FolderWatch {
-    /// `None` when the system has no watches left; the caller must then assume changes.
-    pub fn new() -> Option<Self> {
-        let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok()?;
-        Some(Self { inotify, folders: HashMap::new() })
-    }
-
-    /// Watches `root` and the folders now under it. False if some could not be watched.
-    pub fn cover(&mut self, root: &Path) -> bool {
-        let writes = AddWatchFlags::IN_MODIFY
-            | AddWatchFlags::IN_CLOSE_WRITE
-            | AddWatchFlags::IN_ATTRIB
-            | AddWatchFlags::IN_CREATE
-            | AddWatchFlags::IN_DELETE
-            | AddWatchFlags::IN_DELETE_SELF
-            | AddWatchFlags::IN_MOVE;
-        let entries = walkdir::WalkDir::new(root).follow_root_links(false).into_iter().flatten();
-        entries.filter(|entry| entry.file_type().is_dir()).all(|entry| {
-            let watch = self.inotify.add_watch(entry.path(), writes);
-            watch.map(|watch| self.folders.insert(watch, entry.into_path())).is_ok()
-        })
-    }
-
-    /// The paths written since the last call; an empty path stands for events that were lost.
-    pub fn take_changes(&mut self) -> Vec<PathBuf> {
-        let mut changes = Vec::new();
-        while let Ok(events) = self.inotify.read_events() {
-            let writes = events.into_iter().filter(|event| !event.mask.contains(AddWatchFlags::IN_IGNORED));
-            changes.extend(writes.map(|event| {
-                self.folders.get(&event.wd).cloned().unwrap_or_default().join(event.name.unwrap_or_default())
-            }));
-        }
-        changes
-    }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 const MOST_LINKS: usize = 40;
 
 /// The real path that `process` means. `None` where the system would find no folder to look in.
-pub(super) fn resolve(process: u32, path: &Path, follows_last: bool) -> Option<PathBuf> {
+pub fn resolve(process: u32, path: &Path, follows_last: bool) -> Option<PathBuf> {
     let parts = |path: &Path| Vec::from_iter(path.iter().rev().map(OsString::from));
     let (mut pending, mut real, mut links) = (parts(path), PathBuf::new(), 0);
     while let Some(part) = pending.pop() {
@@ -35,11 +35,12 @@ pub(super) fn resolve(process: u32, path: &Path, follows_last: bool) -> Option<P
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::RealPath;
 
     #[test]
     fn a_path_resolves_as_the_system_resolves_it() {
         let scratch = tempfile::tempdir().unwrap();
-        let top = scratch.path().canonicalize().unwrap();
+        let top = scratch.path().real().unwrap();
         fs::create_dir_all(top.join("a/b")).unwrap();
         for (target, link) in [("a/b", "down"), ("..", "a/up"), ("round", "round"), ("gone", "a/b/a")] {
             crate::symlink(target, top.join(link)).unwrap();
@@ -50,7 +51,7 @@ mod tests {
                 (0..chance.usize(1..6)).map(|_| chance.choice(["a", "b", "down", "up", "round", ".."]));
             let path = top.join(PathBuf::from_iter(names.flatten()));
             let ours = resolve(0, &path, true).filter(|it| it.exists());
-            assert_eq!(ours, path.canonicalize().ok(), "{path:?}");
+            assert_eq!(ours, path.real().ok(), "{path:?}");
         }
         assert_eq!(resolve(0, &top.join("down/a"), false), Some(top.join("a/b/a")));
     }

@@ -1,7 +1,8 @@
-//! POSIX has no fence of its own, so Python's audit hooks are all that there is.
+//! Windows confines only a process that is made to run with fewer rights, so Python's audit hooks are all that there is.
 
 use std::io;
 use std::path::PathBuf;
+use std::process::Command;
 
 use super::call::{Call, Ruling};
 use super::rights::Rights;
@@ -25,7 +26,7 @@ impl Confinement {
         Ok(Self)
     }
 
-    pub fn impose(self) -> io::Result<()> {
-        Ok(())
+    pub fn impose(self, command: Command) -> io::Result<Command> {
+        Ok(command)
     }
 }
