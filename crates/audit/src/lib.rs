@@ -3,9 +3,11 @@
 mod evidence;
 mod faults;
 mod plain;
+mod sanitizing;
 mod verdicts;
 
 pub use evidence::check_evidence;
 pub use faults::{FaultFinding, check_faults};
 pub use plain::{Copy, Exit, Plain};
+pub use sanitizing::sanitize;
 pub use verdicts::{Audit, Finding, audit};

@@ -83,6 +83,13 @@ impl Plain {
         request.map(|request| native::build(&Request { targets, ..request })).transpose()
     }
 
+    /// The same with sanitizers. It is kept apart, so that neither build undoes the other.
+    pub(crate) fn sanitized_build(&self, targets: Vec<String>) -> Result<Option<Build>> {
+        let sanitized =
+            |it: Request| Request { targets, sanitizes: true, state: it.state.join("sanitized"), ..it };
+        self.request.clone().map(sanitized).as_ref().map(native::build).transpose()
+    }
+
     pub fn with_build(&self, name: &str, build: Option<&Build>) -> Result<Copy<'_>> {
         self.copy(name, build.map(|it| &it.artifacts), build.map_or(1, |it| it.switch_bytes))
     }
@@ -189,6 +196,10 @@ impl Copy<'_> {
 
     pub fn python(&self) -> Command {
         self.workspace.python()
+    }
+
+    pub(crate) fn inside(&self, command: Command) -> Command {
+        self.workspace.inside(command)
     }
 
     pub fn shell(&self, line: &str) -> Command {

@@ -204,6 +204,9 @@ pub struct Run {
     /// Run the whole suite in a new process for every mutant
     #[arg(long)]
     no_shortcuts: bool,
+    /// Say of each survivor in C and C++ whether it leaks or overruns, and mark kills that rest on undefined behaviour
+    #[arg(long)]
+    sanitize: bool,
     /// Never fork the suite, as on Windows
     #[arg(long)]
     no_fork: bool,
@@ -222,6 +225,9 @@ pub struct Run {
 
 impl Run {
     pub fn settings(self, project: &Project) -> Result<Settings> {
+        if self.sanitize && !cfg!(target_os = "linux") {
+            return Err(model::Error::Usage("--sanitize needs Linux; leave it out".into()));
+        }
         let settings = self.gates.apply(self.python.apply(self.choice.settings(project)?));
         let sample = Sample { size: self.sample.map(usize::from), time: self.max_time, seed: self.seed };
         Ok(Settings {
@@ -236,6 +242,7 @@ impl Run {
             build_command: self.build_command.or(settings.build_command),
             timeout: self.timeout.unwrap_or(settings.timeout),
             shortcuts: settings.shortcuts && !self.no_shortcuts,
+            sanitize: self.sanitize,
             fork: settings.fork && !self.no_fork,
             pytest_args: [settings.pytest_args, self.pytest_args].concat(),
             ..settings

@@ -73,7 +73,7 @@ pub(crate) fn of_scope(start: &Start, files: &impl Serialize) -> String {
     digest(&(
         files,
         invocation,
-        settings.import_time,
+        (settings.import_time, settings.sanitize),
         (settings.shard, settings.sample),
         &settings.paths,
         of_file(&origin.root.join(LEDGER_FILE)),

@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use engine::Finding;
-use model::{Event, Judgement, Result, Run, TestStatus};
+use model::{Event, Judgement, Result, Run, TestStatus, Verdict};
+use native::Sameness;
+use runner::Change;
 
 use crate::fingerprint::Dependencies;
 use crate::session::{Listener, Session, Start};
@@ -58,11 +60,12 @@ impl<'c, 'r> Coordinator<'c, 'r> {
             .into_iter()
             .try_for_each(|(place, judgement)| self.take(Finding::Verdict(place, judgement)))?;
         self.twins = compiled.twins;
+        let fresh = pending.clone();
         let twins: HashSet<usize> = self.twins.values().flatten().copied().collect();
         loop {
             pending = Vec::from_iter(self.undecided(wanted).into_iter().filter(|it| !twins.contains(it)));
             if pending.is_empty() {
-                return Ok(());
+                return self.sort_native_survivors(session, &fresh);
             }
             match self.remote.take() {
                 Some(remote) => {
@@ -72,6 +75,38 @@ impl<'c, 'r> Coordinator<'c, 'r> {
                 None => session.judge(&pending, &mut |finding| self.take(finding))?,
             }
         }
+    }
+
+    fn sort_native_survivors(&mut self, session: &Session, places: &[usize]) -> Result<()> {
+        let state_of =
+            |&place: &usize| match (&self.run.mutants[self.index(place)], &session.context.changes[place]) {
+                (mutant, Some(Change::Switch(switch, _))) if mutant.verdict() == Some(Verdict::Survived) => {
+                    Some((switch.state, place))
+                }
+                _ => None,
+            };
+        let places: HashMap<u32, usize> = places.iter().filter_map(state_of).collect();
+        if places.is_empty() {
+            return Ok(());
+        }
+        let function = |place| self.run.mutants[self.index(place)].function.as_deref().unwrap_or_default();
+        let (survivors, context) =
+            (places.iter().map(|(&state, &place)| (state, function(place))).collect(), session.context);
+        let compare = || native::compare_code(session.build, &survivors, context.settings.job_count());
+        for (state, sameness) in context.clock.time("comparing survivors' object code", compare)? {
+            let (index, reason) = (self.index(places[&state]), "its optimised object code is the original's");
+            match sameness {
+                Sameness::Original => self.take(Finding::Verdict(
+                    places[&state],
+                    Judgement::because(Verdict::Equivalent, reason),
+                ))?,
+                Sameness::Twin(first) => {
+                    self.run.mutants[index].insight.same_code_as =
+                        Some(self.run.mutants[self.index(places[&first])].id.clone())
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Those that have no verdict, or that only tests now known to be flaky have killed; by their places in

@@ -7,7 +7,7 @@ use runner::{Change, Trace};
 
 use crate::session::Session;
 
-/// With a matrix, it also notes the tests that reach each mutant.
+/// With a matrix or sanitizers, it also notes the tests that reach each mutant.
 pub(crate) fn explain(session: &Session, run: &mut Run, places: &[usize]) {
     let (trace, instrumented) = (session.context.trace, session.context.instrumented);
     let python = instrumented.modules.iter().zip(instrumented.bases).flat_map(|(module, base)| {
@@ -32,7 +32,7 @@ pub(crate) fn explain(session: &Session, run: &mut Run, places: &[usize]) {
     for (mutant, &place) in run.mutants.iter_mut().zip(places) {
         let Some(change) = &session.context.changes[place] else { continue };
         let (own, infected) = change.slots();
-        if run.invocation.matrix {
+        if run.invocation.matrix || (session.context.settings.sanitize && mutant.language.is_native()) {
             mutant.insight.reached_by = own.into_iter().flat_map(|slot| trace.setters_of(slot)).collect();
         }
         if !matches!(mutant.verdict(), Some(Verdict::Survived | Verdict::NotCovered)) {

@@ -9,11 +9,17 @@ use crate::python::{FILTERS, output};
 
 pub const DEFAULT_OPERATORS: [&str; 2] = ["extreme", "classic"];
 
-/// Each operator's name, family, and the text of the file that defines it for Python.
+/// Each operator's name, family, and the text of the file that defines it, for Python where that has it.
 fn operators() -> impl Iterator<Item = (&'static str, Family, &'static str)> {
     let body = ("body", Family::Extreme, include_str!("python/bodies.rs"));
     let outputs = output::OPERATORS.map(|(name, file_text)| (name, Family::Output, file_text));
-    std::iter::once(body).chain(OPERATORS.iter().map(|it| (it.name, it.family, it.file_text))).chain(outputs)
+    let python = OPERATORS.iter().map(|it| (it.name, it.family, it.file_text));
+    let native = crate::c::statements::OPERATORS.map(|(name, text)| (name, Family::Classic, text));
+    std::iter::once(body).chain(python).chain(native).chain(outputs)
+}
+
+pub fn family_of(operator: &str) -> Family {
+    operators().find(|(name, ..)| *name == operator).map_or(Family::Classic, |(_, family, _)| family)
 }
 
 /// Turns names of families and operators, and of filters to switch off, into a selection.

@@ -14,6 +14,18 @@ pub enum Cause {
     Unnoticed,
 }
 
+/// What the sanitizers saw with a mutant, and not without it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Sanitized {
+    /// It uses memory that is not its own.
+    Overruns,
+    /// Any other behaviour that the language leaves undefined.
+    Undefined,
+    Leaks,
+    Clean,
+}
+
 /// Why the tests miss a mutant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Why {
@@ -35,9 +47,14 @@ impl Why {
 pub struct Insight {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub why: Option<Why>,
-    /// With a matrix, the tests that run its code, by their place in the run's tests.
+    /// With a matrix or sanitizers, the tests that run its code, by their place in the run's tests.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reached_by: Vec<usize>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub output: Option<OutputChange>,
+    /// The id of an earlier survivor whose object code is the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_code_as: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sanitizers: Option<Sanitized>,
 }

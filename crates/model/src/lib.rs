@@ -28,7 +28,7 @@ pub use estimate::{Estimate, place_in_sample};
 pub use event::Event;
 pub use function::{Class, Function};
 pub use id::IdMint;
-pub use insight::{Cause, Insight, Why};
+pub use insight::{Cause, Insight, Sanitized, Why};
 pub use language::Language;
 pub use mutant::{Family, Inventory, Mutant, Tag};
 pub use outputs::{OutputChange, OutputValue, Outputs, ValueStatus};

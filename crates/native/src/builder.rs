@@ -10,7 +10,7 @@ use crate::environment::Environment;
 use crate::stage::{Kind, Stage};
 use crate::switch::Slots;
 use crate::toolchain::{self, Toolchain};
-use crate::{Artifacts, Build, Request, failure, fingerprint, listing, stored};
+use crate::{Artifacts, Build, Request, failure, fingerprint, holes, listing, stored};
 
 /// Builds the project once, with every mutant of the targets behind a switch.
 pub fn build(request: &Request) -> Result<Build> {
@@ -25,7 +25,7 @@ pub fn build(request: &Request) -> Result<Build> {
     Slots::open(&request.state)?.tidy()?;
     let mut toolchains = toolchain::all();
     let (stage, artifacts) = loop {
-        match attempt(&request, Kind::Guarded, &environment, &mut toolchains)? {
+        match attempt(&request, Kind::Guarded, &environment, &mut toolchains, &holes::watch)? {
             (stage, Ok(artifacts)) => break (stage, artifacts),
             (_, Err(output)) => {
                 let dropped = toolchains.iter_mut().map(|toolchain| toolchain.drop_guards(&output));
@@ -46,6 +46,13 @@ pub fn build(request: &Request) -> Result<Build> {
     }
     listing::tag_unreferenced(&request.root, &request.files, &mut build.inventory);
     build.switch_bytes = Slots::open(&request.state)?.bytes();
+    holes::rebuild_what_the_build_runs(&request.state, &mut build)?;
+    if holes::may_hide_a_compile(&build) {
+        let spoil = |stage: &mut Stage| holes::spoil(stage, &build.unseen);
+        if attempt(&request, Kind::Guarded, &environment, &mut toolchains, &spoil)?.1.is_err() {
+            holes::skip_unseen(&mut build);
+        }
+    }
     stored::save(&record, &(fingerprint, &build))?;
     Ok(build)
 }
@@ -57,7 +64,8 @@ pub fn plain_build(
 ) -> Result<std::result::Result<Artifacts, String>> {
     let (request, _lock) = claim(request)?;
     let environment = Environment::open(&request)?;
-    let (_, outcome) = attempt(&request, Kind::Plain(replaced), &environment, &mut toolchain::all())?;
+    let (_, outcome) =
+        attempt(&request, Kind::Plain(replaced), &environment, &mut toolchain::all(), &|_| Ok(()))?;
     Ok(outcome.map_err(|output| failure::excerpt(&output, &request)))
 }
 
@@ -74,6 +82,7 @@ fn attempt<'a>(
     kind: Kind<'a>,
     environment: &'a Environment,
     toolchains: &mut [Box<dyn Toolchain>],
+    alter: &dyn Fn(&mut Stage) -> Result<()>,
 ) -> Result<(Stage<'a>, std::result::Result<Artifacts, String>)> {
     let backend = Backend::of(request)?;
     environment.require(backend.requirements())?;
@@ -82,6 +91,7 @@ fn attempt<'a>(
         for toolchain in toolchains.iter_mut() {
             toolchain.prepare(&mut stage)?;
         }
+        alter(&mut stage)?;
         let failure = toolchains.iter_mut().find_map(|toolchain| toolchain.generate(&stage).transpose());
         let outcome = match failure {
             Some(output) => Err(output?),

@@ -9,7 +9,19 @@ use crate::environment::Environment;
 const PASSING: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL", "COLUMNS", "LINES", "WINDOWID"];
 
 pub fn of(request: &Request, environment: &Environment) -> String {
-    let Request { root, top: _, links, state, python, files, targets, selection, command, jobs: _ } = request;
+    let Request {
+        root,
+        top: _,
+        links,
+        state,
+        python,
+        files,
+        targets,
+        selection,
+        command,
+        sanitizes,
+        jobs: _,
+    } = request;
     let mut variables: Vec<_> =
         std::env::vars_os().filter(|(name, _)| !PASSING.iter().any(|passing| name == passing)).collect();
     variables.sort();
@@ -18,5 +30,7 @@ pub fn of(request: &Request, environment: &Environment) -> String {
     // What the build reads through a link is not known, so it is never taken to be unchanged.
     let linked = (!links.is_empty()).then(std::time::SystemTime::now);
     let contents = crate::woven::hash_files(root, files);
-    model::digest(&(state, python, linked, contents, targets, selection, command, variables, installed))
+    model::digest(&(
+        state, python, linked, contents, targets, selection, command, sanitizes, variables, installed,
+    ))
 }

@@ -7,6 +7,7 @@ mod cython;
 pub mod environment;
 mod failure;
 mod fingerprint;
+mod holes;
 mod listing;
 mod outside;
 mod request;
@@ -21,6 +22,7 @@ mod wrapper;
 
 pub use backend::{build_tooling, needs_build};
 pub use builder::{build, plain_build};
+pub use c::{Sameness, compare_code, sanitizer_libraries};
 pub use listing::list;
 pub use outside::inputs_outside;
 pub use request::{Artifacts, Build, Placement, Request, SWITCH_FILE, SWITCH_VARIABLE, Switch};

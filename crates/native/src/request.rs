@@ -31,6 +31,8 @@ pub struct Request {
     pub selection: Selection,
     /// A shell command that builds in place, instead of the project's build back end.
     pub command: Option<String>,
+    /// Whether C and C++ that has guards is also compiled with AddressSanitizer and UBSan.
+    pub sanitizes: bool,
     pub jobs: usize,
 }
 
@@ -79,6 +81,10 @@ pub struct Build {
     pub placements: HashMap<String, Placement>,
     /// By function id, the byte of the switch file that is set when the function is entered.
     pub entries: HashMap<String, u32>,
+    /// For each unit of C or C++ that has guards, the file that tells how to compile it with one mutant and none.
+    pub recipes: Vec<PathBuf>,
+    /// The C and C++ targets that the wrapper was never given.
+    pub unseen: Vec<String>,
     pub switch_bytes: usize,
     pub artifacts: Artifacts,
 }

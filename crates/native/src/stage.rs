@@ -127,7 +127,7 @@ impl<'a> Stage<'a> {
         if command.get_current_dir().is_none() {
             command.current_dir(&self.copy);
         }
-        command.envs(&self.variables).env_remove(crate::SWITCH_VARIABLE);
+        command.env_remove(crate::SWITCH_VARIABLE).envs(&self.variables);
         // What it makes from mutated source must not land in the user's repository.
         let linked = self.request.links.iter().map(|it| self.request.base().path(it)).collect();
         system::run_sparing(&command, &self.request.state.join(format!("{}.log", self.kind.name())), linked)

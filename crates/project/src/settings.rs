@@ -41,6 +41,8 @@ pub struct Settings {
     pub matrix: bool,
     pub faults: Vec<Fault>,
     #[serde(skip)]
+    pub sanitize: bool,
+    #[serde(skip)]
     pub since: Option<String>,
     #[serde(skip)]
     pub sample: Option<Sample>,
@@ -96,6 +98,7 @@ impl Default for Settings {
             baseline: None,
             matrix: false,
             faults: Vec::new(),
+            sanitize: false,
             since: None,
             sample: None,
             shard: None,

@@ -34,6 +34,7 @@ impl<'r> Survivors<'r> {
         let survivors =
             run.mutants.iter().filter(|it| matches!(it.verdict(), Some(Verdict::Survived | Verdict::Flaky)));
         let survivors = survivors.filter(|it| !it.function_id.as_ref().is_some_and(|id| folded.contains(id)));
+        let survivors = survivors.filter(|it| it.insight.same_code_as.is_none());
         let (clean_up, others): (Vec<&Mutant>, Vec<_>) =
             survivors.partition(|it| it.tags.contains(&Tag::CleanUp));
         let (incidental, others): (_, Vec<_>) =

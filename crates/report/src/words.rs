@@ -1,4 +1,4 @@
-use model::{Mutant, Run, Verdict};
+use model::{Mutant, Run, Sanitized, Verdict};
 
 /// Enough of an id to be unique in any real project; commands take any prefix.
 pub fn short_id(id: &str) -> &str {
@@ -46,6 +46,19 @@ pub(crate) fn commands(run: &Run) -> [(&'static str, String); 3] {
 }
 
 pub fn why(mutant: &Mutant) -> String {
+    let twin =
+        mutant.insight.same_code_as.as_ref().map(|id| format!("it compiles to the code of {}", short_id(id)));
+    let sanitized = mutant.insight.sanitizers.and_then(|it| match it {
+        Sanitized::Overruns => Some("it uses memory that is not its own"),
+        Sanitized::Undefined => Some("its behaviour is undefined"),
+        Sanitized::Leaks => Some("it leaks"),
+        Sanitized::Clean => (!mutant.is_killed()).then_some("it neither leaks nor overruns"),
+    });
+    let asides = twin.into_iter().chain(sanitized.map(|it| format!("under the sanitizers {it}")));
+    Vec::from_iter([cause(mutant)].into_iter().chain(asides)).join("; ")
+}
+
+fn cause(mutant: &Mutant) -> String {
     let Some(judgement) = &mutant.judgement else { return "no run has judged it yet".into() };
     if let Some(how) = judgement.how {
         let by = if judgement.killed_by.is_empty() {

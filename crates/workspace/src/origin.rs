@@ -70,6 +70,7 @@ impl Origin {
             targets,
             selection: invocation.selection.clone(),
             command: invocation.build_command.clone(),
+            sanitizes: false,
             jobs,
         })
     }

@@ -42,6 +42,10 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
     if run.complete && run.shard.is_none() {
         acceptance::apply(project, &ledger, &mut run, settings.job_count())?;
     }
+    if run.complete && settings.sanitize {
+        store.save(&run, None)?;
+        audit::sanitize(project, &mut run, settings.job_count(), &|words| Progress::default().say(words))?;
+    }
     // Evidence can depend on anything, so no run that rests on it is taken for the next.
     store.save(&run, scope.as_deref().filter(|_| !has_evidence))?;
     run.conclude();

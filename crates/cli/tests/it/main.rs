@@ -2,6 +2,7 @@ mod acceptance;
 mod agents;
 mod c_builds;
 mod c_cases;
+mod c_survivors;
 mod cluster;
 mod commands;
 mod containment;

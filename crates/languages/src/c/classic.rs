@@ -9,7 +9,7 @@ use tree_sitter::Node;
 
 use super::findings::{Change, Form, joined};
 use super::walk::{Place, Timing, Walk};
-use super::{lexer, literals};
+use super::{clean_up, lexer, literals};
 use crate::swaps::Swap;
 use crate::woven::{Grouping, Spelling};
 
@@ -18,14 +18,14 @@ const ID_CONTEXT: usize = 4;
 /// Stands for a place where no bracket can be written, because a macro's expansion straddles it.
 const NOWHERE: Range<usize> = usize::MAX..usize::MAX;
 
-struct Proposal {
-    operator: &'static str,
-    /// The written token that changes.
-    token: usize,
-    spelling: Spelling,
-    code: String,
-    keeps_type: bool,
-    switchable: bool,
+pub struct Proposal {
+    pub operator: &'static str,
+    /// The written token that changes, or one that each copy of the change has once.
+    pub token: usize,
+    pub spelling: Spelling,
+    pub code: String,
+    pub form: Form,
+    pub switchable: bool,
 }
 
 /// How tightly the operators bind whose mutants bind differently. All others bind tighter than these.
@@ -44,14 +44,20 @@ impl Walk<'_> {
     pub fn propose(&mut self, node: Node, place: Place) {
         let proposal = match node.kind() {
             "binary_expression" | "assignment_expression" => self.swap_operator(node, place),
+            "update_expression" => self.reverse_step(node),
             "unary_expression" => self.drop_not(node, place),
             "number_literal" | "true" | "false" => self.change_literal(node, place),
             _ => None,
         };
-        let Some(proposal) = proposal.filter(|proposal| self.input.selection.has(proposal.operator)) else {
+        proposal.into_iter().for_each(|proposal| self.add(proposal, self.syntax.words(node), place));
+    }
+
+    /// `words` are those that it replaces.
+    pub fn add(&mut self, proposal: Proposal, words: Range<usize>, place: Place) {
+        if !self.input.selection.has(proposal.operator) {
             return;
-        };
-        let (written, words) = (self.input.written, self.syntax.words(node));
+        }
+        let written = self.input.written;
         let (first, last) = (&self.input.words[words.start], &self.input.words[words.end - 1]);
         // A failed assertion only aborts, and most builds leave them out.
         if !first.outer.is_empty() && written.tokens[first.outer.start].text == "assert" {
@@ -72,7 +78,9 @@ impl Walk<'_> {
                 .collect(),
             line,
             edits: proposal.spelling.edits,
-            form: Form::Expression { keeps_type: proposal.keeps_type },
+            form: proposal.form,
+            leaks: matches!(proposal.operator, "call" | "refcount")
+                && clean_up::only_frees(&written.texts(first.outer.start..last.outer.end)),
             output: None,
             switchable: proposal.switchable && place.timing == Timing::RunTime && has_no_include_inside,
             words,
@@ -81,7 +89,7 @@ impl Walk<'_> {
     }
 
     /// The written token that a node of one word is.
-    fn spelled(&self, node: Node) -> Option<usize> {
+    pub fn spelled(&self, node: Node) -> Option<usize> {
         let words = self.syntax.words(node);
         self.input.words[words.start].spelled.filter(|_| words.len() == 1)
     }
@@ -121,7 +129,7 @@ impl Walk<'_> {
             token,
             spelling,
             code,
-            keeps_type,
+            form: Form::Expression { keeps_type },
             switchable: true,
         })
     }
@@ -167,6 +175,23 @@ impl Walk<'_> {
         tokens.filter(is_one_argument).map_or(NOWHERE, |tokens| written.range(&tokens))
     }
 
+    fn reverse_step(&self, node: Node) -> Option<Proposal> {
+        let operator = node.child_by_field_name("operator")?;
+        let (token, written) = (self.spelled(operator)?, self.input.written);
+        let swap = Swap::of(written.tokens[token].text)?;
+        let (whole, middle) = (self.syntax.words(node), self.syntax.words(operator).start);
+        let [before, after] =
+            [whole.start..middle, middle + 1..whole.end].map(|words| joined(&self.input.words[words]));
+        let range = written.range(&(token..token + 1));
+        // `a-++b` must not become `a---b`.
+        let would_join = written.source.text[..range.start].ends_with(['+', '-']);
+        let mut spelling = swap.spell(&written.source.text, range);
+        spelling.edits[0].text.insert_str(0, if would_join { " " } else { "" });
+        let (code, form) =
+            (format!("{before} {} {after}", swap.to), Form::Expression { keeps_type: self.input.cpp });
+        Some(Proposal { operator: swap.operator, token, spelling, code, form, switchable: true })
+    }
+
     fn drop_not(&self, node: Node, place: Place) -> Option<Proposal> {
         let operator =
             node.child_by_field_name("operator").filter(|operator| matches!(operator.kind(), "!" | "not"))?;
@@ -189,7 +214,7 @@ impl Walk<'_> {
             token,
             spelling,
             code,
-            keeps_type: !place.is_condition,
+            form: Form::Expression { keeps_type: !place.is_condition },
             switchable: true,
         })
     }
@@ -202,7 +227,7 @@ impl Walk<'_> {
             token,
             spelling,
             code,
-            keeps_type: false,
+            form: Form::Expression { keeps_type: false },
             switchable,
         };
         if matches!(before, "true" | "false") {

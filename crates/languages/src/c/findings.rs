@@ -44,9 +44,23 @@ pub struct Routine {
 pub enum Form {
     /// Only the bodies of the lowest tier that compiles are mutants, and those that are `held` are tried only
     /// once another fails. Where the type is `deduced` they are guesses, since only the compiler knows it.
-    Body { tier: usize, held: bool, deduced: bool, always_raises: bool },
+    Body {
+        tier: usize,
+        held: bool,
+        deduced: bool,
+        always_raises: bool,
+    },
     /// `keeps_type` asks the guard to check that the mutant has the type of the original.
-    Expression { keeps_type: bool },
+    Expression {
+        keeps_type: bool,
+    },
+    /// Only the truth of its value matters.
+    Condition,
+    Statement,
+    /// A `case` label that is never matched, and the colon of its `switch`'s `default`, as a word.
+    Label {
+        default: Option<usize>,
+    },
     /// Its code goes around the value of one `return`; the others of its function repeat it.
     Result,
 }
@@ -67,6 +81,8 @@ pub struct Change {
     pub form: Form,
     pub output: Option<OutputChange>,
     pub switchable: bool,
+    /// Whether all that it leaves out is freeing memory.
+    pub leaks: bool,
     /// The words that it replaces, and the preprocessed code that it puts there.
     #[serde(skip)]
     pub words: Range<usize>,

@@ -82,6 +82,7 @@ impl<'a> Walk<'a> {
         if !routine.trivial && !body_node.has_error() && self.input.selection.has(crate::guard::NAME) {
             self.propose_guards(&routine, body_node, head.returns.as_deref().unwrap_or_default(), &shape);
         }
+        self.shapes.push(shape.clone());
         if !routine.trivial && self.input.selection.has("body") {
             self.propose_bodies(&routine, &head, shape, braces);
         }
@@ -225,6 +226,7 @@ impl<'a> Walk<'a> {
                     },
                     output: None,
                     switchable: routine.switchable,
+                    leaks: false,
                     words: body.clone(),
                     code,
                 });

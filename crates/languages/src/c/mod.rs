@@ -12,6 +12,7 @@ mod literals;
 mod macros;
 mod preprocessed;
 mod results;
+pub(crate) mod statements;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -67,6 +67,7 @@ impl Walk<'_> {
                 form: Form::Result,
                 output: Some(output.clone()),
                 switchable: routine.switchable,
+                leaks: false,
                 words: words.start + 1..words.end - 1,
                 code: code.clone(),
             }));

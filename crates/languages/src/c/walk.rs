@@ -9,7 +9,7 @@ use tree_sitter::Node;
 use super::findings::{Findings, Form, Word};
 use super::macros::Macros;
 use super::syntax::Syntax;
-use super::types::{self, Types};
+use super::types::{self, Shape, Types};
 use super::written::Written;
 
 /// Longer constant lists are data, and each of their mutants would need a build of its own.
@@ -57,6 +57,8 @@ pub struct Walk<'a> {
     pub mentions: HashMap<&'a str, usize>,
     /// The labels of each `switch` around the node.
     pub cases: Vec<HashSet<u64>>,
+    /// The return type of each routine that has been found.
+    pub shapes: Vec<Shape>,
     pub findings: Findings,
 }
 
@@ -73,6 +75,7 @@ pub fn findings(input: Input) -> Result<Findings, String> {
         scopes: Vec::new(),
         generic: Vec::new(),
         cases: Vec::new(),
+        shapes: Vec::new(),
         findings: Findings::default(),
     };
     let outside = Place {
@@ -148,7 +151,10 @@ impl<'a> Walk<'a> {
                 self.generic.extend(names.map(|pair| pair[1].to_owned()));
             }
             _ if place.timing == Timing::Unmutated || node.has_error() => {}
-            _ => self.propose(node, place),
+            _ => {
+                self.propose_statements(node, place);
+                self.propose(node, place);
+            }
         }
         let timing = place.timing.max(self.timing_within(node, place));
         let mut cursor = node.walk();
@@ -224,7 +230,7 @@ impl<'a> Walk<'a> {
             }
     }
 
-    fn timing_of_field(&self, node: Node, field: &str) -> Timing {
+    pub fn timing_of_field(&self, node: Node, field: &str) -> Timing {
         let is_parameter = || {
             let mut outer = std::iter::successors(node.parent(), Node::parent);
             let is_first =

@@ -30,6 +30,9 @@ const OPERATORS: [&str; 11] = [
     "identity",
 ];
 
+/// These change what runs, and are only tried where a guard can switch them.
+const FLOW_OPERATORS: [&str; 6] = ["condition", "call", "loop-control", "raise", "return-value", "statement"];
+
 pub struct CythonFile {
     pub draft: Draft,
     /// By the offset of a function's header: its routine, and its bodies.
@@ -61,7 +64,9 @@ impl CythonFile {
     pub fn analyse(source: Source, index: &Index, selection: &Selection) -> Result<Self, String> {
         let statements = outline(&source)?;
         let mut small = selection.clone();
-        small.operators.retain(|name| OPERATORS.contains(&name.as_str()));
+        small
+            .operators
+            .retain(|name| OPERATORS.contains(&name.as_str()) || FLOW_OPERATORS.contains(&name.as_str()));
         let module = View::analyse(&source, &statements, &small)?;
         let view = &module.source.text;
         let mut found: Vec<Found> = (module.mutants(|_| false).into_iter())
@@ -88,8 +93,14 @@ impl CythonFile {
         let mut walk =
             Walk { file, texts: (&source.text, view), found: found.into(), selection, view: &module };
         let types = Types { index, file: &source.file };
-        let around =
-            Surroundings { types, locals: None, in_class: false, in_parallel_block: false, is_pinned: false };
+        let around = Surroundings {
+            types,
+            locals: None,
+            in_class: false,
+            in_parallel_block: false,
+            is_pinned: false,
+            returns_objects: false,
+        };
         walk.block(&statements, Home::default(), "", around);
         Ok(walk.file)
     }
@@ -153,7 +164,12 @@ impl<'w> Walk<'w> {
                     .entries
                     .insert(statement.span().start, (self.file.draft.routines.len() - 1, bodies));
                 self.small_mutants(statement, home, around);
-                let inside = Surroundings { locals: Some(&locals), in_class: false, ..around };
+                let inside = Surroundings {
+                    locals: Some(&locals),
+                    in_class: false,
+                    returns_objects: signature.is_def,
+                    ..around
+                };
                 self.block(&statement.block, home, &name, inside);
                 continue;
             }
@@ -197,6 +213,15 @@ impl<'w> Walk<'w> {
             let end = edits.iter().map(|edit| edit.end).max().unwrap_or(span.end);
             let change = Change { operator: &found.operator, range: start..end, at: found.at() };
             let switched = around.can_switch(statement, &change);
+            let fits = match (&*found.operator, statement.role) {
+                // None is no value of a C type.
+                ("return-value", role) => role == Role::Simple && around.returns_objects,
+                ("condition", role) => matches!(role, Role::Simple | Role::Condition),
+                (_, role) => role == Role::Simple,
+            };
+            if FLOW_OPERATORS.contains(&&*found.operator) && !(switched && fits && around.locals.is_some()) {
+                continue;
+            }
             let place = (span.clone(), change.at);
             let candidate =
                 self.file.draft.add_classic(home, &found.operator, place, found.spelling, switched);

@@ -16,6 +16,7 @@ pub struct Surroundings<'s, 't, 'a> {
     /// `None` outside functions.
     pub locals: Option<&'s Locals<'t, 'a>>,
     pub in_class: bool,
+    pub returns_objects: bool,
     pub in_parallel_block: bool,
     /// In a `cdef:` block one of whose initial values can't be moved out of it.
     pub is_pinned: bool,

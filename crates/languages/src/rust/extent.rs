@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::syntax::{Text, parts};
 
 /// A guard copies no more than this many bytes beyond the expression that changes.
-const COPY_LIMIT: usize = 4000;
+pub const COPY_LIMIT: usize = 4000;
 
 /// The expression to copy for a mutant of the last node of `path`, or `None` if no guard can go there.
 pub fn extent<'tree>(text: Text, path: &[Node<'tree>]) -> Option<Node<'tree>> {

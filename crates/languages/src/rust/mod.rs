@@ -9,6 +9,7 @@ mod index;
 mod operators;
 mod results;
 mod shape;
+mod statements;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -152,29 +152,37 @@ impl Walk<'_> {
 
     fn classic(&mut self, text: Text, path: &[Node], scope: Scope) {
         let [.., parent, node] = *path else { return };
-        let Some(proposal) = propose(self.whole, text, node, parent) else { return };
-        if !self.selection.has(proposal.operator)
-            || node.has_error()
-            || (parent.has_error() && parent.kind() != "block")
-        {
+        if node.has_error() || (parent.has_error() && parent.kind() != "block") {
             return;
         }
-        let is_block = |extent: Node| matches!(extent.kind(), "match_expression" | "if_expression");
-        let extent = match scope.quoted_by {
-            _ if scope.is_fixed => None,
-            Some((start, end)) => Some((start..end, true)),
-            None => extent(text, path).map(|extent| (text.range(extent), is_block(extent))),
-        };
-        let place = (text.range(node), proposal.at);
-        let candidate = self.file.draft.add_classic(
-            scope.home,
-            proposal.operator,
-            place,
-            proposal.spelling,
-            extent.is_some(),
-        );
-        if let Some((extent, is_block)) = extent {
-            self.file.add_to_site(extent, is_block, candidate);
+        // Each of these would need a build of its own where the compiler runs the code.
+        let runs = !scope.is_fixed && scope.home.routine.is_some();
+        let of_statements = if runs { super::statements::propose(text, path) } else { Vec::new() };
+        let of_expression = propose(self.whole, text, node, parent).map(|it| (it, extent(text, path)));
+        for (proposal, copied) in
+            of_statements.into_iter().map(|(it, copied)| (it, Some(copied))).chain(of_expression)
+        {
+            if !self.selection.has(proposal.operator) {
+                continue;
+            }
+            let is_block =
+                |it: Node| matches!(it.kind(), "match_expression" | "if_expression" | "expression_statement");
+            let extent = match scope.quoted_by {
+                _ if scope.is_fixed => None,
+                Some((start, end)) => Some((start..end, true)),
+                None => copied.map(|it| (text.range(it), is_block(it))),
+            };
+            let place = (text.range(node), proposal.at);
+            let candidate = self.file.draft.add_classic(
+                scope.home,
+                proposal.operator,
+                place,
+                proposal.spelling,
+                extent.is_some(),
+            );
+            if let Some((extent, is_block)) = extent {
+                self.file.add_to_site(extent, is_block, candidate);
+            }
         }
     }
 

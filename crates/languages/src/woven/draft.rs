@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use model::{Class, Edit, Family, Function, IdMint, Inventory, Judgement, Language, Mutant, Tag, Verdict};
+use model::{Class, Edit, Function, IdMint, Inventory, Judgement, Language, Mutant, Tag, Verdict};
 
 use crate::Source;
 
@@ -89,9 +89,7 @@ impl Draft {
 
     pub fn add_body(&mut self, home: Home, spellings: Vec<Spelling>, switched: bool) -> usize {
         let key = spellings[0].description.clone();
-        let index = self.add(home, "body", &key, spellings, switched);
-        self.candidates[index].mutant.family = Family::Extreme;
-        index
+        self.add(home, "body", &key, spellings, switched)
     }
 
     /// `context` is the expression that changes, and `at` the token in it.
@@ -126,7 +124,7 @@ impl Draft {
             language: self.language,
             function: function.map(|function| function.name.clone()),
             function_id: function.map(|function| function.id.clone()),
-            family: Family::Classic,
+            family: crate::catalog::family_of(operator),
             operator: operator.to_owned(),
             description: String::new(),
             edits: Vec::new(),

@@ -27,8 +27,16 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(state: &Path, key: blake3::Hash) -> Self {
-        let key = key.to_hex()[..32].to_owned();
+        Self::named(state, key.to_hex()[..32].to_owned())
+    }
+
+    pub fn named(state: &Path, key: String) -> Self {
         Self { object: state.join("objects").join(&key).with_extension("o"), key }
+    }
+
+    /// Where a unit that has guards keeps what it takes to compile one of its mutants alone.
+    pub fn recipe(&self) -> PathBuf {
+        self.object.with_extension("recipe")
     }
 
     pub fn load(&self) -> Option<Notes> {
@@ -51,9 +59,10 @@ pub fn prune(state: &Path) {
     objects.sort_by_key(|(metadata, _)| std::cmp::Reverse(metadata.modified().ok()));
     let mut total = 0;
     for (metadata, object) in objects {
-        total += metadata.len();
+        let files = ["o", "json", "recipe"].map(|it| object.with_extension(it));
+        total += metadata.len() + fs::metadata(&files[2]).map_or(0, |it| it.len());
         if total > MOST_BYTES {
-            let _ = fs::remove_file(&object).and_then(|()| fs::remove_file(object.with_extension("json")));
+            let _ = files.iter().try_for_each(fs::remove_file);
         }
     }
 }

@@ -13,8 +13,10 @@ use system::RealPath;
 
 use super::cache::{Entry, Notes};
 use super::command::CommandLine;
+use super::equivalence::Recipe;
 use super::guards::{Guards, unescape};
 use super::plan::Plan;
+use super::sanitizers::SANITIZERS;
 use super::{diagnostics, settle};
 use crate::stored;
 
@@ -163,10 +165,16 @@ impl Wrapper {
                         &guarding.selection,
                         &self.plan.state,
                     )?;
-                    let options = diagnostics::options(line, &preprocessed);
+                    let mut options = diagnostics::options(line, &preprocessed);
+                    options.extend(SANITIZERS.iter().filter(|_| guarding.sanitizes).map(|&it| it.into()));
                     is_compiled = settle::settle(&mut guards, &mut |text, check_only| {
                         self.compile_text(&options, &unit.text.encode(text), &object, check_only)
                     })?;
+                    let ((text, edits), compiler) = (guards.plain(), self.compiler.clone());
+                    stored::save(
+                        &entry.recipe(),
+                        &Recipe { compiler, path: self.plan.path.clone(), options, text, edits },
+                    )?;
                     notes.reports = guards.reports();
                 }
                 if !is_compiled {

@@ -157,7 +157,7 @@ impl<'a> Guards<'a> {
             let (first, last) = (&words[0], &words[words.len() - 1]);
             let (inside, [before, after]) = match self.change(guard) {
                 Some(change) => {
-                    (first.start..last.start + last.text.len(), self.around_expression(guard, change))
+                    (first.start..last.start + last.text.len(), self.around_change(guard, change))
                 }
                 None => (
                     first.start + 1..last.start,
@@ -168,6 +168,11 @@ impl<'a> Guards<'a> {
             let length = inside.len() as isize + 1 + isize::from(self.change(guard).is_none());
             insertions.push(((inside.start, 1, -length, guard as isize), self.marked(&before, first)));
             insertions.push(((inside.end, 0, length, -(guard as isize)), self.marked(&after, last)));
+            if let Some(Form::Label { default: Some(colon) }) = self.change(guard).map(|it| it.form) {
+                let colon = &self.files[self.all[guard].file].1.words[colon];
+                let label = self.marked(&[(guard, format!("mutascope_default_{guard}: ;"))], colon);
+                insertions.push(((colon.start + 1, 0, isize::MAX, 0), label));
+            }
         }
         insertions.sort_by_key(|(order, _)| *order);
         let edits: Vec<Edit> =
@@ -178,16 +183,35 @@ impl<'a> Guards<'a> {
 
     /// The text with mutants that don't overlap written in as plain edits.
     pub fn text_with_bare(&self, bare: &BTreeSet<usize>) -> String {
-        let edits = bare.iter().filter_map(|&guard| {
-            let words = self.words(guard);
-            let (first, last) = (&words[0], &words[words.len() - 1]);
-            let code = format!("( {} )", self.change(guard)?.code);
-            Some(Edit::replace(
-                first.start..last.start + last.text.len(),
-                self.marked(&[(guard, code)], last),
-            ))
-        });
-        self.spliced(&edits.collect::<Vec<_>>())
+        let marked = |&guard: &usize| {
+            let edit = self.bare_edit(guard)?;
+            let text = self.marked(&[(guard, edit.text.clone())], self.words(guard).last()?);
+            Some(Edit { text, ..edit })
+        };
+        self.spliced(&Vec::from_iter(bare.iter().filter_map(marked)))
+    }
+
+    /// None for a mutant of a function as a whole.
+    fn bare_edit(&self, guard: usize) -> Option<Edit> {
+        let (change, words) = (self.change(guard)?, self.words(guard));
+        let code = match change.form {
+            Form::Expression { .. } | Form::Condition => format!("( {} )", change.code),
+            Form::Statement | Form::Label { .. } => format!("{{ {} }}", change.code),
+            Form::Body { .. } | Form::Result => return None,
+        };
+        let last = words.last()?;
+        Some(Edit::replace(words[0].start..last.start + last.text.len(), code))
+    }
+
+    /// The text with no guard, and by its state's offset the edits of each small mutant that has one.
+    pub fn plain(&self) -> (String, BTreeMap<u32, Vec<Edit>>) {
+        let mut edits: BTreeMap<u32, Vec<Edit>> = BTreeMap::new();
+        for guard in (0..self.all.len()).filter(|&it| self.all[it].state == State::On) {
+            self.bare_edit(guard)
+                .into_iter()
+                .for_each(|edit| edits.entry(self.all[guard].slot).or_default().push(edit));
+        }
+        (self.text.clone(), edits)
     }
 
     fn spliced(&self, edits: &[Edit]) -> String {
@@ -199,10 +223,25 @@ impl<'a> Guards<'a> {
         format!("mutascope_site({})", self.all[guard].slot)
     }
 
-    fn around_expression(&self, guard: usize, change: &Change) -> [Vec<(usize, String)>; 2] {
+    fn around_change(&self, guard: usize, change: &Change) -> [Vec<(usize, String)>; 2] {
+        let (site, code) = (self.site(guard), &change.code);
+        let parts = match change.form {
+            Form::Condition => [format!("({site} ? ({code}) : ("), ") ? 1 : 0)".into()],
+            Form::Statement => [format!("{{ if ({site}) {{ {code} }} else {{"), "} }".into()],
+            // What falls through from the case before goes around the guard.
+            Form::Label { default } => {
+                let leave = default.map_or("break".into(), |_| format!("goto mutascope_default_{guard}"));
+                ["if (0) {".into(), format!("if ({site}) {leave}; }}")]
+            }
+            _ => self.around_expression(guard, change),
+        };
+        parts.map(|part| vec![(guard, part)])
+    }
+
+    fn around_expression(&self, guard: usize, change: &Change) -> [String; 2] {
         let mut condition = self.site(guard);
         if let (Form::Result, Some((before, after))) = (change.form, change.code.split_once(RETURNED)) {
-            return [vec![(guard, before.into())], vec![(guard, after.replace(IS_ON, &condition))]];
+            return [before.into(), after.replace(IS_ON, &condition)];
         }
         if change.form == (Form::Expression { keeps_type: true }) {
             // `?:` would quietly convert the original to the mutant's type.
@@ -215,7 +254,7 @@ impl<'a> Guards<'a> {
                 )
             };
         }
-        [vec![(guard, format!("({condition} ? ({}) : (", change.code))], vec![(guard, "))".into())]]
+        [format!("({condition} ? ({}) : (", change.code), "))".into()]
     }
 
     /// The original comes first, so that it is the one from which a return type is deduced.

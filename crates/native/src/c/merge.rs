@@ -6,8 +6,8 @@ use std::path::Path;
 use languages::Source;
 use languages::c::{Change, Form, Headers, Routine};
 use model::{
-    Class, Family, Function, IdMint, Insight, Inventory, Judgement, Language, LeftOut, Mutant, Selection,
-    Tag, Verdict,
+    Class, Function, IdMint, Insight, Inventory, Judgement, Language, LeftOut, Mutant, Selection, Tag,
+    Verdict,
 };
 
 use super::report::{Fate, Report};
@@ -227,7 +227,7 @@ fn mutant(
     ids: &mut IdMint,
 ) -> Mutant {
     let always_raises = matches!(change.form, Form::Body { always_raises: true, .. });
-    let frees = function.is_some_and(|function| function.tags.contains(&Tag::CleanUp));
+    let frees = change.leaks || function.is_some_and(|function| function.tags.contains(&Tag::CleanUp));
     Mutant {
         insight: Insight { output: change.output.clone(), ..Insight::default() },
         id: ids.mint(&[function.map_or("", |function| &function.id), &change.description, &change.context]),
@@ -236,11 +236,7 @@ fn mutant(
         language,
         function: function.map(|function| function.name.clone()),
         function_id: function.map(|function| function.id.clone()),
-        family: match change.form {
-            Form::Body { .. } => Family::Extreme,
-            Form::Expression { .. } => Family::Classic,
-            Form::Result => Family::Output,
-        },
+        family: languages::catalog::family_of(&change.operator),
         operator: change.operator.clone(),
         description: change.description.clone(),
         edits: change.edits.iter().map(|edit| source.on_disk(edit)).collect(),

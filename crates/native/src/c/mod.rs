@@ -5,15 +5,19 @@ mod cache;
 mod command;
 mod compile;
 mod diagnostics;
+mod equivalence;
 mod guards;
 mod merge;
 mod plan;
 mod report;
+mod sanitizers;
 mod settle;
 mod shims;
 #[cfg(test)]
 mod tests;
 
 pub use compile::{COMPILE_ARGUMENT, compile};
+pub use equivalence::{Sameness, compare_code};
 pub use merge::list;
+pub use sanitizers::sanitizer_libraries;
 pub use shims::CFamily;

@@ -26,6 +26,7 @@ pub struct Plan {
 pub struct Guarding {
     pub selection: Selection,
     pub reports: PathBuf,
+    pub sanitizes: bool,
     /// Guarded objects serve only the same mutascope, with the same allotment of the switch.
     pub epoch: String,
 }

@@ -9,6 +9,7 @@ use model::{Context, Language, LeftOut, Result};
 use system::RealPath;
 
 use super::plan::{Guarding, Plan};
+use super::report::Report;
 use super::{COMPILE_ARGUMENT, cache, merge};
 use crate::stage::{Kind, Stage};
 use crate::switch::Slots;
@@ -44,8 +45,19 @@ impl Toolchain for CFamily {
         let files = fs::read_dir(&folder).cannot("read the compiler's reports")?;
         let mut files: Vec<PathBuf> = files.flatten().map(|entry| entry.path()).collect();
         files.sort();
-        let reports = files.iter().filter_map(|file| stored::load::<Vec<_>>(file)).flatten().collect();
-        merge::add_built(stage.request, &stage.targets(LANGUAGES), reports, build);
+        let entries = files.iter().filter_map(|it| {
+            Some(cache::Entry::named(&stage.request.state, it.file_name()?.to_str()?.into()))
+        });
+        build.recipes = entries.map(|it| it.recipe()).filter(|it| it.exists()).collect();
+        let reports: Vec<Report> =
+            files.iter().filter_map(|file| stored::load::<Vec<_>>(file)).flatten().collect();
+        let targets = stage.targets(LANGUAGES);
+        build.unseen = targets
+            .iter()
+            .filter(|&&file| reports.iter().all(|it| it.file != file))
+            .map(|&it| it.into())
+            .collect();
+        merge::add_built(stage.request, &targets, reports, build);
         let templates = stage.request.targets.iter().filter(|file| Language::of_file(file).is_none());
         build.inventory.left_out.extend(templates.map(|file| LeftOut {
             file: file.clone(),
@@ -68,6 +80,7 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
             let guarding = Guarding {
                 selection: request.selection.clone(),
                 reports: stage.empty_folder("reports")?,
+                sanitizes: request.sanitizes,
                 epoch,
             };
             (stage.targets(LANGUAGES), Some(guarding))

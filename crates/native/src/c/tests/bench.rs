@@ -38,6 +38,7 @@ impl Bench {
             guarding: Some(Guarding {
                 selection: selection.clone(),
                 reports: root.join("reports"),
+                sanitizes: false,
                 epoch: String::new(),
             }),
         };
@@ -60,6 +61,7 @@ impl Bench {
             targets: vec![],
             selection,
             command: None,
+            sanitizes: false,
             jobs: 1,
         };
         let mut build = Build::default();

@@ -4,7 +4,8 @@ use super::bench::Bench;
 
 const C: &str = include_str!("hazards.c");
 const CPP: &str = include_str!("hazards.cpp");
-const ALL: &str = "extreme,classic";
+const FLOW: &str = include_str!("flow.c");
+const ALL: &str = "extreme,arithmetic,augmented,bitwise,boundary,equality,logical,boolean,number,not";
 
 fn check_c(compiler: &str) {
     let bench = Bench::new("hazards.c", C.as_bytes(), compiler, ALL);
@@ -107,6 +108,29 @@ fn cpp_mutants_keep_the_meaning_of_their_edits_under_gcc() {
 #[test]
 fn cpp_mutants_keep_the_meaning_of_their_edits_under_clang() {
     check_cpp("clang++ -std=c++17");
+}
+
+#[test]
+fn mutants_of_what_runs_keep_the_meaning_of_their_edits() {
+    let operators =
+        "condition,call,statement,loop-control,match-arm,return-value,increment,error-check,refcount";
+    for compiler in ["gcc -std=c89", "clang -x c++"] {
+        let program = if compiler.contains("c++") { format!("extern \"C\" {FLOW}") } else { FLOW.into() };
+        let bench = Bench::new("flow.c", program.as_bytes(), compiler, operators);
+        for line in [
+            "if (value > 2) ; else note(2);",
+            "return total- --value;",
+            "case 1: ;",
+            "switch (value) { ; note(8); }",
+            "if (step == value) break;",
+            "if (branches(value) < 0) ;",
+            "if (branches(value) < 0) { ; return -1; }",
+            "if (branches(value) < 0) { Py_DECREF(&cells[0]); return 0; }",
+        ] {
+            assert_eq!(bench.fate_of(line), "switch", "{line}");
+        }
+        assert!(bench.check_against_edits() > 28);
+    }
 }
 
 #[test]
