@@ -1,4 +1,6 @@
 fn main() {
     // `include_dir!` does not tell Cargo what it has read.
-    println!("cargo::rerun-if-changed=../../worker/mutascope_search");
+    for package in ["amplify", "proof", "search"] {
+        println!("cargo::rerun-if-changed=../../worker/mutascope_{package}");
+    }
 }

@@ -1,5 +1,6 @@
 """Runs a script that starts unittest's runner. As a program, for `audit`, it leaves out failing tests."""
 
+import json
 import os
 import runpy
 import sys
@@ -23,12 +24,18 @@ def run(arguments: list[str]) -> None:
         runpy.run_path(os.path.abspath(arguments[0]), run_name="__main__")
 
 
+def is_wanted(test: unittest.TestCase) -> bool:
+    """`generate` names the tests that it wants by the ends of their ids."""
+    only = json.loads(os.environ.get("MUTASCOPE_ONLY", '[""]'))
+    return portable_test_name(test.id()) not in left_out() and f".{test.id()}".endswith(tuple(only))
+
+
 def leaves(suite: unittest.TestSuite) -> Iterator[Any]:
     """Its tests, and the suites in it that have their own way to run."""
     for test in suite:
         if isinstance(test, unittest.TestSuite) and type(test).run is unittest.TestSuite.run:
             yield from leaves(test)
-        elif not isinstance(test, unittest.TestCase) or portable_test_name(test.id()) not in left_out():
+        elif not isinstance(test, unittest.TestCase) or is_wanted(test):
             yield test
 
 

@@ -11,6 +11,8 @@ use project::{Interpreter, Launch, Project, Settings};
 use system::fence::{Entry, Journal, Mode};
 use workspace::{Layout, Limits, Origin, Watchdog, Workspace};
 
+use crate::Address;
+
 const MEMORY_LIMIT: u64 = 4 << 30;
 
 pub struct Plain {
@@ -228,6 +230,27 @@ impl Copy<'_> {
             }
             (_, Some(line)) => self.shell(line),
             (_, None) => self.pytest(true, ["-x"]),
+        }
+    }
+
+    /// Only these tests, past any failure. With a command of the user's that is no script, the whole suite.
+    pub fn only(&self, tests: &[Address]) -> Command {
+        match Launch::of(self.invocation) {
+            Launch::Pytest(_) => {
+                let mut command = self.pytest(false, ["-rfE", "--tb=no", "--maxfail=0", "--color=no"]);
+                command.args(tests.iter().map(Address::node));
+                command
+            }
+            Launch::Script(arguments) => {
+                let mut command = self.python();
+                command.args(["-m", "mutascope_worker.script"]).args(arguments);
+                command.env(
+                    "MUTASCOPE_ONLY",
+                    serde_json::json!(Vec::from_iter(tests.iter().map(Address::ending))).to_string(),
+                );
+                command
+            }
+            Launch::Command(line) => self.shell(&line),
         }
     }
 

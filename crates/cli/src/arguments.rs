@@ -389,8 +389,11 @@ pub struct Generate {
     #[arg(value_name = "ID or PATH")]
     pub targets: Vec<String>,
     /// The folder to write test files in
-    #[arg(long = "output", short = 'o', value_name = "FOLDER")]
-    pub folder: PathBuf,
+    #[arg(long = "output", short = 'o', value_name = "FOLDER", required_unless_present = "patch")]
+    pub folder: Option<PathBuf>,
+    /// Write no file, and print a diff that adds assertions to the project's own tests
+    #[arg(long, conflicts_with = "folder")]
+    patch: bool,
     #[command(flatten)]
     pub which: Which,
     #[command(flatten)]

@@ -4,6 +4,7 @@ mod acceptance;
 mod arguments;
 mod commands;
 mod output;
+mod proofs;
 mod stored;
 
 use std::ffi::OsString;

@@ -114,7 +114,7 @@ pub fn cover(
     let found = search::in_each(&mut copies, |worker, copy| {
         let mut all = Vec::new();
         let own = json!({"do": "cover", "function": function, "worker": worker, "workers": workers});
-        search::ask(copy, &search::with(&order, own), |found: Found| {
+        search::ask(copy, search::SEARCH, &search::with(&order, own), |found: Found| {
             found
                 .refusal
                 .is_none()

@@ -37,7 +37,8 @@ impl Destination {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         Ok(Self {
             path: path.to_owned(),
-            in_copy: inside.map_or(format!("generated_tests/{name}"), |it| it.to_string_lossy().into_owned()),
+            in_copy: inside
+                .map_or(format!("generated_tests/{name}"), |it| system::slashed(it).unwrap_or_default()),
             root: inside.map(|it| format!("pathlib.Path(__file__).parents[{}]", it.components().count() - 1)),
         })
     }

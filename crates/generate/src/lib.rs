@@ -1,11 +1,16 @@
-//! Writes the missing tests. `worker/mutascope_search` finds them, and plain pytest must then prove each one.
+//! Writes the missing tests. The Python packages in `worker` find them, and plain runs must then prove each one.
 
+mod account;
+mod amplifying;
 mod branches;
 mod destination;
+mod inventing;
 mod replay;
 mod search;
 mod survivors;
+mod targets;
 
+pub use account::Generated;
 pub use branches::{Covered, cover};
 pub use search::Options;
-pub use survivors::{Generated, generate};
+pub use survivors::generate;

@@ -64,7 +64,7 @@ impl Replay<'_, '_> {
             .map(|it| json!({"tests": it.tests, "root": it.import_root, "loader": it.loader}));
         let order = json!({"do": "write", "test_files": Vec::from_iter(files), "packages": self.packages, "merges": merges});
         let mut drafts = self.drafts.iter_mut();
-        search::ask(self.copy, &order, |Rendered { text, names }| {
+        search::ask(self.copy, search::SEARCH, &order, |Rendered { text, names }| {
             drafts.next().into_iter().for_each(|it| (it.text, it.names) = (text.clone(), names.clone()))
         })?;
         place(self.copy, self.drafts)

@@ -11,7 +11,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-static PACKAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_search");
+pub(crate) const SEARCH: &str = "mutascope_search";
+pub(crate) const AMPLIFY: &str = "mutascope_amplify";
+pub(crate) const PROOF: &str = "mutascope_proof";
+static PACKAGES: [(&str, Dir); 3] = [
+    (SEARCH, include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_search")),
+    (AMPLIFY, include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_amplify")),
+    (PROOF, include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_proof")),
+];
 
 pub struct Options<'a> {
     /// Seconds for each function.
@@ -44,6 +51,9 @@ impl Options<'_> {
         if !(self.budget > 0.0 && self.budget.is_finite()) {
             return Err(Error::Usage("--budget must be a number of seconds above 0".into()));
         }
+        if !system::CAN_FORK {
+            return Err(Error::Usage("the search for inputs needs Linux or macOS, as under WSL".into()));
+        }
         let z3 = system::find_z3("the solver's part of the search")
             .inspect_err(|error| (self.say)(&format!("warning: {error}")));
         Ok(json!({
@@ -64,13 +74,12 @@ pub(crate) fn with(order: &Value, more: Value) -> Value {
 }
 
 pub(crate) fn install(copy: &Copy) -> Result<()> {
-    let folder = copy.site().join("mutascope_search");
-    let written = std::fs::create_dir_all(&folder);
-    written
-        .and_then(|()| {
-            PACKAGE.files().try_for_each(|file| std::fs::write(folder.join(file.path()), file.contents()))
-        })
-        .cannot("write in .mutascope")
+    let install = |(name, package): &(&str, Dir)| {
+        let folder = copy.site().join(name);
+        std::fs::create_dir_all(&folder)?;
+        package.files().try_for_each(|file| std::fs::write(folder.join(file.path()), file.contents()))
+    };
+    PACKAGES.iter().try_for_each(install).cannot("write in .mutascope")
 }
 
 fn write_order(copy: &Copy, order: &Value) -> Result<PathBuf> {
@@ -87,11 +96,16 @@ pub(crate) fn record(copy: &mut Copy, order: &Value) -> Result<()> {
 }
 
 /// Carries out an order, and hands over each answer as it comes.
-pub(crate) fn ask<T: DeserializeOwned>(copy: &Copy, order: &Value, mut take: impl FnMut(T)) -> Result<()> {
+pub(crate) fn ask<T: DeserializeOwned>(
+    copy: &Copy,
+    package: &str,
+    order: &Value,
+    mut take: impl FnMut(T),
+) -> Result<()> {
     let log = copy.scratch("search.log");
     system::tree::write(&log, "").cannot("write in .mutascope")?;
     let mut command = copy.python();
-    command.args(["-m", "mutascope_search"]).arg(write_order(copy, order)?).env("PYTHONHASHSEED", "1");
+    command.args(["-m", package]).arg(write_order(copy, order)?).env("PYTHONHASHSEED", "1");
     let mut process = copy.spawn(&command, &log)?;
     let (mut reader, mut line) =
         (BufReader::new(std::fs::File::open(&log).cannot("read in .mutascope")?), Vec::new());
@@ -109,7 +123,7 @@ pub(crate) fn ask<T: DeserializeOwned>(copy: &Copy, order: &Value, mut take: imp
     if status == Some(0) {
         Ok(())
     } else {
-        Err(Error::Internal(format!("the search failed:\n{}", copy.said(&log))))
+        Err(Error::Internal(format!("{package} failed:\n{}", copy.said(&log))))
     }
 }
 

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use model::{Cache, Context, Dependency, Error, Event, Judgement, Mutant, Result, Run};
+use model::{Cache, Context, Dependency, Error, Event, Judgement, Mutant, Proof, Result, Run};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 /// Each step takes a database to the next format, whose number the file keeps as `user_version`.
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     "CREATE TABLE run (json TEXT NOT NULL);
      CREATE TABLE mutant (position INTEGER PRIMARY KEY, json TEXT NOT NULL, judgement TEXT);",
     // The stored run stays. What format 1 kept for reuse rests on guesses, so it goes.
@@ -19,6 +19,7 @@ const MIGRATIONS: [&str; 2] = [
      CREATE TABLE earlier_mutant (position INTEGER PRIMARY KEY, json TEXT NOT NULL, judgement TEXT);
      CREATE TABLE failure (cause TEXT);
      INSERT INTO failure VALUES (NULL);",
+    "CREATE TABLE proof (mutant TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;",
 ];
 /// A complete run is kept aside for as long as the stored one is not complete.
 const KEEP_COMPLETE_RUN: &str = "
@@ -154,7 +155,26 @@ impl Store {
 
     /// Keeps the stored run, but nothing that would let a later one reuse a verdict.
     pub fn forget(&mut self) -> Result<()> {
+        self.write(|it| Ok(it.execute_batch("DELETE FROM proof")?))?;
         self.start_cache(None)
+    }
+
+    pub fn proofs(&self) -> Result<Vec<Proof>> {
+        let read = || -> Fallible<Vec<Proof>> {
+            let mut query = self.connection.prepare("SELECT json FROM proof")?;
+            let rows = query.query_map([], |row| row.get::<_, String>(0))?;
+            rows.map(|json| Ok(serde_json::from_str(&json?)?)).collect()
+        };
+        read().map_err(|cause| unreadable(&self.file, &*cause))
+    }
+
+    pub fn keep(&mut self, proofs: &[Proof]) -> Result<()> {
+        self.write(|transaction| {
+            let mut insert = transaction.prepare("REPLACE INTO proof VALUES (?, ?)")?;
+            proofs
+                .iter()
+                .try_for_each(|it| Ok(insert.execute([&it.mutant, &serde_json::to_string(it)?]).map(drop)?))
+        })
     }
 
     fn start_cache(&mut self, fingerprint: Option<&str>) -> Result<()> {

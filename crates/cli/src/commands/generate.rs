@@ -6,7 +6,7 @@ use project::{Project, Settings};
 use report::{Progress, counted, printable};
 
 use crate::arguments::{Cover, Generate, Search};
-use crate::stored;
+use crate::{proofs, stored};
 
 const MISSES_SHOWN: usize = 15;
 
@@ -36,26 +36,28 @@ pub fn generate(project: &Project, arguments: &Generate) -> Result<bool> {
     let _lock = project.lock(|| say(super::WAITING))?;
     let numbers_files = arguments.targets.iter().any(|it| !Path::new(it).exists());
     let options = Options { numbers_files, ..options(&arguments.search, &say) };
-    let generated = generate::generate(project, &run, &mutants, &arguments.folder, &options)?;
-    drop(progress);
-    let misses = generated.not_killed.iter().take(MISSES_SHOWN);
-    let mut text: String = misses
+    let generated = generate::generate(project, &run, &mutants, arguments.folder.as_deref(), &options)?;
+    proofs::keep(project, &run, &generated.proofs)?;
+    let left = generated.not_killed.iter().take(MISSES_SHOWN);
+    let mut text: String = left
         .map(|it| {
             format!("{}  {}:{}  {}\n  no test found: {}\n", it.id, it.file, it.line, it.description, it.tried)
         })
         .collect();
-    if !generated.not_killed.is_empty() {
-        text += &format!(
-            "For {}, the search found no test; that does not make them equivalent.\n",
-            counted(generated.not_killed.len(), "mutant")
-        );
-    }
     text.extend(generated.files.iter().map(|file| format!("Wrote {}\n", file.display())));
     text += &format!(
-        "The new tests kill {} of {}.\n",
+        "The new {} kill {} of {}; {} proved equivalent, and {} left.\n",
+        if arguments.folder.is_some() { "tests" } else { "assertions" },
         generated.killed.len(),
-        counted(mutants.len(), "missed mutant")
+        counted(mutants.len(), "missed mutant"),
+        generated.proved.len(),
+        generated.not_killed.len()
     );
+    if arguments.folder.is_none() {
+        say(printable(&text).trim_end());
+        return output.give(generated.patch.as_bytes(), &generated).map(|()| true);
+    }
+    drop(progress);
     output.give(printable(&text).as_bytes(), &generated).map(|()| true)
 }
 

@@ -5,7 +5,7 @@ use report::{Progress, Sources};
 use store::{Ledger, Store};
 
 use crate::stored::Past;
-use crate::{acceptance, arguments};
+use crate::{acceptance, arguments, proofs};
 
 pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
     let (output, shows_timings) = (arguments.output.clone(), arguments.timings);
@@ -37,6 +37,7 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
         Err(error) => store.set_failure(Some(&error.to_string()))?,
     }
     let (mut run, scope) = result?;
+    proofs::apply(project, &store, &mut run)?;
     // A shard is checked where it is merged; an interrupted run must end at once.
     let has_evidence = ledger.accepted.iter().any(|it| it.evidence.is_some());
     if run.complete && run.shard.is_none() {

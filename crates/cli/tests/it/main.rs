@@ -1,5 +1,6 @@
 mod acceptance;
 mod agents;
+mod amplifying;
 mod c_builds;
 mod c_cases;
 mod c_survivors;

@@ -109,7 +109,8 @@ fn what_the_compiler_works_out_needs_a_rebuild() {
         "fn f() { g([y; 6], t.0); }",
     ];
     assert_eq!(mutated_lines(&file.draft, false), rebuilt);
-    assert_eq!(mutated_lines(&file.draft, true), ["static L: Lazy<u8> = Lazy::new(|| 8);"]);
+    let switched = ["fn f() { if false { g([y; 5], t.0); } }", "static L: Lazy<u8> = Lazy::new(|| 8);"];
+    assert_eq!(mutated_lines(&file.draft, true), switched);
 }
 
 #[test]
@@ -183,7 +184,29 @@ fn what_the_parser_cannot_read_costs_only_itself() {
 #[test]
 fn comparisons_are_not_taken_for_generic_arguments() {
     let file = analyse("fn f() {\nif a < b || c > (d) { }\n}");
-    assert_eq!(mutated_lines(&file.draft, true).len(), 3);
+    assert_eq!(
+        file.draft
+            .candidates
+            .iter()
+            .filter(|it| ["boundary", "logical"].contains(&&*it.mutant.operator))
+            .count(),
+        3
+    );
+}
+
+#[test]
+fn code_that_is_turned_off_stays_for_its_types() {
+    let file =
+        analyse("fn f() -> bool {\nloop { break; }\nmatch a { A => return b, _ => {} }\nwhile c {}\n}");
+    let lines = mutated_lines(&file.draft, true);
+    for line in [
+        "loop { continue; }",
+        "match a { A if false => return b, _ => {} }",
+        "match a { A => return  if true { false } else { b }, _ => {} }",
+        "while  false && (c) {}",
+    ] {
+        assert!(lines.iter().any(|it| it == line), "{line} in {lines:?}");
+    }
 }
 
 /// The tree of an expression, without its operators and brackets.

@@ -27,7 +27,7 @@ pub fn create_environment(wine: &Path, environment: &Path, mut uv: Command, requ
             .arg(on_drive_z(environment)),
     );
     let site = environment.join("Lib/site-packages");
-    uv.args(["pip", "install", "--python-platform=windows", "--python-version=3.12", "--target"]).arg(&site);
+    uv.args(["pip", "install", "--python-platform=windows", "--python-version=3.11", "--target"]).arg(&site);
     must(uv.args(requirements));
     must(
         command(&environment.join("Scripts/python.exe"))

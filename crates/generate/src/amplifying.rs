@@ -1,0 +1,288 @@
+//! Tests made from the project's own, with the assertion that each lacks. `worker/mutascope_amplify` reads and
+//! writes them, and all that runs them is here.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Instant;
+
+use audit::{Address, Copy, Exit, Plain};
+use languages::Source;
+use model::{Context, Error, Mutant, Result, Run};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use similar::TextDiff;
+
+use crate::account::Account;
+use crate::destination::Destination;
+use crate::search::{self, Options};
+use crate::targets::Targets;
+
+/// Of the tests that reach a mutant, this many are tried.
+const MOST_ORIGINALS: usize = 3;
+/// Checks that don't hold up give way to the next best, this often.
+const MOST_ROUNDS: usize = 3;
+const SIGHTINGS_VARIABLE: &str = "MUTASCOPE_SIGHTINGS";
+
+/// By their place in a copy, the texts of some files.
+type Files = BTreeMap<String, String>;
+
+#[derive(Deserialize)]
+struct Plan {
+    files: Files,
+    /// By id, the trials that each mutant faces.
+    faces: BTreeMap<String, Vec<Address>>,
+}
+
+#[derive(Deserialize)]
+struct Written {
+    files: Files,
+    tests: Vec<Test>,
+}
+
+#[derive(Deserialize)]
+struct Test {
+    address: Address,
+    checks: Vec<Value>,
+    kills: Vec<String>,
+}
+
+pub(crate) struct Amplifier<'a> {
+    pub plain: &'a Plain,
+    pub run: &'a Run,
+    pub targets: &'a Targets<'a>,
+    /// With none, the tests are changed where they are, in a diff.
+    pub folder: Option<&'a Path>,
+    pub options: &'a Options<'a>,
+}
+
+impl Amplifier<'_> {
+    pub fn amplify(&self, copies: &mut [Copy], mutants: &[&Mutant], account: &mut Account) -> Result<()> {
+        let (mut described, mut destinations) = (Vec::new(), BTreeMap::new());
+        for mutant in mutants {
+            let tests = self.originals(mutant);
+            if tests.is_empty() {
+                account.note(&mutant.id, "no test function comes near it, so there is none to extend");
+                continue;
+            }
+            for Address(file, ..) in &tests {
+                if !destinations.contains_key(file) {
+                    destinations.insert(file.clone(), self.destination(file, &destinations)?);
+                }
+            }
+            described.push(json!({"id": mutant.id, "tests": tests, "code": self.targets.source(mutant)?.line_text(mutant.line)}));
+        }
+        if described.is_empty() {
+            return Ok(());
+        }
+        (self.options.say)("Watching the project's own tests with each mutant");
+        let suite = copies[0].suite();
+        copies[0].learn(&suite, system::NOWHERE.as_ref())?;
+        let workers = if self.plain.is_shared() { 1 } else { copies.len() };
+        let (copies, sightings) =
+            (&mut copies[..workers], tempfile::tempdir().cannot("make a temporary folder")?);
+        let places = BTreeMap::from_iter(destinations.iter().map(|(file, it)| (file, &it.in_copy)));
+        let order = json!({"mutants": described, "destinations": places, "is_patch": self.folder.is_none(), "sightings": sightings.path()});
+        let plan: Plan = ask(&copies[0], &order, json!({"do": "plan"}))?;
+        self.watch(copies, &plan, sightings.path())?;
+        let written = self.settle(copies, &order)?;
+        for test in &written.tests {
+            let Address(file, owner, name) = &test.address;
+            let path =
+                destinations.values().find(|it| it.in_copy == *file).map_or(Path::new(file), |it| &it.path);
+            account
+                .credit(&test.kills, Address(path.display().to_string(), owner.clone(), name.clone()).node());
+        }
+        for mutant in account.open(mutants).iter().filter(|it| plan.faces.contains_key(&it.id)) {
+            let has_run = sightings.path().join(&mutant.id).exists();
+            account.note(
+                &mutant.id,
+                match has_run {
+                    true => "nothing that its nearest tests can see differs steadily",
+                    false => {
+                        "copies of its nearest tests don't run in that folder; try their own, or --patch"
+                    }
+                },
+            );
+        }
+        written.files.iter().try_for_each(|(file, text)| {
+            match destinations.values().find(|it| it.in_copy == *file) {
+                Some(destination) => account.write(destination, text),
+                None => self.diff(file, text).map(|diff| account.generated.patch += &diff),
+            }
+        })
+    }
+
+    /// A changed literal may bring the nearest test to code that none reaches.
+    fn originals(&self, mutant: &Mutant) -> Vec<Address> {
+        let Some(why) = &mutant.insight.why else { return Vec::new() };
+        let mut seen = BTreeSet::new();
+        let addresses = why.nearest_test.iter().chain(&why.tests).filter_map(|it| Address::of(it, self.run));
+        addresses.filter(|it| seen.insert(it.clone())).take(MOST_ORIGINALS).collect()
+    }
+
+    /// For a diff it only holds the trials, beside the original.
+    fn destination(&self, original: &str, others: &BTreeMap<String, Destination>) -> Result<Destination> {
+        let (root, path) = (self.targets.root, Path::new(original));
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let stem = if stem == "tests" {
+            path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy()
+        } else {
+            stem
+        };
+        let stem = stem.trim_start_matches("test_").trim_end_matches("_test");
+        let folder = self.folder.map_or_else(|| root.join(path).with_file_name(""), PathBuf::from);
+        let numbered = (1..).map(|n| {
+            folder.join(format!(
+                "test_{stem}_extended{}.py",
+                if n > 1 { format!("_{n}") } else { String::new() }
+            ))
+        });
+        let is_free = |it: &PathBuf| {
+            (self.options.force || it.symlink_metadata().is_err())
+                && others.values().all(|other| other.path != *it)
+        };
+        Destination::new(root, &numbered.into_iter().find(is_free).unwrap_or_default(), self.options.force)
+    }
+
+    /// Runs all trials twice with no mutant, in two orders, and then each mutant's own with it.
+    fn watch(&self, copies: &mut [Copy], plan: &Plan, sightings: &Path) -> Result<()> {
+        let mut all = Vec::from_iter(BTreeSet::from_iter(plan.faces.values().flatten().cloned()));
+        let watching = |copy: &mut Copy, tests: &[Address], hash_seed: &str| -> Result<Command> {
+            self.place(copy, &plan.files)?;
+            let mut command = copy.only(tests);
+            command.env(SIGHTINGS_VARIABLE, copy.scratch("sightings")).env("PYTHONHASHSEED", hash_seed);
+            Ok(command)
+        };
+        let keep = |copy: &Copy, name: &str| {
+            let _ = std::fs::copy(copy.scratch("sightings"), sightings.join(name));
+            system::tree::remove(&copy.scratch("sightings")).cannot("write in .mutascope")
+        };
+        let mut seconds = 0.0;
+        for (name, hash_seed) in [("first", "1"), ("second", "2")] {
+            let (command, began) = (watching(&mut copies[0], &all, hash_seed)?, Instant::now());
+            copies[0].run(&command, f64::INFINITY, system::NOWHERE.as_ref())?;
+            seconds = began.elapsed().as_secs_f64();
+            keep(&copies[0], name)?;
+            all.reverse();
+        }
+        let workers = copies.len();
+        search::in_each(copies, |worker, copy| {
+            for (id, trials) in plan.faces.iter().skip(worker).step_by(workers) {
+                let command = watching(copy, trials, "1")?;
+                self.targets.run(copy, id, &command, seconds)?;
+                keep(copy, id)?;
+            }
+            self.place(copy, &Files::new())?;
+            plan.files.keys().try_for_each(|file| copy.write(file, b"")).map(|()| Vec::<()>::new())
+        })
+        .map(drop)
+    }
+
+    /// Gives only tests that pass each time with no mutant, and fail twice with each one that they claim.
+    fn settle(&self, copies: &mut [Copy], order: &Value) -> Result<Written> {
+        let (mut banned, mut proved) = (Vec::<Value>::new(), BTreeSet::new());
+        let mut kept: Option<Vec<Value>> = None;
+        let mut round = 0;
+        loop {
+            round += 1;
+            let mut written: Written =
+                ask(&copies[0], order, json!({"do": "write", "banned": banned, "kept": kept}))?;
+            let (failing, seconds) = self.unsteady(&mut copies[0], &written)?;
+            let claim = |test: &Test, id: &String| (json!(test.checks).to_string(), id.clone());
+            let steady = written.tests.iter().filter(|it| !failing.contains(&it.address));
+            let claims = steady.flat_map(|test| test.kills.iter().map(move |id| (test, id)));
+            let claims = Vec::from_iter(claims.filter(|(test, id)| !proved.contains(&claim(test, id))));
+            let workers = copies.len();
+            proved.extend(search::in_each(copies, |worker, copy| {
+                let mut held = Vec::new();
+                for &(test, id) in claims.iter().skip(worker).step_by(workers) {
+                    self.place(copy, &written.files)?;
+                    let command = copy.only(std::slice::from_ref(&test.address));
+                    held.extend(
+                        self.targets.fails_twice(copy, id, command, seconds)?.then(|| claim(test, id)),
+                    );
+                }
+                Ok(held)
+            })?);
+            for test in &mut written.tests {
+                let holds =
+                    |id: &&String| !failing.contains(&test.address) && proved.contains(&claim(test, id));
+                test.kills = test.kills.iter().filter(holds).cloned().collect();
+            }
+            let (good, bad): (Vec<&Test>, Vec<_>) = written.tests.iter().partition(|it| !it.kills.is_empty());
+            if bad.is_empty() {
+                return Ok(written);
+            }
+            // From then on each round only takes tests away, so the rounds end.
+            kept = (round >= MOST_ROUNDS).then(|| good.iter().flat_map(|it| it.checks.clone()).collect());
+            banned.extend(bad.iter().flat_map(|it| it.checks.clone()));
+            for copy in copies.iter_mut() {
+                written.files.keys().try_for_each(|file| {
+                    copy.write(file, &std::fs::read(self.targets.root.join(file)).unwrap_or_default())
+                })?;
+            }
+        }
+    }
+
+    /// The tests that fail with no mutant: together in either order, or beside the suite. Also the time of a run.
+    fn unsteady(&self, copy: &mut Copy, written: &Written) -> Result<(BTreeSet<Address>, f64)> {
+        let mut tests = Vec::from_iter(written.tests.iter().map(|it| it.address.clone()));
+        let (mut failing, mut seconds, log) = (BTreeSet::new(), 0.0_f64, copy.scratch("replay.log"));
+        for (hash_seed, is_with_suite) in [("3", false), ("4", false), ("5", true)] {
+            if tests.is_empty() || (is_with_suite && !failing.is_empty()) {
+                break;
+            }
+            self.place(copy, &written.files)?;
+            system::tree::create(&log).cannot("write in .mutascope")?;
+            let (mut command, began) =
+                (if is_with_suite { copy.suite() } else { copy.only(&tests) }, Instant::now());
+            let exit = copy.run(command.env("PYTHONHASHSEED", hash_seed), f64::INFINITY, &log)?;
+            seconds = if is_with_suite { seconds } else { seconds.max(began.elapsed().as_secs_f64()) };
+            if exit != Exit::SUCCESS {
+                let said = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()).into_owned();
+                let failures = Vec::from_iter(
+                    said.lines().filter(|it| it.starts_with("FAIL") || it.starts_with("ERROR")),
+                );
+                let is_named = |it: &Address| {
+                    failures.iter().any(|line| {
+                        line.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == it.2)
+                    })
+                };
+                let is_any_named = tests.iter().any(is_named);
+                failing.extend(tests.extract_if(.., |it| !is_any_named || is_named(it)));
+            }
+            tests.reverse();
+        }
+        Ok((failing, seconds))
+    }
+
+    /// A test of the project's own keeps its encoding and its line ends.
+    fn bytes(&self, file: &str, text: &str) -> Vec<u8> {
+        match Source::read(self.targets.root, file).ok().filter(|_| self.folder.is_none()) {
+            Some(source) => source.encode(&text.replace('\n', source.newline())),
+            None => text.into(),
+        }
+    }
+
+    fn place(&self, copy: &mut Copy, files: &Files) -> Result<()> {
+        copy.restore()?;
+        files.iter().try_for_each(|(file, text)| copy.write(file, &self.bytes(file, text)))
+    }
+
+    fn diff(&self, file: &str, text: &str) -> Result<String> {
+        let old = std::fs::read(self.targets.root.join(file)).cannot(format!("read {file}"))?;
+        let (old, new) =
+            (String::from_utf8_lossy(&old), String::from_utf8_lossy(&self.bytes(file, text)).into_owned());
+        let [before, after] =
+            ["a", "b"].map(|side| format!("{side}/{file}{}", if file.contains(' ') { "\t" } else { "" }));
+        Ok(TextDiff::from_lines(&*old, &*new).unified_diff().header(&before, &after).to_string())
+    }
+}
+
+fn ask<T: DeserializeOwned>(copy: &Copy, order: &Value, more: Value) -> Result<T> {
+    let mut answer = None;
+    search::ask(copy, search::AMPLIFY, &search::with(order, more), |it| answer = Some(it))?;
+    answer.ok_or_else(|| Error::Internal("the amplifier gave no answer".into()))
+}

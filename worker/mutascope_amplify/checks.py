@@ -1,0 +1,113 @@
+"""From what trials saw with a mutant and without, to the assertions that tell the two apart."""
+
+import ast
+import datetime
+import json
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from mutascope_worker.boot import workspace
+
+from .views import LONGEST_WHOLE, MESSAGE, literal
+
+#: A trial, its case as JSON, and a step.
+Moment = tuple[str, str, int]
+#: By the number of a call (or -1 for a name) and an expression: its poorness, and each value that it had.
+Sightings = dict[Moment, dict[tuple[int, str], tuple[int, set[str]]]]
+FRAGMENT = 16
+YEAR_SECONDS = 3e7
+
+
+class Check(NamedTuple):
+    trial: str
+    case: str
+    step: int
+    call: int
+    expression: str
+    #: `==`, `in` for a value that holds the literal, or `startswith`.
+    relation: str
+    value: str
+
+
+def read(file: Path) -> Sightings:
+    sightings: Sightings = defaultdict(dict)
+    # A process that was stopped may have left half a line.
+    for line in file.read_bytes().split(b"\n")[:-1] if file.exists() else ():
+        trial, case, step, seen = json.loads(line)
+        if None not in case.values():
+            views = sightings[trial, json.dumps(case), step]
+            for call, expression, value, poorness in seen:
+                views.setdefault((call, expression), (poorness, set()))[1].add(value)
+    return sightings
+
+
+def is_of_this_run(value: str) -> bool:
+    """Two runs in one minute, on one machine, agree on these."""
+    marks = (workspace["folder"], workspace["temporary"], " at 0x", str(datetime.date.today().year))
+    times = (float(it) / scale for it in re.findall(r"\d{10,13}", value) for scale in (1, 1000))
+    return any(it in value for it in marks) or any(abs(it - time.time()) < YEAR_SECONDS for it in times)
+
+
+def telling_part(usual: str, mutated: str) -> tuple[str, str] | None:
+    """For a message or a long text: the words where the two part."""
+    try:
+        own, other = ast.literal_eval(usual), ast.literal_eval(mutated)
+    except (SyntaxError, ValueError):
+        return None
+    if type(own) is not str or type(other) is not str or not own:
+        return None
+    parting = next((at for at, it in enumerate(own) if other[at : at + 1] != it), len(own))
+    start = max(own.rfind(" ", 0, max(parting - 1, 0)) + 1, parting - FRAGMENT)
+    end = own.find(" ", parting + FRAGMENT // 2, parting + 2 * FRAGMENT)
+    part = own[start : end if end > 0 else parting + 2 * FRAGMENT]
+    if part not in other:
+        return "in", literal(part) or ""
+    return ("startswith", literal(part) or "") if start == 0 and not other.startswith(part) else None
+
+
+def telling(usual: Sightings, mutated: Sightings, trials: list[str]) -> Iterator[tuple[int, Check]]:
+    """Each with its poorness. Any check after a step that the mutant never finishes tells it."""
+    for moment, views in usual.items():
+        trial, case, step = moment
+        for (call, expression), (poorness, values) in views.items() if trial in trials else ():
+            (value, *unsteady), seen = values, mutated.get(moment, {}).get((call, expression))
+            other = next(iter(seen[1] - values), None) if seen else ""
+            if unsteady or other is None:
+                continue
+            is_wordy = len(value) > LONGEST_WHOLE or poorness >= MESSAGE
+            relation, value = (is_wordy and telling_part(value, other)) or ("==", value)
+            if len(value) <= 2 * LONGEST_WHOLE and not is_of_this_run(value):
+                is_beside_the_point = moment not in mutated and call < 0
+                poorness += (not seen) + 2 * is_beside_the_point + (len(value) > LONGEST_WHOLE)
+                yield poorness, Check(trial, case, step, call, expression, relation, value)
+
+
+def steady(first: Sightings, second: Sightings) -> Sightings:
+    """What two runs with no mutant both saw, with all the values that they saw."""
+    both: Sightings = {moment: {} for moment in first if moment in second}
+    for moment, views in both.items():
+        for view, (poorness, values) in first[moment].items():
+            if view in second[moment]:
+                views[view] = poorness, values | second[moment][view][1]
+    return both
+
+
+def choose(options: dict[str, dict[Check, int]]) -> dict[Check, list[str]]:
+    """For each mutant one of its best checks, and among those the one that tells the most mutants."""
+    tells: dict[Check, list[str]] = defaultdict(list)
+    for mutant, checks in options.items():
+        for check in checks:
+            tells[check].append(mutant)
+    chosen: dict[Check, list[str]] = {}
+    for mutant, checks in options.items():
+        if checks:
+            best = min(
+                checks,
+                key=lambda it: (checks[it] - (it in chosen), -len(tells[it]), it.step, len(str(it)), it),
+            )
+            chosen.setdefault(best, []).append(mutant)
+    return chosen

@@ -1,0 +1,113 @@
+"""A module of the project's tests, and a new one that has only what some new tests need of it."""
+
+import ast
+import re
+import tokenize
+from copy import copy
+from pathlib import Path
+
+from .text import Function, Text, names_in
+
+HEADER = '''"""Written by mutascope. Each test is one of {file}, with a check that it lacked.
+
+They pin what the code does today. Read each one, and keep it only if that is right.
+"""
+'''
+#: What pytest and unittest look for in a module, though no test names it.
+FOUND_BY_NAME = re.compile(r"pytestmark|pytest_\w+|(setup|teardown)_?(module|function)", re.IGNORECASE)
+
+#: By the name of their class, or "" for none: the texts of some functions.
+NewTests = dict[str, list[str]]
+
+
+def is_test(node: ast.stmt) -> bool:
+    return isinstance(node, Function) and node.name.startswith("test") and "fixture" not in decorators(node)
+
+
+def decorators(node: ast.stmt) -> str:
+    return " ".join(map(ast.unparse, getattr(node, "decorator_list", ())))
+
+
+def bound_by(node: ast.stmt) -> set[str]:
+    """Empty for a statement that may be there for its effect."""
+    match node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            return {name, *re.findall(r"fixture\(.*name='(\w+)'", decorators(node))}
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return {name}
+    return set()
+
+
+class Module:
+    def __init__(self, file: str) -> None:
+        with tokenize.open(file) as source:
+            self.file, self.source = file, Text(source.read())
+        self.classes = {it.name: it for it in self.source.body if isinstance(it, ast.ClassDef)}
+        self.keeps_all_imports = False
+
+    def find(self, owner: str, name: str) -> Function | None:
+        """A method may come from a base class in the same file."""
+        if owner and owner not in self.classes:
+            return None
+        block = self.classes[owner].body if owner else self.source.body
+        own = [it for it in block if isinstance(it, Function) and it.name == name]
+        bases = [ast.unparse(it) for it in self.classes[owner].bases] if owner else []
+        inherited = (self.find(base, name) for base in bases if base != owner)
+        return own[-1] if own else next(filter(None, inherited), None)
+
+    def excerpt(self, tests: NewTests, folder: Path, imports: list[str]) -> str:
+        """`folder` is where it will lie. `imports` are those that the new tests add."""
+        others = [
+            it for it in self.source.body[bool(ast.get_docstring(self.source.tree)) :] if not is_test(it)
+        ]
+        texts = {it: self.without_tests(it, tests) for it in others if "__main__" not in names_in(it)}
+        loose = tests.get("", [])
+        needed = set(tests).union(*(names_in(ast.parse(it)) for it in loose))
+        kept: set[ast.stmt] = set()
+        while more := {it for it in texts if it not in kept and self.is_needed(it, needed)}:
+            kept |= more
+            needed = needed.union(*(names_in(ast.parse(texts[it])) for it in more))
+        text, last_line, was_import = HEADER.format(file=self.file), 0, False
+        for node in filter(kept.__contains__, others):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                if piece := self.narrowed(node, needed, folder):
+                    lines = self.source.lines[last_line : node.lineno - 1]
+                    text += "\n" * (not was_import or "\n" in lines) + piece
+                    last_line, was_import = node.end_lineno or 0, True
+                continue
+            text += "\n" * (1 if was_import and not hasattr(node, "body") else 2) + texts[node]
+            was_import = False
+        return text + "".join(f"\n\n{it}" for it in [*imports, *loose])
+
+    def is_needed(self, node: ast.stmt, needed: set[str]) -> bool:
+        names = bound_by(node)
+        is_implicit = "autouse=True" in decorators(node) or any(map(FOUND_BY_NAME.fullmatch, names))
+        return not names or is_implicit or not names.isdisjoint(needed)
+
+    def without_tests(self, node: ast.stmt, tests: NewTests) -> str:
+        source = self.source
+        if not isinstance(node, ast.ClassDef) or not (node.name in tests or any(map(is_test, node.body))):
+            return source.lines_of(node)
+        head = source.text[source.line_span(node)[0] : source.line_span(node.body[0])[0]].rstrip()
+        members = [source.lines_of(it) for it in node.body if not is_test(it)] + tests.get(node.name, [])
+        return f"{head}\n" + "\n".join(members or [f"{source.indent(node.body[0])}pass\n"])
+
+    def narrowed(self, node: ast.Import | ast.ImportFrom, needed: set[str], folder: Path) -> str:
+        """A comment on an import says that it is there for its effect, as a fixture's is."""
+        written, new = self.source.lines_of(node), copy(node)
+        if (
+            not self.keeps_all_imports
+            and "noqa" not in written
+            and getattr(node, "module", "") != "__future__"
+        ):
+            new.names = [
+                it for it in node.names if (it.asname or it.name.partition(".")[0]) in needed | {"*"}
+            ]
+        home = Path(self.file).parent
+        if isinstance(new, ast.ImportFrom) and new.level and folder != home:
+            package = [it.name for it in [home, *home.parents] if (it / "__init__.py").exists()][::-1]
+            new.module = ".".join(filter(None, [*package[: len(package) - new.level + 1], new.module]))
+            new.level = 0
+        if ast.dump(new) == ast.dump(node):
+            return written
+        return f"{ast.unparse(new)}\n" if new.names else ""

@@ -1,0 +1,171 @@
+"""The expressions by which a test could check a value, with public names only."""
+
+import datetime
+import decimal
+import enum
+import inspect
+import json
+import logging
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+from unittest import TestCase
+
+from mutascope_worker.boot import project_file
+
+#: An expression, the literal that it equals, and how poor a thing to check it is.
+View = tuple[str, str, int]
+#: The same, with the value itself, and only what it adds to its parent's poorness.
+Part = tuple[str, Any, int]
+
+MOST_VIEWS, MOST_ITEMS, DEEPEST = 300, 6, 4
+LONGEST_WHOLE, LONGEST_TEXT = 60, 20_000
+MESSAGE, SHOWN = 5, 3
+#: Their values depend on what ran before.
+COUNTED = re.compile(r"(.*_)?(id|pk)")
+#: Of a library's object only these are read: what every web client's response and every process's result has.
+READABLE = ("status_code", "location", "data", "json", "text", "content", "exit_code", "output", "stdout")
+
+
+def literal(value: Any) -> str | None:
+    kind = type(value)
+    if kind is str:
+        return (
+            json.dumps(value, ensure_ascii=False) if value.replace("\n", "").isprintable() else ascii(value)
+        )
+    if value is None or kind in (bool, int, bytes) or (kind is float and math.isfinite(value)):
+        return repr(value)
+    if kind not in (list, tuple, dict, set) or len(value) > 2 * MOST_ITEMS:
+        return None
+    items = list(map(literal, [it for pair in value.items() for it in pair] if kind is dict else value))
+    texts = list(filter(None, items))
+    if len(texts) < len(items):
+        return None
+    if kind is dict:
+        return "{" + ", ".join(map(": ".join, zip(texts[::2], texts[1::2], strict=True))) + "}"
+    if kind is set:
+        return "{" + ", ".join(sorted(texts)) + "}" if texts else None
+    return f"[{', '.join(texts)}]" if kind is list else f"({', '.join(texts)}{',' * (len(texts) == 1)})"
+
+
+def views(name: str, value: Any) -> list[View]:
+    """The nearest come first. Whatever raises as it is looked at is left out."""
+    found: list[View] = []
+    level: list[Part] = [(name, value, 0)]
+    for _ in range(DEEPEST):
+        deeper: list[Part] = []
+        for expression, thing, poorness in level[:MOST_VIEWS]:
+            with suppress(Exception):
+                text = literal(thing)
+                if text and len(text) <= (LONGEST_TEXT if type(thing) in (str, bytes) else LONGEST_WHOLE):
+                    found.append((expression, text, poorness))
+                    continue
+                for part, inner, more in parts(expression, thing):
+                    deeper.append((part, inner, poorness + more))
+        level = deeper
+    return found[:MOST_VIEWS]
+
+
+def is_a(thing: object, module: str, name: str) -> bool:
+    return issubclass(type(thing), getattr(sys.modules.get(module), name, ()))
+
+
+def is_projects(kind: type | ModuleType) -> bool:
+    module = kind if isinstance(kind, ModuleType) else sys.modules.get(kind.__module__)
+    return bool(project_file(getattr(module, "__file__", None)))
+
+
+def attempt(expression: str, get: Callable[[], Any], poorness: int = 1) -> Iterator[Part]:
+    with suppress(Exception):
+        yield expression, get(), poorness
+
+
+def parts(name: str, thing: Any) -> Iterator[Part]:
+    if isinstance(thing, str):
+        yield name, str.__str__(thing) + "", 0
+    elif isinstance(thing, enum.Enum):
+        yield f"{name}.name", thing.name, 0
+    elif isinstance(thing, decimal.Decimal | datetime.date | datetime.time | datetime.timedelta):
+        yield f"str({name})", str(thing), 1
+    elif is_a(thing, "unittest.mock", "NonCallableMock"):
+        yield from parts_of_mock(name, thing)
+    elif isinstance(thing, Mapping):
+        keys = [(text, it) for it in islice(thing, 10 * MOST_ITEMS) if (text := literal(it))]
+        yield from ((f"{name}[{text}]", thing[it], 1) for text, it in keys if not COUNTED.fullmatch(str(it)))
+        yield f"len({name})", len(thing), 2
+    elif isinstance(thing, list | tuple | set | frozenset):
+        yield f"len({name})", len(thing), 1
+        if isinstance(thing, list | tuple):
+            yield from ((f"{name}[{at}]", it, 1) for at, it in enumerate(thing[:MOST_ITEMS]))
+    elif isinstance(thing, Path):
+        yield from parts_of_path(name, thing)
+    elif is_a(thing, "pytest", "LogCaptureFixture"):
+        yield f"{name}.records", thing.records, 0
+    elif isinstance(thing, logging.LogRecord):
+        yield from [
+            (f"{name}.levelname", thing.levelname, 1),
+            (f"{name}.getMessage()", thing.getMessage(), MESSAGE),
+        ]
+    elif is_a(thing, "pytest", "ExceptionInfo"):
+        yield f"{name}.value", thing.value, 0
+    elif is_a(thing, "unittest.case", "_AssertRaisesContext"):
+        yield f"{name}.exception", thing.exception, 0
+    elif is_a(thing, "django.db.models", "QuerySet"):
+        yield f"{name}.count()", thing.all().count(), 1
+        yield f"[str(row) for row in {name}]", list(map(str, thing.all()[: 3 * MOST_ITEMS])), SHOWN
+    elif not inspect.isroutine(thing) and not isinstance(thing, type):
+        yield from parts_of_object(name, thing)
+
+
+def parts_of_mock(name: str, mock: Any) -> Iterator[Part]:
+    yield f"{name}.call_count", mock.call_count, 1
+    if mock.call_args:
+        yield f"{name}.call_args.args", mock.call_args.args, 1
+        yield f"{name}.call_args.kwargs", dict(mock.call_args.kwargs), 1
+    called = [child for child, *_ in mock.method_calls if child.isidentifier()]
+    yield from ((f"{name}.{child}", getattr(mock, child), 0) for child in dict.fromkeys(called))
+
+
+def parts_of_path(name: str, path: Path) -> Iterator[Part]:
+    yield from [(f"{name}.name", path.name, 2), (f"{name}.exists()", path.exists(), 1)]
+    if path.is_dir():
+        entries = sorted(islice(path.iterdir(), 3 * MOST_ITEMS))
+        yield f"sorted(entry.name for entry in {name}.iterdir())", [it.name for it in entries], 1
+        yield from ((f"({name} / {literal(it.name)})", it, 1) for it in entries[:MOST_ITEMS])
+    elif path.is_file() and path.stat().st_size < LONGEST_TEXT:
+        yield from attempt(f"{name}.read_text()", path.read_text)
+
+
+def parts_of_object(name: str, thing: Any) -> Iterator[Part]:
+    kinds = [it for it in type(thing).__mro__ if is_projects(it)]
+    if isinstance(thing, ModuleType):
+        names = [it for it, value in vars(thing).items() if is_projects(thing) and not callable(value)]
+        names = [it for it in names if not inspect.ismodule(vars(thing)[it])]
+    else:
+        described = [
+            it for kind in kinds for it, value in vars(kind).items() if inspect.isdatadescriptor(value)
+        ]
+        names = [*getattr(thing, "__dict__", ()), *described] if kinds else []
+        names += [it for it in READABLE if inspect.getattr_static(thing, it, None) is not None]
+    for attribute in dict.fromkeys(names):
+        if attribute.isidentifier() and attribute[0] != "_" and not COUNTED.fullmatch(attribute):
+            for part, value, more in attempt(f"{name}.{attribute}", partial(getattr, thing, attribute)):
+                yield from (
+                    attempt(f"{part}()", value)
+                    if attribute == "json" and callable(value)
+                    else [(part, value, more)]
+                )
+    if isinstance(thing, TestCase | ModuleType):
+        return
+    yield f"type({name}).__name__", type(thing).__name__, SHOWN
+    if isinstance(thing, BaseException) or any("__str__" in vars(it) for it in kinds):
+        yield f"str({name})", str(thing), MESSAGE if isinstance(thing, BaseException) else SHOWN
+    if any("__len__" in vars(it) for it in kinds):
+        yield f"len({name})", len(thing), 1

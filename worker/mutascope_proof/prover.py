@@ -1,0 +1,129 @@
+"""Asks Z3 whether a function and its mutant can end differently."""
+
+import ast
+import subprocess
+from typing import NamedTuple
+
+from .expressions import BUILT_INS, RUNNING, State
+from .statements import RAISED, RETURNED, Executor, assigned_in, is_same
+from .terms import Script, Sort, Unprovable, Value
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+#: Z3's own count of its work, which unlike time is the same in every run.
+EFFORT = 2_000_000
+#: With one of these, variables can be read or set without being named.
+LOOPHOLES = {"locals", "vars", "eval", "exec", "dir", "_getframe", "currentframe", "f_locals", "breakpoint"}
+SCOPES = (Function, ast.Lambda, ast.ClassDef, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
+ANNOTATED: dict[str, Sort] = {"int": "Int", "bool": "Bool"}
+
+
+class Proof(NamedTuple):
+    reason: str
+    #: Whether it holds only if each argument has exactly the type of its annotation.
+    needs_annotations: bool
+
+
+def changed_function(old: ast.AST, new: ast.AST) -> tuple[Function, Function]:
+    """The innermost one whose body holds all of the change."""
+    found = None
+    while type(old) is type(new):
+        parts = [list(ast.iter_child_nodes(it)) for it in (old, new)]
+        if isinstance(old, Function) and isinstance(new, Function):
+            heads = [[it.name, it.args, it.decorator_list, it.returns] for it in (old, new)]
+            if not is_same(*heads):
+                break
+            found = old, new
+        changed = [pair for pair in zip(*parts, strict=False) if not is_same(*pair)]
+        if len(parts[0]) != len(parts[1]) or len(changed) != 1:
+            break
+        old, new = changed[0]
+    if not found:
+        raise Unprovable
+    return found
+
+
+def scope_of(function: Function) -> tuple[set[str], int]:
+    """The names that it binds or declares, and whether it is a generator."""
+    declared = {
+        f"{it} outside"
+        for node in ast.walk(function)
+        if isinstance(node, ast.Global | ast.Nonlocal)
+        for it in node.names
+    }
+    return assigned_in(function) | declared, sum(
+        isinstance(it, ast.Yield | ast.YieldFrom) for it in ast.walk(function)
+    )
+
+
+def own_variables(function: Function) -> list[str]:
+    """An inner scope may read or set a name at any time, so none that it has counts."""
+    nodes = [it for statement in function.body for it in ast.walk(statement)]
+    words = {getattr(it, "id", None) or getattr(it, "attr", None) for it in nodes}
+    if words & LOOPHOLES or any(isinstance(it, ast.NamedExpr) for it in nodes):
+        raise Unprovable
+    shared = {
+        it.id
+        for node in nodes
+        if isinstance(node, SCOPES)
+        for it in ast.walk(node)
+        if isinstance(it, ast.Name)
+    }
+    shared |= {name for it in nodes if isinstance(it, ast.Global | ast.Nonlocal) for name in it.names}
+    arguments = {it.arg for it in ast.walk(function.args) if isinstance(it, ast.arg)}
+    return sorted((assigned_in(ast.Module(function.body, [])) | arguments) - shared)
+
+
+def unshadowed(module: ast.Module) -> set[str]:
+    taken = assigned_in(module) | {it.arg for it in ast.walk(module) if isinstance(it, ast.arg)}
+    return set() if "*" in taken else BUILT_INS - taken
+
+
+def question(pair: tuple[Function, Function], built_ins: set[str], trusts_annotations: bool) -> str:
+    old, new = pair
+    if scope_of(old) != scope_of(new) or own_variables(old) != own_variables(new):
+        raise Unprovable
+    script, given = Script(), old.args
+    named = [*given.posonlyargs, *given.args, *given.kwonlyargs]
+    sorts = {
+        it.arg: ANNOTATED.get(getattr(it.annotation, "id", ""), "Object")
+        for it in named
+        if trusts_annotations
+    }
+    sort_of = {name: sorts.get(name, "Object") for name in own_variables(old)}
+    variables = {name: Value(sort, script.unknown(sort)) for name, sort in sort_of.items()}
+    bound = frozenset(it.arg for it in [*named, given.vararg, given.kwarg] if it and it.arg in variables)
+    executor = Executor(script, State(script.unknown("World"), variables, bound), built_ins)
+    *blocks, ends_function = executor.descend(old.body, new.body)
+    start, ends = executor.state, []
+    for block in blocks:
+        executor.state = start.copy()
+        executor.run([*block, *[ast.Return(None)] * ends_function])
+        ends.append(executor.state)
+    script.assume(f"(not {are_alike(ends[0], ends[1], executor.is_guarded)})")
+    return "\n".join([f"(set-option :rlimit {EFFORT})", *script.lines, "(check-sat)"])
+
+
+def are_alike(one: State, other: State, is_guarded: bool) -> str:
+    variables = " ".join(
+        f"(= {it.boxed} {other.variables[name].boxed})" for name, it in one.variables.items()
+    )
+    has_left = "false" if is_guarded else f"(or (= {one.exit} {RETURNED}) (= {one.exit} {RAISED}))"
+    results = f"(or (= {one.exit} {RUNNING}) (= {one.result.boxed} {other.result.boxed}))"
+    courses = f"(= {one.world} {other.world}) (= {one.exit} {other.exit})"
+    return f"(and {courses} {results} (or {has_left} (and true {variables})))"
+
+
+def prove(original: str | bytes, mutated: str | bytes, z3: str) -> Proof | None:
+    module = ast.parse(original)
+    try:
+        pair = changed_function(module, ast.parse(mutated))
+        certain, hopeful = (question(pair, unshadowed(module), it) for it in (False, True))
+    except (Unprovable, RecursionError):
+        return None
+    for script in dict.fromkeys([certain, hopeful]):
+        if subprocess.run([z3, "-in"], input=script, capture_output=True, text=True).stdout.split() == [
+            "unsat"
+        ]:
+            reason = f"Z3 shows that `{pair[0].name}` makes the same calls and gives the same result with it"
+            return Proof(reason, script is not certain)
+    return None
