@@ -1,3 +1,4 @@
+import gc
 import importlib
 import os
 import sys
@@ -36,6 +37,9 @@ def load(workspace):
         with open(os.path.join(workspace["copy"], f"{name}.py"), "w") as file:
             file.write(textwrap.dedent(source).lstrip("\n"))
         importlib.invalidate_caches()
-        return importlib.import_module(name)
+        module = importlib.import_module(name)
+        # The free-threaded build keeps a function that nothing refers to until then.
+        gc.collect()
+        return module
 
     return written

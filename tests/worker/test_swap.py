@@ -55,7 +55,7 @@ def test_what_only_an_import_could_give_is_refused(load, source, mutant):
 
 
 def test_a_digest_depends_on_what_code_does_and_not_on_where_it_is():
-    assert digest("def f(): return 1 + 1") == digest("\n\ndef f(): return 2")
+    assert digest("def f(): return (a if True else b)") == digest("\n\ndef f():\n  return a if True else b")
     others = ["return 1", "return 1.0", "return True", "return a", "return b", "yield 1", "return lambda: 2"]
     assert len({digest(f"def f(): {it}")["digest"] for it in others}) == len(others)
     assert "outside" in digest("def f(): break")["error"]

@@ -1,4 +1,9 @@
-from .host import Host
+from . import bytecode
+
+# Before the worker's own modules load, since they have no `.pyc` files either.
+bytecode.cache_modules()
+
+from .host import Host  # noqa: E402
 
 host = Host.start()
 if host.begun.is_script:

@@ -44,7 +44,6 @@ class Host:
     def start(cls) -> "Host":
         host = cls()
         host.arrive(Point("start"))
-        bytecode.cache_modules()
         probes.count_in_this_process()
         sys.addaudithook(host.audit)
         host.is_listening = host.is_tracing or isinstance(host.order, Advance)

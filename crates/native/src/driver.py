@@ -32,7 +32,8 @@ def create(folder: str) -> None:
     venv.create(folder, symlinks=os.name != "nt")
     (packages,) = Path(folder).glob("Lib/site-packages" if os.name == "nt" else "lib/*/site-packages")
     # Plain paths leave the user's .pth files unread: an editable install could rebuild in the user's tree.
-    (packages / "user.pth").write_bytes(b"\n".join(map(os.fsencode, site_packages())))
+    # Python reads the file in the locale's encoding.
+    (packages / "user.pth").write_text(f"import sys; sys.path.extend({site_packages()!a})", "ascii")
 
 
 def missing(*requirements: str) -> list[str]:

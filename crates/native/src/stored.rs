@@ -27,8 +27,9 @@ pub fn save_bytes(path: &Path, bytes: &[u8]) -> Result<()> {
         fs::create_dir_all(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
+        // On Windows `persist` fails on long paths, and while a virus scanner has the old file open.
+        let written = file.into_temp_path();
+        fs::rename(&written, path)
     };
     write().cannot(format!("write {}", path.display()))
 }

@@ -55,7 +55,8 @@ impl Interpreter {
                 program.display()
             ))
         };
-        let mut command = Command::new(&program);
+        // Windows would look beside this program first, and find the Python of a tool such as uvx.
+        let mut command = Command::new(which::which(&program).unwrap_or_else(|_| program.clone()));
         command
             .args(["-B", "-c", include_str!("../../../worker/describe.py")])
             .current_dir(root)

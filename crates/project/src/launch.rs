@@ -61,7 +61,11 @@ pub fn settle(invocation: &mut Invocation, tree: &Tree, interpreter: &Interprete
             (invocation.test_command, invocation.pytest_args) = (None, words[2..].into())
         }
         Launch::Pytest(arguments) if is_tested_by_django(tree, interpreter, &arguments) => {
-            let labels = shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default();
+            let labels = match cfg!(windows) {
+                // The one kind of quotes that cmd and a POSIX shell both know.
+                true => Vec::from_iter(arguments.iter().map(|it| format!("\"{it}\""))).join(" "),
+                false => shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default(),
+            };
             invocation.test_command = Some(format!("{DJANGO_COMMAND} {labels}").trim_end().into());
         }
         _ => {}

@@ -330,7 +330,8 @@ impl<'a> Runner<'a> {
         })?;
         let how = match status {
             Some(0) | None => passed_limit,
-            Some(129..) => Some(How::Crash),
+            // A shell's status for a signal, or Windows' for an exception.
+            Some(129.. | ..0) => Some(How::Crash),
             Some(_) => Some(How::Assertion),
         };
         let failure = how.map(|how| Failure {

@@ -12,7 +12,10 @@ pub trait RealPath {
 
 impl RealPath for Path {
     fn real(&self) -> io::Result<PathBuf> {
-        dunce::canonicalize(self)
+        let real = dunce::canonicalize(self)?;
+        // dunce leaves it on a network share, to which a mapped drive leads too.
+        let shared = real.to_str().and_then(|it| it.strip_prefix(r"\\?\UNC")).map(|it| format!(r"\{it}"));
+        Ok(shared.map_or(real, PathBuf::from))
     }
 }
 

@@ -54,8 +54,10 @@ impl<'a> Workspace<'a> {
         let base =
             project.moved_to(folder.join("copy").join(project.top.file_name().unwrap_or("project".as_ref())));
         let copy = base.root.clone();
+        // A socket's path may have 104 bytes on macOS, and the user's own temporary folder takes half of them.
+        let short = if cfg!(target_os = "macos") { "/tmp".into() } else { std::env::temp_dir() };
         let (site, _temporary) =
-            (folder.join("site"), tempfile::Builder::new().prefix("mutascope-").tempdir()?);
+            (folder.join("site"), tempfile::Builder::new().prefix("mutascope-").tempdir_in(short)?);
         let temporary = _temporary.path().real()?;
         let folders = origin.tree.folders.iter().map(|it| base.path(it));
         [copy.clone(), site.clone(), temporary.join("tmp")]

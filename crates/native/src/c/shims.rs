@@ -116,7 +116,8 @@ fn compilers(stage: &mut Stage) -> BTreeMap<String, PathBuf> {
 
     for (variable, default) in &stage.environment.interpreter.compilers {
         let given = stage.variable(variable).map(|value| value.to_string_lossy().into_owned());
-        let mut words = shlex::split(given.as_ref().unwrap_or(default)).unwrap_or_default();
+        let line = given.as_ref().unwrap_or(default).replace(std::path::MAIN_SEPARATOR, "/");
+        let mut words = shlex::split(&line).unwrap_or_default();
         let name_of = |word: &str| {
             word.rsplit(std::path::is_separator)
                 .next()

@@ -9,6 +9,8 @@ use super::call::{Call, Ruling};
 use super::rights::{Right, Rights};
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
+/// A sandbox refuses programs that run as root. `ps` is one, and writes nothing.
+const PROFILE: &str = r#"(version 1)(allow default)(deny file-write*)(allow process-exec (with no-sandbox) (literal "/bin/ps"))"#;
 /// The system's own libraries write to devices, and to caches under the second, where no hook sees them.
 const SYSTEM_FOLDERS: [&str; 2] = ["/dev", "/private/var/folders"];
 
@@ -50,8 +52,7 @@ impl Confinement {
         if !confines() {
             return Ok(command);
         }
-        let (mut confined, mut profile) =
-            (Command::new(PROGRAM), String::from("(version 1)(allow default)(deny file-write*)"));
+        let (mut confined, mut profile) = (Command::new(PROGRAM), String::from(PROFILE));
         // As parameters, paths can't be taken for a part of the profile.
         for (number, path) in self.0.iter().enumerate() {
             profile += &format!("(allow file-write* (subpath (param \"P{number}\")))");

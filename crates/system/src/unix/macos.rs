@@ -1,7 +1,8 @@
 //! What libproc tells of processes.
 
+use std::io::Read;
 use std::mem::MaybeUninit;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use mach2::mach_time::{mach_timebase_info, mach_timebase_info_data_t};
@@ -50,9 +51,12 @@ pub fn children(process: u32) -> Vec<u32> {
 /// `T` is the struct that `flavor` names.
 fn info<T>(process: u32, flavor: i32) -> Option<T> {
     let (mut info, bytes) = (MaybeUninit::<T>::uninit(), size_of::<T>() as i32);
+    // Without this, a process that has ended and is not yet reaped is not found, though it can be signalled.
+    let finds_the_ended = u64::from(flavor == libc::PROC_PIDTBSDINFO);
     // SAFETY: the struct is read only if the call says that it has filled all of it.
     unsafe {
-        (libc::proc_pidinfo(process as i32, flavor, 0, info.as_mut_ptr().cast(), bytes) == bytes)
+        (libc::proc_pidinfo(process as i32, flavor, finds_the_ended, info.as_mut_ptr().cast(), bytes)
+            == bytes)
             .then(|| info.assume_init())
     }
 }
@@ -104,5 +108,7 @@ pub(crate) fn is_listener_among(port: u16, processes: &[u32]) -> Option<bool> {
     let listed = Vec::from_iter(processes.iter().map(u32::to_string)).join(",");
     let mut lsof = Command::new("/usr/sbin/lsof");
     lsof.args(["-t", "-a", "-p", &listed, &format!("-iTCP:{port}"), "-sTCP:LISTEN"]);
-    Some(lsof.output().is_ok_and(|it| !it.stdout.is_empty()))
+    // The supervisor reaps all its children in one place, so waiting for this one would fail.
+    let output = lsof.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok().and_then(|it| it.stdout);
+    Some(output.is_some_and(|mut it| it.read_exact(&mut [0]).is_ok()))
 }

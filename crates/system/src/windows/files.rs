@@ -1,7 +1,7 @@
 use std::fs::{self, File, Metadata};
-use std::io;
+use std::io::{self, Seek};
 use std::os::windows::fs::{FileTypeExt, MetadataExt, symlink_dir, symlink_file};
-use std::os::windows::io::AsRawHandle;
+use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::path::{Component, Path, PathBuf, Prefix};
 use std::ptr::null_mut;
 use std::time::{Duration, Instant};
@@ -24,7 +24,16 @@ pub fn append_to(file: &Path) -> io::Result<File> {
     if file.is_symlink() {
         return Err(io::Error::other("it is a link"));
     }
-    File::options().create(true).append(true).open(file)
+    // NUL passes for a terminal, so tests would take other branches than they did with a log.
+    if file == Path::new(NOWHERE) {
+        let (mut output, input) = io::pipe()?;
+        std::thread::spawn(move || io::copy(&mut output, &mut io::sink()));
+        return Ok(OwnedHandle::from(input).into());
+    }
+    // MSYS and Cygwin programs can't write to a file that is open only for appending.
+    let mut file = File::options().create(true).write(true).truncate(false).open(file)?;
+    file.seek(io::SeekFrom::End(0))?;
+    Ok(file)
 }
 
 /// Most users may not make symbolic links. Then a junction stands in for one to a folder, and a copy for one
@@ -111,9 +120,5 @@ pub fn resolve(_process: u32, path: &Path, follows_last: bool) -> Option<PathBuf
     let beside = || Some(path.parent()?.real().ok()?.join(path.file_name()?));
     let real = if follows_last || !path.is_symlink() { path.real().ok().or_else(beside) } else { beside() }?;
     // A long path keeps its `\\?\`, and must still be seen to lie in a folder whose own path is short.
-    let text = real.to_string_lossy();
-    Some(
-        text.strip_prefix(r"\\?\UNC")
-            .map_or_else(|| text.trim_start_matches(r"\\?\").into(), |it| format!(r"\{it}").into()),
-    )
+    Some(real.to_string_lossy().trim_start_matches(r"\\?\").into())
 }

@@ -5,7 +5,7 @@ use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::ptr::{from_mut, from_ref, null, null_mut};
 
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
     JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION,
     JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation, JobObjectBasicProcessIdList,
     JobObjectExtendedLimitInformation, OpenJobObjectW, QueryInformationJobObject, SetInformationJobObject,
@@ -45,11 +45,16 @@ pub fn enter() -> io::Result<OwnedHandle> {
     }
 }
 
+fn job_of(supervisor: u32) -> io::Result<OwnedHandle> {
+    // SAFETY: the name outlives the call, and the handle is new.
+    unsafe { owned(OpenJobObjectW(JOB_OBJECT_QUERY, 0, name(supervisor, "job").as_ptr())) }
+}
+
 /// `T` is the struct that `class` names.
 fn query<T>(supervisor: u32, class: i32, answer: &mut T) -> io::Result<()> {
-    // SAFETY: it writes no more than the bytes that it is told of, and the handle is new.
+    let job = job_of(supervisor)?;
+    // SAFETY: it writes no more than the bytes that it is told of.
     unsafe {
-        let job = owned(OpenJobObjectW(JOB_OBJECT_QUERY, 0, name(supervisor, "job").as_ptr()))?;
         checked(QueryInformationJobObject(
             job.as_raw_handle(),
             class,
@@ -108,7 +113,14 @@ pub fn thread_count(_process: u32) -> usize {
 
 /// Whether a process is one that the supervised command started.
 pub fn is_own_target(target: i32) -> bool {
-    descendants(std::process::id()).contains(&(target as u32))
+    // The job's list would not do: it lacks a process that has ended, which its parent may still try to end.
+    let (supervisor, mut is_member) = (std::process::id(), 0);
+    let asked = open_process(target as u32, PROCESS_QUERY_LIMITED_INFORMATION).and_then(|process| {
+        let job = job_of(supervisor)?;
+        // SAFETY: both handles are open, and it only sets the flag.
+        checked(unsafe { IsProcessInJob(process.as_raw_handle(), job.as_raw_handle(), &mut is_member) })
+    });
+    asked.is_ok() && is_member != 0 && target as u32 != supervisor
 }
 
 /// The `errno` that ending this process would fail with.
