@@ -68,6 +68,13 @@ def test_an_annotation_is_no_certainty():
             "False",
         ),
         ("def f(a):\n    return len(a) > -1\n", "len(a) > -1", "True"),
+        ("def f(a):\n    top = 5\n    g(top > 0)\n    return a.query('x > @top')\n", "= 5", "= 6"),
+        ("def f(a):\n    __tracebackhide__ = True\n    g(a)\n", "True", "False"),
+        ("def f(a):\n    v = g(a)\n    h(v)\n    if len(a) > 0:\n        v = None\n    h(a)\n", "> 0", "> 1"),
+        ("def f(me):\n    if len(me) > 0:\n        me = 1\n    return super().g()\n", "> 0", ">= 0"),
+        ("def f():\n    'Some words.'\n", "Some", "Other"),
+        pytest.param(f"def f():\n    return 0x{'f' * 4000} > 1\n", "> 1", "< 1", id="huge"),
+        pytest.param(f"def f(a):\n    return 1{' + a' * 5000}\n", "1", "2", id="deep"),
     ],
 )
 def test_what_only_looks_harmless_is_not(source, old, new):

@@ -1,6 +1,7 @@
 """Asks Z3 whether a function and its mutant can end differently."""
 
 import ast
+import re
 import subprocess
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ EFFORT = 2_000_000
 #: With one of these, variables can be read or set without being named.
 LOOPHOLES = {"locals", "vars", "eval", "exec", "dir", "_getframe", "currentframe", "f_locals", "breakpoint"}
 SCOPES = (Function, ast.Lambda, ast.ClassDef, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
+#: From Python 3.12 on, `type` statements read names later too.
+ALIAS = getattr(ast, "TypeAlias", ast.Lambda)
 ANNOTATED: dict[str, Sort] = {"int": "Int", "bool": "Bool"}
 
 
@@ -64,13 +67,24 @@ def own_variables(function: Function) -> list[str]:
     shared = {
         it.id
         for node in nodes
-        if isinstance(node, SCOPES)
+        if isinstance(node, (*SCOPES, ALIAS))
         for it in ast.walk(node)
         if isinstance(it, ast.Name)
     }
     shared |= {name for it in nodes if isinstance(it, ast.Global | ast.Nonlocal) for name in it.names}
     arguments = {it.arg for it in ast.walk(function.args) if isinstance(it, ast.arg)}
-    return sorted((assigned_in(ast.Module(function.body, [])) | arguments) - shared)
+    variables = assigned_in(ast.Module(function.body, [])) | arguments
+    return sorted(variables - shared - read_through_the_frame(function, nodes, variables))
+
+
+def read_through_the_frame(function: Function, nodes: list[ast.AST], variables: set[str]) -> set[str]:
+    """What a callee may find in its caller's frame, as `super()` and pandas' `query("x > @limit")` do."""
+    loaded = {it.id for it in nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Load)}
+    code = nodes if ast.get_docstring(function) is None else nodes[2:]
+    texts = [it.value for it in code if isinstance(it, ast.Constant) and isinstance(it.value, str)]
+    first = [it.arg for it in [*function.args.posonlyargs, *function.args.args][:1] if "super" in loaded]
+    mangled = [it for it in variables if "__" in it]
+    return {*re.findall(r"\w+", " ".join(texts)), *first, *mangled, *(variables - loaded)}
 
 
 def unshadowed(module: ast.Module) -> set[str]:
@@ -81,6 +95,8 @@ def unshadowed(module: ast.Module) -> set[str]:
 def question(pair: tuple[Function, Function], built_ins: set[str], trusts_annotations: bool) -> str:
     old, new = pair
     if scope_of(old) != scope_of(new) or own_variables(old) != own_variables(new):
+        raise Unprovable
+    if ast.get_docstring(old, clean=False) != ast.get_docstring(new, clean=False):
         raise Unprovable
     script, given = Script(), old.args
     named = [*given.posonlyargs, *given.args, *given.kwonlyargs]
@@ -93,6 +109,7 @@ def question(pair: tuple[Function, Function], built_ins: set[str], trusts_annota
     variables = {name: Value(sort, script.unknown(sort)) for name, sort in sort_of.items()}
     bound = frozenset(it.arg for it in [*named, given.vararg, given.kwarg] if it and it.arg in variables)
     executor = Executor(script, State(script.unknown("World"), variables, bound), built_ins)
+    executor.empty = {it.term for name, it in variables.items() if name not in bound}
     *blocks, ends_function = executor.descend(old.body, new.body)
     start, ends = executor.state, []
     for block in blocks:
@@ -114,11 +131,12 @@ def are_alike(one: State, other: State, is_guarded: bool) -> str:
 
 
 def prove(original: str | bytes, mutated: str | bytes, z3: str) -> Proof | None:
-    module = ast.parse(original)
     try:
+        module = ast.parse(original)
         pair = changed_function(module, ast.parse(mutated))
         certain, hopeful = (question(pair, unshadowed(module), it) for it in (False, True))
-    except (Unprovable, RecursionError):
+    # Python refuses to print a huge integer, or to go through a very deep expression.
+    except (Unprovable, RecursionError, ValueError, MemoryError):
         return None
     for script in dict.fromkeys([certain, hopeful]):
         if subprocess.run([z3, "-in"], input=script, capture_output=True, text=True).stdout.split() == [

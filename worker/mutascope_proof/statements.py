@@ -25,6 +25,9 @@ def assigned_in(node: ast.AST, but: Container[ast.AST] = ()) -> set[str]:
 
 
 class Executor(Evaluator):
+    #: What stands for the values of variables that have none yet.
+    empty: Container[str] = ()
+
     def run(self, block: list[ast.stmt]) -> None:
         for statement in block:
             before = self.state.copy()
@@ -34,6 +37,10 @@ class Executor(Evaluator):
                 self.merge(f"(= {before.exit} {RUNNING})", self.state, before)
 
     def assign(self, name: str, value: Value) -> None:
+        old = self.state.variables[name]
+        if old.sort == "Object" and old.term not in self.empty and not old.term.startswith("(named "):
+            # It may be the last reference, so that a finalizer runs or a buffer is released.
+            self.event("release", [old])
         self.state.variables[name], self.state.bound = value, self.state.bound | {name}
 
     def step(self, statement: ast.stmt) -> None:

@@ -1,6 +1,7 @@
 //! The work that waits. A real suite only moves forward, so tasks are kept by the point that they start at.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeInclusive;
 
 use crate::Failure;
 
@@ -21,10 +22,10 @@ pub(crate) enum Task {
     Visit {
         mutant: usize,
     },
-    /// Runs the test that failed in a visit again, in another host.
+    /// Runs these tests in a host that has run none of them. The last has failed in a visit.
     Replay {
         mutant: usize,
-        test: usize,
+        tests: RangeInclusive<usize>,
     },
     /// The rest of the suite, with one mutant on.
     Alone {
@@ -40,6 +41,13 @@ pub(crate) enum Task {
     MoreKillers {
         mutant: usize,
     },
+}
+
+impl Task {
+    /// Whether a host can take it, if it has run no test from `untouched_from` on.
+    fn suits(&self, untouched_from: usize) -> bool {
+        !matches!(self, Self::Replay { tests, .. } if *tests.start() < untouched_from)
+    }
 }
 
 #[derive(Default)]
@@ -58,14 +66,15 @@ impl Queue {
         self.0.values().map(VecDeque::len).sum()
     }
 
-    /// The first point from this one on that has a task.
-    pub fn next_point(&self, from: usize) -> Option<usize> {
-        self.0.range(from..).next().map(|(point, _)| *point)
+    /// The first point from this one on that has a task for a host.
+    pub fn next_point(&self, from: usize, untouched_from: usize) -> Option<usize> {
+        let mut points = self.0.range(from..);
+        points.find(|(_, tasks)| tasks.iter().any(|it| it.suits(untouched_from))).map(|(point, _)| *point)
     }
 
-    pub fn take(&mut self, point: usize) -> Option<Task> {
+    pub fn take(&mut self, point: usize, untouched_from: usize) -> Option<Task> {
         let tasks = self.0.get_mut(&point)?;
-        let task = tasks.pop_front();
+        let task = tasks.remove(tasks.iter().position(|it| it.suits(untouched_from))?);
         if tasks.is_empty() {
             self.0.remove(&point);
         }

@@ -1,6 +1,7 @@
 //! The state of a run, and its rounds. In each round, every worker takes the real suite forward once.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 
@@ -59,8 +60,8 @@ pub(crate) struct State {
     pub unrepeatable: HashSet<usize>,
     /// Tests that have failed and then passed with one mutant, and so are vetted with more care.
     pub unsteady: HashSet<usize>,
-    /// The mutants that have failed a test in this round's visits, with that test.
-    pub replays: Vec<(usize, usize)>,
+    /// The mutants that have failed a test in this round's visits, with the tests from their first to that.
+    pub replays: Vec<(usize, RangeInclusive<usize>)>,
     /// A new host has failed on its way to a point for visits.
     pub has_given_up_visits: bool,
     /// Forks at later points have been seen to differ from the real suite.

@@ -1,5 +1,8 @@
 //! Where the suite can't be forked, a host runs a mutant's tests itself, with the mutant swapped in and out again.
-//! Its past is then no longer the real suite's, so a kill needs two hosts, with a control on each side of it.
+//! That only finds a suspect, since a test may fail on what its own earlier runs left. A replay decides: in
+//! another host, every test from the first that reaches the mutant to the killer runs with it, for the first time.
+
+use std::ops::RangeInclusive;
 
 use model::Result;
 
@@ -46,16 +49,17 @@ impl Scheduler<'_> {
 
     pub(crate) fn queue_replays(&self) {
         let State { replays, queue, .. } = &mut *self.state();
-        // In another order than their visits had, so that none comes after the same leavings twice.
-        for (mutant, test) in replays.drain(..).rev() {
-            queue.push(self.suite.point_for_visits(test), Task::Replay { mutant, test });
+        // The shortest first, since a host can replay no test twice.
+        replays.sort_by_key(|(_, tests)| *tests.end());
+        for (mutant, tests) in replays.drain(..) {
+            queue.push(self.suite.point_for_visits(*tests.start()), Task::Replay { mutant, tests });
         }
     }
 }
 
 impl Worker<'_, '_> {
     fn run_in_host(&mut self, purpose: &'static str, mutants: &[usize], tests: Vec<usize>) -> Result<Ending> {
-        self.just_passed = None;
+        self.untouched_from = self.untouched_from.max(tests.last().map_or(0, |last| last + 1));
         if self.scheduler.state().has_given_up_visits {
             return Ok(Ending::Lost);
         }
@@ -73,7 +77,6 @@ impl Worker<'_, '_> {
     /// Whether a test passes this often with no mutant. If not, the host is replaced.
     fn holds_in_host(&mut self, test: usize, times: usize) -> Result<bool> {
         if let Ending::Passed = self.run_in_host("controls of visits", &[], vec![test; times])? {
-            self.just_passed = Some(test);
             return Ok(true);
         }
         self.runner.restart()?;
@@ -103,24 +106,27 @@ impl Worker<'_, '_> {
         let (all, state) = (tests.len(), self.scheduler.state());
         tests.truncate(tests.iter().take_while(|&&test| self.scheduler.is_replayable(&state, test)).count());
         drop(state);
-        let is_whole = tests.len() == all;
+        let (is_whole, first) = (tests.len() == all, self.scheduler.suite.next_test(self.point));
         match self.run_in_host("visits", &[mutant], tests)? {
             Ending::Passed if is_whole => self.scheduler.state().suspects.add_visited(mutant),
             Ending::Passed => self.scheduler.begin(mutant),
             Ending::Failed(Failure { test: Some(test), .. }) if self.holds_in_host(test, 1)? => {
-                self.scheduler.state().replays.push((mutant, test))
+                self.scheduler.state().replays.push((mutant, first..=test))
             }
             _ => self.leave_the_host(mutant),
         }
         Ok(())
     }
 
-    pub fn replay(&mut self, mutant: usize, test: usize) -> Result<()> {
-        let is_trusted = self.scheduler.is_replayable(&self.scheduler.state(), test);
+    pub fn replay(&mut self, mutant: usize, tests: RangeInclusive<usize>) -> Result<()> {
+        let (last, state) = (*tests.end(), self.scheduler.state());
+        let is_trusted = tests.clone().all(|test| self.scheduler.is_replayable(&state, test));
+        drop(state);
         if is_trusted
-            && (self.just_passed == Some(test) || self.holds_in_host(test, self.repeats_of(test))?)
-            && let Ending::Failed(killer) = self.run_in_host("replaying visits", &[mutant], vec![test])?
-            && self.holds_in_host(test, 1)?
+            && let Ending::Failed(killer) =
+                self.run_in_host("replaying visits", &[mutant], tests.collect())?
+            && killer.test == Some(last)
+            && self.holds_in_host(last, self.repeats_of(last))?
         {
             self.give_kill(mutant, Kill { killer, was_repeated_in_place: true });
         } else {

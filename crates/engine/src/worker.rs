@@ -20,8 +20,8 @@ pub(crate) struct Worker<'w, 'a> {
     pub pending: Vec<(usize, Pending)>,
     /// For tests that were run from there with no mutant, whether they passed.
     pub pasts: HashMap<Vec<usize>, bool>,
-    /// The test that its host has just passed with no mutant, in a visit.
-    pub just_passed: Option<usize>,
+    /// The test after the last that its host has run out of turn.
+    pub untouched_from: usize,
 }
 
 impl<'w, 'a> Worker<'w, 'a> {
@@ -33,7 +33,7 @@ impl<'w, 'a> Worker<'w, 'a> {
             point: NEW_PROCESS,
             pending: Vec::new(),
             pasts: HashMap::new(),
-            just_passed: None,
+            untouched_from: 0,
         }
     }
 
@@ -43,12 +43,12 @@ impl<'w, 'a> Worker<'w, 'a> {
             if self.is_due_a_control() {
                 self.settle()?;
             }
-            let task = self.scheduler.state().queue.take(self.point);
+            let task = self.scheduler.state().queue.take(self.point, self.untouched_from);
             match task {
                 Some(task) => self.perform(task)?,
                 None if !self.pending.is_empty() => self.settle()?,
-                None => match self.scheduler.state().queue.next_point(self.point) {
-                    Some(point) => (self.point, self.pasts, self.just_passed) = (point, HashMap::new(), None),
+                None => match self.scheduler.state().queue.next_point(self.point, self.untouched_from) {
+                    Some(point) => (self.point, self.pasts) = (point, HashMap::new()),
                     None => break,
                 },
             }
@@ -67,7 +67,7 @@ impl<'w, 'a> Worker<'w, 'a> {
             Task::Hunt { mutant, leads } => self.hunt(mutant, &leads),
             Task::Confirm { mutant, suspect, was_exact } => self.confirm(mutant, &suspect, was_exact),
             Task::Visit { mutant } => self.visit(mutant),
-            Task::Replay { mutant, test } => self.replay(mutant, test),
+            Task::Replay { mutant, tests } => self.replay(mutant, tests),
             Task::Alone { mutant } => self.run_alone(mutant),
             Task::Pack { members } => self.run_pack(members),
             Task::Vet { test } => self.vet(test),

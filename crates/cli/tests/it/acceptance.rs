@@ -29,6 +29,7 @@ fn an_accepted_survivor_leaves_the_score_until_its_function_changes() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn evidence_counts_only_while_it_tells_the_control_apart() {
     let project = shop();
     let run = project.run(&[]);

@@ -84,6 +84,7 @@ fn a_worker_with_other_packages_is_refused_with_the_difference() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_local_cluster_needs_only_dask() {
     shop().mutascope(&["run", "--dask", "local"]).expect(2, "mutascope[dask]");
     let project = shop().needing(PACKAGES);

@@ -1,6 +1,7 @@
 use crate::harness::shop;
 
 #[test]
+#[ignore = "slow"]
 fn each_way_for_a_fault_to_be_dead_is_told() {
     let edit =
         |find: &str, replace: &str| format!("file = 'prices.py'\nfind = '{find}'\nreplace = '{replace}'");

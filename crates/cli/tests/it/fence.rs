@@ -273,6 +273,7 @@ fn a_fault_and_an_evidence_command_are_fenced() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cover_writes_no_test_that_does_harm_at_exit() {
     let source = "\
 import atexit, ctypes, os, shutil

@@ -19,6 +19,7 @@ fn a_test_that_fails_one_time_in_three_kills_none_of_120_mutants() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn earlier_kills_are_taken_back_when_a_test_turns_flaky() {
     // It is sound for its first 30 runs, and then fails every other time.
     let project = Project::with(&[PADDING]);

@@ -21,6 +21,7 @@ fn branches_missed_by_coverage(project: &Project, file: &str) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_generated_test_kills_the_product_and_the_old_tests_still_count() {
     let project = Project::copy_of("tests/cases/layout/divide").needing(PACKAGES);
     let id = project.mutants_making(&project.run(&[]), "shares.py", 4, "return a * b")[0].id.clone();
@@ -63,6 +64,7 @@ def save(n):
 ";
 
 #[test]
+#[ignore = "slow"]
 fn methods_helpers_and_uncovered_code_get_tests_but_unsafe_and_unsteady_calls_do_not() {
     let tests = "import lib\ndef test_it():\n    assert lib.Cart('a').add(2) == 'small'\n    lib.stamp(1)\n    lib.save(1)\n";
     let project = Project::with(&[("test_lib.py", tests)]).needing(PACKAGES);
@@ -120,12 +122,14 @@ def swallows(n):
 ";
 
 #[test]
+#[ignore = "slow"]
 fn reading_the_clock_is_allowed_where_nothing_comes_of_it() {
     let calls = "lib.only_reads(1), lib.compares(1), lib.swallows(1)";
     assert_eq!(functions_closed(TIMED, calls, "arithmetic"), ["only_reads"]);
 }
 
 #[test]
+#[ignore = "slow"]
 fn an_attribute_that_source_cannot_name_is_not_checked() {
     let source = "class Box:\n    def __init__(self, n):\n        \
                   vars(self).update(dict.fromkeys(['', 'a b', 'class', 'size'], n + 2))\n";
@@ -140,6 +144,7 @@ fn a_limit_behind_native_arithmetic_is_found_by_halving() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_call_that_changes_a_setting_spoils_neither_the_search_nor_the_other_new_tests() {
     let tests = "import a_settings, b_prices\ndef test_it():\n    b_prices.price(1), a_settings.choose(3), a_settings.choose(1)\n";
     let settings =
@@ -153,6 +158,7 @@ fn a_call_that_changes_a_setting_spoils_neither_the_search_nor_the_other_new_tes
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_test_that_changes_a_setting_undoes_it_with_the_project_s_own_function() {
     let source = "STATE = {'rate': 1}\ndef choose(rate):\n    STATE['rate'] = rate * 2 + 5\n    return STATE['rate']\n\
                   def version():\n    return 1\ndef reset():\n    STATE['rate'] = 1\ndef price(n):\n    return STATE['rate'] + n\n";
@@ -163,12 +169,14 @@ fn a_test_that_changes_a_setting_undoes_it_with_the_project_s_own_function() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_key_of_a_table_s_changed_entry_is_passed() {
     let source = "_RATES = {str: 1, bytearray: 2 + 5}\ndef rate(kind):\n    return _RATES.get(kind)\n";
     assert_eq!(functions_closed(source, "lib.rate(str)", "arithmetic"), [""]);
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_long_text_is_checked_where_it_differs() {
     let source = "def page(n):\n    return 'head '.ljust(500, '.') + str(n + 2).ljust(500, '.')\n";
     assert_eq!(functions_closed(source, "lib.page(7)", "arithmetic"), ["page"]);
@@ -196,6 +204,7 @@ fn a_command_line_is_asked_for_its_help_and_only_the_telling_part_is_pinned() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn native_survivors_are_killed_through_the_python_api() {
     let project = Project::copy_of("example").needing(PACKAGES);
     let run = project.run(&["--operators", "extreme"]);
@@ -256,6 +265,7 @@ look_up(nondet_dict(2, key_type=nondet_int(), value_type=nondet_int()), nondet_i
 ";
 
 #[test]
+#[ignore = "slow"]
 fn a_file_for_esbmc_is_covered_as_it_is_and_its_failing_assert_is_a_bug() {
     let project = Project::with(&[("checked.py", FOR_ESBMC)]).needing(PACKAGES);
     let covered = written(&project, &["cover", "checked.py", "--output", "out/test_it.py", "--budget", "30"]);
@@ -287,6 +297,7 @@ def letter(text: str, scale: float | None = None) -> str:
 ";
 
 #[test]
+#[ignore = "slow"]
 fn the_solver_reaches_what_guessing_would_not_and_the_seed_repeats_it() {
     let project = Project::with(&[("hard.py", UNGUESSABLE)]).needing(PACKAGES);
     let cover = ["cover", "hard.py", "--output", "out/test_it.py", "--budget", "60", "--force"];

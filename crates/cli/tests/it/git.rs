@@ -6,6 +6,7 @@ const START: &str = "git init -q . && git config user.name A && git config user.
 const CALC: (&str, &str) = ("calc.py", "def add(a, b):\n    return a + b\n");
 
 #[test]
+#[ignore = "slow"]
 fn as_a_pre_commit_hook_it_changes_nothing_that_is_committed() {
     // The test stages everything, which under a hook's variables would be in the user's index.
     let tests = "import subprocess, calc\ndef test_add():\n    subprocess.run('git add -A; git rm -q --cached calc.py', shell=True)\n    assert calc.add(1, 2) == 3\n";

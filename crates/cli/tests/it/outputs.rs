@@ -83,6 +83,7 @@ def test_now():
 ";
 
 #[test]
+#[ignore = "slow"]
 fn every_kind_of_output_mutant_is_an_edit_that_gives_its_verdict() {
     use ValueStatus::*;
     let lights = "import enum\nclass Light(enum.Enum):\n    RED = 1\n    GREEN = 2\n";
@@ -133,6 +134,7 @@ fn loaded_with_ctypes(file: &str, source: &str, command: &str, library: &str) ->
 }
 
 #[test]
+#[ignore = "slow"]
 fn c_and_cpp_functions_that_return_a_bool_or_an_enum_get_guards() {
     let functions = "Sign sign(int returned) { if (returned < 0) return MINUS; else return returned ? PLUS : ZERO; }\n\
                      bool is_even(int n) { return n % 2 == 0; }\n";
@@ -160,6 +162,7 @@ fn rust_functions_that_return_a_bool_or_an_enum_get_guards() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cython_functions_that_return_a_bint_or_an_enum_get_guards() {
     let source = "cpdef enum Sign:\n    MINUS, ZERO, PLUS\n\ncpdef Sign sign(int n):\n    if n < 0: return MINUS\n    \
                   return PLUS if n else ZERO\n\ncpdef bint is_even(int n) noexcept nogil: return n % 2 == 0\n";

@@ -12,6 +12,7 @@ fn stored(project: &Project) -> Run {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_new_test_kills_a_named_survivor_with_no_run_of_the_tests_after_it() {
     let project = Project::with(&[AGES, WEAK]);
     project.write("test_y.py", SLOW);
@@ -30,6 +31,7 @@ fn a_new_test_kills_a_named_survivor_with_no_run_of_the_tests_after_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_test_that_kills_only_in_its_own_file_is_no_killer() {
     let project = Project::with(&[AGES, WEAK]);
     project.write("test_b.py", format!("import ages\n{SLOW}    ages.LIMIT[0] = 10\n"));

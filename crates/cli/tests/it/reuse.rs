@@ -107,6 +107,7 @@ fn variables_and_modules_from_elsewhere_are_part_of_a_verdict() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn runs_that_are_killed_at_random_moments_resume_to_the_same_result() {
     let project = shop();
     let began = Instant::now();

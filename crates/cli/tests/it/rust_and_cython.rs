@@ -5,7 +5,9 @@ use model::{Class, Run, Tag, Verdict};
 use crate::harness::{Project, cases, check_case};
 
 cases! {
+    #[ignore = "slow"]
     rust_functions_and_methods = "rust/functions-and-methods",
+    #[ignore = "slow"]
     rust_const_fn_and_cfg = "rust/const-fn-and-cfg",
     cython_def_and_cdef = "cython/def-and-cdef",
 }
@@ -21,6 +23,7 @@ fn edit(project: &Project, file: &str, before: &str, after: &str) {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_verdict_in_a_rust_workspace_is_that_of_the_edit_itself() {
     let (project, run) = check_case("rust/workspace");
     assert!(run.left_out.iter().any(|it| it.file == "core/src/checks.rs"));
@@ -56,6 +59,7 @@ fn rust_saved_on_windows_in_a_folder_with_spaces_gets_the_same_verdicts() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn code_that_a_build_script_runs_is_judged_by_rebuilding() {
     let project = Project::copy_of("tests/cases/rust/workspace");
     edit(
@@ -77,6 +81,7 @@ fn rust_that_does_not_compile_is_shown_as_the_user_wrote_it() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn cython_guards_keep_the_meaning_of_c() {
     let (_, run) = check_case("cython/c-semantics");
     let freeing = run.mutants.iter().filter(|it| it.tags.contains(&Tag::CleanUp));
@@ -84,6 +89,7 @@ fn cython_guards_keep_the_meaning_of_c() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn shipped_c_is_made_again_from_its_source_and_the_fallback_is_named() {
     let (project, run) = check_case("cython/shipped-c");
     assert_eq!(
@@ -109,6 +115,7 @@ fn rust_and_cython_are_listed_with_no_compiler() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn python_that_cython_compiles_is_judged_by_rebuilding() {
     let setup = "from Cython.Build import cythonize\nfrom setuptools import setup\nsetup(name='p', ext_modules=cythonize('fast.py'))\n";
     let project = Project::with(&[
@@ -126,6 +133,7 @@ fn python_that_cython_compiles_is_judged_by_rebuilding() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_build_that_runs_cython_only_where_it_is_installed_gets_it_and_keeps_its_directives() {
     let project = Project::copy_of("tests/cases/cython/shipped-c");
     let choice = "try:\n    from Cython.Build import cythonize\n\

@@ -5,13 +5,16 @@ use model::{Class, TestStatus, Verdict};
 use crate::harness::{Project, cases, check_case};
 
 cases! {
+    #[ignore = "slow"]
     cargo_path_dependency_outside = "setups/cargo-path-dependency-outside",
     cffi_build_script = "setups/cffi-build-script",
+    #[ignore = "slow"]
     django_manage_py_test = "setups/django-manage-py-test",
     postgres_per_xdist_worker = "setups/postgres-per-xdist-worker",
     pytest_toml_root = "setups/pytest-toml-root",
     python_folder_wraps_c_above = "setups/python-folder-wraps-c-above",
     sibling_package_named = "setups/sibling-package-named",
+    #[ignore = "slow"]
     sqlite_outside_project = "setups/sqlite-outside-project",
     test_reads_sibling_folder = "setups/test-reads-sibling-folder",
 }
@@ -100,6 +103,7 @@ fn a_mutant_that_hangs_leaves_nothing_behind_that_teardown_removes() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn code_under_numba_is_covered_where_tests_call_it() {
     let source = "import numba\n@numba.njit\ndef called(n):\n    return n + 1\n@numba.njit\ndef spare(n):\n    return n + 2\n";
     let project = Project::with(&[

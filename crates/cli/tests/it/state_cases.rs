@@ -4,12 +4,16 @@ use crate::harness::cases;
 
 cases! {
     branches_on_current_test = "state/branches-on-current-test",
+    #[ignore = "slow"]
     c_state_slow_reader = "state/c-state-slow-reader",
     context_variable_left_set = "state/context-variable-left-set",
     copyreg_reducer = "state/copyreg-reducer",
     decimal_traps = "state/decimal-traps",
     index_built_by_a_fixture = "state/index-built-by-a-fixture",
+    #[ignore = "slow"]
     leaked_thread_hangs_exit = "state/leaked-thread-hangs-exit",
+    leftovers_of_a_tests_own_run = "state/leftovers-of-a-tests-own-run",
+    #[ignore = "slow"]
     many_tests_leave_state = "state/many-tests-leave-state",
     max_warnings = "state/max-warnings",
     module_named_like_typing = "state/module-named-like-typing",

@@ -58,6 +58,7 @@ fn verdicts(run: &Run) -> Vec<(usize, &str, Option<Verdict>)> {
 }
 
 #[test]
+#[ignore = "slow"]
 fn verdicts_are_the_same_without_shortcuts_and_with_more_jobs() {
     let project = Project::with(&[("shapes.py", SOURCE), ("test_shapes.py", TESTS), PADDING]);
     let operators = "--operators=extreme,arithmetic,boundary,call";

@@ -37,6 +37,11 @@ pub(super) enum Step {
     Redeem {
         site: usize,
     },
+    /// Runs a site each time, keeps only its first number, and may check that the two agree.
+    Register {
+        site: usize,
+        checks: bool,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -44,6 +49,7 @@ pub(super) struct State {
     cells: [i64; CELLS],
     caches: Vec<(usize, i64)>,
     tokens: Vec<(usize, i64)>,
+    registered: Vec<(usize, i64)>,
     pub reached: Vec<usize>,
     checked: Vec<i64>,
 }
@@ -72,14 +78,15 @@ impl Program {
         let sites = chance.usize(2..14);
         let step = |chance: &mut fastrand::Rng| {
             let (site, cell) = (chance.usize(..sites), chance.usize(..CELLS));
-            match chance.u8(..12) {
+            match chance.u8(..14) {
                 0..4 => Step::Add { site, cell },
                 4..6 => Step::AddOnce { site, cell },
                 6 => Step::Assert { site },
                 7 => Step::Check { cell },
                 8 => Step::Clear { cell },
                 9 => Step::Issue { site },
-                _ => Step::Redeem { site },
+                10..12 => Step::Redeem { site },
+                _ => Step::Register { site, checks: chance.bool() },
             }
         };
         let loading = Vec::from_iter(chance.bool().then_some(Step::Add { site: 0, cell: 0 }));
@@ -125,6 +132,12 @@ impl Program {
                 Step::Issue { site } => {
                     let token = (site, number(site, state));
                     state.tokens.push(token);
+                }
+                Step::Register { site, checks } => {
+                    let now = number(site, state);
+                    let first = kept(&state.registered, site).unwrap_or(now);
+                    state.registered.push((site, first));
+                    passes &= first == now || !checks;
                 }
                 Step::Redeem { site } => {
                     passes &= kept(&state.tokens, site).is_none_or(|it| it == number(site, state))

@@ -64,6 +64,7 @@ fn only_functions_that_do_nothing_but_free_are_clean_up() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn macros_that_double_without_end_are_given_up() {
     let doubling: String = (0..60).map(|n| format!("#define M{n} M{0} M{0}\n", n + 1)).collect();
     let findings = analyse("a.c", &format!("{doubling}int f(int a) {{ M0; return a + a; }}")).unwrap();

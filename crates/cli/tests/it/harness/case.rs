@@ -87,7 +87,9 @@ pub fn check_case_with(case: &str, prepare: impl FnOnce(&mut Project)) -> (Proje
         None => project.needing(&packages),
     };
     // No case has a test that is slow, so a hang need not be waited out for long.
-    let no_fork = std::env::var_os("MUTASCOPE_TEST_NO_FORK").map(|_| "--no-fork");
+    let no_fork = std::env::var_os("MUTASCOPE_TEST_NO_FORK")
+        .map(|_| "--no-fork")
+        .filter(|it| !expect.args.contains(&it.to_string()));
     let arguments: Vec<&str> =
         ["--timeout", "2"].into_iter().chain(no_fork).chain(expect.args.iter().map(String::as_str)).collect();
     let run = project.run(&arguments);

@@ -18,8 +18,8 @@ pub const COMMIT: &str = "git add -A && git -c user.name=t -c user.email=t@examp
 
 /// A test for each `name = "folder/case"` of tests/cases.
 macro_rules! cases {
-    ($($name:ident = $case:literal,)*) => {
-        $(#[test] fn $name() { $crate::harness::check_case_if_possible($case); })*
+    ($($(#[$attribute:meta])* $name:ident = $case:literal,)*) => {
+        $(#[test] $(#[$attribute])* fn $name() { $crate::harness::check_case_if_possible($case); })*
     };
 }
 pub(crate) use cases;
