@@ -6,8 +6,8 @@ use report::{Progress, Sources};
 use serde::Deserialize;
 use store::{Ledger, Store};
 
-use crate::acceptance;
 use crate::arguments::Merge;
+use crate::{acceptance, proofs};
 
 pub fn merge(project: &Project, arguments: &Merge) -> Result<bool> {
     arguments.output.check()?;
@@ -24,8 +24,9 @@ pub fn merge(project: &Project, arguments: &Merge) -> Result<bool> {
         )));
     }
     let _lock = project.lock(|| Progress::default().say(super::WAITING))?;
-    acceptance::apply(project, &Ledger::read(&project.root)?, &mut run, settings.job_count())?;
     let mut store = Store::open(&project.state())?;
+    proofs::apply(project, &store, &mut run)?;
+    acceptance::apply(project, &Ledger::read(&project.root)?, &mut run, settings.job_count())?;
     store.save(&run, None).and_then(|()| store.set_failure(None))?;
     run.conclude();
     arguments.output.give(report::summary(&Sources { root: &project.root, run: &run }).as_bytes(), &run)?;

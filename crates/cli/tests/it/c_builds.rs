@@ -47,17 +47,23 @@ fn clang_and_ccache_give_the_same_verdicts_as_gcc() {
 fn a_second_run_compiles_only_the_file_that_changed() {
     let project = commanded();
     let (compiler, log) = (project.outside("logging-cc"), project.outside("compiles"));
-    let script =
-        format!("#!/bin/sh\ncase \" $* \" in *' -c '*) echo >> {};; esac\nexec gcc \"$@\"\n", log.display());
+    let script = format!(
+        "#!/bin/sh\ncase \" $* \" in *' -c '*) echo $* >> {};; esac\nexec gcc \"$@\"\n",
+        log.display()
+    );
     fs::write(&compiler, script).unwrap();
     project.shell(&format!("chmod +x {compiler:?}"));
     let compiles = || {
         fs::write(&log, "").unwrap();
         let run = run_with_compiler(&project, compiler.to_str().unwrap());
-        (fs::read_to_string(&log).unwrap().lines().count(), verdicts(&project, &run))
+        // The others compare survivors' object code.
+        let log = fs::read_to_string(&log).unwrap();
+        let for_the_build = log.lines().filter(|it| !it.ends_with("-fno-lto -c unit.i -o unit.o")).count();
+        (for_the_build, verdicts(&project, &run))
     };
     assert_eq!(compiles(), (2, [Verdict::Survived, Verdict::Killed]));
     assert_eq!(compiles(), (0, [Verdict::Survived, Verdict::Killed]));
+    assert_eq!(fs::read_to_string(&log).unwrap(), "");
     project.write("fees.c", "int rate(int);\nint fee(int age, int days) { return rate(age) * 0 + 14; }\n");
     assert_eq!(compiles(), (1, [Verdict::Survived; 2]));
 }

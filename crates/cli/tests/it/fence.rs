@@ -244,7 +244,10 @@ fn with_no_landlock_pythons_hooks_refuse_and_the_summary_says_so() {
     ]);
     let run: Run = serde_json::from_str(&must(&mut command)).unwrap();
     assert_stopped(&run, &["cache/other/canary", "notes.txt", "by-c.txt"]);
-    assert_eq!(run.notes.iter().filter(|it| it.contains("no Landlock")).count(), 1);
+    assert_eq!(
+        run.notes.iter().filter(|it| it.contains("only what Python's audit hooks could see")).count(),
+        1
+    );
     assert_eq!(contents(&project.outside("home")), before);
 }
 

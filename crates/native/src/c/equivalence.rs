@@ -27,7 +27,7 @@ pub struct Recipe {
     pub edits: BTreeMap<u32, Vec<Edit>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Sameness {
     Original,
     /// The first mutant that has the same code.
@@ -45,6 +45,20 @@ pub fn compare_code(
     survivors: &BTreeMap<u32, &str>,
     jobs: usize,
 ) -> Result<HashMap<u32, Sameness>> {
+    let Some(file) = build.recipes.first().map(|it| it.with_file_name("sameness.json")) else {
+        return Ok(HashMap::new());
+    };
+    // A recipe is named after all that goes into its unit.
+    let question = model::digest(&(&build.recipes, survivors));
+    if let Some((_, answer)) = stored::load(&file).filter(|(asked, _): &(String, _)| *asked == question) {
+        return Ok(answer);
+    }
+    let answer = compare(build, survivors, jobs)?;
+    system::interrupt::check()?;
+    stored::save(&file, &(question, &answer)).map(|()| answer)
+}
+
+fn compare(build: &Build, survivors: &BTreeMap<u32, &str>, jobs: usize) -> Result<HashMap<u32, Sameness>> {
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(jobs)
         .build()
