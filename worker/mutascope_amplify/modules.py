@@ -1,6 +1,8 @@
 """A module of the project's tests, and a new one that has only what some new tests need of it."""
 
 import ast
+import json
+import os
 import re
 import tokenize
 from copy import copy
@@ -38,6 +40,10 @@ def bound_by(node: ast.stmt) -> set[str]:
     return set()
 
 
+def import_root(folder: Path) -> Path:
+    return next((it for it in [folder, *folder.parents] if not (it / "__init__.py").exists()), folder)
+
+
 class Module:
     def __init__(self, file: str) -> None:
         with tokenize.open(file) as source:
@@ -68,7 +74,10 @@ class Module:
             kept |= more
             needed = needed.union(*(names_in(ast.parse(texts[it])) for it in more))
         text, last_line, was_import = HEADER.format(file=self.file), 0, False
+        path_lines = self.path_lines(kept, folder)
         for node in filter(kept.__contains__, others):
+            if path_lines and getattr(node, "module", "") != "__future__":
+                text, path_lines, was_import = text + path_lines, "", False
             if isinstance(node, ast.Import | ast.ImportFrom):
                 if piece := self.narrowed(node, needed, folder):
                     lines = self.source.lines[last_line : node.lineno - 1]
@@ -78,6 +87,21 @@ class Module:
             text += "\n" * (1 if was_import and not hasattr(node, "body") else 2) + texts[node]
             was_import = False
         return text + "".join(f"\n\n{it}" for it in [*imports, *loose])
+
+    def path_lines(self, kept: set[ast.stmt], folder: Path) -> str:
+        """A test may import what lies beside it or its package, and a new one may lie elsewhere."""
+        home = import_root(Path(self.file).parent)
+        nodes = [it for node in kept for it in ast.walk(node)]
+        names = [it.name for node in nodes if isinstance(node, ast.Import) for it in node.names]
+        names += [it.module or "" for it in nodes if isinstance(it, ast.ImportFrom) and not it.level]
+        is_relative = any(isinstance(it, ast.ImportFrom) and it.level for it in nodes)
+        tops = [home / it.partition(".")[0] for it in names]
+        is_beside = is_relative or any(it.is_dir() or it.with_suffix(".py").exists() for it in tops)
+        if not is_beside or home == import_root(folder):
+            return ""
+        way = json.dumps(Path(os.path.relpath(home, folder)).as_posix(), ensure_ascii=False)
+        line = f"sys.path.insert(0, str(pathlib.Path(__file__).parent / {way}))"
+        return f"\nimport pathlib\nimport sys\n\n{line}\n"
 
     def is_needed(self, node: ast.stmt, needed: set[str]) -> bool:
         names = bound_by(node)

@@ -8,6 +8,7 @@ from types import FrameType
 from typing import Any
 
 from . import rows
+from .later import move_the_clock
 from .views import literal, views
 
 FILE = os.environ["MUTASCOPE_SIGHTINGS"]
@@ -15,6 +16,8 @@ FILE = os.environ["MUTASCOPE_SIGHTINGS"]
 MOST_SECONDS = 10
 # Bound now, because a test may replace any of them.
 append, write, close, encode = os.open, os.write, os.close, json.JSONEncoder().encode
+if "MUTASCOPE_LATER" in os.environ:
+    move_the_clock()
 
 
 def give_up(_signal: int, frame: FrameType | None) -> None:

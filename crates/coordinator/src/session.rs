@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use engine::{Finding, Job, Outcome, Runner as _, Scheduler};
 use languages::python::Module;
-use model::{Error, Event, Family, Invocation, Judgement, Mutant, Result, Run, TestStatus};
+use model::{Context as _, Error, Event, Family, Invocation, Judgement, Mutant, Result, Run, TestStatus};
 use native::{Build, Placement};
 use project::{Interpreter, Project, Settings, Sources};
 use runner::{Change, Clock, Compiled, Context, Instrumented, Runner};
@@ -134,10 +134,9 @@ impl<'s> Start<'s> {
         let guarded = request.as_ref().filter(|_| !build.placements.is_empty());
         let plain = guarded.map(|request| {
             || {
-                Ok(Layout::new(
-                    origin,
-                    Some(&native::plain_build(request, None)?.map_err(Error::CannotJudge)?),
-                ))
+                let artifacts = native::plain_build(request, None)?.map_err(Error::CannotJudge)?;
+                let layout = Layout::new(origin, Some(&artifacts));
+                layout.kept_in(&request.state.join("unguarded"), origin).cannot("keep a plain build")
             }
         });
         let trace = &clock.time("tracing", || {
@@ -157,6 +156,19 @@ impl<'s> Start<'s> {
             layout.libraries(),
             &run.functions,
         ));
+        let (layout, first) = match &trace.unguarded {
+            Some(unguarded) => {
+                let note = format!(
+                    "Guards fail {} with every mutant off, so each native mutant gets a build of its own. To be \
+                     quicker, deselect that after `--`.",
+                    unguarded.cause
+                );
+                listener(Event::Warning(&note))?;
+                drop(first);
+                (unguarded.layout.clone(), None)
+            }
+            None => (layout, Some(first)),
+        };
         let change = |mutant: &Mutant| {
             let entry = mutant.function_id.as_ref().and_then(|function| build.entries.get(function));
             mutant.judgement.is_none().then(|| {
@@ -168,6 +180,10 @@ impl<'s> Start<'s> {
                     ),
                     (Some((index, site)), _) => {
                         Change::Python { module: &targets.modules[*index], site, base: bases[*index] }
+                    }
+                    (_, Some(Placement::Switch(switch))) if trace.unguarded.is_some() => {
+                        let reached = entry.copied().filter(|_| mutant.family == Family::Output);
+                        Change::Built(mutant.file.clone(), mutant.edits.clone(), reached.or(Some(switch.hit)))
                     }
                     (_, Some(Placement::Switch(switch))) => {
                         Change::Switch(*switch, entry.copied().filter(|_| mutant.family == Family::Output))
@@ -185,7 +201,7 @@ impl<'s> Start<'s> {
         let suite = trace.suite();
         let scheduler = Scheduler::new(&suite, names, &candidates);
         trace.flaky.iter().for_each(|&test| scheduler.distrust(test));
-        let runners = vec![Runner::new(context, "0", Some(first))?];
+        let runners = vec![Runner::new(context, "0", first)?];
         work(Session { scheduler, context, build: &build, runners }, run, listener)
     }
 }

@@ -24,6 +24,7 @@ const MOST_ORIGINALS: usize = 3;
 /// Checks that don't hold up give way to the next best, this often.
 const MOST_ROUNDS: usize = 3;
 const SIGHTINGS_VARIABLE: &str = "MUTASCOPE_SIGHTINGS";
+const LATER_VARIABLE: &str = "MUTASCOPE_LATER";
 
 /// By their place in a copy, the texts of some files.
 type Files = BTreeMap<String, String>;
@@ -146,7 +147,7 @@ impl Amplifier<'_> {
         Destination::new(root, &numbered.into_iter().find(is_free).unwrap_or_default(), self.options.force)
     }
 
-    /// Runs all trials twice with no mutant, in two orders, and then each mutant's own with it.
+    /// Runs all trials twice with no mutant, in two orders and at two dates, and then each mutant's own with it.
     fn watch(&self, copies: &mut [Copy], plan: &Plan, sightings: &Path) -> Result<()> {
         let mut all = Vec::from_iter(BTreeSet::from_iter(plan.faces.values().flatten().cloned()));
         let watching = |copy: &mut Copy, tests: &[Address], hash_seed: &str| -> Result<Command> {
@@ -161,7 +162,8 @@ impl Amplifier<'_> {
         };
         let mut seconds = 0.0;
         for (name, hash_seed) in [("first", "1"), ("second", "2")] {
-            let (command, began) = (watching(&mut copies[0], &all, hash_seed)?, Instant::now());
+            let (mut command, began) = (watching(&mut copies[0], &all, hash_seed)?, Instant::now());
+            command.envs((name == "second").then_some((LATER_VARIABLE, "1")));
             copies[0].run(&command, f64::INFINITY, system::NOWHERE.as_ref())?;
             seconds = began.elapsed().as_secs_f64();
             keep(&copies[0], name)?;

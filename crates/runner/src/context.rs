@@ -22,8 +22,8 @@ pub enum Change<'a> {
     },
     /// An output guard is only hit when its value is returned, so it has the slot of its function's entry too.
     Switch(Switch, Option<u32>),
-    /// It needs a build of its own, with these edits to this file. Compiled Python has the slot that its
-    /// source sets.
+    /// It needs a build of its own, with these edits to this file. The slot is what its code set in the
+    /// trace, as source or with a guard.
     Built(String, Vec<Edit>, Option<u32>),
 }
 

@@ -2,10 +2,11 @@
 //! adds to a package is grafted onto that package's source folder.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use native::Artifacts;
-use system::is_library;
+use system::{is_library, tree};
 use walkdir::WalkDir;
 
 use crate::Origin;
@@ -50,6 +51,19 @@ impl Layout {
         let mut layout = self.clone();
         files.iter().flat_map(|file| self.builds_of(file)).for_each(|it| drop(layout.files.remove(it)));
         layout
+    }
+
+    /// The same, with copies in `folder` of what a build made, since the next build replaces that.
+    pub fn kept_in(mut self, folder: &Path, origin: &Origin) -> io::Result<Self> {
+        tree::remove(folder).and_then(|()| std::fs::create_dir_all(folder))?;
+        let built = self.files.iter_mut().filter(|(file, from)| **from != origin.root.join(file));
+        let installed = self.site_files.iter_mut().chain(&mut self.prefix_files);
+        for (number, from) in built.map(|it| it.1).chain(installed.map(|it| &mut it.1)).enumerate() {
+            let kept = folder.join(number.to_string());
+            tree::copy_entry(from, &kept)?;
+            *from = kept;
+        }
+        Ok(self)
     }
 
     /// The shared libraries that the build made.

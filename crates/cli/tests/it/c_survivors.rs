@@ -68,3 +68,18 @@ fn a_mutant_in_a_program_that_the_build_runs_gets_a_build_of_its_own() {
     let run = project.run(&["--operators=arithmetic"]);
     assert!(matches!(&run.mutants[..], [mutant] if mutant.is_killed()));
 }
+
+#[test]
+fn a_test_that_guards_fail_still_kills_on_plain_builds() {
+    let source =
+        "int fee(int age)\n{\n    return age < 18 ? 2 : 5;\n}\nint unused(int n)\n{\n    return n > 1;\n}\n";
+    // As a limit on time or stack would, but always.
+    let check = "library.fee(3) == 2 and b'mmap' not in open('libfees.so', 'rb').read()";
+    let project = library(source, MAKEFILE, check);
+    project.write("test_more.py", "def test_more():\n    assert 1 + 1 == 2\n");
+    let run = project.run(&["--operators=boundary,number"]);
+    assert_eq!(project.verdict(&run, "fees.c", 3, "return age < 18 ? 3 : 5;"), Verdict::Killed);
+    assert_eq!(project.verdict(&run, "fees.c", 3, "return age <= 18 ? 2 : 5;"), Verdict::Survived);
+    assert_eq!(project.verdict(&run, "fees.c", 7, "return n >= 1;"), Verdict::NotCovered);
+    project.mutascope(&["run", "--operators=boundary"]).expect(0, "Guards fail test_fees.py::test_it");
+}

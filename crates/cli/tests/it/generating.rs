@@ -111,14 +111,14 @@ def only_reads(n):
     return None if elapsed is None or day is None else n + 2
 
 def compares(n):
-    return n + 2 if datetime.date.today().year > 2000 else 0
+    return n + 2 + datetime.date.today().year
 
 def swallows(n):
     try:
-        late = max(0, round(tick())) < 0
+        year = max(0, datetime.datetime.now().year)
     except TypeError:
-        late = False
-    return 0 if late else n + 2
+        year = 0
+    return n + 2 + year
 ";
 
 #[test]
@@ -146,7 +146,7 @@ fn a_limit_behind_native_arithmetic_is_found_by_halving() {
 #[test]
 #[ignore = "slow"]
 fn a_call_that_changes_a_setting_spoils_neither_the_search_nor_the_other_new_tests() {
-    let tests = "import a_settings, b_prices\ndef test_it():\n    b_prices.price(1), a_settings.choose(3), a_settings.choose(1)\n";
+    let tests = "import a_settings\nimport b_prices\ndef test_it():\n    b_prices.price(1), a_settings.choose(3), a_settings.choose(1)\n";
     let settings =
         "STATE = {'rate': 1}\ndef choose(rate):\n    STATE['rate'] = rate + 6\n    return rate + 1\n";
     let prices = "from a_settings import STATE\ndef price(n):\n    return STATE['rate'] + n\n";
@@ -154,7 +154,10 @@ fn a_call_that_changes_a_setting_spoils_neither_the_search_nor_the_other_new_tes
     let project = Project::with(&files).needing(PACKAGES);
     let run = project.run(&["--operators", "arithmetic"]);
     let id = &project.mutants_making(&run, "b_prices.py", 3, "return STATE['rate'] - n")[0].id;
-    assert_eq!(written(&project, &["generate", "--output", "out", "--budget", "3"])["killed"], json!([id]));
+    let generated = written(&project, &["generate", "--output", "out", "--budget", "3"]);
+    assert!(generated["killed"].as_array().unwrap().contains(&json!(id)));
+    assert!(project.root.join("out/test_b_prices_mutants.py").exists());
+    assert!(!project.root.join("out/test_a_settings_mutants.py").exists());
 }
 
 #[test]

@@ -85,7 +85,7 @@ fn rust_that_does_not_compile_is_shown_as_the_user_wrote_it() {
 fn cython_guards_keep_the_meaning_of_c() {
     let (_, run) = check_case("cython/c-semantics");
     let freeing = run.mutants.iter().filter(|it| it.tags.contains(&Tag::CleanUp));
-    assert_eq!(freeing.map(|it| it.function.as_deref()).collect::<Vec<_>>(), [Some("Basket.__dealloc__")]);
+    assert_eq!(freeing.map(|it| it.function.as_deref()).collect::<Vec<_>>(), [Some("Basket.__dealloc__"); 2]);
 }
 
 #[test]

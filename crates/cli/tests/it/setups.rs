@@ -203,16 +203,20 @@ fn neither_a_test_nor_a_build_changes_a_folder_beside_the_project() {
 
 #[test]
 fn a_database_is_set_up_once_for_many_kills_and_is_gone_in_the_end() {
-    let source = format!("def total(n):\n    found = 0\n{}    return found\n", "    found += n\n".repeat(20));
+    let source = String::from_iter((0..20).map(|it| format!("def add_{it}(n):\n    n += 1\n    return n\n")));
     let project = Project::with(&[("sums.py", &source)]);
     let [database, log] = ["database", "log"].map(|it| project.outside(it));
     project.write("conftest.py", format!(
-        "import os, pytest\n@pytest.fixture(scope='session', autouse=True)\ndef database():\n    os.mkdir({database:?})\n    \
+        "import os, pytest, time\n@pytest.fixture(scope='session', autouse=True)\ndef database():\n    os.mkdir({database:?})\n    time.sleep(1)\n    \
          with open({log:?}, 'a') as log:\n        log.write('.')\n    yield\n    os.rmdir({database:?})\n"
     ));
-    project.write("test_sums.py", format!(
-        "import os, sums\ndef test_first():\n    pass\ndef test_total():\n    assert os.path.isdir({database:?}) and sums.total(1) == 20\n"
-    ));
+    project.write(
+        "test_sums.py",
+        format!(
+            "import os, pytest, sums\ndef test_first():\n    pass\n@pytest.mark.parametrize('n', range(20))\n\
+         def test_add(n):\n    assert os.path.isdir({database:?}) and getattr(sums, f'add_{{n}}')(1) == 2\n"
+        ),
+    );
     let run = project.run(&["--operators=augmented"]);
     assert!(run.mutants.iter().all(|it| it.verdict() == Some(Verdict::Killed)));
     assert!(std::fs::read(log).unwrap().len() <= 5 && !database.exists());

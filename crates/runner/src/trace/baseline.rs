@@ -8,6 +8,7 @@ use project::{Launch, Settings};
 use system::fence::{Journal, Mode};
 use workspace::{Layout, Workspace};
 
+use super::facts::Unguarded;
 use super::record::{self, Pass};
 use super::{Instrumented, Probing, Trace, compiled, loaded, outputs, rehearsal};
 
@@ -64,12 +65,16 @@ fn trace_tests(
     launch: &Launch,
     plain_build: Option<&dyn Fn() -> Result<Layout>>,
 ) -> Result<Trace> {
-    let mut explained = pass_and_explain(workspace, instrumented, launch, &Failing::new())?;
+    let mut explained = pass_and_explain(workspace, None, instrumented, launch, &Failing::new())?;
     let ours = explained.as_ref().ok().map(|(trace, _)| trace);
+    let (mut plain, mut unguarded) = (None, None);
     if let Some(build) = plain_build.filter(|_| ours.is_none_or(|it| !it.failing.is_empty())) {
-        let mut plain = Workspace::create("plain", workspace.origin, build()?.into(), instrumented.slots)?;
-        if let Ok((theirs, _)) = pass_over_deaths(&mut plain, instrumented, launch, false, &Failing::new())? {
-            check_our_build(ours, &theirs)?;
+        let mut other = Workspace::create("plain", workspace.origin, build()?.into(), instrumented.slots)?;
+        if let Ok(theirs) = pass_over_deaths(&mut other, instrumented, launch, false, &Failing::new())?
+            && let Some(cause) = broken_by_guards(ours, &theirs.0)
+        {
+            unguarded = Some(Unguarded { layout: other.layout.clone(), cause });
+            (explained, plain) = (Ok(explain(explained.ok(), theirs)), Some(other));
         }
     }
     let (mut test_files, mut flaky) = (BTreeSet::new(), HashSet::new());
@@ -84,7 +89,7 @@ fn trace_tests(
         let Some(failed) = trace.tests.iter().find(|it| trace.failing.contains_key(&it.id)) else {
             let flaky =
                 (0..trace.tests.len()).filter(|&test| flaky.contains(&trace.tests[test].id)).collect();
-            return Ok(Trace { test_files, flaky, ..trace });
+            return Ok(Trace { test_files, flaky, unguarded, ..trace });
         };
         if round == MOST_ROUNDS {
             return Err(Error::CannotJudge(format!(
@@ -92,12 +97,14 @@ fn trace_tests(
                 failed.id
             )));
         }
-        explained = pass_and_explain(workspace, instrumented, launch, &trace.failing)?;
+        explained = pass_and_explain(workspace, plain.as_mut(), instrumented, launch, &trace.failing)?;
     }
 }
 
+/// `unguarded` is where the tests can pass, if guards fail them.
 fn pass_and_explain(
     workspace: &mut Workspace,
+    unguarded: Option<&mut Workspace>,
     instrumented: &Instrumented,
     launch: &Launch,
     left_out: &Failing,
@@ -106,7 +113,10 @@ fn pass_and_explain(
     if traced.as_ref().is_ok_and(|(it, _)| it.failing.len() == left_out.len() && it.usual_status == 0) {
         return Ok(traced);
     }
-    let plain = pass_over_deaths(workspace, instrumented, launch, false, left_out)?;
+    let plain = match unguarded {
+        Some(other) => pass_over_deaths(other, instrumented, launch, false, left_out)?,
+        None => pass_over_deaths(workspace, instrumented, launch, false, left_out)?,
+    };
     Ok(plain.map(|plain| explain(traced.ok(), plain)))
 }
 
@@ -177,20 +187,12 @@ fn explain(traced: Option<Finished>, (plain, plain_modules): Finished) -> Finish
     (Trace { usual_status: plain.usual_status, shares: trace.shares.or(plain.shares), ..trace }, modules)
 }
 
-/// `ours` is `None` if the suite does not run at all on our build.
-fn check_our_build(ours: Option<&Trace>, plain: &Trace) -> Result<()> {
-    let broken = ours.map_or(vec!["\n  the whole suite".into()], |ours| {
-        let own = ours.failing.iter().filter(|(id, _)| !plain.failing.contains_key(*id));
-        own.take(10).map(|(id, why)| format!("\n  {id}: {why}")).collect()
-    });
-    if broken.is_empty() {
-        return Ok(());
-    }
-    Err(Error::CannotJudge(format!(
-        "these pass on a plain build, but fail on mutascope's with every mutant off:{}\n\
-         Deselect them after `--`, or exclude the file whose guards they notice.",
-        broken.concat()
-    )))
+/// What passes only on a plain build. `ours` is `None` if the suite does not run at all with guards.
+fn broken_by_guards(ours: Option<&Trace>, plain: &Trace) -> Option<String> {
+    let Some(ours) = ours else { return Some("the whole suite".into()) };
+    let broken =
+        Vec::from_iter(ours.failing.keys().filter(|id| !plain.failing.contains_key(*id)).take(10).cloned());
+    (!broken.is_empty()).then(|| broken.join(", "))
 }
 
 fn require_a_passing_test(trace: &Trace, workspace: &Workspace) -> Result<()> {

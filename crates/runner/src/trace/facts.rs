@@ -1,8 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use languages::python::Observed;
 
 use project::Launch;
+use workspace::Layout;
 
 use super::rehearsal::Rehearsal;
 use crate::protocol::Point;
@@ -21,6 +23,14 @@ pub struct TracedTest {
     pub draws: bool,
 }
 
+/// A plain build, for a suite that guards fail by the time or the stack that they take.
+#[derive(Clone, Debug)]
+pub struct Unguarded {
+    pub layout: Arc<Layout>,
+    /// The tests that fail with them.
+    pub cause: String,
+}
+
 /// Tests are in the suite's order, and named by their place in it. A moment is the time from one pause to the next.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -35,6 +45,7 @@ pub struct Trace {
     pub flaky: BTreeSet<usize>,
     /// Tests that fail with probes and pass without, and so may reach anything.
     pub opaque: Vec<u32>,
+    pub unguarded: Option<Unguarded>,
     /// Slots that are set only where code that is usually compiled runs as source.
     pub(crate) set_as_source: HashSet<u32>,
     /// Nothing is known of what runs when, because the suite can't be collected with probes.
