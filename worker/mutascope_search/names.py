@@ -22,6 +22,15 @@ def is_source(path: object) -> bool:
     return not is_test_code(file) and not file.startswith("<")
 
 
+def told(thing: object, attribute: str, otherwise: str) -> str:
+    """A proxy, such as Flask's `request`, may raise anything at any attribute."""
+    try:
+        text = getattr(thing, attribute)
+    except Exception:
+        return otherwise
+    return text if type(text) is str else otherwise
+
+
 class Names:
     def __init__(self) -> None:
         self.modules: dict[str, ModuleType] = {}
@@ -45,20 +54,20 @@ class Names:
                 for key, value in list(vars(module).items()):
                     if callable(value) and key.isidentifier():
                         path = f"{name}.{key}"
-                        is_renamed = getattr(value, "__name__", key) != key
-                        home = str(getattr(value, "__module__", name))
+                        is_renamed = told(value, "__name__", key) != key
+                        home = told(value, "__module__", name)
                         is_abroad = home.partition(".")[0] != name.partition(".")[0]
                         faults = "._" in path, is_renamed, is_abroad, path.count("."), home != name
                         ranked.append((faults, path, id(value)))
         self.paths = {address: path for *_, path, address in sorted(ranked, reverse=True)}
 
     def is_own(self, thing: Any) -> bool:
-        home = getattr(thing, "__module__", None)
+        home = told(thing, "__module__", "")
         return home in self.modules or any(it.__name__ == home for it in self.loaded.values())
 
     def path_of(self, thing: Any) -> str | None:
         """Of a class or a function."""
-        home, name = getattr(thing, "__module__", None) or "builtins", getattr(thing, "__qualname__", "<")
+        home, name = told(thing, "__module__", "builtins"), told(thing, "__qualname__", "<")
         if self.is_own(thing) and id(thing) in self.paths:
             return self.paths[id(thing)]
         is_standard = home.partition(".")[0] in sys.stdlib_module_names

@@ -322,3 +322,10 @@ fn the_solver_reaches_what_guessing_would_not_and_the_seed_repeats_it() {
         .mutascope(&["cover", "hard.py::liner", "--output", "test_new.py"])
         .expect(2, "did you mean `linear`");
 }
+
+#[test]
+fn a_proxy_that_raises_at_any_attribute_does_not_stop_the_search() {
+    let source = "class Proxy:\n    def __call__(self):\n        pass\n    def __getattr__(self, name):\n        \
+                  raise RuntimeError('outside a request')\nrequest = Proxy()\ndef untested(n):\n    return n + 2\n";
+    assert_eq!(functions_closed(source, "assert lib.Proxy", "arithmetic"), ["untested"]);
+}
