@@ -70,19 +70,18 @@ def telling_part(usual: str, mutated: str) -> tuple[str, str] | None:
 
 
 def telling(usual: Sightings, mutated: Sightings, trials: list[str]) -> Iterator[tuple[int, Check]]:
-    """Each with its poorness. Any check after a step that the mutant never finishes tells it."""
+    """Each with its poorness. Where the mutant never finishes a step, any check of its results tells it."""
     for moment, views in usual.items():
         trial, case, step = moment
         for (call, expression), (poorness, values) in views.items() if trial in trials else ():
             (value, *unsteady), seen = values, mutated.get(moment, {}).get((call, expression))
             other = next(iter(seen[1] - values), None) if seen else ""
-            if unsteady or other is None:
+            if unsteady or other is None or (moment not in mutated and call < 0):
                 continue
             is_wordy = len(value) > LONGEST_WHOLE or poorness >= MESSAGE
             relation, value = (is_wordy and telling_part(value, other)) or ("==", value)
             if len(value) <= 2 * LONGEST_WHOLE and not is_of_this_run(value):
-                is_beside_the_point = moment not in mutated and call < 0
-                poorness += (not seen) + 2 * is_beside_the_point + (len(value) > LONGEST_WHOLE)
+                poorness += (not seen) + (len(value) > LONGEST_WHOLE)
                 yield poorness, Check(trial, case, step, call, expression, relation, value)
 
 

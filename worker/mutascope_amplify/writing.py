@@ -54,11 +54,15 @@ def check_edits(test: Text, checks: list[Check]) -> list[Edit]:
         step, names = numbered[number], {-1: "result"}
         (start, end), indent, calls = test.line_span(step), test.indent(step), list(calls_in(step))
         for call in dict.fromkeys(it.call for it in own if it.call >= 0):
+            node = calls[call]
+            match step:
+                case ast.Assign([ast.Name(name)], value) if value is node:
+                    names[call] = name
+                    continue
             names[call] = next(
                 it for it in ("result", *(f"result_{n}" for n in range(2, 99))) if it not in taken
             )
             taken.add(names[call])
-            node = calls[call]
             if isinstance(step, ast.Expr) and step.value is node:
                 edits.append((test.span(step)[0], test.span(step)[0], f"{names[call]} = "))
             else:

@@ -30,7 +30,7 @@ pub(crate) fn assemble(
     let mut sites = HashMap::new();
     for (index, (module, &base)) in targets.modules.iter().zip(bases).enumerate() {
         let file = &module.source.file;
-        if trace.test_files.contains(file) && !targets.named.contains(file) {
+        if trace.is_test_code(file) && !targets.named.contains(file) {
             inventory.left_out.push(LeftOut { file: file.clone(), reason: "test code".into() });
             continue;
         }

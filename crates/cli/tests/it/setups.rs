@@ -57,8 +57,8 @@ class Sums(unittest.TestCase):
     let script = "import sys, unittest\nsuite = unittest.defaultTestLoader.discover('.')\n\
                   sys.exit(not unittest.TextTestRunner().run(suite).wasSuccessful())\n";
     let project = Project::with(&[CALC, ("test_calc.py", tests), ("runtests.py", script)]).needing(&[]);
-    let run =
-        project.run(&["calc.py", "--operators=arithmetic,boundary", "--test-command=python runtests.py"]);
+    let run = project.run(&["--operators=arithmetic,boundary,not", "--test-command=python runtests.py"]);
+    assert!(run.mutants.iter().all(|it| it.file == "calc.py"));
     assert_eq!(run.mutants[0].judgement.as_ref().unwrap().killed_by, ["test_calc.Sums.test_second"]);
     assert_eq!(run.mutants[1].verdict(), Some(Verdict::Survived));
     assert_eq!(run.tests.iter().filter(|it| it.status == TestStatus::Failing).count(), 2);

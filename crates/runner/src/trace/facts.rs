@@ -92,6 +92,13 @@ impl Trace {
         }
     }
 
+    /// Whether a file holds tests, or is the script that starts them.
+    pub fn is_test_code(&self, file: &str) -> bool {
+        let is_it = |script: &String| script.trim_start_matches("./") == file;
+        self.test_files.contains(file)
+            || matches!(&self.launch, Launch::Script(it) if it.first().is_some_and(is_it))
+    }
+
     pub(crate) fn is_for_visits(&self, point: usize) -> bool {
         point >= self.points.len()
     }
