@@ -21,13 +21,16 @@ fn code_of(project: &Project, run: &Run, mutant: &Mutant) -> Option<String> {
 
 /// Stores new proofs, and marks the stored run with them.
 pub fn keep(project: &Project, run: &Run, proofs: &[Proof]) -> Result<()> {
+    if proofs.is_empty() {
+        return Ok(());
+    }
     let mutants: HashMap<&String, &Mutant> = run.mutants.iter().map(|it| (&it.id, it)).collect();
     let dated = proofs.iter().filter_map(|it| {
         Some(Proof { code: code_of(project, run, mutants.get(&it.mutant)?)?, ..it.clone() })
     });
     let mut store = Store::open(&project.state())?;
     store.keep(&Vec::from_iter(dated))?;
-    match Store::last_run(&project.state())?.filter(|_| !proofs.is_empty()) {
+    match Store::last_run(&project.state())? {
         Some(mut stored) => apply(project, &store, &mut stored).and_then(|()| store.save(&stored, None)),
         None => Ok(()),
     }

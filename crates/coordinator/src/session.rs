@@ -181,12 +181,17 @@ impl<'s> Start<'s> {
                     (Some((index, site)), _) => {
                         Change::Python { module: &targets.modules[*index], site, base: bases[*index] }
                     }
-                    (_, Some(Placement::Switch(switch))) if trace.unguarded.is_some() => {
-                        let reached = entry.copied().filter(|_| mutant.family == Family::Output);
-                        Change::Built(mutant.file.clone(), mutant.edits.clone(), reached.or(Some(switch.hit)))
-                    }
                     (_, Some(Placement::Switch(switch))) => {
-                        Change::Switch(*switch, entry.copied().filter(|_| mutant.family == Family::Output))
+                        let guarded = Change::Switch(
+                            *switch,
+                            entry.copied().filter(|_| mutant.family == Family::Output),
+                        );
+                        match trace.unguarded {
+                            Some(_) => {
+                                Change::Built(mutant.file.clone(), mutant.edits.clone(), guarded.slots().0)
+                            }
+                            None => guarded,
+                        }
                     }
                     _ => Change::Built(mutant.file.clone(), mutant.edits.clone(), None),
                 }

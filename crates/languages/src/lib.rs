@@ -1,5 +1,6 @@
 //! From source text to functions and mutants: a module for each language, a file for each operator.
 
+mod brief;
 pub mod c;
 pub mod catalog;
 pub mod cython;

@@ -10,6 +10,7 @@ use super::findings::Form;
 use super::lexer;
 use super::types::Shape;
 use super::walk::{Place, Timing, Walk};
+use crate::brief::brief;
 use crate::woven::Spelling;
 
 /// The operators that Python lacks, with their entries in docs/operators.md.
@@ -26,7 +27,6 @@ pub const OPERATORS: [(&str, &str); 3] = [
 ];
 const COUNTS_REFERENCES: [&str; 7] =
     ["Py_INCREF", "Py_XINCREF", "Py_IncRef", "Py_DECREF", "Py_XDECREF", "Py_DecRef", "Py_CLEAR"];
-const LONGEST_QUOTED: usize = 40;
 
 impl Walk<'_> {
     pub fn propose_statements(&mut self, node: Node, place: Place) {
@@ -62,13 +62,6 @@ impl Walk<'_> {
         (is_whole && !is_cut && !last.is_empty()).then_some(first.start..last.end)
     }
 
-    fn brief(&self, tokens: &Range<usize>) -> String {
-        let written = self.input.written;
-        let text = Vec::from_iter(written.source.text[written.range(tokens)].split_whitespace()).join(" ");
-        let end = text.floor_char_boundary(LONGEST_QUOTED);
-        format!("`{}{}`", &text[..end], if end < text.len() { "…" } else { "" })
-    }
-
     /// `anchor` is a word that the file itself has.
     fn replace(
         &mut self,
@@ -79,11 +72,12 @@ impl Walk<'_> {
         place: Place,
     ) -> Option<()> {
         let (tokens, token) = (self.written_tokens(&words)?, self.input.words[anchor].spelled?);
-        let description = match text {
-            ";" => format!("{} removed", self.brief(&tokens)),
-            _ => format!("{} → `{text}`", self.brief(&tokens)),
-        };
         let range = self.input.written.range(&tokens);
+        let old = brief(&self.input.written.source.text[range.clone()]);
+        let description = match text {
+            ";" => format!("{old} removed"),
+            _ => format!("{old} → `{text}`"),
+        };
         let would_join =
             text != ";" && self.input.written.source.text[..range.start].ends_with(char::is_alphanumeric);
         let edits = vec![Edit::replace(range, format!("{}{text}", if would_join { " " } else { "" }))];

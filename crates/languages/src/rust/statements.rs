@@ -8,17 +8,14 @@ use super::extent::COPY_LIMIT;
 use super::operators::Proposal;
 use super::syntax::{Text, field_parts, is_field, parts};
 use super::values::INTEGERS;
+use crate::brief::brief;
 use crate::woven::Spelling;
-
-const LONGEST_QUOTED: usize = 40;
 
 /// For the last node of `path`; each with the node that its guard copies.
 pub fn propose<'tree>(text: Text, path: &[Node<'tree>]) -> Vec<(Proposal, Node<'tree>)> {
     let [.., parent, node] = *path else { return Vec::new() };
     let (range, own) = (text.range(node), text.of(node));
-    let brief = Vec::from_iter(own.split_whitespace().take(LONGEST_QUOTED)).join(" ");
-    let end = brief.floor_char_boundary(LONGEST_QUOTED);
-    let brief = format!("`{}{}`", &brief[..end], if end < brief.len() { "…" } else { "" });
+    let brief = brief(own);
     let propose = |operator, edits, description| Proposal {
         operator,
         at: range.start,

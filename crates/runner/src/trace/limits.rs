@@ -16,7 +16,7 @@ impl Trace {
         work: impl FnOnce(Limits) -> T,
     ) -> T {
         let usual_seconds = |test: Option<usize>| match test.and_then(|test| self.tests.get(test)) {
-            // A hunt may have to set up a fixture that another test did in the self.
+            // A hunt may have to set up a fixture that another test did in the trace.
             Some(test) if patience == Patience::Short => {
                 test.seconds + test.fixture_seconds + self.slowest_fixture_seconds / 5.0
             }
