@@ -18,13 +18,27 @@ import psutil
 ROOT = Path(__file__).resolve().parent.parent
 KEPT = ROOT / "target/benchmarks"
 VERSIONS = {
+    "attrs": "26.1.0",
     "boltons": "26.2.0",
     "cachetools": "8.0.0",
+    "click": "8.5.1",
+    "django-axes": "9.1.0",
+    "django-filter": "26.2",
+    "django-tenants": "4.0.1",
+    "fastapi-users-db-sqlalchemy": "7.0.0",
+    "flask": "3.1.3",
+    "flask-sqlalchemy": "3.1.1",
+    "h11": "0.16.0",
     "humanize": "4.16.0",
     "inflect": "7.6.0",
     "inflection": "0.5.1",
     "isodate": "0.7.2",
+    "jinja2": "3.1.6",
+    "marshmallow": "4.4.0",
+    "pluggy": "1.7.0",
     "semver": "3.1.1",
+    "sqlparse": "0.6.1",
+    "tenacity": "9.2.1",
     "toolz": "1.2.0",
     "ujson": "5.12.1",
 }
@@ -50,7 +64,7 @@ def must(*command: str | Path, folder: Path = ROOT) -> str:
 
 def unpack(name: str, folder: Path) -> Path:
     """A new copy of a project's sdist."""
-    sdist = KEPT / f"{name}-{VERSIONS[name]}.tar.gz"
+    sdist = KEPT / f"{name.replace('-', '_')}-{VERSIONS[name]}.tar.gz"
     if not sdist.exists():
         wanted = ["--no-deps", "--no-binary", name, f"{name}=={VERSIONS[name]}"]
         must(sys.executable, "-m", "pip", "download", "--dest", KEPT, *wanted)

@@ -27,6 +27,11 @@ class Subject:
     packages: list[str] = field(default_factory=list)
     pytest_args: list[str] = field(default_factory=list)
     also_copy: list[str] = field(default_factory=list)
+    #: The one file to mutate, if not all of the source.
+    only: str = ""
+    #: The project's own test command, where that is not plain pytest.
+    command: str = ""
+    variables: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -41,7 +46,8 @@ class Entry:
         needed |= {"pytest-cov"} if package in ("fermut", "moonbuggy") else set()
         # This stands in for an editable install. mutmut and irradiate put their own copies first.
         path = ["PYTHONPATH=src"] if (self.root / "src").is_dir() and package != "mutmut" else []
-        return measure(["env", *path, *command], self.root, environment(*sorted(needed)), limit)
+        variables = map("=".join, self.subject.variables.items())
+        return measure(["env", *path, *variables, *command], self.root, environment(*sorted(needed)), limit)
 
 
 @dataclass
@@ -53,10 +59,11 @@ class Result:
 
 
 def mutascope(entry: Entry, *flags: str) -> Result:
-    report = entry.root.parent / "report.json"
+    report, subject = entry.root.parent / "report.json", entry.subject
     flags = (*flags, "--jobs", str(entry.jobs), "--json", str(report))
-    cost = entry.run(None, entry.mutascope, "run", entry.subject.source, *flags)
-    counts = Counter(mutant["verdict"] for mutant in json.loads(report.read_text())["mutants"])
+    flags += ("--test-command", subject.command) if subject.command else ()
+    cost = entry.run(None, entry.mutascope, "run", subject.only or subject.source, *flags)
+    counts = Counter(mutant["verdict"] for mutant in read_json(report).get("mutants", []))
     return Result(cost, counts.total(), counts["killed"] + counts["survived"], counts["survived"])
 
 
@@ -64,6 +71,7 @@ def configure_mutmut(entry: Entry) -> None:
     subject = entry.subject
     settings = {
         "source_paths": [subject.source],
+        "only_mutate": [subject.only] if subject.only else [],
         "do_not_mutate": ["*/tests/*"],
         "also_copy": [subject.tests, *subject.also_copy],
         "pytest_add_cli_args": subject.pytest_args,
@@ -90,7 +98,7 @@ def irradiate(entry: Entry) -> Result:
     arguments = [f"--pytest-args={it}" for it in ("--tb=native", *subject.pytest_args)]
     arguments += ["--tests-dir", subject.tests, "--workers", str(entry.jobs), "--ignore", "**/tests/*"]
     arguments += ["--covered-only", "--report", "json", "--output", "report.json"]
-    cost = entry.run("irradiate", "irradiate", "run", subject.source, *arguments)
+    cost = entry.run("irradiate", "irradiate", "run", subject.only or subject.source, *arguments)
     files = read_json(entry.root / "report.json").get("files", {}).values()
     counts = Counter(mutant["status"] for file in files for mutant in file["mutants"])
     judged = counts["Killed"] + counts["Survived"] + counts["Timeout"]
@@ -141,7 +149,7 @@ def cosmic_ray(entry: Entry) -> Result:
 
 
 def read_json(file: Path) -> dict[str, Any]:
-    """A peer that can't run a project writes no report."""
+    """A tool that can't run a project writes no report."""
     return dict(json.loads(file.read_text())) if file.exists() else {}
 
 

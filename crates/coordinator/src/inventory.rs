@@ -16,16 +16,24 @@ pub(crate) struct Targets {
     pub native_files: Vec<String>,
     pub left_out: Vec<LeftOut>,
     optional: HashSet<String>,
+    possible_templates: HashSet<String>,
     /// About files that the user would expect to see mutated.
     pub warnings: Vec<String>,
 }
 
 impl Targets {
     pub fn find(root: &Path, tree: &Tree, settings: &Settings, sources: Sources) -> Result<Self> {
-        let (Sources { files, named, left_out, optional, warnings }, selection) =
+        let (Sources { files, named, left_out, optional, possible_templates, warnings }, selection) =
             (sources, &settings.selection()?);
-        let mut targets =
-            Self { modules: Vec::new(), named, native_files: Vec::new(), left_out, optional, warnings };
+        let mut targets = Self {
+            modules: Vec::new(),
+            named,
+            native_files: Vec::new(),
+            left_out,
+            optional,
+            possible_templates,
+            warnings,
+        };
         let is_built = settings.build_command.is_some() || native::needs_build(root, &tree.files);
         for file in files {
             system::interrupt::check()?;
@@ -71,11 +79,15 @@ impl Targets {
         Ok(targets)
     }
 
-    /// Drops the files beside the project of which its build has compiled nothing.
+    /// Drops the files beside the project of which its build has compiled nothing, and the templates that it found
+    /// and that were not asked for.
     pub fn drop_what_is_not_ours(&self, inventory: &mut Inventory) {
         let built = inventory.mutants.iter().filter(|it| it.verdict() != Some(Verdict::NotBuilt));
         let built: HashSet<String> = built.map(|it| it.file.clone()).collect();
-        let is_ours = |file: &String| built.contains(file) || !self.optional.contains(file);
+        let is_ours = |file: &String| match Language::of_file(file) {
+            Some(_) => built.contains(file) || !self.optional.contains(file),
+            None => self.possible_templates.contains(file) || self.named.contains(file),
+        };
         inventory.mutants.retain(|it| is_ours(&it.file));
         inventory.functions.retain(|it| is_ours(&it.file));
         inventory.left_out.retain(|it| is_ours(&it.file));

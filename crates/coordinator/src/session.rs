@@ -200,8 +200,18 @@ impl<'s> Start<'s> {
         let changes = &Vec::from_iter(run.mutants.iter().map(change));
         let names = &Vec::from_iter(trace.tests.iter().map(|test| test.id.clone()));
         let builder = Mutex::new(request.as_ref());
-        let context =
-            &Context { origin, layout, settings, instrumented, trace, names, changes, builder, clock };
+        let context = &Context {
+            guarded: &build.artifacts,
+            origin,
+            layout,
+            settings,
+            instrumented,
+            trace,
+            names,
+            changes,
+            builder,
+            clock,
+        };
         let candidates = Planner::plan(context, &build, &mut run, &last_killers(earlier, names));
         let suite = trace.suite();
         let scheduler = Scheduler::new(&suite, names, &candidates);

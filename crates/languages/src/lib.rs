@@ -9,6 +9,7 @@ pub mod python;
 pub mod rust;
 mod source;
 mod swaps;
+pub mod template;
 pub mod woven;
 
 pub use source::{MAX_FILE_BYTES, MAX_NESTING, Source};

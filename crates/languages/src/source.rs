@@ -78,6 +78,19 @@ impl Source {
         Self { file, bytes, text, codec: Codec::Utf8, line_starts: starts.clone(), disk_line_starts: starts }
     }
 
+    /// The same file, with other text.
+    pub fn with_text(&self, text: String) -> Self {
+        let bytes = self.encode(&text);
+        let (line_starts, disk_line_starts) = (line_starts(text.as_bytes()), line_starts(&bytes));
+        Self { file: self.file.clone(), bytes, text, codec: self.codec, line_starts, disk_line_starts }
+    }
+
+    /// The same file, after edits whose offsets are into the text.
+    pub fn edited(&self, edits: &[Edit]) -> Self {
+        let text = model::splice(self.text.as_bytes(), edits, |text| text.into());
+        self.with_text(String::from_utf8(text).expect("edits start and end between characters"))
+    }
+
     pub fn encode(&self, text: &str) -> Vec<u8> {
         match self.codec {
             Codec::Utf8 => text.as_bytes().to_vec(),

@@ -19,6 +19,11 @@ impl Edit {
     pub fn insert(at: usize, text: impl Into<String>) -> Self {
         Self::replace(at..at, text)
     }
+
+    /// The least range that holds them all.
+    pub fn hull(edits: &[Self]) -> Option<Range<usize>> {
+        Some(edits.iter().map(|it| it.start).min()?..edits.iter().map(|it| it.end).max()?)
+    }
 }
 
 /// Applies edits that do not overlap. Insertions at one offset keep the order in which they are given.

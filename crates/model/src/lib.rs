@@ -30,7 +30,7 @@ pub use event::Event;
 pub use function::{Class, Function};
 pub use id::IdMint;
 pub use insight::{Cause, Insight, Sanitized, Why};
-pub use language::Language;
+pub use language::{Language, TEMPLATE_ENDINGS, generated_from};
 pub use mutant::{Family, Inventory, Mutant, Tag};
 pub use outputs::{OutputChange, OutputValue, Outputs, ValueStatus};
 pub use proof::Proof;

@@ -10,7 +10,7 @@ use crate::environment::Environment;
 use crate::stage::{Kind, Stage};
 use crate::switch::Slots;
 use crate::toolchain::{self, Toolchain};
-use crate::{Artifacts, Build, Request, failure, fingerprint, holes, listing, stored};
+use crate::{Artifacts, Build, Placement, Request, failure, fingerprint, holes, listing, relink, stored};
 
 /// Builds the project once, with every mutant of the targets behind a switch.
 pub fn build(request: &Request) -> Result<Build> {
@@ -22,6 +22,7 @@ pub fn build(request: &Request) -> Result<Build> {
         return Ok(build);
     }
     system::tree::remove(&record).cannot("forget the last build")?;
+    relink::forget_copy(&request)?;
     Slots::open(&request.state)?.tidy()?;
     let mut toolchains = toolchain::all();
     let (stage, artifacts) = loop {
@@ -46,7 +47,10 @@ pub fn build(request: &Request) -> Result<Build> {
     }
     listing::tag_unreferenced(&request.root, &request.files, &mut build.inventory);
     build.switch_bytes = Slots::open(&request.state)?.bytes();
-    holes::rebuild_what_the_build_runs(&request.state, &mut build)?;
+    let runs_its_own_code = holes::rebuild_what_the_build_runs(&request.state, &mut build)?;
+    if !runs_its_own_code && build.placements.values().any(|it| *it == Placement::Rebuild) {
+        relink::keep(&request)?;
+    }
     if holes::may_hide_a_compile(&build) {
         let spoil = |stage: &mut Stage| holes::spoil(stage, &build.unseen);
         if attempt(&request, Kind::Guarded, &environment, &mut toolchains, &spoil)?.1.is_err() {
@@ -70,7 +74,7 @@ pub fn plain_build(
 }
 
 /// Builds share one copy, so they take turns. Compilers report real paths, so the state's is made real.
-fn claim(request: &Request) -> Result<(Request, File)> {
+pub(crate) fn claim(request: &Request) -> Result<(Request, File)> {
     let state = fs::create_dir_all(&request.state).and_then(|()| request.state.real());
     let state = state.cannot(format!("create {}", request.state.display()))?;
     let lock = stored::lock(&state.join("build.lock"))?;

@@ -93,8 +93,21 @@ def wheel(call: str, folder: str) -> str:
     return str(load_backend(name, paths).build_wheel(folder, settings or None))
 
 
+def expand(file: str) -> list[dict[str, str]]:
+    substitute = importlib.import_module("Cython.Tempita").sub
+    sys.path.append(os.getcwd())
+
+    def attempt(template: str) -> dict[str, str]:
+        try:
+            return {"Ok": substitute(template)}
+        except Exception as error:
+            return {"Err": f"{type(error).__name__}: {error}"}
+
+    return list(map(attempt, json.loads(Path(file).read_bytes())))
+
+
 JOBS: dict[str, Callable[..., object]] = {
-    job.__name__: job for job in (describe, create, missing, pip, requires, wheel)
+    job.__name__: job for job in (describe, create, missing, pip, requires, wheel, expand)
 }
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ use crate::{Build, Placement, SWITCH_VARIABLE};
 /// More than any build's guards take. The file is sparse.
 const SWITCH_BYTES: u64 = 64 << 20;
 const COMPILED_UNSEEN: &str = "the build may compile it around mutascope, as with cl.exe or a compiler's full path; \
-                               have it call gcc or clang by name";
+                               have it call gcc or clang by name, and have a template's generator write `#line`";
 
 fn switch_file(state: &Path) -> PathBuf {
     state.join("build.switch")
@@ -24,8 +24,8 @@ pub fn watch(stage: &mut Stage) -> Result<()> {
     Ok(())
 }
 
-/// A mutant that runs during the build, as in a generator, can change what that makes.
-pub fn rebuild_what_the_build_runs(state: &Path, build: &mut Build) -> Result<()> {
+/// A mutant that runs during the build, as in a generator, can change what that makes. True if any does.
+pub fn rebuild_what_the_build_runs(state: &Path, build: &mut Build) -> Result<bool> {
     let mut marks = vec![0; build.switch_bytes];
     let file = std::fs::File::open(switch_file(state));
     file.and_then(|mut it| std::io::Read::read_exact(&mut it, &mut marks)).cannot("read in .mutascope")?;
@@ -36,12 +36,14 @@ pub fn rebuild_what_the_build_runs(state: &Path, build: &mut Build) -> Result<()
             *placement = Placement::Rebuild;
         }
     }
-    system::tree::remove(&switch_file(state)).cannot("write in .mutascope")
+    system::tree::remove(&switch_file(state)).cannot("write in .mutascope")?;
+    Ok(marks.iter().any(|&it| it != 0))
 }
 
 /// Whether to try a build in which the unseen files don't compile. A header alone is never compiled.
 pub fn may_hide_a_compile(build: &Build) -> bool {
-    build.unseen.iter().any(|it| it.rsplit('.').next().is_some_and(|end| end.starts_with('c')))
+    let is_a_unit = |it: &String| it.rsplit('.').next().is_some_and(|end| end.starts_with('c'));
+    build.unseen.iter().any(|it| is_a_unit(it) || model::generated_from(it).is_some())
 }
 
 pub fn spoil(stage: &mut Stage, files: &[String]) -> Result<()> {

@@ -30,8 +30,7 @@ pub fn tag_unreferenced(root: &Path, files: &[String], inventory: &mut Inventory
     if mentions.is_empty() {
         return;
     }
-    let is_source =
-        |file: &&String| Language::of_file(file.trim_end_matches(".src").trim_end_matches(".in")).is_some();
+    let is_source = |file: &&String| Language::of_file(file).is_some();
     for source in files.iter().filter(is_source).filter_map(|file| Source::read(root, file).ok()) {
         for word in source.text.split(|c| !is_word(c)) {
             if let Some(count) = mentions.get_mut(word) {

@@ -92,6 +92,14 @@ impl<'a> Stage<'a> {
             .cannot(format!("write the copy of {file}"))
     }
 
+    /// Makes a file of the copy newer than all the others.
+    pub fn touch(&self, file: &str) -> Result<()> {
+        let opened = fs::File::options().write(true).open(self.copy.join(file));
+        opened
+            .and_then(|it| it.set_modified(std::time::SystemTime::now()))
+            .cannot(format!("touch the copy of {file}"))
+    }
+
     /// A folder that is kept from one build of this kind to the next.
     pub fn kept_folder(&self, name: &str) -> Result<PathBuf> {
         let folder = self.request.state.join(self.kind.name()).join(name);

@@ -30,7 +30,7 @@ pub trait Toolchain {
 
 pub fn all() -> Vec<Box<dyn Toolchain>> {
     vec![
-        Box::new(crate::c::CFamily),
+        Box::new(crate::c::CFamily::default()),
         Box::new(crate::rust::Rust::default()),
         Box::new(crate::cython::Cython::default()),
     ]

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use languages::Source;
+use languages::template::{Expansion, tempita};
 use languages::woven::{Complaint, Draft, Ruling, Weave};
-use model::{Inventory, Language, LeftOut, Result, Selection};
+use model::{Inventory, Language, LeftOut, Result, Selection, generated_from};
 
 use crate::stage::Stage;
 use crate::switch::Slots;
@@ -42,19 +43,33 @@ pub fn hash_files<'a>(root: &Path, files: impl IntoIterator<Item = &'a String>) 
     hasher.finalize().to_hex().to_string()
 }
 
+/// An error is the reason for leaving the template out.
+pub type Expand<'a> = &'a dyn Fn(Source) -> std::result::Result<Expansion, String>;
+
 fn analyse<F: Weavable>(
     root: &Path,
     files: &[String],
     targets: &[String],
     selection: &Selection,
+    expand: Expand,
 ) -> (Vec<F>, Vec<LeftOut>) {
+    let read = |file: &String| {
+        let source = Source::read(root, file)?;
+        match generated_from(file) {
+            Some(_) => expand(source).map(|it| (it.generated.clone(), Some(it))),
+            None => Ok((source, None)),
+        }
+    };
     let (mut analysed, mut left_out) = (Vec::new(), Vec::new());
     if files_in(F::LANGUAGE, targets).next().is_some() {
-        let sources: Vec<Source> =
-            files_in(F::LANGUAGE, files).filter_map(|file| Source::read(root, file).ok()).collect();
-        let index = F::index(&sources);
+        let index = F::index(&Vec::from_iter(files_in(F::LANGUAGE, files).flat_map(read).map(|it| it.0)));
+        let analyse = |(source, expansion): (Source, Option<Expansion>)| {
+            let mut file = F::analyse(source, &index, selection)?;
+            expansion.into_iter().for_each(|it| file.draft_mut().fold(it));
+            Ok(file)
+        };
         for file in files_in(F::LANGUAGE, targets) {
-            match Source::read(root, file).and_then(|source| F::analyse(source, &index, selection)) {
+            match read(file).and_then(analyse) {
                 Ok(file) => analysed.push(file),
                 Err(reason) => left_out.push(LeftOut { file: file.clone(), reason }),
             }
@@ -69,9 +84,13 @@ pub fn list<F: Weavable>(
     targets: &[String],
     selection: &Selection,
 ) -> Inventory {
-    let (analysed, left_out) = analyse::<F>(root, files, targets, selection);
+    let (analysed, mut left_out) =
+        analyse::<F>(root, files, targets, selection, &|it| Ok(tempita::provisional(it)));
+    for it in left_out.iter_mut().filter(|it| generated_from(&it.file).is_some()) {
+        it.reason = "only a run can expand this template".into();
+    }
     let mut inventory = Inventory { left_out, ..Inventory::default() };
-    analysed.iter().for_each(|file| inventory.extend(file.draft().inventory(|_| true)));
+    analysed.iter().for_each(|file| inventory.extend(file.draft().listed(|_| true).into()));
     inventory
 }
 
@@ -112,10 +131,10 @@ pub struct Guarded<F> {
 
 impl<F: Weavable> Guarded<F> {
     /// `settings` stands for whatever decides if a guard compiles, beside the language's own files.
-    pub fn open(stage: &Stage, settings: &str) -> Result<Self> {
+    pub fn open(stage: &Stage, settings: &str, expand: Expand) -> Result<Self> {
         let request = stage.request;
         let (files, left_out) =
-            analyse::<F>(&request.root, &request.files, &request.targets, &request.selection);
+            analyse::<F>(&request.root, &request.files, &request.targets, &request.selection, expand);
         let sources = hash_files(&request.root, files_in(F::LANGUAGE, &request.files));
         let program =
             std::env::current_exe().and_then(fs::metadata).and_then(|program| program.modified()).ok();
@@ -139,10 +158,9 @@ impl<F: Weavable> Guarded<F> {
     pub fn write(&self, stage: &mut Stage, ending: &str) -> Result<()> {
         for unit in &self.units {
             if let Some(weave) = &unit.weave {
-                stage.write(
-                    unit.path(),
-                    &unit.file.draft().source.encode(&format!("{}{ending}", weave.text)),
-                )?;
+                let text = format!("{}{ending}", weave.text);
+                let text = if generated_from(unit.path()).is_some() { tempita::quoted(&text) } else { text };
+                stage.write(unit.path(), &unit.file.draft().source.encode(&text))?;
             }
         }
         Ok(())
@@ -174,23 +192,24 @@ impl<F: Weavable> Guarded<F> {
     ) -> Result<()> {
         for unit in &self.units {
             let draft = unit.file.draft();
-            let inventory = draft.inventory(|marker| unit.weave.is_none() || is_built(marker));
+            let listed = draft.listed(|marker| unit.weave.is_none() || is_built(marker));
             let can_switch = !runs_in_compiler(&draft.marker(0));
-            for (index, routine) in
-                draft.routines.iter().enumerate().filter(|(_, it)| can_switch && it.probed)
-            {
-                build.entries.insert(routine.function.id.clone(), unit.base + Draft::entry_offset(index) + 1);
+            for (index, function) in &listed.functions {
+                if can_switch && draft.is_probed_everywhere(*index) {
+                    build.entries.insert(function.id.clone(), unit.base + draft.entry_offset(*index) + 1);
+                }
             }
-            for (index, mutant) in
-                inventory.mutants.iter().enumerate().filter(|(_, it)| it.judgement.is_none())
-            {
-                let state = unit.base + draft.state_offset(index);
+            for (index, mutant) in listed.mutants.iter().filter(|(_, it)| it.judgement.is_none()) {
+                let state = unit.base + draft.state_offset(*index);
                 let switch = Placement::Switch(Switch { state, value: 1, hit: state + 1 });
-                let placement =
-                    if can_switch && draft.is_guarded(index) { switch } else { Placement::Rebuild };
+                let placement = if can_switch && draft.is_guarded_everywhere(*index) {
+                    switch
+                } else {
+                    Placement::Rebuild
+                };
                 build.placements.insert(mutant.id.clone(), placement);
             }
-            build.inventory.extend(inventory);
+            build.inventory.extend(listed.into());
         }
         build.inventory.left_out.extend_from_slice(&self.left_out);
         let rulings: Vec<&Vec<Ruling>> = self.units.iter().map(|unit| &unit.rulings).collect();

@@ -77,6 +77,8 @@ pub struct Sources {
     pub left_out: Vec<LeftOut>,
     /// Those beside the project that were not asked for, and so are source only if the build compiles them.
     pub optional: HashSet<String>,
+    /// Files in no known language, which are source if the build's C says that it comes from them.
+    pub possible_templates: HashSet<String>,
     pub warnings: Vec<String>,
 }
 
@@ -113,14 +115,11 @@ pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
             }
             sources.optional.insert(file.clone());
         }
-        let is_template = file.ends_with(".src") || file.ends_with(".in") || file.ends_with(".tp");
-        if Language::of_file(file).is_none() && !(is_named && is_template) {
-            if is_named {
-                return Err(Error::Usage(format!(
-                    "{file} is not Python, C, C++, Rust or Cython; name a source file or a folder"
-                )));
-            }
-            continue;
+        let is_known = Language::of_file(file).is_some();
+        if is_named && !is_known && !native::needs_build(root, files) && settings.build_command.is_none() {
+            return Err(Error::Usage(format!(
+                "{file} is not Python, C, C++, Rust or Cython; name a source file or a folder"
+            )));
         }
         let matches = |set| matches(set, file);
         let reason = match () {
@@ -131,11 +130,12 @@ pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
                 .or_else(|| by_name(root, file, below).filter(|it| *it == TESTS)),
             () if tooling.iter().any(|it| Path::new(file).starts_with(it)) => Some(TOOLING),
             () => by_name(root, file, below)
-                .or_else(|| is_generated(root, file, &everything).then_some("generated"))
+                .or_else(|| (is_known && is_generated(root, file, &everything)).then_some("generated"))
                 .or(Path::new(file).ancestors().any(|it| ignored.contains(it)).then_some(IGNORED)),
         };
         match reason.or(root.join(file).is_symlink().then_some("a link")) {
-            Some(_) if sources.optional.contains(file) => {}
+            None if !is_known && !is_named => drop(sources.possible_templates.insert(file.clone())),
+            Some(_) if !is_known || sources.optional.contains(file) => {}
             Some(reason) => sources.left_out.push(LeftOut { file: file.clone(), reason: reason.into() }),
             None => sources.files.push(file.clone()),
         }
@@ -194,7 +194,7 @@ pub(crate) fn is_test_code(root: &Path, file: &str) -> bool {
 fn by_name(root: &Path, file: &str, below: &Path) -> Option<&'static str> {
     let path = Path::new(file);
     let name = path.file_name()?.to_str()?;
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    let stem = model::generated_from(name).unwrap_or(name).rsplit_once('.').map_or(name, |(stem, _)| stem);
     if stem.starts_with("test_") || stem.ends_with("_test") || matches!(name, "conftest.py" | "tests.py") {
         return Some(TESTS);
     }
@@ -226,7 +226,15 @@ fn is_generated(root: &Path, file: &str, everything: &HashSet<&str>) -> bool {
     let from_cython = file.rsplit_once('.').is_some_and(|(stem, extension)| {
         matches!(extension, "c" | "cpp") && everything.contains(format!("{stem}.pyx").as_str())
     });
+    // A template has the header of what it generates.
+    if model::generated_from(file).is_some() {
+        return false;
+    }
+    let from_a_template = model::TEMPLATE_ENDINGS.iter().any(|ending| {
+        let template = format!("{file}{ending}");
+        everything.contains(template.as_str()) && Language::of_file(&template).is_some()
+    });
     let mut head = Vec::new();
     let read = std::fs::File::open(root.join(file)).and_then(|it| it.take(400).read_to_end(&mut head));
-    from_cython || (read.is_ok() && GENERATED_HEADER.is_match(&head))
+    from_cython || from_a_template || (read.is_ok() && GENERATED_HEADER.is_match(&head))
 }

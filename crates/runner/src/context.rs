@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use engine::{Job, Patience};
 use languages::python::{Module, Site};
-use model::Edit;
-use native::{Request, Switch};
+use model::{Edit, Result};
+use native::{Artifacts, Request, Switch};
 use project::Settings;
 use workspace::{Layout, Limits, Origin};
 
@@ -53,6 +53,7 @@ pub struct Context<'a> {
     pub changes: &'a [Option<Change<'a>>],
     /// What one build has made is only there until the next.
     pub builder: Mutex<Option<&'a Request>>,
+    pub guarded: &'a Artifacts,
     pub clock: &'a Clock,
 }
 
@@ -68,6 +69,26 @@ impl<'a> Context<'a> {
         let unit = &module.units[site.unit];
         let text = site.swappable.then(|| unit.text(&module.source, &site.edits));
         Some(Swap { file: &module.source.file, text, first_line: unit.first_line })
+    }
+
+    /// The project as it is built with other bytes in one file. The inner error is the compiler's words.
+    pub(crate) fn build_with(
+        &self,
+        request: &Request,
+        file: &str,
+        bytes: &[u8],
+    ) -> Result<std::result::Result<Layout, String>> {
+        let relink = || native::relink(request, self.guarded, file, bytes);
+        if self.trace.unguarded.is_none()
+            && self.settings.shortcuts
+            && let Some(relinked) = self.clock.time("compiling and linking for one mutant", relink)?
+        {
+            return Ok(Ok(self.layout.relinked(&relinked)));
+        }
+        let built = self
+            .clock
+            .time("rebuilding for one mutant", || native::plain_build(request, Some((file, bytes))))?;
+        Ok(built.map(|it| Layout::new(self.origin, Some(&it))))
     }
 
     pub(crate) fn with_limits<T>(&self, patience: Patience, work: impl FnOnce(Limits) -> T) -> T {

@@ -9,7 +9,7 @@ use languages::Source;
 use model::{Context as _, Edit, Error, How, Result};
 use project::Launch;
 use system::fence::Mode;
-use workspace::{Layout, Watchdog, Workspace};
+use workspace::{Watchdog, Workspace};
 
 use crate::ending::{Ending, follow};
 use crate::host::Host;
@@ -61,9 +61,8 @@ impl<'a> Runner<'a> {
             let request = builder
                 .ok_or_else(|| Error::Internal("a mutant needs a build, and the project has none".into()))?;
             let edited = Source::read(&context.origin.root, file).map_err(Error::CannotJudge)?.apply(edits);
-            let build = || native::plain_build(request, Some((file, &edited)));
-            let layout = match context.clock.time("rebuilding for one mutant", build)? {
-                Ok(artifacts) => Layout::new(context.origin, Some(&artifacts)),
+            let layout = match context.build_with(request, file, &edited)? {
+                Ok(layout) => layout,
                 Err(said) => {
                     let error =
                         said.lines().find(|line| line.contains("error")).unwrap_or("it does not compile");
@@ -71,7 +70,8 @@ impl<'a> Runner<'a> {
                 }
             };
             let name = format!("{}-rebuilt", self.name);
-            let mut workspace = Workspace::create(&name, context.origin, layout.into(), 1)?;
+            let mut workspace =
+                Workspace::create(&name, context.origin, layout.into(), context.instrumented.slots)?;
             workspace.write(file, &edited)?;
             self.built = Some((mutant, Box::new(Self::new(context, &name, Some(workspace))?)));
         }

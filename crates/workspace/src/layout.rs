@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use native::Artifacts;
+use native::{Artifacts, Relinked};
 use system::{is_library, tree};
 use walkdir::WalkDir;
 
@@ -64,6 +64,15 @@ impl Layout {
             *from = kept;
         }
         Ok(self)
+    }
+
+    pub fn relinked(&self, relinked: &Relinked) -> Self {
+        let mut layout = self.clone();
+        let installed = layout.site_files.iter_mut().chain(&mut layout.prefix_files).map(|it| &mut it.1);
+        for from in layout.files.values_mut().chain(installed) {
+            relinked.get(from).into_iter().for_each(|it| from.clone_from(it));
+        }
+        layout
     }
 
     /// The shared libraries that the build made.

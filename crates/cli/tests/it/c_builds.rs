@@ -126,13 +126,15 @@ fn a_listing_has_the_ids_that_a_run_has() {
 }
 
 #[test]
-fn templates_generated_files_and_deep_nesting_are_left_out_with_a_reason() {
+fn generated_files_and_deep_nesting_are_left_out_with_a_reason() {
     let project = library();
-    project.write("loops.c.src", "int @name@(int n) { return n + 1; }\n");
+    project.write("notes.txt", "n + 1\n");
     project.write("rates.c", "#line 7 \"rates.y\"\nint rate(int age) { return age < 18 ? 2 : 5; }\n");
     project.write("deep.c", format!("int deep = {}1{};\n", "(".repeat(2000), ")".repeat(2000)));
-    let run = project.run(&["loops.c.src", "rates.c", "deep.c", "fees.c"]);
-    for (file, words) in [("loops.c.src", "template"), ("rates.c", "#line"), ("deep.c", "nests deeper")] {
+    let run = project.run(&["notes.txt", "rates.c", "deep.c", "fees.c"]);
+    for (file, words) in
+        [("notes.txt", "no `#line` directive"), ("rates.c", "#line"), ("deep.c", "nests deeper")]
+    {
         assert!(
             run.left_out.iter().any(|it| it.file == file && it.reason.contains(words)),
             "{:?}",
@@ -140,4 +142,21 @@ fn templates_generated_files_and_deep_nesting_are_left_out_with_a_reason() {
         );
         assert!(run.mutants.iter().all(|mutant| mutant.file != file));
     }
+}
+
+#[test]
+fn a_constant_costs_a_compile_and_a_link_and_no_build() {
+    let project = library();
+    project.write(
+        "rates.c",
+        "enum { ADULT = 5, SPARE = 7 };\nint rate(int age) { return age < 18 ? 2 : ADULT; }\n",
+    );
+    let rules = "libfees.so:\n\t$(CC) -fPIC -Werror -c fees.c\n\t$(CC) -fPIC -c rates.c\n\tar rcs librates.a rates.o\n\t\
+                 $(CC) -shared fees.o -L. -lrates -o libfees.so\n";
+    project.write("Makefile", rules);
+    let run = project.run(&["--operators", "number"]);
+    let verdict = |becomes| project.verdict(&run, "rates.c", 1, becomes);
+    assert_eq!(verdict("enum { ADULT = 6, SPARE = 7 };"), Verdict::Killed);
+    assert_eq!(verdict("enum { ADULT = 5, SPARE = 8 };"), Verdict::Survived);
+    assert!(!project.root.join(".mutascope/native/plain.log").exists());
 }

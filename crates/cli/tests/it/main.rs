@@ -32,6 +32,7 @@ mod shards;
 mod shortcuts;
 mod state_cases;
 mod swapping;
+mod templates;
 mod unfinished;
 mod upgrades;
 mod worker;

@@ -13,8 +13,6 @@ use super::{clean_up, lexer, literals};
 use crate::swaps::Swap;
 use crate::woven::{Grouping, Spelling};
 
-/// The most written tokens on each side of a mutant that go into its id.
-const ID_CONTEXT: usize = 4;
 /// Stands for a place where no bracket can be written, because a macro's expansion straddles it.
 const NOWHERE: Range<usize> = usize::MAX..usize::MAX;
 
@@ -64,19 +62,13 @@ impl Walk<'_> {
             return;
         }
         let has_no_include_inside = last.index - first.index + 1 == words.len();
-        let line = written.line(proposal.token);
-        let around =
-            proposal.token.saturating_sub(ID_CONTEXT)..written.tokens.len().min(proposal.token + ID_CONTEXT);
         self.findings.changes.push(Change {
             anchor: proposal.token,
             routine: place.routine.map(|routine| self.findings.routines[routine].key.clone()),
             operator: proposal.operator.into(),
             description: proposal.spelling.description,
-            context: around
-                .filter(|&token| written.line(token) == line)
-                .map(|token| written.tokens[token].text)
-                .collect(),
-            line,
+            context: written.context(proposal.token),
+            line: written.line(proposal.token),
             edits: proposal.spelling.edits,
             form: proposal.form,
             leaks: matches!(proposal.operator, "call" | "refcount")

@@ -6,6 +6,7 @@ mod classic;
 pub(crate) mod clean_up;
 mod enums;
 mod findings;
+mod folding;
 mod functions;
 mod lexer;
 mod literals;
@@ -14,6 +15,7 @@ mod preprocessed;
 mod results;
 pub(crate) mod statements;
 mod syntax;
+pub mod templates;
 #[cfg(test)]
 mod tests;
 mod types;

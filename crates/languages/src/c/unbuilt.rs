@@ -63,6 +63,19 @@ impl<'a> Headers<'a> {
         cpp: Option<bool>,
         selection: &Selection,
     ) -> Result<Findings, String> {
+        if model::generated_from(&source.file).is_none() && Language::of_file(&source.file).is_some() {
+            return self.analyse_text(source, cpp, selection);
+        }
+        let expansion = super::templates::provisional(source);
+        Ok(self.analyse_text(&expansion.generated, cpp, selection)?.folded(&expansion))
+    }
+
+    fn analyse_text(
+        &self,
+        source: &Source,
+        cpp: Option<bool>,
+        selection: &Selection,
+    ) -> Result<Findings, String> {
         let written = Written::new(source);
         if written.is_renumbered() {
             return Err("it has #line directives, so it is generated from another file".into());

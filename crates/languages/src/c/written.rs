@@ -7,6 +7,9 @@ use model::Edit;
 use super::lexer::{self, Token};
 use crate::Source;
 
+/// The most tokens on each side of a mutant that go into its id.
+const ID_CONTEXT: usize = 4;
+
 pub struct Directive<'a> {
     /// The word after the `#`.
     pub name: &'a str,
@@ -55,9 +58,26 @@ impl<'a> Written<'a> {
             .map(|directive| directive.rest)
     }
 
-    /// Whether the compiler gives its lines other numbers than their own.
+    /// The directives that give its lines other numbers than their own.
+    pub fn renumberings(&self) -> impl Iterator<Item = Range<usize>> {
+        let all = self.directives.iter().filter(|it| it.name == "line" || lexer::is_number(it.name));
+        all.map(|it| it.range.clone())
+    }
+
     pub fn is_renumbered(&self) -> bool {
-        self.directives.iter().any(|directive| directive.name == "line" || lexer::is_number(directive.name))
+        self.renumberings().next().is_some()
+    }
+
+    /// Those that start in a range of the text.
+    pub fn tokens_in(&self, range: &Range<usize>) -> Range<usize> {
+        let [start, end] = [range.start, range.end].map(|at| self.tokens.partition_point(|it| it.start < at));
+        start..end
+    }
+
+    /// What stands around a token on its line, which goes into a mutant's id.
+    pub fn context(&self, token: usize) -> String {
+        let around = token.saturating_sub(ID_CONTEXT)..self.tokens.len().min(token + ID_CONTEXT);
+        around.filter(|&it| self.line(it) == self.line(token)).map(|it| self.tokens[it].text).collect()
     }
 
     pub fn line(&self, token: usize) -> usize {

@@ -194,7 +194,10 @@ impl Weaver<'_> {
             self.line(depth + 1, &results.place.declaration);
         }
         if self.draft.routines[*routine].probed {
-            self.line(depth + 1, &format!("{}({})", self.switch, self.base + Draft::entry_offset(*routine)));
+            self.line(
+                depth + 1,
+                &format!("{}({})", self.switch, self.base + self.draft.entry_offset(*routine)),
+            );
         }
         for &candidate in bodies.iter().filter(|&&candidate| self.draft.is_guarded(candidate)) {
             let written = &self.draft.candidates[candidate].spellings[0].edits[0].text;

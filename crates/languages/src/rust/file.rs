@@ -69,7 +69,7 @@ impl RustFile {
                     if draft.routines[routine].probed {
                         weave.push(&format!(
                             "mutascope_switch::on({}); ",
-                            base + Draft::entry_offset(routine)
+                            base + self.draft.entry_offset(routine)
                         ));
                     }
                     for body in guarded(&self.entries[routine].bodies) {

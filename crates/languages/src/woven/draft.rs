@@ -3,6 +3,7 @@ use std::ops::Range;
 
 use model::{Class, Edit, Function, IdMint, Inventory, Judgement, Language, Mutant, Tag, Verdict};
 
+use super::folding::Folding;
 use crate::Source;
 
 /// The most bytes of source that go into an id.
@@ -25,6 +26,8 @@ pub struct Home {
 #[derive(Clone, Debug)]
 pub struct Routine {
     pub function: Function,
+    /// From its name to its end.
+    pub span: Range<usize>,
     pub condition: usize,
     /// Whether it can note that it was entered.
     pub probed: bool,
@@ -38,6 +41,24 @@ pub struct Candidate {
     pub spellings: Vec<Spelling>,
     /// False where only a build of its own can judge it.
     pub switched: bool,
+    /// False for generated code that no edit of its template changes in just that way.
+    pub(super) is_wanted: bool,
+}
+
+/// A file's functions and mutants, each with its place among the draft's routines or candidates.
+pub struct Listed {
+    pub functions: Vec<(usize, Function)>,
+    pub mutants: Vec<(usize, Mutant)>,
+}
+
+impl From<Listed> for Inventory {
+    fn from(Listed { functions, mutants }: Listed) -> Self {
+        Self {
+            functions: functions.into_iter().map(|(_, it)| it).collect(),
+            mutants: mutants.into_iter().map(|(_, it)| it).collect(),
+            left_out: Vec::new(),
+        }
+    }
 }
 
 /// A file's functions and mutants, before the compiler has had its say.
@@ -50,6 +71,7 @@ pub struct Draft {
     condition_numbers: HashMap<String, usize>,
     language: Language,
     ids: IdMint,
+    pub(super) folding: Option<Folding>,
 }
 
 impl Draft {
@@ -62,6 +84,7 @@ impl Draft {
             conditions: vec![String::new()],
             condition_numbers: HashMap::new(),
             language,
+            folding: None,
         }
     }
 
@@ -83,7 +106,7 @@ impl Draft {
         let lines = (self.source.line(span.start), self.source.line(span.end - 1));
         let id = self.ids.mint(&["function", &name, detail]);
         let function = Function::new(id, &self.source.file, self.language, name, lines);
-        self.routines.push(Routine { function, condition, probed: true });
+        self.routines.push(Routine { function, span, condition, probed: true });
         Home { routine: Some(self.routines.len() - 1), condition }
     }
 
@@ -132,13 +155,29 @@ impl Draft {
             judgement: None,
             insight: Default::default(),
         };
-        self.candidates.push(Candidate { mutant, home, spellings, switched });
+        self.candidates.push(Candidate { mutant, home, spellings, switched, is_wanted: true });
         self.candidates.len() - 1
     }
 
     pub fn is_guarded(&self, candidate: usize) -> bool {
         let candidate = &self.candidates[candidate];
-        candidate.switched && candidate.mutant.judgement.is_none()
+        candidate.switched && candidate.is_wanted && candidate.mutant.judgement.is_none()
+    }
+
+    /// Whether the switch reaches all its copies, where a template makes several.
+    pub fn is_guarded_everywhere(&self, candidate: usize) -> bool {
+        let Some(folding) = &self.folding else { return self.is_guarded(candidate) };
+        let mut all = folding.first_candidates.iter().enumerate();
+        all.all(|(copy, &first)| first != candidate || self.is_guarded(copy))
+    }
+
+    pub fn is_probed_everywhere(&self, routine: usize) -> bool {
+        let Some(folding) = &self.folding else { return self.routines[routine].probed };
+        folding
+            .first_routines
+            .iter()
+            .zip(&self.routines)
+            .all(|(&first, copy)| first != routine || copy.probed)
     }
 
     /// The text of a range as it reads with one mutant's edits, all of which lie inside it.
@@ -154,21 +193,33 @@ impl Draft {
 
     /// The file's share of the switch: a state and a hit for each function, then for each mutant.
     pub fn switch_bytes(&self) -> u32 {
-        self.state_offset(self.candidates.len())
+        2 * (self.routines.len() + self.candidates.len()) as u32
     }
 
     /// The hit byte is the next one.
     pub fn state_offset(&self, candidate: usize) -> u32 {
-        Self::entry_offset(self.routines.len() + candidate)
+        2 * (self.routines.len()
+            + self.folding.as_ref().map_or(candidate, |it| it.first_candidates[candidate])) as u32
     }
 
     /// The hit byte is the next one.
-    pub fn entry_offset(routine: usize) -> u32 {
-        2 * routine as u32
+    pub fn entry_offset(&self, routine: usize) -> u32 {
+        2 * self.folding.as_ref().map_or(routine, |it| it.first_routines[routine]) as u32
+    }
+
+    pub fn listed(&self, is_built: impl Fn(&str) -> bool) -> Listed {
+        let inventory = self.inventory(is_built);
+        match &self.folding {
+            Some(folding) => folding.inventory(self, inventory),
+            None => Listed {
+                functions: inventory.functions.into_iter().enumerate().collect(),
+                mutants: inventory.mutants.into_iter().enumerate().collect(),
+            },
+        }
     }
 
     /// Functions and mutants are in the order of `routines` and `candidates`.
-    pub fn inventory(&self, is_built: impl Fn(&str) -> bool) -> Inventory {
+    pub(crate) fn inventory(&self, is_built: impl Fn(&str) -> bool) -> Inventory {
         let built: Vec<bool> =
             (0..self.conditions.len()).map(|index| is_built(&self.marker(index))).collect();
         let functions = self.routines.iter().map(|routine| {

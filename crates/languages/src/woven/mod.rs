@@ -2,6 +2,7 @@
 //! guard holds the very text of its mutant, so the compiler's errors say which mutants cannot be built.
 
 mod draft;
+mod folding;
 mod results;
 mod ruling;
 mod swap;
@@ -9,7 +10,7 @@ mod swap;
 pub(crate) mod testing;
 mod weave;
 
-pub use draft::{Candidate, Draft, Home, Routine, Spelling};
+pub use draft::{Candidate, Draft, Home, Listed, Routine, Spelling};
 pub use results::{ResultGuard, Results};
 pub use ruling::{Complaint, Ruling};
 pub use swap::{Grouping, successor};

@@ -87,17 +87,30 @@ pub struct CommandLine {
     pub links: bool,
 }
 
+/// With the words of each `@FILE` in its place.
+pub fn with_response_files(words: &[String]) -> Option<Vec<String>> {
+    let mut expanded = Vec::new();
+    for word in words {
+        match word.strip_prefix('@').and_then(|file| std::fs::read_to_string(file).ok()) {
+            Some(text) => expanded.extend(shlex::split(&text)?),
+            None => expanded.push(word.clone()),
+        }
+    }
+    Some(expanded)
+}
+
+/// For a compiler that reports every error and no warning.
+pub fn lenient(mut words: Vec<String>) -> Vec<String> {
+    words.retain(|word| !STRICT.iter().any(|start| word.starts_with(start)));
+    words.extend(["-w", "-g0"].map(String::from));
+    words
+}
+
 impl CommandLine {
     /// `None` for a command that compiles no C or C++ file to an object.
     pub fn parse(words: &[String]) -> Option<Self> {
-        let mut expanded = Vec::new();
-        for word in words {
-            match word.strip_prefix('@').and_then(|file| std::fs::read_to_string(file).ok()) {
-                Some(text) => expanded.extend(shlex::split(&text)?),
-                None => expanded.push(word.clone()),
-            }
-        }
-        let (mut words, mut line) = (expanded.into_iter(), Self { arguments: Vec::new(), links: true });
+        let (mut words, mut line) =
+            (with_response_files(words)?.into_iter(), Self { arguments: Vec::new(), links: true });
         let mut language = String::from("none");
         while let Some(first) = words.next() {
             let mut taken = vec![first.clone()];
@@ -182,17 +195,13 @@ impl CommandLine {
         self.words(&[Role::Compiler])
     }
 
-    /// As [`Self::code_options`], for a compiler that reports every error and no warning.
     pub fn lenient_options(&self) -> Vec<String> {
-        let mut words = self.code_options();
-        words.retain(|word| !STRICT.iter().any(|start| word.starts_with(start)));
-        words.extend(["-w", "-g0"].map(String::from));
-        words
+        lenient(self.code_options())
     }
 
     /// Compiles one source as it is. The output is still to be named.
-    pub fn to_compile(&self, source: &str, lenient: bool) -> Vec<String> {
-        let mut words = if lenient { self.lenient_options() } else { self.code_options() };
+    pub fn to_compile(&self, source: &str, is_lenient: bool) -> Vec<String> {
+        let mut words = if is_lenient { self.lenient_options() } else { self.code_options() };
         words.extend(self.words(&[Role::Preprocessor, Role::Language]));
         words.extend(["-g0", "-c", source].map(String::from));
         words

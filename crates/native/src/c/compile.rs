@@ -8,15 +8,18 @@ use std::process::{Command, Output};
 
 use languages::Source;
 use languages::c::{Preprocessed, included_files};
-use model::{Context, Error, Result};
+use languages::template::Expansion;
+use model::{Context, Error, Language, Result};
 use system::RealPath;
 
 use super::cache::{Entry, Notes};
 use super::command::CommandLine;
 use super::equivalence::Recipe;
+use super::generated::Generated;
 use super::guards::{Guards, unescape};
 use super::plan::Plan;
 use super::sanitizers::SANITIZERS;
+use super::steps::Step;
 use super::{diagnostics, settle};
 use crate::stored;
 
@@ -33,11 +36,17 @@ pub fn compile(arguments: &[OsString]) -> i32 {
         let wrapper = Wrapper { plan, compiler: compiler.into() };
         let words: Option<Vec<String>> =
             arguments.iter().map(|word| word.to_str().map(String::from)).collect();
-        let line = words.and_then(|words| CommandLine::parse(&words));
-        match line.map(|line| wrapper.wrap(&line)).transpose()?.flatten() {
-            Some(status) => Ok(status),
-            None => wrapper.pass_on(arguments),
+        let (line, mut included) = (words.as_deref().and_then(CommandLine::parse), Vec::new());
+        let status = match line.map(|line| wrapper.wrap(&line, &mut included)).transpose()?.flatten() {
+            Some(status) => status,
+            None => wrapper.pass_on(arguments)?,
+        };
+        if let (0, Some(guarding), Some(words)) = (status, &wrapper.plan.guarding, words)
+            && let Some(step) = Step::new(&wrapper.compiler, &wrapper.plan.path, &words, included)
+        {
+            stored::save(&guarding.steps.join(model::digest(&step)), &step)?;
         }
+        Ok(status)
     });
     wrapped.unwrap_or_else(|error| {
         eprintln!("mutascope:1: error: {error}");
@@ -57,6 +66,13 @@ struct Unit {
     /// By the names that line markers give them.
     targets: BTreeMap<String, String>,
     in_project: HashSet<String>,
+    generated: Vec<Generated>,
+}
+
+impl Unit {
+    fn is_mutated(&self) -> bool {
+        !self.targets.is_empty() || !self.generated.is_empty()
+    }
 }
 
 impl Wrapper {
@@ -76,8 +92,8 @@ impl Wrapper {
         command.output().cannot(format!("run {}", self.compiler.display()))
     }
 
-    /// `None` leaves the command to the compiler.
-    fn wrap(&self, line: &CommandLine) -> Result<Option<i32>> {
+    /// `None` leaves the command to the compiler. `included` gets the mutated files that it reads.
+    fn wrap(&self, line: &CommandLine, included: &mut Vec<PathBuf>) -> Result<Option<i32>> {
         let sources = line.sources();
         let is_projects = |source: &String| {
             let path = Path::new(source).real().unwrap_or_default();
@@ -89,12 +105,13 @@ impl Wrapper {
             return Ok(None);
         }
         let units: Option<Vec<Unit>> =
-            sources.iter().map(|source| self.preprocess(line, source)).collect::<Result<_>>()?;
-        let Some(units) =
-            units.filter(|units| !line.links || units.iter().any(|unit| !unit.targets.is_empty()))
-        else {
+            sources.iter().map(|source| self.unit(line, source)).collect::<Result<_>>()?;
+        let Some(units) = units.filter(|units| !line.links || units.iter().any(Unit::is_mutated)) else {
             return Ok(None);
         };
+        let names =
+            units.iter().flat_map(|unit| unit.targets.keys().map(|it| unescape(&unit.text.encode(it))));
+        included.extend(names.flat_map(|it| Path::new(&it).real()));
         let mut objects = Vec::new();
         for unit in &units {
             let Some(object) = self.object(line, unit)? else { return Ok(Some(1)) };
@@ -108,41 +125,61 @@ impl Wrapper {
         if line.links { self.pass_on(&line.to_link(&objects)).map(Some) } else { Ok(Some(0)) }
     }
 
+    fn unit(&self, line: &CommandLine, file: &str) -> Result<Option<Unit>> {
+        let unit = self.preprocess(line, file)?;
+        let is_fresh = |it: &&Generated| !it.is_stale && self.plan.guarding.is_some();
+        let fresh = Vec::from_iter(unit.iter().flat_map(|it| &it.generated).filter(is_fresh));
+        fresh.iter().try_for_each(|it| it.hide_directives())?;
+        if fresh.is_empty() { Ok(unit) } else { self.preprocess(line, file) }
+    }
+
     fn preprocess(&self, line: &CommandLine, file: &str) -> Result<Option<Unit>> {
         let output = self.output(self.command(&line.to_preprocess(file)))?;
         let Some(text) = Source::decode("unit.c", output.stdout).ok().filter(|_| output.status.success())
         else {
             return Ok(None);
         };
-        let (mut targets, mut in_project) = (BTreeMap::new(), HashSet::new());
+        let (mut targets, mut in_project, mut generated) = (BTreeMap::new(), HashSet::new(), Vec::new());
         for name in included_files(&text.text) {
             let Ok(path) = Path::new(&unescape(&text.encode(name))).real() else { continue };
-            targets.extend(self.plan.target_at(&path).map(|target| (name.to_owned(), target.to_owned())));
-            if path.starts_with(&self.plan.copy.top) {
-                in_project.insert(name.to_owned());
+            let is_inside = path.starts_with(&self.plan.copy.top);
+            in_project.extend(is_inside.then(|| name.to_owned()));
+            match self.plan.target_at(&path) {
+                // Only a `#line` directive names a template, and the file that has the directive speaks for it.
+                Some(target)
+                    if model::generated_from(target).is_some() || Language::of_file(target).is_none() => {}
+                _ if is_inside && let Some(it) = Generated::at(&self.plan, name, &path) => generated.push(it),
+                target => targets.extend(target.map(|target| (name.to_owned(), target.to_owned()))),
             }
         }
-        Ok(Some(Unit { file: file.to_owned(), text, targets, in_project }))
+        Ok(Some(Unit { file: file.to_owned(), text, targets, in_project, generated }))
     }
 
     /// The unit's object in the cache, or `None` once the compiler's errors have been shown.
     fn object(&self, line: &CommandLine, unit: &Unit) -> Result<Option<PathBuf>> {
-        let guarding = self.plan.guarding.as_ref().filter(|_| !unit.targets.is_empty());
+        let guarding = self.plan.guarding.as_ref().filter(|_| unit.is_mutated());
         let files: std::collections::BTreeSet<&String> =
             unit.targets.values().filter(|_| guarding.is_some()).collect();
         let sources: Vec<Source> =
             files.into_iter().filter_map(|file| Source::read(&self.plan.copy.root, file).ok()).collect();
 
+        let generated = unit.generated.iter().filter(|_| guarding.is_some());
+        let templates = generated.flat_map(|it| it.templates().into_iter().map(move |file| (file, it)));
+        let expansions = Vec::from_iter(templates.map(|(file, it)| (file, it.expansion(&self.plan, file))));
+
         let mut key = blake3::Hasher::new();
+        let expanded = expansions.iter().flat_map(|(_, it)| it).flat_map(|it| [&it.generated, &it.template]);
+        key.update(
+            model::digest(&Vec::from_iter(expansions.iter().map(|(file, it)| (file, it.is_ok())))).as_bytes(),
+        );
         let compiler = (&self.compiler, fs::metadata(&self.compiler).and_then(|file| file.modified()).ok());
         let guards = guarding.map(|guarding| (&guarding.epoch, &guarding.selection, &unit.targets));
         // The assembler reads the file that `.incbin` names, and we don't see it.
         let unseen = unit.text.text.contains(".incbin").then(std::time::SystemTime::now);
         key.update(
-            model::digest(&(compiler, line.code_options(), unit.targets.is_empty(), guards, unseen))
-                .as_bytes(),
+            model::digest(&(compiler, line.code_options(), unit.is_mutated(), guards, unseen)).as_bytes(),
         );
-        for source in sources.iter().chain([&unit.text]) {
+        for source in sources.iter().chain(expanded).chain([&unit.text]) {
             key.update(blake3::hash(&source.bytes).as_bytes());
         }
         let entry = Entry::new(&self.plan.state, key.finalize());
@@ -157,14 +194,21 @@ impl Wrapper {
                 if let Some(guarding) = guarding {
                     let preprocessed =
                         Preprocessed::new(&unit.text.text, |name| unit.in_project.contains(name));
-                    let mut guards = Guards::new(
-                        &unit.text.text,
-                        &preprocessed,
-                        &sources,
-                        &unit.targets,
-                        &guarding.selection,
-                        &self.plan.state,
-                    )?;
+                    let selection = &guarding.selection;
+                    let in_source = |it: &Source| {
+                        let is_named = |name: &str| unit.targets.get(name) == Some(&it.file);
+                        (it.file.clone(), preprocessed.analyse(it, is_named, selection))
+                    };
+                    let in_template = |it: &Expansion| {
+                        Ok(preprocessed
+                            .analyse(&it.generated, |name| name == it.generated.file, selection)?
+                            .folded(it))
+                    };
+                    let found = expansions.iter().map(|(file, it)| {
+                        (file.to_string(), it.as_ref().map_err(String::clone).and_then(in_template))
+                    });
+                    let found = sources.iter().map(in_source).chain(found);
+                    let mut guards = Guards::new(&unit.text.text, &preprocessed, found, &self.plan.state)?;
                     let mut options = diagnostics::options(line, &preprocessed);
                     options.extend(SANITIZERS.iter().filter(|_| guarding.sanitizes).map(|&it| it.into()));
                     is_compiled = settle::settle(&mut guards, &mut |text, check_only| {
@@ -178,7 +222,7 @@ impl Wrapper {
                     notes.reports = guards.reports();
                 }
                 if !is_compiled {
-                    let mut command = self.command(&line.to_compile(&unit.file, !unit.targets.is_empty()));
+                    let mut command = self.command(&line.to_compile(&unit.file, unit.is_mutated()));
                     command.arg("-o").arg(&object);
                     let output = self.output(command)?;
                     notes.warnings = String::from_utf8_lossy(&output.stderr).into_owned();

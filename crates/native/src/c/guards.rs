@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 
-use languages::Source;
 use languages::c::{Change, Findings, Form, IS_ON, Preprocessed, RETURNED, Word};
-use model::{Edit, Result, Selection};
+use model::{Edit, Result};
 
 use super::report::{Fate, Report};
 use crate::switch::{self, Slots};
@@ -49,19 +48,17 @@ pub struct Guard {
 pub struct Guards<'a> {
     text: String,
     preprocessed: &'a Preprocessed<'a>,
-    files: Vec<(&'a str, Findings)>,
+    files: Vec<(String, Findings)>,
     refusals: Vec<Report>,
     pub all: Vec<Guard>,
 }
 
 impl<'a> Guards<'a> {
-    /// `targets` gives the file for each name in the line markers that stands for one of `sources`.
+    /// `found` has for each file what it holds, or the reason for leaving it out.
     pub fn new(
         text: &str,
         preprocessed: &'a Preprocessed<'a>,
-        sources: &'a [Source],
-        targets: &BTreeMap<String, String>,
-        selection: &Selection,
+        found: impl Iterator<Item = (String, std::result::Result<Findings, String>)>,
         state: &Path,
     ) -> Result<Self> {
         let mut guards = Self {
@@ -74,14 +71,12 @@ impl<'a> Guards<'a> {
         for definition in &preprocessed.definitions {
             guards.text.replace_range(definition.clone(), &" ".repeat(definition.len()));
         }
-        for source in sources {
-            match preprocessed.analyse(source, |name| targets.get(name) == Some(&source.file), selection) {
-                Ok(findings) => guards.files.push((&source.file, findings)),
-                Err(reason) => guards.refusals.push(Report {
-                    file: source.file.clone(),
-                    refusal: Some(reason),
-                    ..Report::default()
-                }),
+        for (file, findings) in found {
+            match findings {
+                Ok(findings) => guards.files.push((file, findings)),
+                Err(reason) => {
+                    guards.refusals.push(Report { file, refusal: Some(reason), ..Report::default() })
+                }
             }
         }
         let mut slots = Slots::open(state)?;
@@ -277,8 +272,8 @@ impl<'a> Guards<'a> {
     }
 
     pub fn reports(self) -> Vec<Report> {
-        let start = |(name, findings): &(&str, Findings)| Report {
-            file: (*name).to_owned(),
+        let start = |(name, findings): &(String, Findings)| Report {
+            file: name.clone(),
             cpp: findings.cpp,
             built: findings.built.clone(),
             ..Report::default()

@@ -23,8 +23,8 @@ pub fn list(root: &Path, files: &[String], targets: &[String], selection: &Selec
     build.inventory
 }
 
-pub fn add_built(request: &Request, targets: &[&str], reports: Vec<Report>, build: &mut Build) {
-    add(&request.root, &request.files, targets, &request.selection, Some(&reports), build);
+pub fn add_built(request: &Request, targets: &[&str], reports: &[Report], build: &mut Build) {
+    add(&request.root, &request.files, targets, &request.selection, Some(reports), build);
 }
 
 fn is_c(file: &str) -> bool {

@@ -6,6 +6,7 @@ mod command;
 mod compile;
 mod diagnostics;
 mod equivalence;
+mod generated;
 mod guards;
 mod merge;
 mod plan;
@@ -13,6 +14,7 @@ mod report;
 mod sanitizers;
 mod settle;
 mod shims;
+pub mod steps;
 #[cfg(test)]
 mod tests;
 

@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use model::Selection;
+use model::{Language, Selection, generated_from};
 use serde::{Deserialize, Serialize};
+use system::RealPath;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Plan {
     pub top: PathBuf,
+    pub root: PathBuf,
+    pub began: SystemTime,
     pub state: PathBuf,
     pub copy: system::Base,
     pub scratch: PathBuf,
@@ -26,12 +30,30 @@ pub struct Plan {
 pub struct Guarding {
     pub selection: Selection,
     pub reports: PathBuf,
+    pub steps: PathBuf,
     pub sanitizes: bool,
     /// Guarded objects serve only the same mutascope, with the same allotment of the switch.
     pub epoch: String,
 }
 
 impl Plan {
+    /// The template that a `#line` directive in a generated file names. It may be named as no source is.
+    pub fn template_named(&self, name: &str, generated: &Path) -> Option<String> {
+        let folders = [Path::new("."), &self.copy.root, generated.parent()?];
+        let mut namesakes =
+            self.targets.keys().filter(|it| it.ends_with(name.trim_start_matches(['.', '/'])));
+        let path = folders.iter().find_map(|it| it.join(name).real().ok()).or(namesakes.next().cloned())?;
+        let file = self
+            .copy
+            .name(&path)
+            .filter(|it| path.starts_with(&self.copy.top) && self.root.join(it).is_file())?;
+        let is_wanted = match Language::of_file(&file) {
+            Some(_) => generated_from(&file).is_some() && self.targets.contains_key(&path),
+            None => !self.targets.is_empty(),
+        };
+        is_wanted.then_some(file)
+    }
+
     /// The target that a real path is, or that the build has copied there.
     pub fn target_at(&self, path: &Path) -> Option<&str> {
         let copied = || {

@@ -1,11 +1,13 @@
 //! Puts the wrapper in front of the compilers, and gathers its reports.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use model::{Context, Language, LeftOut, Result};
+use languages::Source;
+use languages::c::templates;
+use model::{Context, Inventory, Language, LeftOut, Result, generated_from};
 use system::RealPath;
 
 use super::plan::{Guarding, Plan};
@@ -19,10 +21,34 @@ use crate::{Build, stored};
 const LANGUAGES: &[Language] = &[Language::C, Language::Cpp];
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "env"];
 
-pub struct CFamily;
+#[derive(Default)]
+pub struct CFamily {
+    numbering: Numbering,
+}
+
+/// A template whose generator writes no `#line` directives gets ours, in a second attempt.
+#[derive(Default)]
+enum Numbering {
+    #[default]
+    Untried,
+    Of(Vec<Source>),
+    /// The build failed with them.
+    GivenUp,
+}
 
 impl Toolchain for CFamily {
     fn prepare(&mut self, stage: &mut Stage) -> Result<()> {
+        if let Numbering::Of(templates) = &self.numbering {
+            templates
+                .iter()
+                .try_for_each(|it| stage.write(&it.file, &templates::with_directives(it).bytes))?;
+        }
+        // What an earlier build of the user's made from a template must not look up to date.
+        for template in stage.targets(LANGUAGES) {
+            if generated_from(template).is_some_and(|it| stage.copy.join(it).exists()) {
+                stage.touch(template)?;
+            }
+        }
         let program = std::env::current_exe().cannot("find the mutascope program")?;
         let plan = plan(stage, &program)?;
         let plan_file = stage.kept_folder("c")?.join("plan.json");
@@ -40,37 +66,67 @@ impl Toolchain for CFamily {
         stage.prepend_path(&folder)
     }
 
+    fn review(&mut self, stage: &Stage, failure: Option<&str>) -> Result<bool> {
+        match (&self.numbering, failure) {
+            (Numbering::Untried, None) if stage.is_guarded() => {
+                let (request, reports) = (stage.request, reports(stage)?.1);
+                let is_unseen =
+                    |file: &&str| generated_from(file).is_some() && reports.iter().all(|it| it.file != *file);
+                let unseen =
+                    Vec::from_iter(stage.targets(LANGUAGES).into_iter().filter(is_unseen).map(String::from));
+                let mutants = merge::list(&request.root, &request.files, &unseen, &request.selection).mutants;
+                let files = BTreeSet::from_iter(mutants.iter().map(|it| &it.file));
+                self.numbering =
+                    Numbering::Of(files.iter().flat_map(|it| Source::read(&request.root, it)).collect());
+                Ok(!files.is_empty())
+            }
+            (Numbering::Of(templates), Some(_)) if !templates.is_empty() => {
+                self.numbering = Numbering::GivenUp;
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+
     fn finish(&mut self, stage: &Stage, build: &mut Build) -> Result<()> {
-        let folder = stage.kept_folder("reports")?;
-        let files = fs::read_dir(&folder).cannot("read the compiler's reports")?;
-        let mut files: Vec<PathBuf> = files.flatten().map(|entry| entry.path()).collect();
-        files.sort();
-        let entries = files.iter().filter_map(|it| {
-            Some(cache::Entry::named(&stage.request.state, it.file_name()?.to_str()?.into()))
-        });
-        build.recipes = entries.map(|it| it.recipe()).filter(|it| it.exists()).collect();
-        let reports: Vec<Report> =
-            files.iter().filter_map(|file| stored::load::<Vec<_>>(file)).flatten().collect();
-        let targets = stage.targets(LANGUAGES);
-        build.unseen = targets
+        let (request, (entries, reports)) = (stage.request, reports(stage)?);
+        build.recipes = entries.iter().map(cache::Entry::recipe).filter(|it| it.exists()).collect();
+        let seen = BTreeSet::from_iter(reports.iter().map(|it| it.file.as_str()));
+        let mut targets = stage.targets(LANGUAGES);
+        let unseen = Vec::from_iter(targets.iter().copied().filter(|it| !seen.contains(it)));
+        targets.extend(seen.iter().filter(|it| Language::of_file(it).is_none()));
+        merge::add_built(request, &targets, &reports, build);
+        let Inventory { mutants, functions, left_out } = &mut build.inventory;
+        let listed = BTreeSet::from_iter(
+            mutants.iter().map(|it| &*it.file).chain(functions.iter().map(|it| &*it.file)),
+        );
+        build.unseen = unseen.into_iter().filter(|it| listed.contains(it)).map(String::from).collect();
+        let strangers = request
+            .targets
             .iter()
-            .filter(|&&file| reports.iter().all(|it| it.file != file))
-            .map(|&it| it.into())
-            .collect();
-        merge::add_built(stage.request, &targets, reports, build);
-        let templates = stage.request.targets.iter().filter(|file| Language::of_file(file).is_none());
-        build.inventory.left_out.extend(templates.map(|file| LeftOut {
+            .filter(|it| !targets.contains(&it.as_str()) && Language::of_file(it).is_none());
+        left_out.extend(strangers.map(|file| LeftOut {
             file: file.clone(),
-            reason: "it is a template, and only what the build generates from it is compiled".into(),
+            reason: "no `#line` directive in the C or C++ that the build compiles names it".into(),
         }));
         cache::prune(&stage.request.state);
         Ok(())
     }
 }
 
+/// The cache's entries for the units of a guarded attempt, and their reports.
+fn reports(stage: &Stage) -> Result<(Vec<cache::Entry>, Vec<Report>)> {
+    let files = fs::read_dir(stage.kept_folder("reports")?).cannot("read the compiler's reports")?;
+    let files = BTreeSet::from_iter(files.flatten().map(|entry| entry.path()));
+    let entry =
+        |it: &PathBuf| Some(cache::Entry::named(&stage.request.state, it.file_name()?.to_str()?.into()));
+    let reports = files.iter().filter_map(|file| stored::load::<Vec<_>>(file)).flatten();
+    Ok((files.iter().filter_map(entry).collect(), reports.collect()))
+}
+
 fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
     let request = stage.request;
-    let (files, guarding) = match stage.kind {
+    let (files, guarding): (Vec<&str>, _) = match stage.kind {
         Kind::Plain(replaced) => (replaced.iter().map(|(file, _)| *file).collect(), None),
         Kind::Guarded => {
             let built = fs::metadata(program)
@@ -80,15 +136,19 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
             let guarding = Guarding {
                 selection: request.selection.clone(),
                 reports: stage.empty_folder("reports")?,
+                steps: stage.empty_folder("steps")?,
                 sanitizes: request.sanitizes,
                 epoch,
             };
-            (stage.targets(LANGUAGES), Some(guarding))
+            let is_wanted = |it: &&str| Language::of_file(it).is_none_or(|it| LANGUAGES.contains(&it));
+            (request.targets.iter().map(String::as_str).filter(is_wanted).collect(), Some(guarding))
         }
     };
     let real = |file: &str| Some((stage.copy.join(file).real().ok()?, file.to_owned()));
     Ok(Plan {
         top: request.top.clone(),
+        root: request.root.clone(),
+        began: std::time::SystemTime::now(),
         state: request.state.clone(),
         copy: request.copy(),
         scratch: stage.empty_folder("scratch")?,
@@ -98,12 +158,14 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
     })
 }
 
-/// Each name under which a build may ask for a compiler, and the program that it stands for. Since no name
+/// Each name under which a build may ask for a compiler or an archiver, and the program that it stands for. Since no name
 /// changes, the build still picks the compiler that it would have, even one that a Makefile spells out.
 fn compilers(stage: &mut Stage) -> BTreeMap<String, PathBuf> {
     let path = stage.variable("PATH").unwrap_or_default();
-    let usual = regex::Regex::new(r"^(\w+-\w+-[\w-]+-)?(cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?$")
-        .expect("the pattern is valid");
+    let usual = regex::Regex::new(
+        r"^(\w+-\w+-[\w-]+-)?(ar|gcc-ar|llvm-ar|cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?$",
+    )
+    .expect("the pattern is valid");
     let on_path =
         std::env::split_paths(&path).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
     let names = on_path

@@ -33,10 +33,7 @@ pub fn hash_settings(stage: &Stage) -> String {
         let name = file.rsplit('/').next().unwrap_or(file);
         let is_script =
             name == "setup.py" || (name == *file && name.ends_with(".py") && !name.starts_with("test"));
-        is_script
-            || [".toml", ".cfg", ".build", ".tp", ".in", "CMakeLists.txt"]
-                .iter()
-                .any(|end| name.ends_with(end))
+        is_script || [".toml", ".cfg", ".build", "CMakeLists.txt"].iter().any(|end| name.ends_with(end))
     };
     let files = hash_files(&stage.copy, stage.request.files.iter().filter(is_settings));
     let packages = stage.environment.interpreter.site_packages.iter();
@@ -58,6 +55,7 @@ impl Cache {
             includes.extend(text.lines().filter(|line| line.contains("include")));
         }
         let is_shared = |file: &&String| {
+            let file = model::generated_from(file).unwrap_or(file);
             !file.ends_with(".pyx") || includes.contains(file.rsplit('/').next().unwrap_or(file))
         };
         let shared = hash_files(&stage.copy, sources.into_iter().filter(is_shared)) + &hash_settings(stage);
@@ -66,7 +64,10 @@ impl Cache {
 
     /// The folder of a module's entries, and the key that a good one has.
     fn entries(&self, slot: &str, module: &Path) -> (PathBuf, String) {
-        let source = blake3::hash(&fs::read(module).unwrap_or_default());
+        // What a template is to make may not be there yet.
+        let templates = model::TEMPLATE_ENDINGS.map(|ending| module.with_added_extension(&ending[1..]));
+        let source = templates.iter().map(PathBuf::as_path).chain([module]).find_map(|it| fs::read(it).ok());
+        let source = blake3::hash(&source.unwrap_or_default());
         (
             self.folder.join(blake3::hash(slot.as_bytes()).to_hex().as_str()),
             format!("{}{source}", self.shared),

@@ -2,6 +2,7 @@
 
 mod cache;
 mod generated;
+mod templates;
 mod toolchain;
 mod wrapper;
 

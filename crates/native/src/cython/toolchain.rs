@@ -5,12 +5,12 @@ use std::sync::LazyLock;
 use languages::Source;
 use languages::cython::{CythonFile, Index};
 use languages::woven::{Complaint, Draft, Owner, Weave};
-use model::{Context, Language, Result, Selection};
+use model::{Context, Language, Result, Selection, generated_from};
 use regex::Regex;
 
 use super::cache::{Cache, hash_settings};
-use super::generated;
 use super::wrapper::{PROGRAM, SETTINGS_VARIABLE, Settings, WRAP_ARGUMENT};
+use super::{generated, templates};
 use crate::backend::BUILD_FOLDER;
 use crate::stage::Stage;
 use crate::toolchain::Toolchain;
@@ -63,9 +63,26 @@ pub struct Cython {
     /// Those of them that the project's build does not make again.
     ours: BTreeSet<String>,
     has_cython: bool,
+    expansions: templates::Expansions,
 }
 
 impl Cython {
+    /// A build may take what an earlier one made from a template, or the C of that, to be up to date.
+    fn renew_expansions(&self, stage: &mut Stage) -> Result<()> {
+        for expansion in self.expansions.values().flatten() {
+            let (template, units) = (&expansion.template.file, self.guarded.iter().flat_map(|it| &it.units));
+            let file = generated_from(template).unwrap_or(template);
+            if stage.copy.join(file).exists() || self.shipped.iter().any(|(_, module)| module == file) {
+                let weave = units.filter(|it| it.path() == template).find_map(|it| it.weave.as_ref());
+                stage.write(
+                    file,
+                    &expansion.template.encode(weave.map_or(&expansion.generated.text, |it| &it.text)),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
     fn record(stage: &Stage) -> std::path::PathBuf {
         stage.request.state.join("cython-made-here.json")
     }
@@ -74,7 +91,9 @@ impl Cython {
 impl Toolchain for Cython {
     fn prepare(&mut self, stage: &mut Stage) -> Result<()> {
         let request = stage.request;
-        let modules: Vec<&String> = request.files.iter().filter(|file| file.ends_with(".pyx")).collect();
+        let made = request.files.iter().map(|file| generated_from(file).unwrap_or(file));
+        let modules = BTreeSet::from_iter(made.filter(|file| file.ends_with(".pyx")).map(String::from));
+        let modules = Vec::from_iter(&modules);
         if modules.is_empty() && stage.targets(&[Language::Cython]).is_empty() {
             return Ok(());
         }
@@ -89,8 +108,12 @@ impl Toolchain for Cython {
             };
             self.shipped = shipped.filter_map(with_source).collect();
             self.modules = modules.iter().copied().cloned().collect();
-            self.guarded = stage.is_guarded().then(|| Guarded::open(stage, &settings)).transpose()?;
+            self.expansions = templates::expand(stage)?;
+            let expand = |it: Source| self.expansions[&it.file].clone();
+            self.guarded =
+                stage.is_guarded().then(|| Guarded::open(stage, &settings, &expand)).transpose()?;
         }
+        self.renew_expansions(stage)?;
         if let Some(guarded) = &self.guarded {
             guarded.write(stage, "")?;
         }
@@ -184,6 +207,7 @@ impl Toolchain for Cython {
 }
 
 fn complaints(output: &str, file: &str, weave: &Weave) -> Vec<Complaint> {
+    let file = generated_from(file).unwrap_or(file);
     let line_starts: Vec<usize> =
         std::iter::once(0).chain(weave.text.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let names_file = |path: &str| {

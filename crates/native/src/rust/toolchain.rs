@@ -63,9 +63,11 @@ impl Toolchain for Rust {
             };
             let (guarded, ..) = match self.guarded.take() {
                 Some(earlier) => self.guarded.insert(earlier),
-                None => {
-                    self.guarded.insert((Guarded::open(stage, &settings)?, made.clone(), stage.copy.clone()))
-                }
+                None => self.guarded.insert((
+                    Guarded::open(stage, &settings, &|_| Err("Rust has no templates".into()))?,
+                    made.clone(),
+                    stage.copy.clone(),
+                )),
             };
             // New settings make cargo compile each guarded crate again, and so make its record again.
             guarded.write(stage, &format!("\n// {settings}\n"))?;

@@ -30,6 +30,8 @@ impl Bench {
         let selection = languages::catalog::select(&operators, &[]).unwrap();
         let plan = Plan {
             top: root.clone(),
+            root: root.clone(),
+            began: std::time::SystemTime::now(),
             state: root.clone(),
             copy: system::Base::alone(&root),
             scratch: root.clone(),
@@ -38,6 +40,7 @@ impl Bench {
             guarding: Some(Guarding {
                 selection: selection.clone(),
                 reports: root.join("reports"),
+                steps: root.join("steps"),
                 sanitizes: false,
                 epoch: String::new(),
             }),
@@ -65,7 +68,7 @@ impl Bench {
             jobs: 1,
         };
         let mut build = Build::default();
-        merge::add_built(&request, &[file], stored::load(&report).unwrap(), &mut build);
+        merge::add_built(&request, &[file], &stored::load::<Vec<_>>(&report).unwrap(), &mut build);
         Self { folder, source: Source::decode(file, bytes.to_vec()).unwrap(), compiler, build }
     }
 

@@ -1,0 +1,141 @@
+//! Turns what was found in generated code into its template's. All copies of a function are one, as in C++.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use model::Edit;
+
+use super::findings::{Change, Findings, Form, Routine};
+use super::lexer;
+use super::written::Written;
+use crate::template::{Expansion, Piece, tempita};
+
+/// Bodies for several types of number that one text can stand for.
+const SAME_NUMBER: [(&str, [&str; 3]); 2] = [("0", ["0.0", "false", r"'\0'"]), ("1", ["1.0", "true", "'A'"])];
+
+struct Folder<'a> {
+    expansion: &'a Expansion,
+    made: Written<'a>,
+    written: Written<'a>,
+}
+
+impl Findings {
+    pub fn folded(self, expansion: &Expansion) -> Self {
+        let view = super::templates::stand_in(&expansion.template);
+        let folder =
+            Folder { expansion, made: Written::new(&expansion.generated), written: Written::new(&view) };
+        let built: BTreeSet<usize> = self.built.iter().cloned().flatten().collect();
+        let (mut routines, mut keys) = (Vec::new(), HashMap::new());
+        for routine in &self.routines {
+            if let Some(folded) = folder.routine(routine) {
+                keys.insert(&routine.key, (folded.clone(), folder.head(routine)));
+                routines.push(folded);
+            }
+        }
+        let mut changes = Vec::new();
+        let mut copies: HashMap<_, Vec<Range<usize>>> = HashMap::new();
+        for change in &self.changes {
+            let home = change.routine.as_ref().and_then(|it| keys.get(it));
+            if let Some(folded) = folder.change(change, home) {
+                copies
+                    .entry((folded.key(), folded.edits.clone()))
+                    .or_default()
+                    .extend(Edit::hull(&change.edits));
+                changes.push(folded);
+            }
+        }
+        let is_built = |piece: &Piece| {
+            let tokens = folder.made.tokens_in(&piece.made);
+            built.range(tokens.start..tokens.end.max(tokens.start + 1)).next().is_some()
+        };
+        copies.retain(|(_, edits), made| {
+            Edit::hull(edits).is_none_or(|it| expansion.is_all_of(&it, made, is_built))
+        });
+        changes.retain(|it| copies.contains_key(&(it.key(), it.edits.clone())));
+        let pieces = built.iter().filter_map(|&token| expansion.piece_at(folder.made.tokens[token].start));
+        let built =
+            Vec::from_iter(BTreeSet::from_iter(pieces.flat_map(|it| folder.written.tokens_in(&it.written))));
+        let built = built.chunk_by(|a, b| b - a <= 1).map(|run| run[0]..run[run.len() - 1] + 1).collect();
+        Self { routines, changes, built, ..self }
+    }
+}
+
+impl Folder<'_> {
+    fn token(&self, made: usize) -> Option<usize> {
+        let piece = self.expansion.piece_at(self.made.tokens.get(made)?.start)?;
+        Some(self.written.tokens_in(&piece.written).start)
+    }
+
+    /// The generated tokens from the end of what comes before a function, to its body.
+    fn head(&self, routine: &Routine) -> Range<usize> {
+        let before =
+            self.made.tokens[..routine.key.0].iter().rposition(|it| matches!(it.text, ";" | "}" | "{"));
+        before.map_or(0, |it| it + 1)..routine.key.0
+    }
+
+    fn routine(&self, routine: &Routine) -> Option<Routine> {
+        let (open, is_by_a_macro) = (self.token(routine.key.0)?, !routine.key.1.is_empty());
+        let mut folded = Routine { key: (open, routine.key.1.clone()), ..routine.clone() };
+        folded.lines = (self.written.line(open), self.written.line(open));
+        if is_by_a_macro {
+            return Some(folded);
+        }
+        let length = lexer::group_length(self.made.tokens[routine.key.0..].iter().map(|it| it.text));
+        let close = length.and_then(|it| self.token(routine.key.0 + it - 1));
+        folded.lines.1 =
+            close.map_or(folded.lines.0 + routine.lines.1 - routine.lines.0, |it| self.written.line(it));
+        let (scopes, own) = routine.name.split_at(routine.name.rfind("::").map_or(0, |it| it + 2));
+        let text = |token: usize| self.made.tokens.get(token).map_or("", |it| it.text);
+        let parts = self.head(routine).filter(|&it| lexer::is_name(text(it)) && own.contains(text(it)));
+        let Some(name) = parts.rev().max_by_key(|&it| text(it).len()) else { return Some(folded) };
+        // In `DISPATCHED(name)(parameters)`.
+        let is_wrapped = [1, 3, 4].map(|it| text(name + it)) == ["(", ")", "("];
+        // Where placeholders give the type too, the two are one piece.
+        let piece = self.expansion.piece_at(self.made.tokens[name + 2 * usize::from(is_wrapped)].start)?;
+        let name = self.written.tokens_in(&piece.written).last().filter(|&it| it < open)?;
+        let as_written =
+            |token: usize| &self.expansion.template.text[self.written.range(&(token..token + 1))];
+        folded.name = format!("{scopes}{}", as_written(name));
+        folded.parameters = (name + 1..open).map(as_written).collect();
+        folded.lines.0 = self.written.line(name);
+        Some(folded)
+    }
+
+    /// `home` has its folded routine, and that one's generated head.
+    fn change(&self, change: &Change, home: Option<&(Routine, Range<usize>)>) -> Option<Change> {
+        let (expansion, anchor) = (self.expansion, self.token(change.anchor)?);
+        let routine = home.map(|(it, _)| it.key.clone());
+        let mut folded = Change { anchor, routine, line: self.written.line(anchor), ..change.clone() };
+        let is_whole = matches!(change.form, Form::Body { .. } | Form::Result);
+        if is_whole && folded.routine.is_none() {
+            return None;
+        }
+        let Some(made) = Edit::hull(&change.edits) else { return Some(folded) };
+        folded.edits = expansion.edits(&change.edits)?;
+        let written = Edit::hull(&folded.edits)?;
+        if tempita::balanced(&expansion.template.text, written.clone()) != written {
+            return None;
+        }
+        folded.description = expansion.reworded(&change.description, made, written);
+        let Some((home, head)) = home.filter(|(_, head)| is_whole && !head.is_empty()) else {
+            folded.context = self.written.context(anchor);
+            return Some(folded);
+        };
+        folded.line = home.lines.0;
+        for (plain, others) in SAME_NUMBER {
+            let old = others
+                .map(|it| format!("return {it};"))
+                .into_iter()
+                .find(|it| change.description.ends_with(&format!("`{it}`")));
+            if let Some(old) = old.filter(|_| change.form != Form::Result) {
+                folded.code = format!("return {plain};");
+                folded.description = folded.description.replace(&old, &folded.code);
+                folded.edits[0].text = folded.edits[0].text.replace(&old, &folded.code);
+            }
+        }
+        for text in folded.edits.iter_mut().map(|it| &mut it.text).chain([&mut folded.description]) {
+            *text = expansion.with_placeholders(text, &self.made.range(head));
+        }
+        Some(folded)
+    }
+}

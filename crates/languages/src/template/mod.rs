@@ -1,0 +1,10 @@
+//! Templates. Mutants are found in what a template generates, and kept if one edit of the template makes them
+//! in every copy.
+
+mod expansion;
+mod placeholders;
+pub mod tempita;
+
+pub use expansion::Expansion;
+pub(crate) use expansion::Piece;
+pub(crate) use placeholders::stand_in;

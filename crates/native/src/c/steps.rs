@@ -1,0 +1,87 @@
+//! The commands that the guarded build gave to the compilers and the archiver, and which of them an edit of one
+//! file would have it give again.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use system::RealPath;
+
+use super::command::{CommandLine, with_response_files};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub folder: PathBuf,
+    pub program: PathBuf,
+    /// The build's PATH, without the wrapper.
+    pub path: OsString,
+    pub arguments: Vec<String>,
+    /// Real paths: of the files that it names, and of the mutated ones that those include.
+    reads: BTreeSet<PathBuf>,
+    pub output: PathBuf,
+    /// Of the output, as the command left it.
+    pub hash: String,
+    ended: SystemTime,
+}
+
+pub fn hash_of(file: &Path) -> Option<String> {
+    Some(blake3::hash(&std::fs::read(file).ok()?).to_string())
+}
+
+impl Step {
+    /// For a command that has just succeeded. None if it made no one file.
+    pub fn new(program: &Path, path: &OsString, words: &[String], included: Vec<PathBuf>) -> Option<Self> {
+        let (words, line) = (with_response_files(words)?, CommandLine::parse(words));
+        let named = words.iter().position(|it| it == "-o").and_then(|at| words.get(at + 1));
+        let output = match (&line, named.or(words.iter().find(|it| it.ends_with(".a")))) {
+            (Some(line), _) if !line.links && line.sources().len() == 1 => line.object(&line.sources()[0]),
+            (_, named) => named?.into(),
+        };
+        let output = output.real().ok()?;
+        let reads = words.iter().filter_map(|it| Path::new(it).real().ok()).filter(|it| *it != output);
+        Some(Self {
+            folder: std::env::current_dir().ok()?,
+            program: program.into(),
+            path: path.clone(),
+            reads: reads.chain(included).collect(),
+            arguments: if line.is_some() { super::command::lenient(words) } else { words },
+            hash: hash_of(&output)?,
+            output,
+            ended: SystemTime::now(),
+        })
+    }
+
+    fn uses(&self, file: &Path) -> bool {
+        let name = file.file_name().and_then(|it| it.to_str()?.strip_prefix("lib")?.strip_suffix(".a"));
+        let names_it = |name| self.arguments.iter().any(|it| it.strip_prefix("-l").unwrap_or(it) == name);
+        self.reads.contains(file) || name.is_some_and(names_it)
+    }
+}
+
+/// In order, from the compiles that read a file to the links of shared libraries. None where they are not the
+/// whole story, as when another tool takes an object, or adds to an archive.
+pub fn after_an_edit(mut steps: Vec<Step>, file: &Path) -> Option<Vec<Step>> {
+    // A precompiled header would hide the edit.
+    if steps.iter().flat_map(|it| &it.arguments).any(|it| it.ends_with("-header") || it.ends_with(".gch")) {
+        return None;
+    }
+    steps.sort_by_key(|it| it.ended);
+    let mut outputs = HashSet::new();
+    let rewritten =
+        Vec::from_iter(steps.iter().map(|it| it.output.clone()).filter(|it| !outputs.insert(it.clone())));
+    let mut changed = vec![file.to_owned()];
+    steps.retain(|step| {
+        let is_affected = changed.iter().any(|it| step.uses(it));
+        changed.extend(is_affected.then(|| step.output.clone()));
+        is_affected
+    });
+    let is_accounted_for = |step: &Step| {
+        let goes_on = steps.iter().any(|it| it.uses(&step.output));
+        (goes_on || step.output.to_str().is_some_and(system::is_library))
+            && !rewritten.contains(&step.output)
+            && hash_of(&step.output).as_ref() == Some(&step.hash)
+    };
+    (!steps.is_empty() && steps.iter().all(is_accounted_for)).then_some(steps)
+}

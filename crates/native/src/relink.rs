@@ -1,0 +1,109 @@
+//! A mutant that no switch can hold, for the price of its own compile and link. The guarded build's copy is kept
+//! for that, and put back in its place each time, since commands and objects have its path in them.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use model::{Context, Result};
+use system::{RealPath, tree};
+use walkdir::WalkDir;
+
+use crate::c::steps::{self, Step, hash_of};
+use crate::{Artifacts, Request, stored};
+
+const KEPT_STEPS: &str = "guarded/steps.json";
+
+/// By each of the guarded build's files that differs, what takes its place. It is valid until the next call.
+pub type Relinked = HashMap<PathBuf, PathBuf>;
+
+fn kept_copy(request: &Request) -> PathBuf {
+    request.state.join("guarded/copy")
+}
+
+pub(crate) fn forget_copy(request: &Request) -> Result<()> {
+    tree::remove(&kept_copy(request)).cannot("clear the last build's copy")
+}
+
+/// With the commands that made it, which another attempt would replace.
+pub(crate) fn keep(request: &Request) -> Result<()> {
+    let steps: Vec<Step> = stored::load_all(&request.state.join("guarded/steps"));
+    stored::save(&request.state.join(KEPT_STEPS), &steps)?;
+    keep_copy(request)
+}
+
+fn keep_copy(request: &Request) -> Result<()> {
+    fs::rename(request.copy().top, kept_copy(request)).cannot("keep the build's copy")
+}
+
+/// None where only the back end's own build can tell, as for an edit that does not compile.
+pub fn relink(request: &Request, guarded: &Artifacts, file: &str, bytes: &[u8]) -> Result<Option<Relinked>> {
+    let (request, _lock) = crate::builder::claim(request)?;
+    let copy = request.copy();
+    if !kept_copy(&request).exists() {
+        return Ok(None);
+    }
+    // If this is cut short there is no kept copy, rather than one with a mutant in it.
+    tree::remove(&copy.top)
+        .and_then(|()| fs::rename(kept_copy(&request), &copy.top))
+        .cannot("bring back the build's copy")?;
+    let source = copy.path(file).real().ok().filter(|it| it.starts_with(&copy.top));
+    let all = stored::load(&request.state.join(KEPT_STEPS)).unwrap_or_default();
+    let plan = source.and_then(|it| Some((steps::after_an_edit(all, &it)?, it)));
+    let relinked =
+        plan.map(|(steps, source)| repeat(&request, guarded, &steps, (&source, bytes))).transpose()?;
+    keep_copy(&request).map(|()| relinked.flatten())
+}
+
+fn repeat(
+    request: &Request,
+    guarded: &Artifacts,
+    steps: &[Step],
+    (source, bytes): (&Path, &[u8]),
+) -> Result<Option<Relinked>> {
+    let Some(shipped) = shipped(guarded, steps) else { return Ok(None) };
+    let folder = request.state.join("relinked");
+    tree::remove(&folder).and_then(|()| fs::create_dir_all(&folder)).cannot("write in .mutascope")?;
+    let changed = Vec::from_iter(steps.iter().map(|it| &*it.output).chain([source]));
+    let place = |kind: &str, file: &Path| folder.join(format!("{kind}-{}", model::digest(&file.as_os_str())));
+    changed
+        .iter()
+        .try_for_each(|it| fs::rename(it, place("old", it)))
+        .cannot("set the build's files aside")?;
+    fs::write(source, bytes).cannot("write a mutated source")?;
+    let mut has_worked = true;
+    for step in steps {
+        let mut command = Command::new(&step.program);
+        command
+            .args(&step.arguments)
+            .current_dir(&step.folder)
+            .env("PATH", &step.path)
+            .env("CCACHE_DISABLE", "1");
+        has_worked = has_worked && system::run(&command, &folder.join("log"))?.status == 0;
+    }
+    for file in changed {
+        has_worked &= fs::rename(file, place("new", file)).is_ok();
+        fs::rename(place("old", file), file).cannot("put the build's files back")?;
+    }
+    Ok(has_worked.then(|| shipped.into_iter().map(|(file, output)| (file, place("new", output))).collect()))
+}
+
+/// The build's products that are the steps' outputs. None if a library was changed on its way there.
+fn shipped<'s>(guarded: &Artifacts, steps: &'s [Step]) -> Option<Vec<(PathBuf, &'s Path)>> {
+    let in_wheel = guarded.wheel.iter().flat_map(WalkDir::new).flatten().map(walkdir::DirEntry::into_path);
+    let products = Vec::from_iter(in_wheel.chain(guarded.in_place.iter().map(|(_, it)| it.clone())));
+    let mut shipped = Vec::new();
+    for step in steps.iter().filter(|it| it.output.to_str().is_some_and(system::is_library)) {
+        let size = |file: &Path| fs::metadata(file).ok().map(|it| it.len());
+        let is_same =
+            |it: &&PathBuf| size(it) == size(&step.output) && hash_of(it).as_ref() == Some(&step.hash);
+        let is_altered = |it: &PathBuf| it.file_name() == step.output.file_name() && !is_same(&it);
+        let before = shipped.len();
+        shipped.extend(products.iter().filter(is_same).map(|it| (it.clone(), &*step.output)));
+        if shipped.len() == before || products.iter().any(is_altered) {
+            return None;
+        }
+    }
+    Some(shipped)
+}
