@@ -47,6 +47,12 @@ def test_an_annotation_is_no_certainty():
 @pytest.mark.parametrize(
     ("source", "old", "new"),
     [
+        (f"@numba.njit\n{CLAMP}", "n < 0", "n <= 0"),
+        (
+            "class A:\n def f(s, a):\n  __n = len(a)\n  _A__n = -1\n  return __n >= 0\n",
+            "__n >= 0",
+            "True",
+        ),
         (f"from lengths import len\n{CLAMP}", "n < 0", "n <= 0"),
         (f"from lengths import *\n{CLAMP}", "n < 0", "n <= 0"),
         ("def f(a):\n    spare = 1\n    return g(locals())\n", "= 1", "= 2"),

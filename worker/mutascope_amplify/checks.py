@@ -19,6 +19,10 @@ Moment = tuple[str, str, int]
 #: By the number of a call (or -1 for a name) and an expression: its poorness, and each value that it had.
 Sightings = dict[Moment, dict[tuple[int, str], tuple[int, set[str]]]]
 FRAGMENT = 16
+#: In place of an expression: the step raises an exception, or is a check of the trial's own.
+RAISES, PASSES = "<raises>", "<passes>"
+#: The poorness of what no test should check.
+UNFIT = 99
 YEAR_SECONDS = 3e7
 
 
@@ -47,7 +51,13 @@ def read(file: Path) -> Sightings:
 
 def is_of_this_run(value: str) -> bool:
     """Two runs in one minute, on one machine, agree on these."""
-    marks = (workspace["folder"], workspace["temporary"], " at 0x", str(datetime.date.today().year))
+    marks = (
+        workspace["folder"],
+        workspace["temporary"],
+        " at 0x",
+        "test_trial_",
+        str(datetime.date.today().year),
+    )
     times = (float(it) / scale for it in re.findall(r"\d{10,13}", value) for scale in (1, 1000))
     return any(it in value for it in marks) or any(abs(it - time.time()) < YEAR_SECONDS for it in times)
 
@@ -69,20 +79,25 @@ def telling_part(usual: str, mutated: str) -> tuple[str, str] | None:
     return ("startswith", literal(part) or "") if start == 0 and not other.startswith(part) else None
 
 
-def telling(usual: Sightings, mutated: Sightings, trials: list[str]) -> Iterator[tuple[int, Check]]:
+def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[tuple[int, Check]]:
     """Each with its poorness. Where the mutant never finishes a step, any check of its results tells it."""
     for moment, views in usual.items():
         trial, case, step = moment
+        has_finished = moment in mutated and (-1, RAISES) not in mutated[moment]
         for (call, expression), (poorness, values) in views.items() if trial in trials else ():
             (value, *unsteady), seen = values, mutated.get(moment, {}).get((call, expression))
             other = next(iter(seen[1] - values), None) if seen else ""
-            if unsteady or other is None or (moment not in mutated and call < 0):
+            if unsteady or other is None or poorness >= UNFIT or is_of_this_run(value):
                 continue
-            is_wordy = len(value) > LONGEST_WHOLE or poorness >= MESSAGE
-            relation, value = (is_wordy and telling_part(value, other)) or ("==", value)
-            if len(value) <= 2 * LONGEST_WHOLE and not is_of_this_run(value):
-                poorness += (not seen) + (len(value) > LONGEST_WHOLE)
-                yield poorness, Check(trial, case, step, call, expression, relation, value)
+            if expression == PASSES or (expression == RAISES and moment in mutated):
+                yield poorness, Check(trial, case, step, call, expression, "", value)
+            elif has_finished or call >= 0:
+                is_wordy = len(value) > LONGEST_WHOLE or (poorness >= MESSAGE and " " in value)
+                relation, value = (is_wordy and telling_part(value, other)) or ("==", value)
+                if len(value) <= 2 * LONGEST_WHOLE:
+                    # A mutant that stops earlier is better told there.
+                    poorness += (not seen) + (len(value) > LONGEST_WHOLE) + (moment not in mutated)
+                    yield poorness, Check(trial, case, step, call, expression, relation, value)
 
 
 def steady(first: Sightings, second: Sightings) -> Sightings:

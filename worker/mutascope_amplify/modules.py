@@ -4,13 +4,14 @@ import ast
 import json
 import os
 import re
+import sys
 import tokenize
 from copy import copy
 from pathlib import Path
 
 from .text import Function, Text, names_in
 
-HEADER = '''"""Written by mutascope. Each test is one of {file}, with a check that it lacked.
+HEADER = '''"""Written by mutascope. {about}
 
 They pin what the code does today. Read each one, and keep it only if that is right.
 """
@@ -45,11 +46,15 @@ def import_root(folder: Path) -> Path:
 
 
 class Module:
-    def __init__(self, file: str) -> None:
-        with tokenize.open(file) as source:
-            self.file, self.source = file, Text(source.read())
+    def __init__(self, file: str, text: str, about: str) -> None:
+        self.file, self.source, self.about = file, Text(text), about
         self.classes = {it.name: it for it in self.source.body if isinstance(it, ast.ClassDef)}
         self.keeps_all_imports = False
+
+    @classmethod
+    def read(cls, file: str, about: str) -> "Module":
+        with tokenize.open(file) as source:
+            return cls(file, source.read(), about)
 
     def find(self, owner: str, name: str) -> Function | None:
         """A method may come from a base class in the same file."""
@@ -61,8 +66,8 @@ class Module:
         inherited = (self.find(base, name) for base in bases if base != owner)
         return own[-1] if own else next(filter(None, inherited), None)
 
-    def excerpt(self, tests: NewTests, folder: Path, imports: list[str]) -> str:
-        """`folder` is where it will lie. `imports` are those that the new tests add."""
+    def excerpt(self, tests: NewTests, folder: Path, imports: set[str]) -> str:
+        """`folder` is where it will lie. `imports` are the dotted names of what the new tests need."""
         others = [
             it for it in self.source.body[bool(ast.get_docstring(self.source.tree)) :] if not is_test(it)
         ]
@@ -73,9 +78,12 @@ class Module:
         while more := {it for it in texts if it not in kept and self.is_needed(it, needed)}:
             kept |= more
             needed = needed.union(*(names_in(ast.parse(texts[it])) for it in more))
-        text, last_line, was_import = HEADER.format(file=self.file), 0, False
+        standard, added = self.missing_imports(imports)
+        text, last_line, was_import = HEADER.format(about=self.about), 0, False
         path_lines = self.path_lines(kept, folder)
         for node in filter(kept.__contains__, others):
+            if standard and getattr(node, "module", "") != "__future__":
+                text, standard, was_import = f"{text}\n{standard}", "", False
             if path_lines and getattr(node, "module", "") != "__future__":
                 text, path_lines, was_import = text + path_lines, "", False
             if isinstance(node, ast.Import | ast.ImportFrom):
@@ -84,9 +92,23 @@ class Module:
                     text += "\n" * (not was_import or "\n" in lines) + piece
                     last_line, was_import = node.end_lineno or 0, True
                 continue
+            text, added = text + added, ""
             text += "\n" * (1 if was_import and not hasattr(node, "body") else 2) + texts[node]
             was_import = False
-        return text + "".join(f"\n\n{it}" for it in [*imports, *loose])
+        return text + standard + added + "".join(f"\n\n{it}" for it in loose)
+
+    def missing_imports(self, paths: set[str]) -> tuple[str, str]:
+        """Of the standard library, and of all else."""
+        nodes = [it for it in self.source.body if isinstance(it, ast.Import | ast.ImportFrom)]
+        bound = {it.asname or it.name for node in nodes for it in node.names}.union(
+            *map(bound_by, self.source.body)
+        )
+        lines = ["", ""]
+        for module, _, name in sorted(it.rpartition(".") for it in paths):
+            if name not in bound:
+                is_foreign = (module or name).partition(".")[0] not in sys.stdlib_module_names
+                lines[is_foreign] += f"from {module} " * bool(module) + f"import {name}\n"
+        return lines[0], lines[1]
 
     def path_lines(self, kept: set[ast.stmt], folder: Path) -> str:
         """A test may import what lies beside it or its package, and a new one may lie elsewhere."""

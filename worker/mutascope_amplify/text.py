@@ -7,7 +7,7 @@ from itertools import accumulate
 
 Edit = tuple[int, int, str]
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-Located = ast.stmt | ast.expr | ast.arg
+Located = ast.stmt | ast.expr | ast.arg | ast.keyword
 
 
 class Text:
@@ -36,6 +36,11 @@ class Text:
 
     def of(self, node: Located) -> str:
         return self.text[slice(*self.span(node))]
+
+    def alone(self, node: ast.expr) -> str:
+        """As it can stand outside the brackets that it had around it."""
+        is_closed = isinstance(node, ast.Call | ast.List | ast.Dict) or node.lineno == node.end_lineno
+        return self.of(node) if is_closed else f"({self.of(node)})"
 
     def line_span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
         """With its decorators."""
@@ -86,6 +91,15 @@ def steps(block: list[ast.stmt]) -> Iterator[ast.stmt]:
         ):
             yield from steps(statement.body)
         yield statement
+
+
+def results_of(step: ast.stmt) -> list[ast.expr]:
+    """What a statement works out, and a check could be about."""
+    calls = list(calls_in(step))
+    is_a_value = isinstance(step, ast.Expr) and not isinstance(
+        step.value, ast.Call | ast.Await | ast.Constant | ast.Yield
+    )
+    return [step.value, *calls] if isinstance(step, ast.Expr) and is_a_value else calls
 
 
 def calls_in(node: ast.AST) -> Iterator[ast.expr]:

@@ -1,4 +1,4 @@
-"""A trial is a test as it stands, or with one literal changed, that notes all it can see after each step."""
+"""A trial is a test as it stands, or with one thing changed, that notes all it can see after each step."""
 
 import ast
 import builtins
@@ -7,18 +7,24 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .text import Edit, Function, Text, calls_in, is_check, names_in, steps
-from .views import literal
+from .text import Edit, Function, Text, calls_in, names_in, results_of, steps
 
-MOST_VARIANTS = 24
+#: Ends the lines that are all that is left of a check. A new test keeps only those that it checks again.
+ASKED = "  # asked"
 #: What a trial calls an exception that the test expects and does not name.
 CAUGHT = "caught"
 
 
 class Trial(NamedTuple):
     text: str
-    #: The literal that was put in; None for the test as it stands.
-    varied: str | None = None
+    is_unittest: bool
+    #: What is new about it, for its name; None for the test as it stands.
+    label: str | None = None
+    poorness: int = 0
+    #: The steps before this one are as the original's.
+    first_step: int = 0
+    #: Whether it ends in a check, and so needs no other.
+    has_own_check: bool = False
 
 
 def parameters(function: Function) -> dict[ast.expr, list[str]]:
@@ -50,49 +56,21 @@ def outermost_calls(node: ast.AST) -> Iterator[ast.expr]:
             yield call
 
 
-def without_checks(test: Text) -> Text:
-    """Their expected values hold only for the literals that the test has."""
-    edits: list[Edit] = []
-    for step in steps(test.function.body):
-        if isinstance(step, ast.Assert) or (isinstance(step, ast.Expr) and is_check(step.value)):
-            calls = [f"{test.indent(step)}{test.of(it)}\n" for it in outermost_calls(step)]
-            is_needed = step not in test.function.body[1:]
-            edits.append((*test.line_span(step), "".join(calls) or f"{test.indent(step)}pass\n" * is_needed))
-    return Text(test.edited(edits))
-
-
-def others(value: object, code: str) -> list[object]:
-    """What to try in a literal's place. The mutated line knows best where its boundaries are."""
-    if isinstance(value, bool):
-        return [not value]
-    if isinstance(value, int | float):
-        limits = [
-            float(it) if "." in it else int(it) for it in re.findall(r"(?<![\w.])\d+(?:\.\d+)?\b", code)
-        ]
-        return [*limits, *(it + step for it in limits for step in (1, -1)), value + 1, value - 1, 0, -value]
-    if isinstance(value, str):
-        return [*(text for _, text in re.findall(r"""(["'])([^"'\\]*)\1""", code)), ""]
-    return []
-
-
-def variants(test: Text, code: str) -> list[Trial]:
-    try:
-        bare = without_checks(test)
-    except SyntaxError:
-        return []
-    body = bare.function.body[bool(ast.get_docstring(bare.function)) :]
-    nodes = [it for statement in body for it in ast.walk(statement)]
-    in_templates = {part for it in nodes if isinstance(it, ast.JoinedStr) for part in ast.walk(it)}
-    literals = [it for it in nodes if isinstance(it, ast.Constant) and it not in in_templates]
-    numbers = [it.value for it in literals if type(it.value) is int]
-    ranked = []
-    for node in literals:
-        values = dict.fromkeys(others(node.value, code) + numbers * (type(node.value) is int))
-        for rank, new in enumerate(literal(it) or "" for it in values if it != node.value):
-            ranked.append(
-                (rank, isinstance(node.value, str), Trial(bare.edited([(*bare.span(node), new)]), new))
-            )
-    return [trial for *_, trial in sorted(ranked, key=lambda it: it[:2])[:MOST_VARIANTS]]
+def for_one_case(test: Text, case: dict[str, str]) -> list[Edit]:
+    """Makes a parametrized test one that sets its own arguments."""
+    function = test.function
+    edits: list[Edit] = [(*test.line_span(it), "") for it in parameters(function)]
+    arguments = function.args.args
+    kept = ", ".join(test.of(it) for it in arguments if it.arg not in case)
+    edits.append((test.span(arguments[0])[0], test.span(arguments[-1])[1], kept))
+    if not kept and (comma := re.match(r"\s*,", test.text[edits[-1][1] :])):
+        edits.append((edits[-1][1], edits[-1][1] + comma.end(), ""))
+    first = function.body[bool(ast.get_docstring(function))]
+    start, used = test.line_span(first)[0], names_in(ast.Module(function.body, []))
+    return [
+        *edits,
+        (start, start, "".join(f"{test.indent(first)}{it} = {case[it]}\n" for it in case if it in used)),
+    ]
 
 
 class Keeping(ast.NodeTransformer):
@@ -107,25 +85,37 @@ class Keeping(ast.NodeTransformer):
 
 
 def watched(trial: Trial, name: str) -> str:
-    """Steps and calls are numbered as `steps` and `calls_in` give them."""
+    """Steps and calls are numbered as `steps` and `results_of` give them."""
     test = Text(trial.text)
     function, indent = test.function, test.indent(test.function)
     numbers = {step: number for number, step in enumerate(steps(function.body))}
-    written = sorted(filter(str.isidentifier, names_in(ast.Module(function.body, [])) | {CAUGHT}))
 
     def watch(block: list[ast.stmt]) -> list[ast.stmt]:
-        new = []
+        new: list[ast.stmt] = []
         for step in block:
+            number, is_last = numbers[step], step is function.body[-1]
             if item := unnamed_exception(step):
                 item.optional_vars = ast.Name(CAUGHT)
             if isinstance(step, ast.With | ast.AsyncWith) and step.body[0] in numbers:
                 step.body = watch(step.body)
-            Keeping(list(calls_in(step))).visit(step)
-            look = f"_watch.look({numbers[step]}, {block is function.body}, locals(), globals())"
-            new += [step, *ast.parse(look).body * test.has_lines_to_itself(step)]
+            if number < trial.first_step or not test.has_lines_to_itself(step):
+                new.append(step)
+            elif trial.has_own_check:
+                new += [step, *ast.parse(f"_watch.passed({number})").body]
+            else:
+                # A statement seldom changes what it does not name, and the last look makes up for that.
+                names = sorted(filter(str.isidentifier, names_in(function if is_last else step)))
+                # Queries are slow, and inside a `with` one could be counted against the test.
+                reads_rows = is_last or (block is function.body and trial.label is None)
+                Keeping(results_of(step)).visit(step)
+                (guarded,) = ast.parse(f"with _watch.step({number}): pass").body
+                look = f"_watch.look({number}, {reads_rows}, {names}, locals(), globals())"
+                assert isinstance(guarded, ast.With)
+                guarded.body = [step]
+                new += [step if hasattr(step, "body") else guarded, *ast.parse(look).body]
         return new
 
     case = ", ".join(f"{it!r}: {it}" for names in parameters(function).values() for it in names)
-    start = ast.parse(f"_watch = _Watch({name!r}, {{{case}}}, {written!r})").body
+    start = ast.parse(f"_watch = _Watch({name!r}, {{{case}}})").body
     function.name, function.body = name, start + watch(function.body)
     return textwrap.indent(ast.unparse(ast.fix_missing_locations(function)), indent) + "\n"

@@ -25,12 +25,12 @@ View = tuple[str, str, int]
 #: The same, with the value itself, and only what it adds to its parent's poorness.
 Part = tuple[str, Any, int]
 
-MOST_VIEWS, MOST_ITEMS, DEEPEST = 300, 6, 4
+MOST_VIEWS, MOST_ITEMS, DEEPEST = 400, 6, 5
 LONGEST_WHOLE, LONGEST_TEXT = 60, 20_000
-MESSAGE, SHOWN = 5, 3
+MESSAGE, SHOWN, FOREIGN, OF_A_MODULE = 5, 3, 2, 5
 #: Their values depend on what ran before.
 COUNTED = re.compile(r"(.*_)?(id|pk)")
-#: Of a library's object only these are read: what every web client's response and every process's result has.
+#: Of a library's properties only these are read: those of web clients' responses and processes' results.
 READABLE = ("status_code", "location", "data", "json", "text", "content", "exit_code", "output", "stdout")
 
 
@@ -59,6 +59,8 @@ def views(name: str, value: Any) -> list[View]:
     """The nearest come first. Whatever raises as it is looked at is left out."""
     found: list[View] = []
     level: list[Part] = [(name, value, 0)]
+    # It keeps each alive, or another could get its address.
+    met: dict[int, Any] = {}
     for _ in range(DEEPEST):
         deeper: list[Part] = []
         for expression, thing, poorness in level[:MOST_VIEWS]:
@@ -67,9 +69,10 @@ def views(name: str, value: Any) -> list[View]:
                 if text and len(text) <= (LONGEST_TEXT if type(thing) in (str, bytes) else LONGEST_WHOLE):
                     found.append((expression, text, poorness))
                     continue
-                for part, inner, more in parts(expression, thing):
-                    deeper.append((part, inner, poorness + more))
-        level = deeper
+                if id(thing) not in met:
+                    met[id(thing)] = thing
+                    deeper.extend((part, it, poorness + more) for part, it, more in parts(expression, thing))
+        level = sorted(deeper, key=lambda it: it[2])
     return found[:MOST_VIEWS]
 
 
@@ -102,6 +105,8 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
         yield f"len({name})", len(thing), 2
     elif isinstance(thing, list | tuple | set | frozenset):
         yield f"len({name})", len(thing), 1
+        members = filter(None, map(literal, islice(thing, 10 * MOST_ITEMS)))
+        yield from ((f"{it} in {name}", True, 2) for it in members if len(it) < LONGEST_WHOLE)
         if isinstance(thing, list | tuple):
             yield from ((f"{name}[{at}]", it, 1) for at, it in enumerate(thing[:MOST_ITEMS]))
     elif isinstance(thing, Path):
@@ -118,9 +123,14 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
     elif is_a(thing, "unittest.case", "_AssertRaisesContext"):
         yield f"{name}.exception", thing.exception, 0
     elif is_a(thing, "django.db.models", "QuerySet"):
+        yield f"{name}.query.distinct", thing.query.distinct, SHOWN
         yield f"{name}.count()", thing.all().count(), 1
         yield f"[str(row) for row in {name}]", list(map(str, thing.all()[: 3 * MOST_ITEMS])), SHOWN
-    elif not inspect.isroutine(thing) and not isinstance(thing, type):
+    elif is_a(thing, "django.utils.functional", "Promise"):
+        yield f"str({name})", str(thing), 0
+    elif isinstance(thing, type) or inspect.isroutine(thing):
+        yield from [(f"{name}.__name__", thing.__name__, 1)] * (name != thing.__name__)
+    else:
         yield from parts_of_object(name, thing)
 
 
@@ -143,6 +153,22 @@ def parts_of_path(name: str, path: Path) -> Iterator[Part]:
         yield from attempt(f"{name}.read_text()", path.read_text)
 
 
+def is_checked(attribute: str) -> bool:
+    return attribute.isidentifier() and attribute[0] != "_" and not COUNTED.fullmatch(attribute)
+
+
+def stored_in(thing: Any) -> list[tuple[str, Any]]:
+    """Reading these runs none of the object's code."""
+    slots = [
+        it for kind in type(thing).__mro__ for it in vars(kind).values() if inspect.ismemberdescriptor(it)
+    ]
+    found = list(getattr(thing, "__dict__", {}).items())
+    for slot in slots:
+        with suppress(AttributeError):
+            found.append((slot.__name__, slot.__get__(thing)))
+    return found
+
+
 def parts_of_object(name: str, thing: Any) -> Iterator[Part]:
     kinds = [it for it in type(thing).__mro__ if is_projects(it)]
     if isinstance(thing, ModuleType):
@@ -154,13 +180,15 @@ def parts_of_object(name: str, thing: Any) -> Iterator[Part]:
         ]
         names = [*getattr(thing, "__dict__", ()), *described] if kinds else []
         names += [it for it in READABLE if inspect.getattr_static(thing, it, None) is not None]
+        if not kinds and not type(thing).__module__.startswith(("_pytest", "unittest", "logging")):
+            yield from ((f"{name}.{key}", it, FOREIGN) for key, it in stored_in(thing) if is_checked(key))
     for attribute in dict.fromkeys(names):
-        if attribute.isidentifier() and attribute[0] != "_" and not COUNTED.fullmatch(attribute):
+        if is_checked(attribute):
             for part, value, more in attempt(f"{name}.{attribute}", partial(getattr, thing, attribute)):
                 yield from (
                     attempt(f"{part}()", value)
                     if attribute == "json" and callable(value)
-                    else [(part, value, more)]
+                    else [(part, value, more + OF_A_MODULE * isinstance(thing, ModuleType))]
                 )
     if isinstance(thing, TestCase | ModuleType):
         return

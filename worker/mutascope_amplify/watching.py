@@ -1,13 +1,20 @@
 """What a trial calls as it runs. Each look is a line of JSON in the file that the controller names."""
 
+import dis
 import json
 import os
 import signal
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
+from mutascope_worker.boot import project_file
+from mutascope_worker.identity import is_test_code
+
 from . import rows
+from .checks import PASSES, RAISES, UNFIT
 from .later import move_the_clock
 from .views import literal, views
 
@@ -27,9 +34,27 @@ def give_up(_signal: int, frame: FrameType | None) -> None:
         raise TimeoutError
 
 
-class Watch:
-    def __init__(self, trial: str, case: dict[str, Any], written: list[str]) -> None:
-        self.trial, self.written = trial, written
+def is_deliberate(error: Exception) -> bool:
+    """Whether the project's own source has a `raise` for it."""
+    traceback = error.__traceback__
+    while traceback and traceback.tb_next:
+        traceback = traceback.tb_next
+    code = traceback and traceback.tb_frame.f_code
+    file = code and project_file(code.co_filename)
+    if (
+        not (traceback and code and file)
+        or isinstance(error, AssertionError)
+        or "<" in type(error).__qualname__
+    ):
+        return False
+    return not is_test_code(file) and dis.opname[code.co_code[traceback.tb_lasti]] == "RAISE_VARARGS"
+
+
+class _Watch:
+    """No test has such a name."""
+
+    def __init__(self, trial: str, case: dict[str, Any]) -> None:
+        self.trial = trial
         #: The literals for a parametrized test's arguments; None where one has none.
         self.case = {name: literal(value) for name, value in case.items()}
         self.results: dict[int, Any] = {}
@@ -41,18 +66,39 @@ class Watch:
         self.results[call] = result
         return result
 
-    def look(self, step: int, is_outermost: bool, own: dict[str, Any], module: dict[str, Any]) -> None:
-        """Inside a `with`, a query could be counted against the test."""
-        named = {it: module[it] for it in self.written if it in module} | own
+    @contextmanager
+    def step(self, step: int) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            kind = f"{type(error).__module__}.{type(error).__qualname__}"
+            self.note(step, [(-1, RAISES, kind, 1 if is_deliberate(error) else UNFIT)])
+            raise
+
+    def passed(self, step: int) -> None:
+        self.note(step, [(-1, PASSES, "", 0)])
+
+    def look(
+        self, step: int, reads_rows: bool, names: list[str], own: dict[str, Any], module: dict[str, Any]
+    ) -> None:
+        named = {it: scope[it] for scope in (module, own) for it in names if it in scope}
         roots = [
             (-1, name, it) for name, it in named.items() if name[:1] not in "_@" and name not in self.case
         ]
         roots += [(call, "result", it) for call, it in self.results.items()]
+        roots = [
+            it
+            for it in roots
+            if it[0] >= 0 or it[2] is None or not any(it[2] is other for other in self.results.values())
+        ]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             seen = [(call, *view) for call, name, it in roots for view in views(name, it)]
-            seen += [(-1, *view) for view in rows.views(module, own) if is_outermost]
+            seen += [(-1, *view) for view in rows.views(module, own)] if reads_rows else []
         self.results.clear()
+        self.note(step, seen)
+
+    def note(self, step: int, seen: list[tuple[int, str, str, int]]) -> None:
         file = append(FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         write(file, f"{encode([self.trial, self.case, step, seen])}\n".encode())
         close(file)

@@ -3,56 +3,100 @@
 import ast
 import json
 import re
+import textwrap
 from collections import defaultdict
 
-from .checks import Check
-from .text import Edit, Text, calls_in, names_in, steps
-from .trials import CAUGHT, parameters, unnamed_exception
+from .checks import PASSES, RAISES, Check
+from .text import Edit, Text, names_in, results_of, steps
+from .trials import ASKED, CAUGHT, Trial, for_one_case, unnamed_exception
 
 SINGLETONS = ("None", "True", "False")
-#: Words of an expression that say nothing of what it checks.
-FILLERS = {"result", "self", "str", "list", "sorted", "row", "entry", "for", "in", "objects", "get", "value"}
-FILLERS |= {"order_by", "pk", "values_list", "flat", "true", "execute", "fetchall", "select", "from", "query"}
-FILLERS |= {"order", "by", "rowid", "read_text", "iterdir", "json", CAUGHT, "exception", "tmp_path", "caplog"}
-PLAIN_WORDS = {"len": "length", "__name__": "type", "getmessage": "message", "levelname": "level"}
+WIDTH = 88
+#: By a text that uses it, the dotted name of what to import.
+NEEDS = {"gc.collect": "gc", "sys.get": "sys", "@override_settings": "django.test.override_settings"}
+
+
+def imports_of(trial: Trial, checks: list[Check]) -> set[str]:
+    raised = {it.value for it in checks if it.expression == RAISES}
+    needed = {path for use, path in NEEDS.items() if use in trial.text}
+    needed |= {"pytest"} if raised and not trial.is_unittest else set()
+    return needed | {it for it in raised if not it.startswith("builtins.")}
 
 
 def assertion(expression: str, check: Check, is_unittest: bool) -> str:
-    value = check.value
-    if check.relation == "startswith":
+    value, relation = check.value, check.relation
+    match ast.parse(expression, mode="eval").body:
+        case ast.Compare(member, [ast.In()]) if value == "True":
+            value = ast.get_source_segment(expression, member) or ""
+            expression, relation = expression[len(f"{value} in ") :], "in"
+    if relation == "startswith":
         claim = f"{expression}.startswith({value})"
         return f"self.assertTrue({claim})" if is_unittest else f"assert {claim}"
-    if check.relation == "in":
+    if relation == "in":
         return f"self.assertIn({value}, {expression})" if is_unittest else f"assert {value} in {expression}"
+    if is_unittest and value == "None":
+        return f"self.assertIsNone({expression})"
     if is_unittest:
         return f"self.assert{'Is' if value in SINGLETONS else 'Equal'}({expression}, {value})"
     return f"assert {expression} {'is' if value in SINGLETONS else '=='} {value}"
 
 
-def name_for(original: str, checks: list[Check], varied: str | None) -> str:
-    """The original's name, and then what is new."""
-    if varied is not None:
-        words = re.findall(r"[a-z0-9]+", varied.replace("-", " minus ").lower())[:3]
-        return f"{original}_with_{'_'.join(words) or 'empty_text'}"
-    subjects = []
-    for check in checks:
-        words = [it for it in re.findall(r"[a-z_][a-z_0-9]*", check.expression.lower()) if it not in FILLERS]
-        lead = "message" if check.expression.startswith(f"str({CAUGHT}") else "result"
-        subject = [*words[-1:], "count"] if words[:1] == ["len"] and words[1:] else words[-2:]
-        subjects.append("_".join(PLAIN_WORDS.get(it, it) for it in subject) or lead)
-    return f"{original}_{'_and_'.join(list(dict.fromkeys(subjects))[:2])}"
+def about(check: Check, name: str) -> str:
+    """Its expression, with another name for the result. A string in it may have that word too."""
+    found = [
+        it for it in ast.walk(ast.parse(check.expression)) if isinstance(it, ast.Name) and it.id == "result"
+    ]
+    expression = Text(check.expression)
+    return expression.edited((*expression.span(it), name) for it in found if check.call >= 0)
 
 
-def check_edits(test: Text, checks: list[Check]) -> list[Edit]:
-    is_unittest = "self.assert" in test.text
+def expecting(test: Text, step: ast.stmt, check: Check, is_unittest: bool) -> Edit:
+    indent, kind = test.indent(step), check.value.rpartition(".")[2]
+    code = test.alone(step.value) if isinstance(step, ast.Assign | ast.Expr) else test.of(step)
+    head = f"{indent}with {'self.assertRaises' if is_unittest else 'pytest.raises'}({kind}):\n"
+    return *test.line_span(step), head + textwrap.indent(
+        f"{indent}{code}\n", indent[-1] if "\t" in indent else "    "
+    )
+
+
+def inlined(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool) -> Edit | None:
+    """A statement that only gives a value becomes the checks of it, where they fit and call nothing twice."""
+    if (
+        not isinstance(step, ast.Expr)
+        or any(it.call != 0 for it in checks)
+        or results_of(step)[:1] != [step.value]
+    ):
+        return None
+    is_repeatable = len(checks) == len(results_of(step)) == 1 or not any(
+        isinstance(it, ast.Call) for it in ast.walk(step)
+    )
+    if (
+        not is_repeatable
+        or len(checks) > 3
+        or not isinstance(step.value, ast.Call | ast.Attribute | ast.Subscript | ast.Name)
+    ):
+        return None
+    lines = [test.indent(step) + assertion(about(it, test.of(step.value)), it, is_unittest) for it in checks]
+    return (
+        (*test.line_span(step), "".join(f"{it}\n" for it in lines)) if max(map(len, lines)) <= WIDTH else None
+    )
+
+
+def check_edits(test: Text, checks: list[Check], is_unittest: bool) -> list[Edit]:
     numbered, taken = list(steps(test.function.body)), names_in(test.function)
     by_step: dict[int, list[Check]] = defaultdict(list)
-    for check in sorted(checks):
+    for check in sorted(it for it in checks if it.expression != PASSES):
         by_step[check.step].append(check)
     edits: list[Edit] = []
     for number, own in by_step.items():
-        step, names = numbered[number], {-1: "result"}
-        (start, end), indent, calls = test.line_span(step), test.indent(step), list(calls_in(step))
+        step, names = numbered[number], {-1: ""}
+        if own[0].expression == RAISES:
+            edits.append(expecting(test, step, own[0], is_unittest))
+            continue
+        if edit := inlined(test, step, own, is_unittest):
+            edits.append(edit)
+            continue
+        (start, end), indent, calls = test.line_span(step), test.indent(step), results_of(step)
         for call in dict.fromkeys(it.call for it in own if it.call >= 0):
             node = calls[call]
             match step:
@@ -64,16 +108,13 @@ def check_edits(test: Text, checks: list[Check]) -> list[Edit]:
             )
             taken.add(names[call])
             if isinstance(step, ast.Expr) and step.value is node:
-                edits.append((test.span(step)[0], test.span(step)[0], f"{names[call]} = "))
+                edits.append((start + len(indent), start + len(indent), f"{names[call]} = "))
             else:
                 edits += [
-                    (start, start, f"{indent}{names[call]} = {test.of(node)}\n"),
+                    (start, start, f"{indent}{names[call]} = {test.alone(node)}\n"),
                     (*test.span(node), names[call]),
                 ]
-        lines = [
-            assertion(re.sub(r"\bresult\b", names[it.call], it.expression, count=1), it, is_unittest)
-            for it in own
-        ]
+        lines = [assertion(about(it, names[it.call]), it, is_unittest) for it in own]
         ending = "" if test.text[:end].endswith("\n") else "\n"
         edits.append((end, end, ending + "".join(f"{indent}{line}\n" for line in lines)))
     wanting = [it.step for it in checks if re.search(rf"\b{CAUGHT}\.", it.expression)]
@@ -87,33 +128,38 @@ def fit_together(checks: list[Check], more: Check) -> bool:
     return more.call < 0 or all(it.step != more.step or it.call in (-1, more.call) for it in checks)
 
 
-def for_one_case(test: Text, case: dict[str, str]) -> list[Edit]:
-    """Makes a parametrized test one that sets its own arguments."""
-    function = test.function
-    edits: list[Edit] = [(*test.line_span(it), "") for it in parameters(function)]
-    arguments = function.args.args
-    kept = ", ".join(test.of(it) for it in arguments if it.arg not in case)
-    edits.append((test.span(arguments[0])[0], test.span(arguments[-1])[1], kept))
-    if not kept and (comma := re.match(r"\s*,", test.text[edits[-1][1] :])):
-        edits.append((edits[-1][1], edits[-1][1] + comma.end(), ""))
-    first = function.body[bool(ast.get_docstring(function))]
-    start, used = test.line_span(first)[0], names_in(ast.Module(function.body, []))
-    return [
-        *edits,
-        (start, start, "".join(f"{test.indent(first)}{it} = {case[it]}\n" for it in case if it in used)),
-    ]
+def without_idle_lines(test: Text) -> Text:
+    """What only the checks that have gone had a use for."""
+    body = test.function.body
+    for at, step in reversed(list(enumerate(body[:-1]))):
+        later = {it.id for it in ast.walk(ast.Module(body[at + 1 :], [])) if isinstance(it, ast.Name)}
+        match step:
+            case ast.Pass():
+                edit = *test.line_span(step), ""
+            case ast.Assign([ast.Name(name)], value) if name not in later and not any(
+                isinstance(it, ast.Lambda | ast.FunctionDef | ast.ClassDef) and name in names_in(it)
+                for node in body[:at]
+                for it in ast.walk(node)
+            ):
+                acts = any(isinstance(it, ast.Call | ast.Await) for it in ast.walk(value))
+                edit = *test.line_span(step), f"{test.indent(step)}{test.alone(value)}\n" * acts
+            case _:
+                continue
+        return without_idle_lines(Text(test.edited([edit])))
+    return test
 
 
-def new_test(text: str, checks: list[Check], name: str) -> str:
+def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     """It ends with its last check."""
-    test, case = Text(text), json.loads(checks[0].case)
-    function = test.function
-    last = list(steps(function.body))[max(it.step for it in checks)]
-    cut = min(
-        end for end in (test.line_span(it)[1] for it in function.body) if end >= test.line_span(last)[1]
-    )
+    test, case = Text(trial.text), json.loads(checks[0].case)
+    function, numbered = test.function, list(steps(test.function.body))
+    checked = [numbered[it.step] for it in checks]
+    last = max(test.line_span(it)[1] for it in checked)
+    cut = min(end for end in (test.line_span(it)[1] for it in function.body) if end >= last)
     at = test.text.index(function.name, test.span(function)[0])
     edits = [(at, at + len(function.name), name), *(for_one_case(test, case) if case else ())]
-    written = Text(test.edited([*edits, *check_edits(test, checks), (cut, len(text), "")]))
-    is_idle = [it for it in written.function.body if isinstance(it, ast.Pass)]
-    return written.edited((*written.line_span(it), "") for it in is_idle)
+    asked = (it for it in function.body if test.lines_of(it).endswith(f"{ASKED}\n") and it not in checked)
+    edits += [(*test.line_span(it), "") for it in asked if test.line_span(it)[1] <= cut]
+    text = test.edited([*edits, *check_edits(test, checks, trial.is_unittest), (cut, len(trial.text), "")])
+    text = without_idle_lines(Text(text.replace(ASKED, ""))).text
+    return re.sub(r":\n\n+", ":\n", re.sub(r"\n{3,}", "\n\n", text), count=1) if trial.label else text

@@ -17,6 +17,7 @@ LOOPHOLES = {"locals", "vars", "eval", "exec", "dir", "_getframe", "currentframe
 SCOPES = (Function, ast.Lambda, ast.ClassDef, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 #: From Python 3.12 on, `type` statements read names later too.
 ALIAS = getattr(ast, "TypeAlias", ast.Lambda)
+PLAIN_DECORATORS = {"staticmethod", "classmethod", "property", "setter", "cached_property"}
 ANNOTATED: dict[str, Sort] = {"int": "Int", "bool": "Bool"}
 
 
@@ -92,6 +93,13 @@ def unshadowed(module: ast.Module) -> set[str]:
     return set() if "*" in taken else BUILT_INS - taken
 
 
+def runs_as_written(module: ast.Module, function: Function) -> bool:
+    """A decorator may compile a function, as numba's do, to integers that wrap. The language's own do not."""
+    around = (it for it in ast.walk(module) if isinstance(it, Function) and function in ast.walk(it))
+    decorators = (ast.unparse(it) for node in around for it in node.decorator_list)
+    return all(it.rpartition(".")[2] in PLAIN_DECORATORS for it in decorators)
+
+
 def question(pair: tuple[Function, Function], built_ins: set[str], trusts_annotations: bool) -> str:
     old, new = pair
     if scope_of(old) != scope_of(new) or own_variables(old) != own_variables(new):
@@ -134,7 +142,10 @@ def prove(original: str | bytes, mutated: str | bytes, z3: str) -> Proof | None:
     try:
         module = ast.parse(original)
         pair = changed_function(module, ast.parse(mutated))
-        certain, hopeful = (question(pair, unshadowed(module), it) for it in (False, True))
+        if not runs_as_written(module, pair[0]):
+            return None
+        built_ins = unshadowed(module)
+        certain, hopeful = (question(pair, built_ins, it) for it in (False, True))
     # Python refuses to print a huge integer, or to go through a very deep expression.
     except (Unprovable, RecursionError, ValueError, MemoryError):
         return None

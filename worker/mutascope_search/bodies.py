@@ -10,6 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from .observation import Observation
+from .scratch import IN_A_FOLDER
 from .syntax import RESULT, literal
 
 #: Keys of `Test.checks` that are no expression.
@@ -17,6 +18,8 @@ RAISES, MESSAGE, WARNS, WARNING, PRINTED = "raises", "message", "warns", "warnin
 EXCERPT, PART = f"in {PRINTED}", f"in {RESULT}"
 #: The key of a function that undoes what the test leaves.
 FINALIZER = "request.addfinalizer"
+#: The keys that stand for a call before the case.
+PREPARATIONS = (IN_A_FOLDER, FINALIZER)
 MOST_PLAIN_CHECKS = 4
 LONGEST_PATTERN, LONGEST_OUTPUT, LONGEST_EXCERPT = 64, 64, 44
 
@@ -96,14 +99,15 @@ def plain_checks(seen: Observation) -> dict[str, str]:
     ]
     wanted += [*seen.changed[:2], *unchanged, *[PRINTED, EXCERPT] * bool(seen.printed)]
     chosen = {key: checks[key] for key in wanted if key in checks}
-    return {key: it for key, it in chosen.items() if (key, it) != (RESULT, "None") or len(chosen) == 1}
+    chosen = {key: it for key, it in chosen.items() if (key, it) != (RESULT, "None") or len(chosen) == 1}
+    return chosen | {key: it for key, it in checks.items() if key == IN_A_FOLDER}
 
 
 def statements(case: str, checks: dict[str, str]) -> list[str]:
     *steps, call = case.split("\n")
-    steps[:0] = [f"{FINALIZER}({checks[FINALIZER]})"] if FINALIZER in checks else []
+    steps[:0] = [f"{it}({checks[it]})" for it in PREPARATIONS if it in checks]
     asserted = {
-        key: it for key, it in checks.items() if key not in (RAISES, MESSAGE, WARNS, WARNING, FINALIZER)
+        key: it for key, it in checks.items() if key not in (RAISES, MESSAGE, WARNS, WARNING, *PREPARATIONS)
     }
     managers = [
         f"pytest.{kind}({checks[kind]}{f', match={checks[text]}' if text in checks else ''})"

@@ -6,23 +6,23 @@ import importlib
 import itertools
 import sys
 import warnings
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from . import instrument, shadows
+from . import instrument, scratch, shadows
 from .api import Api, Entry
 from .bodies import Captured
 from .clock import DEPENDS_ON_TIME, Veil
 from .data import Data, read
 from .names import Names, module_of
 from .observation import Observation, Observer, evaluate, set_up
-from .sandbox import Sandbox
+from .sandbox import WRITES, Sandbox
 from .state import Snapshot
 from .syntax import RESULT, dotted, last, parse, put, slots
 
 #: Names in a case that are no module.
-LOCAL = ("subject", "result", "given", "program", "load", "capsys", "request")
+LOCAL = ("subject", "result", "given", "program", "load", "capsys", "request", "monkeypatch")
 MOST_DISTURBED = 3
 
 
@@ -112,6 +112,16 @@ class Interpreter:
         return seen
 
     def observe_once(self, case: str, may_rewrite: bool) -> Observation:
+        seen = self.observe_here(case, may_rewrite)
+        if self.sandbox.stopped_for == WRITES:
+            with scratch.entered(self.sandbox):
+                seen = self.observe_here(case, may_rewrite)
+                files = scratch.checks()
+            seen.checks |= files | {scratch.IN_A_FOLDER: "tmp_path"}
+            seen.changed += [*files][:1]
+        return seen
+
+    def observe_here(self, case: str, may_rewrite: bool) -> Observation:
         namespace, seen = self.namespace_for(case), Observation(case)
         with self.sandbox.closed():
             seen = self.observer.observe(case, namespace, may_rewrite)
@@ -136,11 +146,19 @@ class Interpreter:
         instrument.is_symbolic[0] = False
         return list(shadows.path), shadows.term(result)
 
+    def folder_for(self, body: str) -> AbstractContextManager[None]:
+        return scratch.entered(self.sandbox) if scratch.IN_A_FOLDER in body else nullcontext()
+
     def check(self, body: str, veils_the_clock: bool = False) -> Trial:
         namespace, failure = self.namespace_for(body), None
         instrument.hits.clear()
         Veil.is_down, Veil.was_looked_behind = veils_the_clock, False
-        with self.sandbox.closed(), Captured() as namespace["capsys"], warnings.catch_warnings():
+        with (
+            self.folder_for(body),
+            self.sandbox.closed(),
+            Captured() as namespace["capsys"],
+            warnings.catch_warnings(),
+        ):
             warnings.simplefilter("error")
             sys.setprofile(self.sandbox.note_the_unsteady)
             failure = None if passes(body, namespace) else "fails"
@@ -160,7 +178,7 @@ class Interpreter:
 
         def differs(seen: Observation) -> bool:
             namespace = self.namespace_for(body)
-            with self.sandbox.closed(), Captured() as namespace["capsys"]:
+            with self.folder_for(body), self.sandbox.closed(), Captured() as namespace["capsys"]:
                 passes(body, namespace)
             again = self.observe_once(seen.case, False)
             return (again.checks, again.raises) != (seen.checks, seen.raises)
@@ -171,7 +189,11 @@ class Interpreter:
 def passes(body: str, namespace: dict[str, Any]) -> bool:
     try:
         with ExitStack() as finalizers:
-            exec(body, namespace | {"request": SimpleNamespace(addfinalizer=finalizers.callback)})
+            request, monkeypatch = (
+                SimpleNamespace(addfinalizer=finalizers.callback),
+                SimpleNamespace(chdir=id),
+            )
+            exec(body, namespace | {"request": request, "monkeypatch": monkeypatch, "tmp_path": None})
     except BaseException:
         return False
     return True

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from mutascope_worker.boot import is_under, project_file, workspace
-from mutascope_worker.failures import is_test_code
+from mutascope_worker.identity import is_test_code
 
 
 def is_public(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Stops a case that would write a file, use the network or start a process, or that runs too long."""
+"""Stops a case that would write outside its folder, use the network, start a process or run too long."""
 
 import atexit
 import os
@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
+
+from mutascope_worker.boot import is_under
 
 from .clock import is_clock
 
@@ -27,18 +29,28 @@ FORBIDDEN = (
         "pty.",
         "webbrowser.",
     ),
-    *("os.remove", "os.rename", "os.rmdir", "os.mkdir", "os.link", "os.symlink", "os.truncate", "os.utime"),
+    *("os.link", "os.symlink"),
     *(
-        "os.chmod",
         "os.chown",
         "os.chdir",
         "os.setxattr",
         "os.removexattr",
-        "shutil.",
         "syslog.",
         "socket.",
         "resource.",
     ),
+)
+WRITES = "would write a file"
+#: All the paths among their arguments must lie in the scratch folder.
+CHANGE_FILES = (
+    "os.remove",
+    "os.rename",
+    "os.rmdir",
+    "os.mkdir",
+    "os.truncate",
+    "os.utime",
+    "os.chmod",
+    "shutil.",
 )
 #: Functions whose answers differ from one run, day or machine to the next.
 UNSTEADY = {
@@ -56,6 +68,7 @@ class Stopped(BaseException):
 class Sandbox:
     def __init__(self) -> None:
         self.is_closed = False
+        self.scratch: str | None = None
         self.stopped_for: str | None = None
         self.has_read_the_clock = False
         sys.addaudithook(self.audit)
@@ -70,6 +83,19 @@ class Sandbox:
         self.stopped_for = reason
         raise Stopped
 
+    def allow_in_scratch(self, arguments: tuple[Any, ...]) -> None:
+        paths = [os.fsdecode(it) for it in arguments if isinstance(it, str | bytes | os.PathLike)]
+        # A test could not name its own folder by a full path, and SQLite reads a URI as one.
+        is_inside = (
+            self.scratch
+            and not os.path.isabs(it)
+            and ":" not in it
+            and is_under(os.path.realpath(it), self.scratch)
+            for it in paths
+        )
+        if not (paths and all(is_inside)):
+            self.stop(WRITES)
+
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if not self.is_closed:
             return
@@ -78,9 +104,9 @@ class Sandbox:
             if isinstance(arguments[0], int) or arguments[2] & (
                 os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
             ):
-                self.stop("would write a file")
-        elif event == "sqlite3.connect" and arguments[0] != ":memory:":
-            self.stop("would write a file")
+                self.allow_in_scratch(arguments[:1])
+        elif event.startswith(CHANGE_FILES) or (event == "sqlite3.connect" and arguments[0] != ":memory:"):
+            self.allow_in_scratch(arguments)
         # An event loop talks to itself through a pair of local sockets.
         elif event.startswith(FORBIDDEN) and not (
             event == "socket.__new__" and arguments[1] == socket.AF_UNIX

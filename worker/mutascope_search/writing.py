@@ -6,8 +6,9 @@ import re
 import sys
 from collections import Counter, defaultdict
 
-from .bodies import EXCERPT, FINALIZER, PART, PRINTED, RAISES, WARNS, Test, statements
+from .bodies import EXCERPT, FINALIZER, PART, PREPARATIONS, PRINTED, RAISES, WARNS, Test, statements
 from .layout import INDENT, WIDTH, broken, lay_out, width
+from .scratch import FILE, IN_A_FOLDER
 from .syntax import RESULT, expression, parse, pretty
 from .vetting import focus
 
@@ -26,11 +27,13 @@ def snake(name: str) -> str:
 
 
 def title(test: Test) -> str:
-    keys = [key for key in test.checks if key not in (RESULT, "message", "warning", FINALIZER)]
+    keys = [key for key in test.checks if key not in (RESULT, "message", "warning", *PREPARATIONS)]
     if RAISES in test.checks:
         checked = f"raises_{snake(test.checks[RAISES].rpartition('.')[2])}"
     elif {WARNS, PRINTED, EXCERPT}.intersection(keys):
         checked = "warns" if WARNS in keys else "output"
+    elif any(key.startswith(FILE) for key in keys):
+        checked = "writes_its_file"
     elif changed := [key for key in keys if RESULT not in key]:
         checked = snake(changed[0].replace("subject", "state").replace("given", "argument"))
     else:
@@ -74,8 +77,10 @@ def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
             it.value = named(it.arg or "", it.value)
     checks = dict(test.checks)
     for key, expected in checks.items():
-        if key not in (RAISES, WARNS, FINALIZER) and not key.startswith("type(") and expected != "None":
-            label = LABELS.get(key) or snake(key.replace(RESULT, "expected"))
+        if key not in (RAISES, WARNS, *PREPARATIONS) and not key.startswith("type(") and expected != "None":
+            label = (
+                LABELS.get(key) or "written" * key.startswith(FILE) or snake(key.replace(RESULT, "expected"))
+            )
             name = ast.unparse(named(label, expression(expected)))
             checks[key] = f"({name})" if expected not in ("True", "False") else f"is {name}"
     lines = statements(ast.unparse(tree), checks)
@@ -99,7 +104,7 @@ def function(name: str, lines: list[str] | tuple[str, ...], parameters: list[str
             if width(INDENT + joined) <= WIDTH and isinstance(expression(call), ast.Call | ast.Attribute)
             else lines
         )
-    fixtures = {"capsys": PRINTED, "request": FINALIZER}
+    fixtures = {"capsys": PRINTED, "request": FINALIZER, "monkeypatch": IN_A_FOLDER, "tmp_path": IN_A_FOLDER}
     parameters = parameters + [it for it, use in fixtures.items() if any(use in line for line in lines)]
     head = broken("def ", expression(f"{name}({', '.join(parameters)})"), ":", 0)
     body = [lay_out(line, 1) for line in lines]

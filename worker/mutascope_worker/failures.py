@@ -8,16 +8,10 @@ import _pytest
 import pytest
 
 from .boot import project_file
+from .identity import is_test_code
 from .messages import Failure
 
 CHECK_FAILED = (AssertionError, pytest.fail.Exception, doctest.DocTestFailure)
-TEST_FOLDERS = {"test", "tests", "testing", "Tests"}
-
-
-def is_test_code(file: str) -> bool:
-    *folders, name = file.split("/")
-    is_named_so = name.startswith("test") or name.endswith("_test.py") or name == "conftest.py"
-    return is_named_so or not TEST_FOLDERS.isdisjoint(folders)
 
 
 def is_from_a_check(error: BaseException, test_file: str | None) -> bool:

@@ -8,6 +8,14 @@ from functools import cache
 
 from .boot import slashed, workspace
 
+TEST_FOLDERS = {"test", "tests", "testing", "Tests"}
+
+
+def is_test_code(file: str) -> bool:
+    *folders, name = file.split("/")
+    is_named_so = name.startswith("test") or name.endswith("_test.py") or name == "conftest.py"
+    return is_named_so or not TEST_FOLDERS.isdisjoint(folders)
+
 
 def portable_test_name(name: str) -> str:
     """It is without the workspace's own folder, which parameters that are paths put in it."""

@@ -10,6 +10,8 @@ from typing import Any
 
 from .identity import left_out, portable_test_name
 
+#: `generate` names the tests that it wants by the ends of their ids.
+ONLY = tuple(json.loads(os.environ.get("MUTASCOPE_ONLY", '[""]')))
 run_suite = unittest.TestSuite.run
 
 
@@ -25,9 +27,7 @@ def run(arguments: list[str]) -> None:
 
 
 def is_wanted(test: unittest.TestCase) -> bool:
-    """`generate` names the tests that it wants by the ends of their ids."""
-    only = json.loads(os.environ.get("MUTASCOPE_ONLY", '[""]'))
-    return portable_test_name(test.id()) not in left_out() and f".{test.id()}".endswith(tuple(only))
+    return portable_test_name(test.id()) not in left_out() and f".{test.id()}".endswith(ONLY)
 
 
 def leaves(suite: unittest.TestSuite) -> Iterator[Any]:

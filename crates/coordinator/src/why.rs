@@ -68,8 +68,12 @@ pub(crate) fn explain(session: &Session, run: &mut Run, places: &[usize]) {
         };
         let nearest_test = nearest.map(|test| trace.tests[test].id.clone());
         let setters = own.map_or(&[][..], |slot| trace.setters(slot));
-        let tests =
-            setters.iter().take(Why::TESTS_NAMED).map(|&it| trace.tests[it as usize].id.clone()).collect();
+        // One case of each function says more than many cases of one.
+        let ids = Vec::from_iter(setters.iter().map(|&it| &trace.tests[it as usize].id));
+        let functions = Vec::from_iter(ids.chunk_by(|a, b| a.split('[').next() == b.split('[').next()));
+        let firsts = functions.iter().map(|cases| cases[0]);
+        let others = functions.iter().flat_map(|cases| cases[1..].iter().copied());
+        let tests = firsts.chain(others).take(Why::TESTS_NAMED).cloned().collect();
         mutant.insight.why = Some(Why { cause, text, nearest_test, tests, test_count: setters.len() });
     }
 }

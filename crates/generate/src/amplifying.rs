@@ -8,21 +8,23 @@ use std::time::Instant;
 
 use audit::{Address, Copy, Exit, Plain};
 use languages::Source;
-use model::{Context, Error, Mutant, Result, Run};
+use model::{Context, Error, Mutant, Result, Run, Verdict};
+use project::Launch;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use similar::TextDiff;
 
 use crate::account::Account;
-use crate::destination::Destination;
+use crate::destination::{Destination, first_numbered};
 use crate::search::{self, Options};
 use crate::targets::Targets;
 
 /// Of the tests that reach a mutant, this many are tried.
-const MOST_ORIGINALS: usize = 3;
+const MOST_ORIGINALS: usize = 6;
 /// Checks that don't hold up give way to the next best, this often.
 const MOST_ROUNDS: usize = 3;
+const NO_ORIGINAL: &str = "no test function comes near it, so there is none to extend";
 const SIGHTINGS_VARIABLE: &str = "MUTASCOPE_SIGHTINGS";
 const LATER_VARIABLE: &str = "MUTASCOPE_LATER";
 
@@ -63,16 +65,26 @@ impl Amplifier<'_> {
         let (mut described, mut destinations) = (Vec::new(), BTreeMap::new());
         for mutant in mutants {
             let tests = self.originals(mutant);
-            if tests.is_empty() {
-                account.note(&mutant.id, "no test function comes near it, so there is none to extend");
+            let is_declared = self.folder.is_some()
+                && !mutant.language.is_native()
+                && (mutant.function.is_none()
+                    || mutant.insight.why.as_ref().is_some_and(|it| it.test_count == 0))
+                && mutant.verdict() == Some(Verdict::Survived);
+            if tests.is_empty() && !is_declared {
+                account.note(&mutant.id, NO_ORIGINAL);
                 continue;
             }
-            for Address(file, ..) in &tests {
+            let extended = tests.iter().map(|it| (&it.0, "extended"));
+            for (file, kind) in extended.chain(is_declared.then_some((&mutant.file, "values"))) {
                 if !destinations.contains_key(file) {
-                    destinations.insert(file.clone(), self.destination(file, &destinations)?);
+                    destinations.insert(file.clone(), self.destination(file, kind, &destinations)?);
                 }
             }
-            described.push(json!({"id": mutant.id, "tests": tests, "code": self.targets.source(mutant)?.line_text(mutant.line)}));
+            described.push(json!({
+                "id": mutant.id, "file": mutant.file, "line": mutant.line, "tests": tests, "is_declared": is_declared,
+                "module": search::module_of(self.targets.root, &mutant.file).0,
+                "code": self.targets.source(mutant)?.line_text(mutant.line),
+            }));
         }
         if described.is_empty() {
             return Ok(());
@@ -84,7 +96,7 @@ impl Amplifier<'_> {
         let (copies, sightings) =
             (&mut copies[..workers], tempfile::tempdir().cannot("make a temporary folder")?);
         let places = BTreeMap::from_iter(destinations.iter().map(|(file, it)| (file, &it.in_copy)));
-        let order = json!({"mutants": described, "destinations": places, "is_patch": self.folder.is_none(), "sightings": sightings.path()});
+        let order = json!({"mutants": described, "destinations": places, "is_patch": self.folder.is_none(), "is_unittest": !self.is_pytest(), "sightings": sightings.path()});
         let plan: Plan = ask(&copies[0], &order, json!({"do": "plan"}))?;
         self.watch(copies, &plan, sightings.path())?;
         let written = self.settle(copies, &order)?;
@@ -95,11 +107,13 @@ impl Amplifier<'_> {
             account
                 .credit(&test.kills, Address(path.display().to_string(), owner.clone(), name.clone()).node());
         }
-        for mutant in account.open(mutants).iter().filter(|it| plan.faces.contains_key(&it.id)) {
+        for mutant in account.open(mutants).iter().filter(|it| described.iter().any(|own| own["id"] == it.id))
+        {
             let has_run = sightings.path().join(&mutant.id).exists();
             account.note(
                 &mutant.id,
                 match has_run {
+                    _ if !plan.faces.contains_key(&mutant.id) => NO_ORIGINAL,
                     true => "nothing that its nearest tests can see differs steadily",
                     false => {
                         "copies of its nearest tests don't run in that folder; try their own, or --patch"
@@ -115,6 +129,10 @@ impl Amplifier<'_> {
         })
     }
 
+    fn is_pytest(&self) -> bool {
+        matches!(Launch::of(&self.run.invocation), Launch::Pytest(_))
+    }
+
     /// A changed literal may bring the nearest test to code that none reaches.
     fn originals(&self, mutant: &Mutant) -> Vec<Address> {
         let Some(why) = &mutant.insight.why else { return Vec::new() };
@@ -124,27 +142,22 @@ impl Amplifier<'_> {
     }
 
     /// For a diff it only holds the trials, beside the original.
-    fn destination(&self, original: &str, others: &BTreeMap<String, Destination>) -> Result<Destination> {
+    fn destination(
+        &self,
+        original: &str,
+        kind: &str,
+        others: &BTreeMap<String, Destination>,
+    ) -> Result<Destination> {
         let (root, path) = (self.targets.root, Path::new(original));
-        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let stem = if stem == "tests" {
-            path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy()
-        } else {
-            stem
-        };
-        let stem = stem.trim_start_matches("test_").trim_end_matches("_test");
+        let stem = path.file_stem().filter(|&it| it != "tests" && it != "__init__");
+        let stem = stem.or(path.parent().and_then(Path::file_name)).unwrap_or_default().to_string_lossy();
+        let stem = format!("test_{}_{kind}", stem.trim_start_matches("test_").trim_end_matches("_test"));
         let folder = self.folder.map_or_else(|| root.join(path).with_file_name(""), PathBuf::from);
-        let numbered = (1..).map(|n| {
-            folder.join(format!(
-                "test_{stem}_extended{}.py",
-                if n > 1 { format!("_{n}") } else { String::new() }
-            ))
-        });
         let is_free = |it: &PathBuf| {
             (self.options.force || it.symlink_metadata().is_err())
                 && others.values().all(|other| other.path != *it)
         };
-        Destination::new(root, &numbered.into_iter().find(is_free).unwrap_or_default(), self.options.force)
+        Destination::new(root, &first_numbered(&folder, &stem, is_free), self.options.force)
     }
 
     /// Runs all trials twice with no mutant, in two orders and at two dates, and then each mutant's own with it.
@@ -154,18 +167,22 @@ impl Amplifier<'_> {
             self.place(copy, &plan.files)?;
             let mut command = copy.only(tests);
             command.env(SIGHTINGS_VARIABLE, copy.scratch("sightings")).env("PYTHONHASHSEED", hash_seed);
+            command.args(["-p", "mutascope_amplify.fewer"].iter().filter(|_| self.is_pytest()));
             Ok(command)
         };
         let keep = |copy: &Copy, name: &str| {
             let _ = std::fs::copy(copy.scratch("sightings"), sightings.join(name));
             system::tree::remove(&copy.scratch("sightings")).cannot("write in .mutascope")
         };
-        let mut seconds = 0.0;
+        let mut seconds = 0.0_f64;
         for (name, hash_seed) in [("first", "1"), ("second", "2")] {
-            let (mut command, began) = (watching(&mut copies[0], &all, hash_seed)?, Instant::now());
-            command.envs((name == "second").then_some((LATER_VARIABLE, "1")));
-            copies[0].run(&command, f64::INFINITY, system::NOWHERE.as_ref())?;
-            seconds = began.elapsed().as_secs_f64();
+            // A file that does not load would keep pytest from running the others.
+            for tests in all.chunk_by(|a, b| a.0 == b.0 || !self.is_pytest()) {
+                let (mut command, began) = (watching(&mut copies[0], tests, hash_seed)?, Instant::now());
+                command.envs((name == "second").then_some((LATER_VARIABLE, "1")));
+                copies[0].run(&command, f64::INFINITY, system::NOWHERE.as_ref())?;
+                seconds = began.elapsed().as_secs_f64().max(seconds);
+            }
             keep(&copies[0], name)?;
             all.reverse();
         }

@@ -17,6 +17,12 @@ pub(crate) struct Destination {
     root: Option<String>,
 }
 
+/// The first of `STEM.py`, `STEM_2.py` and so on that will do.
+pub(crate) fn first_numbered(folder: &Path, stem: &str, will_do: impl Fn(&PathBuf) -> bool) -> PathBuf {
+    let names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
+    names.map(|it| folder.join(it + ".py")).find(will_do).unwrap_or_default()
+}
+
 impl Destination {
     pub fn new(root: &Path, path: &Path, force: bool) -> Result<Self> {
         if path.is_dir() || (path.symlink_metadata().is_ok() && !force) {

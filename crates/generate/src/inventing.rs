@@ -1,7 +1,7 @@
 //! Tests made of calls that the search has invented.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use audit::{Copy, Plain};
@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::account::Account;
-use crate::destination::Destination;
+use crate::destination::{Destination, first_numbered};
 use crate::replay::{self, Draft, Replay};
 use crate::search::{self, Options, Test, module_of};
 use crate::targets::Targets;
@@ -43,13 +43,9 @@ pub(crate) fn drafts<'m>(
         } else {
             format!("_{}", file.rsplit('.').next().unwrap_or_default())
         };
-        let mut path = folder.join(format!("test_{name}{kind}_mutants.py"));
-        for number in 2.. {
-            if !options.numbers_files || options.force || path.symlink_metadata().is_err() {
-                break;
-            }
-            path = folder.join(format!("test_{name}{kind}_mutants_{number}.py"));
-        }
+        let will_do =
+            |it: &PathBuf| !options.numbers_files || options.force || it.symlink_metadata().is_err();
+        let path = first_numbered(folder, &format!("test_{name}{kind}_mutants"), will_do);
         let destination = Destination::new(root, &path, options.force)?;
         let import_root =
             destination.import_root(root, plain.interpreter(), file).filter(|_| !plain.needs_builds());

@@ -111,3 +111,51 @@ fn a_proof_makes_a_survivor_equivalent_until_its_function_changes() {
     project.edit("sizes.py", "len(items) - 3", "items.count('') - 4");
     assert_eq!(project.run(&["--operators=boundary"]).mutants[0].verdict(), Some(Verdict::Survived));
 }
+
+#[test]
+fn a_table_an_argument_that_no_test_gives_and_an_exception_get_tests() {
+    let source = "LABELS = {'short': {'kg': 'kilo'}}\n\ndef weigh(grams, rounds=False):\n    if grams < 0:\n        \
+                  raise ValueError\n    return round(grams, -2) if rounds else grams\n";
+    let tests = "import unittest\n\nimport units\n\n\nclass Tests(unittest.TestCase):\n    def test_weigh(self):\n        \
+                 self.assertEqual(units.weigh(140), 140)\n";
+    let project = Project::with(&[("units.py", source), ("test_units.py", tests)]);
+    let arguments = ["--operators=string,condition", "--test-command", "python -m unittest"];
+    assert!(project.run(&arguments).mutants.iter().any(|it| it.is_missed()));
+    assert!(project.command(&["generate", "--output", "."]).status().unwrap().success());
+    let written = project.read("test_units_extended.py") + &project.read("test_units_values.py");
+    for line in [
+        "self.assertEqual(units.weigh(140, rounds=True), 100)",
+        "with self.assertRaises(ValueError):",
+        "\"kilo\")",
+    ] {
+        assert!(written.contains(line), "{written}");
+    }
+    assert!(project.run(&arguments).mutants.iter().all(|it| it.is_killed()), "{written}");
+}
+
+#[test]
+fn native_code_that_leaks_gets_a_test_that_counts_blocks_or_references() {
+    let source = "#include <Python.h>\n\
+        static PyObject *width(PyObject *self, PyObject *thing) {\n\
+            Py_INCREF(thing);\n    PyObject *text = PyObject_Repr(thing);\n    Py_DECREF(thing);\n\
+            Py_ssize_t length = PyUnicode_GetLength(text);\n    Py_DECREF(text);\n    return PyLong_FromSsize_t(length);\n}\n\
+        static PyMethodDef methods[] = {{\"width\", width, METH_O}, {0}};\n\
+        static PyModuleDef module = {PyModuleDef_HEAD_INIT, \"widths\", 0, 0, methods};\n\
+        PyMODINIT_FUNC PyInit_widths(void) { return PyModuleDef_Init(&module); }\n";
+    let project = Project::with(&[
+        ("widths.c", source),
+        ("setup.py", "from setuptools import *\nsetup(name='widths', py_modules=[], ext_modules=[Extension('widths', ['widths.c'])])\n"),
+        ("test_widths.py", "import widths\n\n\ndef test_width():\n    items = [1, 2]\n    assert widths.width(items) == 6\n"),
+    ])
+    .needing(&["pytest", "setuptools"]);
+    let run = project.run(&["--operators=refcount"]);
+    let leaks = [5, 7].map(|line| &*run.mutants.iter().find(|it| it.line == line).unwrap().id);
+    let said =
+        project.command(&["generate", "--output", ".", "--budget", "0.1"]).args(leaks).output().unwrap();
+    assert!(String::from_utf8_lossy(&said.stdout).contains("kill 2 of 2"), "{said:?}");
+    let written = project.read("test_widths_extended.py");
+    assert!(
+        written.contains("sys.getrefcount(items)") && written.contains("sys.getallocatedblocks()"),
+        "{written}"
+    );
+}

@@ -329,3 +329,18 @@ fn a_proxy_that_raises_at_any_attribute_does_not_stop_the_search() {
                   raise RuntimeError('outside a request')\nrequest = Proxy()\ndef untested(n):\n    return n + 2\n";
     assert_eq!(functions_closed(source, "assert lib.Proxy", "arithmetic"), ["untested"]);
 }
+
+#[test]
+fn an_invented_call_may_write_in_a_folder_of_its_own() {
+    let source =
+        "def store(total):\n    with open('total.txt', 'w') as file:\n        file.write(str(total + 1))\n";
+    let project = Project::with(&[
+        ("lib.py", source),
+        ("test_lib.py", "import lib\ndef test_it():\n    assert lib.store\n"),
+    ]);
+    let project = project.needing(PACKAGES);
+    project.run(&["--operators=arithmetic"]);
+    assert_eq!(written(&project, &["generate", "--output", "out"])["killed"].as_array().unwrap().len(), 1);
+    assert!(project.read("out/test_lib_mutants.py").contains("monkeypatch.chdir(tmp_path)"));
+    assert!(!project.root.join("total.txt").exists());
+}

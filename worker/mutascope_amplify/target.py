@@ -1,0 +1,59 @@
+"""What the code around a mutant suggests trying."""
+
+import ast
+import re
+import tokenize
+from typing import Any
+
+from .text import Function
+
+LITERAL = re.compile(r"""(["'])([^"'\\]*)\1|(?<![\w.])(\d+(?:\.\d+)?)\b""")
+
+
+class Target:
+    def __init__(self, mutant: dict[str, Any], trees: dict[str, ast.Module]) -> None:
+        self.file: str = mutant["file"]
+        self.module: str = mutant["module"]
+        self.line: int = mutant["line"]
+        self.code: str = mutant["code"]
+        self.is_native = not self.file.endswith(".py")
+        if self.file not in trees and not self.is_native:
+            with tokenize.open(self.file) as source:
+                trees[self.file] = ast.parse(source.read())
+        self.tree = trees.get(self.file, ast.Module([], []))
+        #: The statements that hold it, outermost first.
+        self.statements = [it for it in ast.walk(self.tree) if isinstance(it, ast.stmt) and self.is_in(it)]
+        self.functions = [it for it in self.statements if isinstance(it, Function)]
+        self.classes = [it for it in self.statements if isinstance(it, ast.ClassDef)]
+        conditions = [it.test for it in self.statements if isinstance(it, ast.If | ast.While)]
+        is_whole = bool(self.functions) and self.statements[-1] is self.functions[-1]
+        #: Its line, the conditions that lead there, and its function.
+        self.near = [self.code, *map(ast.unparse, conditions[::-1]), *map(ast.unparse, self.functions[-1:])]
+        #: Where the words that steer it are.
+        self.steering = " ".join(self.near if is_whole else self.near[: 1 + len(conditions)])
+
+    def is_in(self, node: ast.stmt | ast.expr) -> bool:
+        first = min(it.lineno for it in [node, *getattr(node, "decorator_list", ())])
+        return first <= self.line <= (node.end_lineno or 0)
+
+    def literals(self, kind: type) -> list[Any]:
+        """Strings or numbers, the nearest first."""
+        found = [it for text in self.near for it in LITERAL.finditer(text)]
+        if kind is str:
+            return list(dict.fromkeys(it[2] for it in found if it[1] and len(it[2]) < 30))
+        return list(dict.fromkeys(ast.literal_eval(it[3].lstrip("0") or "0") for it in found if it[3]))
+
+    def callers_names(self) -> set[str]:
+        """What a test calls, if it calls this code itself."""
+        return {it.name for it in (*self.functions, *self.classes)}
+
+    def keywords(self) -> list[str]:
+        """The arguments that may steer it: its function's, and those that may have made its object."""
+        parameters = {
+            it.arg for function in self.functions for it in ast.walk(function.args) if isinstance(it, ast.arg)
+        }
+        words = re.findall(r"(self\.)?\b_?([A-Za-z]\w*)\b(?!\()", self.steering)
+        return list(dict.fromkeys(word for own, word in words if own or word in parameters - {"self", "cls"}))
+
+    def django_settings(self) -> list[str]:
+        return list(dict.fromkeys(re.findall(r"\bsettings\.([A-Z][A-Z_0-9]+)", self.steering)))
