@@ -4,7 +4,6 @@ Every tool mutates the same file of each project, which the seed picks. The appl
 run only if PGHOST and PGUSER lead to a server that may be written to.
 """
 
-import os
 import random
 import sys
 import tempfile
@@ -12,61 +11,20 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
 
-from bench import VERSIONS, command_line, unpack
+from bench import command_line, unpack
 from contenders import TOOLS, Entry, Subject, read_json
+from subjects import CAN_RUN, installed
 
 #: A shorter file would measure only the start, and a longer one takes the peers an hour.
 LINES = range(120, 500)
-DATABASE_URL = "postgresql+asyncpg://{PGUSER}@/postgres?host={PGHOST}"
-SUBJECTS = {
-    "pluggy": Subject("src/pluggy", "testing"),
-    "click": Subject("src/click", "tests"),
-    "jinja2": Subject("src/jinja2", "tests", ["trio"]),
-    "flask": Subject("src/flask", "tests", ["pytest==8.4.2"]),
-    "attrs": Subject("src/attr", "tests", ["hypothesis"], also_copy=["src/attrs", "conftest.py"]),
-    "marshmallow": Subject("src/marshmallow", "tests", ["simplejson"]),
-    "h11": Subject("h11", "h11/tests"),
-    "sqlparse": Subject("sqlparse", "tests"),
-    "tenacity": Subject("tenacity", "tests", ["tornado", "typeguard"]),
-    "flask-sqlalchemy": Subject(
-        "src/flask_sqlalchemy",
-        "tests",
-        ["sqlalchemy==2.0.21"],
-        ["-Wignore::DeprecationWarning"],
-        command="pytest -W ignore::DeprecationWarning",
-    ),
-    "django-filter": Subject(
-        "django_filters", "tests", ["djangorestframework", "pytz"], command="python runtests.py"
-    ),
-    "django-axes": Subject("axes", "tests", ["pytest-django", "pytest-cov", "django-ipware"], ["--no-cov"]),
-    "fastapi-users-db-sqlalchemy": Subject(
-        "fastapi_users_db_sqlalchemy",
-        "tests",
-        ["pytest-asyncio", "asyncpg", "aiosqlite"],
-        variables={"DATABASE_URL": DATABASE_URL},
-    ),
-    "django-tenants": Subject(
-        "django_tenants",
-        "django_tenants/tests",
-        ["psycopg[binary]"],
-        command="cd dts_test_project && python manage.py test --noinput django_tenants",
-        variables={"DATABASE_HOST": "{PGHOST}", "DATABASE_USER": "{PGUSER}"},
-    ),
-}
 PEERS = ["mutmut", "irradiate"]
 
 
 def sampled(name: str, root: Path, seed: int) -> Subject:
-    subject = SUBJECTS[name]
+    subject = installed(name)
     files = [it for it in sorted((root / subject.source).rglob("*.py")) if "tests" not in it.parts]
     fitting = [it for it in files if len(it.read_bytes().splitlines()) in LINES]
-    return replace(
-        subject,
-        only=str(random.Random(f"{name} {seed}").choice(fitting).relative_to(root)),
-        # The release brings its dependencies and its metadata, and the checkout comes before it on the path.
-        packages=[*subject.packages, f"{name}=={VERSIONS[name]}"],
-        variables={key: value.format_map(os.environ) for key, value in subject.variables.items()},
-    )
+    return replace(subject, only=str(random.Random(f"{name} {seed}").choice(fitting).relative_to(root)))
 
 
 def audit(entry: Entry, size: int) -> tuple[int, int]:
@@ -83,8 +41,7 @@ def audit(entry: Entry, size: int) -> tuple[int, int]:
 
 def main() -> int:
     parser = command_line(__doc__)
-    can_run = [name for name, it in SUBJECTS.items() if not it.variables or "PGHOST" in os.environ]
-    parser.add_argument("--projects", nargs="+", choices=can_run, default=can_run)
+    parser.add_argument("--projects", nargs="+", choices=CAN_RUN, default=CAN_RUN)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--audit", type=int, default=30, help="how many verdicts of each project to check")
     parser.add_argument("--jobs", type=int, default=2)

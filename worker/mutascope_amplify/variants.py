@@ -44,10 +44,17 @@ def without_checks(test: Text) -> Text:
             case ast.Assert() | ast.Expr() if (
                 isinstance(step, ast.Assert) or is_check(step.value) or isinstance(step.value, ast.Constant)
             ):
-                asked = [*outermost_calls(step)] or [*subjects(step)]
+                asked = [*comparisons(step)] or [*outermost_calls(step)] or [*subjects(step)]
                 lines = [f"{indent}{test.alone(it)}{ASKED}\n" for it in asked]
                 edits.append((*test.line_span(step), "".join(lines) or f"{indent}pass\n" * is_first))
     return Text(re.sub(r"(?m)^ *#.*\n", "", test.edited(edits)))
+
+
+def comparisons(check: ast.stmt) -> Iterator[ast.expr]:
+    """Where both sides are made by calls, it may be the comparing that is under test."""
+    match check:
+        case ast.Assert(ast.Compare(ast.Call(), _, [ast.Call()]) as comparison):
+            yield comparison
 
 
 def subjects(check: ast.stmt) -> Iterator[ast.expr]:
@@ -98,7 +105,7 @@ def inputs(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     for field, value in ast.iter_fields(node):
         children = value if isinstance(value, list) else [value]
-        if field not in ("annotation", "returns", "test", "comparators", "slice"):
+        if field not in ("annotation", "returns", "test", "slice"):
             yield from (it for child in children if isinstance(child, ast.AST) for it in inputs(child))
 
 

@@ -61,6 +61,12 @@ def expecting(test: Text, step: ast.stmt, check: Check, is_unittest: bool) -> Ed
 
 def inlined(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool) -> Edit | None:
     """A statement that only gives a value becomes the checks of it, where they fit and call nothing twice."""
+    match step, checks:
+        case ast.Expr(ast.Compare() as claim), [
+            Check(call=0, expression="result", value="True" | "False" as truth)
+        ]:
+            text = test.alone(claim) if truth == "True" else f"not ({test.of(claim)})"
+            return *test.line_span(step), f"{test.indent(step)}assert {text}\n"
     if (
         not isinstance(step, ast.Expr)
         or any(it.call != 0 for it in checks)

@@ -1,0 +1,55 @@
+"""Projects that mutascope was not tuned for. Those with variables need the PostgreSQL at PGHOST."""
+
+import os
+from dataclasses import replace
+
+from bench import VERSIONS
+from contenders import Subject
+
+DATABASE_URL = "postgresql+asyncpg://{PGUSER}@/postgres?host={PGHOST}"
+SUBJECTS = {
+    "pluggy": Subject("src/pluggy", "testing"),
+    "click": Subject("src/click", "tests"),
+    "jinja2": Subject("src/jinja2", "tests", ["trio"]),
+    "flask": Subject("src/flask", "tests", ["pytest==8.4.2"]),
+    "attrs": Subject("src/attr", "tests", ["hypothesis"], also_copy=["src/attrs", "conftest.py"]),
+    "marshmallow": Subject("src/marshmallow", "tests", ["simplejson"]),
+    "h11": Subject("h11", "h11/tests"),
+    "sqlparse": Subject("sqlparse", "tests"),
+    "tenacity": Subject("tenacity", "tests", ["tornado", "typeguard"]),
+    "flask-sqlalchemy": Subject(
+        "src/flask_sqlalchemy",
+        "tests",
+        ["sqlalchemy==2.0.21"],
+        ["-Wignore::DeprecationWarning"],
+        command="pytest -W ignore::DeprecationWarning",
+    ),
+    "django-filter": Subject(
+        "django_filters", "tests", ["djangorestframework", "pytz"], command="python runtests.py"
+    ),
+    "django-axes": Subject("axes", "tests", ["pytest-django", "pytest-cov", "django-ipware"], ["--no-cov"]),
+    "fastapi-users-db-sqlalchemy": Subject(
+        "fastapi_users_db_sqlalchemy",
+        "tests",
+        ["pytest-asyncio", "asyncpg", "aiosqlite"],
+        variables={"DATABASE_URL": DATABASE_URL},
+    ),
+    "django-tenants": Subject(
+        "django_tenants",
+        "django_tenants/tests",
+        ["psycopg[binary]"],
+        command="cd dts_test_project && python manage.py test --noinput django_tenants",
+        variables={"DATABASE_HOST": "{PGHOST}", "DATABASE_USER": "{PGUSER}"},
+    ),
+}
+CAN_RUN = [name for name, it in SUBJECTS.items() if not it.variables or "PGHOST" in os.environ]
+
+
+def installed(name: str) -> Subject:
+    """The release brings its dependencies and its metadata, and the checkout comes before it on the path."""
+    subject = SUBJECTS[name]
+    return replace(
+        subject,
+        packages=[*subject.packages, f"{name}=={VERSIONS[name]}"],
+        variables={key: value.format_map(os.environ) for key, value in subject.variables.items()},
+    )
