@@ -18,9 +18,6 @@ use tracing::Level;
 
 use crate::arguments::{Arguments, Command};
 
-/// Syntax trees are walked by recursion, as deep as `languages::MAX_NESTING`.
-const STACK_BYTES: usize = 256 << 20;
-
 fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().collect();
     if arguments.get(1).is_some_and(|first| first == system::SUPERVISE_ARGUMENT) {
@@ -29,7 +26,7 @@ fn main() -> ExitCode {
     if let Some(status) = system::run_if_shim(&arguments[1..]) {
         std::process::exit(status);
     }
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+    let thread = std::thread::Builder::new().stack_size(languages::STACK_BYTES).spawn(move || {
         if let Some(status) = native::intercept(&arguments) {
             std::process::exit(status);
         }

@@ -159,6 +159,10 @@ impl<'c, 'r> Coordinator<'c, 'r> {
         // A verdict is never stored without what it rests on.
         (self.listener)(Event::Depends(&self.dependencies.news()))?;
         match finding {
+            Finding::Suspect(place) => {
+                let index = self.index(place);
+                (self.listener)(Event::Suspected(&self.run.mutants[index]))
+            }
             Finding::Flaky(test) => {
                 self.run.tests[test].status = TestStatus::Flaky;
                 (self.listener)(Event::Flaky(&self.run.tests[test].id))

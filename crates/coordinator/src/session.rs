@@ -1,7 +1,9 @@
 //! All that comes before judging: find the mutants, build once, and trace once.
 
 use std::collections::HashMap;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use engine::{Finding, Job, Outcome, Runner as _, Scheduler};
 use languages::python::Module;
@@ -18,6 +20,7 @@ use crate::inventory::Targets;
 
 /// A worker takes a moment to set up, so each must have this many mutants to judge.
 const LEAST_MUTANTS_PER_WORKER: usize = 4;
+const BUILD_NEWS_EVERY: Duration = Duration::from_secs(15);
 
 pub(crate) type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
 
@@ -116,8 +119,7 @@ impl<'s> Start<'s> {
         let request = origin.build_request(invocation, targets.native_files.clone(), settings.job_count());
         let mut build = Build::default();
         if let Some(request) = &request {
-            listener(Event::Stage("Building"))?;
-            build = clock.time("building", || native::build(request))?;
+            build = clock.time("building", || build_with_progress(request, listener))?;
         }
         let layout = Arc::new(Layout::new(origin, request.is_some().then_some(&build.artifacts)));
 
@@ -219,6 +221,28 @@ impl<'s> Start<'s> {
         let runners = vec![Runner::new(context, "0", first)?];
         work(Session { scheduler, context, build: &build, runners }, run, listener)
     }
+}
+
+fn build_with_progress(request: &native::Request, listener: Listener) -> Result<Build> {
+    listener(Event::Stage("Building"))?;
+    let (sender, receiver) = mpsc::channel();
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(languages::STACK_BYTES);
+        thread
+            .spawn_scoped(scope, move || drop(sender.send(native::build(request))))
+            .cannot("start the build")?;
+        loop {
+            match receiver.recv_timeout(BUILD_NEWS_EVERY) {
+                Ok(build) => return build,
+                Err(RecvTimeoutError::Timeout) => {
+                    listener(Event::Stage(&format!("Building: {}", native::latest_output(request))))?
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Error::Internal("the build's thread panicked".into()));
+                }
+            }
+        }
+    })
 }
 
 fn last_killers(verdicts: &HashMap<String, Judgement>, tests: &[String]) -> HashMap<String, usize> {

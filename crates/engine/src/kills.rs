@@ -133,6 +133,7 @@ impl Worker<'_, '_> {
                 }
                 (None, None) => {
                     self.scheduler.state().suspects.add(mutant);
+                    self.report_suspect(mutant);
                     return Ok(());
                 }
                 (Some(hang @ Failure { ran_out_of_time: true, test: Some(test), .. }), first)
@@ -289,6 +290,7 @@ impl Worker<'_, '_> {
             self.give_unnoticed(mutant);
         } else if job.ignored.is_empty() {
             self.scheduler.state().suspects.add_harmless(mutant);
+            self.report_suspect(mutant);
         } else {
             self.send_alone(mutant, self.scheduler.candidate(mutant).loads_from);
         }

@@ -18,6 +18,8 @@ pub enum Finding {
     Verdict(usize, Judgement),
     /// This test fails by chance.
     Flaky(usize),
+    /// The tests that reach this mutant pass with it. The whole suite is still to.
+    Suspect(usize),
 }
 
 pub struct Scheduler<'a> {
@@ -102,7 +104,13 @@ impl<'a> Scheduler<'a> {
         // Each of these costs a run of the suite, so the others' verdicts come first.
         let (mut costly, cheap): (Vec<usize>, Vec<_>) =
             mutants.iter().partition(|&&it| matches!(self.candidate(it).reach, Reach::Everything));
-        cheap.into_iter().for_each(|mutant| self.begin(mutant));
+        for mutant in cheap {
+            self.begin(mutant);
+            let candidate = self.candidate(mutant);
+            if candidate.is_reached && matches!(candidate.reach, Reach::Nothing) {
+                take(Finding::Suspect(mutant))?;
+            }
+        }
         loop {
             self.take_back_doubtful_kills();
             self.queue_replays();

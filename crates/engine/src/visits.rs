@@ -108,7 +108,10 @@ impl Worker<'_, '_> {
         drop(state);
         let (is_whole, first) = (tests.len() == all, self.scheduler.suite.next_test(self.point));
         match self.run_in_host("visits", &[mutant], tests)? {
-            Ending::Passed if is_whole => self.scheduler.state().suspects.add_visited(mutant),
+            Ending::Passed if is_whole => {
+                self.scheduler.state().suspects.add_visited(mutant);
+                self.report_suspect(mutant);
+            }
             Ending::Passed => self.scheduler.begin(mutant),
             Ending::Failed(Failure { test: Some(test), .. }) if self.holds_in_host(test, 1)? => {
                 self.scheduler.state().replays.push((mutant, first..=test))

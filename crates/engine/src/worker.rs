@@ -117,6 +117,10 @@ impl<'w, 'a> Worker<'w, 'a> {
         }
     }
 
+    pub fn report_suspect(&self, mutant: usize) {
+        let _ = self.findings.send(Finding::Suspect(mutant));
+    }
+
     /// The test has failed with no mutant.
     pub fn distrust(&mut self, failure: &Failure, must_not_run: bool) {
         let (Some(test), mut state) = (failure.test, self.scheduler.state()) else { return };

@@ -1,4 +1,4 @@
-use crate::{Dependency, Judgement, Run};
+use crate::{Dependency, Judgement, Mutant, Run};
 
 /// What a run tells its listeners (the store and the progress display), in order.
 #[derive(Debug)]
@@ -11,6 +11,8 @@ pub enum Event<'a> {
     Planned { run: &'a Run, pending: usize },
     /// A verdict for `run.mutants[mutant]`. A later one for the same mutant replaces it.
     Judged { mutant: usize, id: &'a str, judgement: &'a Judgement },
+    /// It is likely to survive, which is no verdict yet.
+    Suspected(&'a Mutant),
     /// The cached verdicts no longer hold. Those to come rest on this fingerprint; with none, they can't be reused.
     NewInputs(Option<&'a str>),
     /// Verdicts rest on these too.

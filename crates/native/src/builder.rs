@@ -61,6 +61,13 @@ pub fn build(request: &Request) -> Result<Build> {
     Ok(build)
 }
 
+/// The start of the last line that a guarded build has printed. Build tools count their steps there.
+pub fn latest_output(request: &Request) -> String {
+    let log = fs::read(request.state.join("guarded.log")).unwrap_or_default();
+    let text = String::from_utf8_lossy(&log);
+    text.trim_end().rsplit(['\n', '\r']).next().unwrap_or_default().trim().chars().take(70).collect()
+}
+
 /// Builds with no guards, optionally with one file's bytes replaced. The inner error is the compiler's words.
 pub fn plain_build(
     request: &Request,

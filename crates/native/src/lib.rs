@@ -22,7 +22,7 @@ mod woven;
 mod wrapper;
 
 pub use backend::{build_tooling, needs_build};
-pub use builder::{build, plain_build};
+pub use builder::{build, latest_output, plain_build};
 pub use c::{Sameness, compare_code, sanitizer_libraries};
 pub use listing::list;
 pub use outside::inputs_outside;

@@ -1,5 +1,6 @@
 //! A bar with the time left on a terminal, and plain lines elsewhere; both on standard error.
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
 use std::time::{Duration, Instant};
 
@@ -9,9 +10,11 @@ use model::Event;
 use crate::words::{counted, printable};
 
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(10);
+const MOST_SUSPECTS_SHOWN: usize = 10;
 
 pub struct Progress {
     bar: Option<ProgressBar>,
+    suspects: HashSet<String>,
     is_judged: Vec<bool>,
     judged: usize,
     pending: usize,
@@ -25,6 +28,7 @@ impl Default for Progress {
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
         Self {
             bar,
+            suspects: HashSet::new(),
             is_judged: Vec::new(),
             judged: 0,
             pending: 0,
@@ -46,6 +50,14 @@ impl Progress {
             (Event::Stage(stage), None) => self.say(stage),
             (Event::NewInputs(_) | Event::Depends(_) | Event::Flaky(_), _) => {}
             (Event::Warning(warning), _) => self.say(&format!("warning: {warning}")),
+            (Event::Suspected(mutant), _) => {
+                if self.suspects.len() < MOST_SUSPECTS_SHOWN && self.suspects.insert(mutant.id.clone()) {
+                    self.say(&format!(
+                        "Likely to survive: {}:{}  {}",
+                        mutant.file, mutant.line, mutant.description
+                    ));
+                }
+            }
             (Event::Planned { run, pending }, bar) => {
                 (self.is_judged, self.pending) = (vec![false; run.mutants.len()], *pending);
                 self.judging_began = Instant::now();

@@ -216,7 +216,7 @@ impl Store {
             Event::Flaky(test) => {
                 return self.write(|it| Ok(it.execute("REPLACE INTO flaky VALUES (?)", [test]).map(drop)?));
             }
-            Event::Stage(_) | Event::Warning(_) => return Ok(()),
+            Event::Stage(_) | Event::Warning(_) | Event::Suspected(_) => return Ok(()),
         }
         if self.last_write.elapsed() < WRITE_EVERY { Ok(()) } else { self.write(|_| Ok(())) }
     }

@@ -17,7 +17,7 @@ fn the_example_has_a_pseudo_tested_function_in_each_language() {
 
 #[test]
 fn the_summary_leads_with_a_pseudo_tested_function_its_source_and_its_tests() {
-    let text = fees().mutascope(&["run"]).expect(0, "Judging").stdout;
+    let text = fees().mutascope(&["run"]).expect(0, "Likely to survive: fees.py:5  `>` → `>=`").stdout;
     let wanted = [
         "1 pseudo-tested function",
         "fees.py:4  is_big",

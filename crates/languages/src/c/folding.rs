@@ -8,7 +8,7 @@ use model::Edit;
 use super::findings::{Change, Findings, Form, Routine};
 use super::lexer;
 use super::written::Written;
-use crate::template::{Expansion, Piece, tempita};
+use crate::template::{Expansion, Piece};
 
 /// Bodies for several types of number that one text can stand for.
 const SAME_NUMBER: [(&str, [&str; 3]); 2] = [("0", ["0.0", "false", r"'\0'"]), ("1", ["1.0", "true", "'A'"])];
@@ -44,6 +44,7 @@ impl Findings {
                 changes.push(folded);
             }
         }
+        copies.values_mut().for_each(|made| made.sort_by_key(|it| it.start));
         let is_built = |piece: &Piece| {
             let tokens = folder.made.tokens_in(&piece.made);
             built.range(tokens.start..tokens.end.max(tokens.start + 1)).next().is_some()
@@ -113,7 +114,7 @@ impl Folder<'_> {
         let Some(made) = Edit::hull(&change.edits) else { return Some(folded) };
         folded.edits = expansion.edits(&change.edits)?;
         let written = Edit::hull(&folded.edits)?;
-        if tempita::balanced(&expansion.template.text, written.clone()) != written {
+        if expansion.balanced(written.clone()) != written {
             return None;
         }
         folded.description = expansion.reworded(&change.description, made, written);

@@ -95,8 +95,8 @@ pub fn quoted(text: &str) -> String {
     BRACES.replace_all(text, name).into_owned()
 }
 
-/// The least range around this one that holds each block whole, if it holds any of the block's directives.
-pub(crate) fn balanced(text: &str, mut range: Range<usize>) -> Range<usize> {
+/// For each block, where its directives are. Inner blocks come first.
+pub(super) fn blocks(text: &str) -> Vec<Vec<Range<usize>>> {
     let (mut open, mut blocks) = (Vec::<Vec<Range<usize>>>::new(), Vec::new());
     for tag in tags(text) {
         match tag.nesting {
@@ -109,11 +109,5 @@ pub(crate) fn balanced(text: &str, mut range: Range<usize>) -> Range<usize> {
                 .for_each(|it| it.push(tag.range.clone())),
         }
     }
-    // Inner blocks end first.
-    for block in blocks {
-        if block.iter().any(|it| range.contains(&it.start)) {
-            range = range.start.min(block[0].start)..range.end.max(block[block.len() - 1].end);
-        }
-    }
-    range
+    blocks
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use model::{Edit, Family, Function, IdMint, Inventory, Mutant, Verdict};
 
 use super::{Candidate, Draft, Listed, Spelling};
-use crate::template::{Expansion, tempita};
+use crate::template::Expansion;
 
 /// Bodies for a float that do for an integer too.
 const SAME_NUMBER: [(&str, &str); 2] = [("return 0.0", "return 0"), ("return 1.0", "return 1")];
@@ -58,7 +58,7 @@ impl Folding {
         let (mut edits, template) =
             (self.expansion.edits(&candidate.spellings[0].edits)?, &self.expansion.template);
         let written = Edit::hull(&edits)?;
-        let whole = tempita::balanced(&template.text, written.clone());
+        let whole = self.expansion.balanced(written.clone());
         if whole != written {
             // A body goes with all of its branches.
             let body = edits.first_mut().filter(|_| candidate.mutant.family == Family::Extreme)?;

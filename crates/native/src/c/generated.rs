@@ -13,6 +13,9 @@ use super::guards::unescape;
 use super::plan::Plan;
 use crate::stored;
 
+/// Nested repeats make far more than anyone writes.
+const MOST_BYTES: usize = 64 << 20;
+
 pub struct Generated {
     /// With its `#line` directives hidden. It is named as the line markers name it.
     pub source: Source,
@@ -26,7 +29,7 @@ pub struct Generated {
 impl Generated {
     /// None unless its directives name a template that is to be mutated.
     pub fn at(plan: &Plan, name: &str, path: &Path) -> Option<Self> {
-        let bytes = fs::read(path).ok().filter(|it| it.len() as u64 <= languages::MAX_FILE_BYTES)?;
+        let bytes = fs::read(path).ok().filter(|it| it.len() <= MOST_BYTES)?;
         let source = templates::with_hidden_directives(&Source::decode(name, bytes).ok()?);
         let template =
             |name: &str| Some((name.to_owned(), plan.template_named(&unescape(&source.encode(name)), path)?));
