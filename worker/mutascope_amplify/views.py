@@ -158,12 +158,11 @@ def is_checked(attribute: str) -> bool:
 
 
 def stored_in(thing: Any) -> list[tuple[str, Any]]:
-    """Reading these runs none of the object's code."""
-    slots = [
-        it for kind in type(thing).__mro__ for it in vars(kind).values() if inspect.ismemberdescriptor(it)
-    ]
+    """Reading these runs none of the object's code. The members of a native type may not be safe to read."""
+    kinds = [it for it in type(thing).__mro__ if "__slots__" in vars(it)]
+    slots = [it for kind in kinds for it in vars(kind).values() if inspect.ismemberdescriptor(it)]
     found = list(getattr(thing, "__dict__", {}).items())
-    for slot in slots:
+    for slot in (it for it in slots if is_checked(it.__name__)):
         with suppress(AttributeError):
             found.append((slot.__name__, slot.__get__(thing)))
     return found

@@ -43,13 +43,21 @@ def first_difference(text: str, other: str) -> int:
     return next((at for at, (a, b) in enumerate(zip_longest(text, other)) if a != b), 0)
 
 
+def in_whole_words(text: str, least: int, most: int) -> str:
+    """The start of a text. It ends with a word where that leaves the part that tells."""
+    end = text.rfind(" ", least if least < most else 1, most + 1)
+    return text if len(text) <= most else text[: end if end > 0 else most].rstrip()
+
+
 def excerpt(text: str, unlike: str) -> str:
     """Of the line in which a long output differs from another, from a little before that place."""
     same = first_difference(text, unlike)
-    before = text[text.rfind("\n", 0, same) + 1 : same][-LONGEST_EXCERPT // 2 :].lstrip()
+    line = text[text.rfind("\n", 0, same) + 1 : same]
+    before = line[line.find(" ", -LONGEST_EXCERPT // 2) + 1 :] if len(line) > LONGEST_EXCERPT // 2 else line
+    before = before[-LONGEST_EXCERPT // 2 :].lstrip()
     after = text[same : same + 1] + text[same + 1 :].partition("\n")[0]
-    part = (before or text[:same][-1:]) + after
-    return literal(part if len(part) <= LONGEST_EXCERPT else part[:LONGEST_EXCERPT].rstrip())
+    lead = before or text[:same][-1:]
+    return literal(in_whole_words(lead + after, len(lead) + 1, LONGEST_EXCERPT))
 
 
 def pattern(text: str, unlike: str) -> str:
@@ -61,7 +69,7 @@ def pattern(text: str, unlike: str) -> str:
         if same >= LONGEST_PATTERN - 10
         else line_start
     )
-    part = text[start:].partition("\n")[0][:LONGEST_PATTERN]
+    part = in_whole_words(text[start:].partition("\n")[0], same - start + 1, LONGEST_PATTERN)
     escaped = re.sub(r"([][\\.^$*+?{}()|])", r"\\\1", part)
     return literal("^" * (start == 0) + escaped + "$" * (start + len(part) == len(text)))
 

@@ -200,6 +200,8 @@ class Hunt:
                     return new
             if patience < 0 or self.is_hopeless() or time.monotonic() > self.deadline:
                 break
+        # That a library chokes on nonsense says nothing of the project.
+        poor = [it for it in poor if not (it.is_odd and it.raises) or it.raises_itself]
         poor.sort(key=lambda it: (it.is_odd, len(it.case)))
         return next(filter(None, map(self.test_of, poor[:4])), None)
 

@@ -56,6 +56,8 @@ class Observation:
     #: The file and the line of one of the code's own `assert`s that failed.
     bug: tuple[str, int] | None = None
     hits: frozenset[int] = frozenset()
+    #: Whether what it raises comes from the project's own code, and not from what that calls.
+    raises_itself: bool = False
     #: Whether it passes a kind of value that the code is not known to take.
     is_odd: bool = False
 
@@ -213,6 +215,7 @@ class Observer:
         is_native = code.co_filename == "<case>" and not re.search(
             r"argument|object|operand|supported|defined", str(error)
         )
+        seen.raises_itself = is_raised or is_native
         path = next(filter(None, map(self.names.path_of, type(error).__mro__)))
         seen.raises = path, "" if is_unsteady(str(error)) else str(error)
         if type(error) is AssertionError and is_raised:

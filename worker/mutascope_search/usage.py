@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from .api import Entry
 from .syntax import SUBJECT, dotted, expression, parse
 
+AN_OBJECT = "object"
+
 
 def kinds(node: ast.expr) -> set[str]:
     """Roughly its type, and those of what it holds."""
@@ -41,6 +43,9 @@ class Usage:
         for entry in entries:
             self.by_callee[entry.callee].append(entry)
             for it in entry.parameters:
+                # No literal is of a class that has no samples.
+                if it.is_annotated and not it.samples:
+                    self.kinds[entry.callee, it.name].add(AN_OBJECT)
                 for sample in it.samples if it.is_annotated or it.samples != ["None"] else ():
                     self.kinds[entry.callee, it.name] |= kinds(expression(sample))
 
@@ -75,7 +80,8 @@ class Usage:
         """Whether it passes a kind of value that its parameter is not known to take."""
         for callee, name, value in self.arguments(parse(case)):
             known = self.kinds.get((callee, name))
-            if known and callee != "list" and dotted(value) != "given":
+            may_be_one = known and AN_OBJECT in known and isinstance(value, ast.Call | ast.Attribute)
+            if known and callee != "list" and dotted(value) != "given" and not may_be_one:
                 known = known | {it.replace("float", "int") for it in known}
                 if not known.issuperset(kinds(value)):
                     return True

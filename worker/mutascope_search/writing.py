@@ -10,6 +10,7 @@ from .bodies import EXCERPT, FINALIZER, PART, PREPARATIONS, PRINTED, RAISES, WAR
 from .layout import INDENT, WIDTH, broken, lay_out, width
 from .scratch import FILE, IN_A_FOLDER
 from .syntax import RESULT, expression, parse, pretty
+from .titles import own_title, snake, title
 from .vetting import focus
 
 HEADER = '''"""Written by mutascope. These tests pin what the code does today.
@@ -19,26 +20,6 @@ A person must decide whether that is right: read each expected value before merg
 LABELS = {PRINTED: "output", EXCERPT: "excerpt", PART: "part"}
 #: What tests that become one function share: a title and statements; or an index, for one that stays alone.
 Likeness = tuple[str, tuple[str, ...], int | None]
-
-
-def snake(name: str) -> str:
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
-    return re.sub(r"[\W_]+", "_", words).strip("_")[:30].strip("_")
-
-
-def title(test: Test) -> str:
-    keys = [key for key in test.checks if key not in (RESULT, "message", "warning", *PREPARATIONS)]
-    if RAISES in test.checks:
-        checked = f"raises_{snake(test.checks[RAISES].rpartition('.')[2])}"
-    elif {WARNS, PRINTED, EXCERPT}.intersection(keys):
-        checked = "warns" if WARNS in keys else "output"
-    elif any(key.startswith(FILE) for key in keys):
-        checked = "writes_its_file"
-    elif changed := [key for key in keys if RESULT not in key]:
-        checked = snake(changed[0].replace("subject", "state").replace("given", "argument"))
-    else:
-        checked = "result_and_type" if f"type({RESULT})" in keys and RESULT in test.checks else RESULT
-    return f"test_{snake(test.name)}_{checked}"
 
 
 def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
@@ -170,7 +151,7 @@ def write(
         written: dict[str, str] = {}
         for index, values in members:
             if str(values) not in written:
-                written[str(values)] = fresh(name)
+                written[str(values)] = fresh(own_title(tests[index]))
                 blocks.append(
                     function(written[str(values)], statements(tests[index].case, tests[index].checks), [])
                 )

@@ -11,7 +11,20 @@ from typing import Any
 from . import bytecode, probes, units
 from .boot import copied_path, project_file, workspace
 from .chance import Chance
-from .messages import Advance, Begin, Channel, Digest, Point, Run, Segment, Visit, exit_now, getpid
+from .messages import (
+    Advance,
+    Begin,
+    Branch,
+    Channel,
+    Digest,
+    Leave,
+    Point,
+    Run,
+    Segment,
+    Visit,
+    exit_now,
+    getpid,
+)
 from .swap import Swapper, Unswappable
 
 if sys.platform != "win32":
@@ -86,6 +99,10 @@ class Host:
                 self.segment["first_opened"] += self.files - self.unread
             elif isinstance(order, Visit):
                 self.visit(order, swapper)
+            elif isinstance(order, Branch):
+                self.branch(descriptors)
+            elif isinstance(order, Leave):
+                raise KeyboardInterrupt
             elif isinstance(order, Advance) or not order.forks or self.fork(order, swapper, descriptors):
                 break
         self.order, self.ignored, self.skipped = order, set(order.ignored), set(order.skipped)
@@ -113,6 +130,15 @@ class Host:
         descriptors.put_back()
         self.channel.ended(status)
         return False
+
+    def branch(self, descriptors: "forking.Descriptors | None") -> None:
+        if descriptors is None:
+            self.channel.unavailable()
+        elif (status := forking.fork(self.chance)) is None:
+            self.channel.branched()
+        else:
+            descriptors.put_back()
+            self.channel.returned(status)
 
     def visit(self, order: Visit, swapper: Swapper) -> None:
         try:

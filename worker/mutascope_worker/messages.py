@@ -77,7 +77,15 @@ class Visit(NamedTuple):
     tests: list[int]
 
 
-Order = Begin | Digest | Advance | Run | Visit
+class Branch(NamedTuple):
+    """A fork takes the orders from here on, until it ends. The host then waits where it did."""
+
+
+class Leave(NamedTuple):
+    """Ends a branch, as Ctrl-C would."""
+
+
+Order = Begin | Digest | Advance | Run | Visit | Branch | Leave
 ORDERS: dict[str, type[Order]] = {kind.__name__.lower(): kind for kind in get_args(Order)}
 
 
@@ -157,6 +165,13 @@ class Channel:
     def forked(self) -> None:
         self.pid = getpid()
         self.send("forked", pid=self.pid)
+
+    def branched(self) -> None:
+        self.pid = getpid()
+        self.send("branched", pid=self.pid)
+
+    def returned(self, status: int) -> None:
+        self.send("returned", status=status)
 
     def unavailable(self) -> None:
         self.send("unavailable")

@@ -67,8 +67,7 @@ impl Plain {
 
     /// Whether what has been learned so far shows that two copies of the suite would disturb each other.
     pub fn is_shared(&self) -> bool {
-        let entries = Journal::open(&self.origin.journal).map(|mut it| it.news()).unwrap_or_default();
-        entries.iter().any(|it| matches!(it, Entry::Shares(_)))
+        is_shared(&self.origin)
     }
 
     pub fn interpreter(&self) -> &Path {
@@ -154,6 +153,11 @@ impl Plain {
         }
         Ok(Ok(copy))
     }
+}
+
+fn is_shared(origin: &Origin) -> bool {
+    let entries = Journal::open(&origin.journal).map(|mut it| it.news()).unwrap_or_default();
+    entries.iter().any(|it| matches!(it, Entry::Shares(_)))
 }
 
 pub struct Copy<'a> {
@@ -277,8 +281,13 @@ impl Copy<'_> {
         let (mut process, mut watchdog) =
             (self.spawn(command, log)?, Watchdog::new(limits, &self.workspace.progress));
         let id = process.id();
-        let status = process.wait(|| watchdog.look(id).is_some())?;
+        let status = process.wait(|| watchdog.look(id).is_some());
+        if !matches!(status, Ok(Some(_))) && is_shared(self.workspace.origin) {
+            process.wind_up(process.first());
+        }
         drop(process);
+        tracing::debug!(?status, "a plain run has ended");
+        let status = status?;
         Ok(self.workspace.take_stop().map_or(status.map_or(Exit::Hung, Exit::Status), Exit::Stopped))
     }
 

@@ -116,6 +116,8 @@ impl<'a> Scheduler<'a> {
             self.queue_replays();
             if self.state().queue.is_empty() {
                 self.queue_packs();
+            }
+            if self.state().queue.is_empty() {
                 costly.drain(..).for_each(|mutant| self.begin(mutant));
             }
             let tasks = self.state().queue.len();

@@ -91,7 +91,7 @@ impl Amplifier<'_> {
         }
         (self.options.say)("Watching the project's own tests with each mutant");
         let suite = copies[0].suite();
-        copies[0].learn(&suite, system::NOWHERE.as_ref())?;
+        let usual = copies[0].learn(&suite, system::NOWHERE.as_ref())?;
         let workers = if self.plain.is_shared() { 1 } else { copies.len() };
         let (copies, sightings) =
             (&mut copies[..workers], tempfile::tempdir().cannot("make a temporary folder")?);
@@ -100,6 +100,9 @@ impl Amplifier<'_> {
         let plan: Plan = ask(&copies[0], &order, json!({"do": "plan"}))?;
         self.watch(copies, &plan, sightings.path())?;
         let written = self.settle(copies, &order)?;
+        if self.plain.is_shared() && usual == Exit::SUCCESS {
+            self.check_outside_state()?;
+        }
         for test in &written.tests {
             let Address(file, owner, name) = &test.address;
             let path =
@@ -127,6 +130,21 @@ impl Amplifier<'_> {
                 None => self.diff(file, text).map(|diff| account.generated.patch += &diff),
             }
         })
+    }
+
+    /// One run of the suite may mend for the next what a trial has left.
+    fn check_outside_state(&self) -> Result<()> {
+        let mut copy = self.plain.unedited("last")?;
+        for _ in 0..2 {
+            if copy.learn(&copy.suite(), system::NOWHERE.as_ref())? == Exit::SUCCESS {
+                return Ok(());
+            }
+        }
+        (self.options.say)(
+            "warning: the suite no longer passes: a changed test or a mutant has left something behind outside \
+             the project, as in its database. Put that right.",
+        );
+        Ok(())
     }
 
     fn is_pytest(&self) -> bool {

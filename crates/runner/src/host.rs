@@ -17,6 +17,8 @@ pub(crate) struct Host {
     pub is_usable: bool,
     /// Whether a job has run in it or beside it.
     pub is_used: bool,
+    /// If it is a branch, the point at which its trunk waits.
+    pub trunk: Option<usize>,
 }
 
 impl Host {
@@ -41,13 +43,39 @@ impl Host {
             context.instrumented.files(),
             Some(context.names),
         ))?;
-        Ok(Ok(Self { link, point: engine::NEW_PROCESS, is_usable: true, is_used: false }))
+        Ok(Ok(Self { link, point: engine::NEW_PROCESS, is_usable: true, is_used: false, trunk: None }))
+    }
+
+    /// Visits spoil a host, and a fork is far quicker to replace than a process that has loaded the suite.
+    pub fn branch(&mut self) -> Result<()> {
+        self.link.send(&Order::Branch)?;
+        self.trunk = matches!(self.link.receive(None)?, Reply::Branched { .. }).then_some(self.point);
+        Ok(())
+    }
+
+    /// None unless it is a branch whose trunk is still there.
+    pub fn back_to_trunk(mut self, context: &Context, workspace: &mut Workspace) -> Result<Option<Self>> {
+        let Some(point) = self.trunk.take() else { return Ok(None) };
+        if self.link.is_branch() {
+            context.with_limits(Patience::Long, |limits| {
+                self.link.leave(&mut Watchdog::new(limits, &workspace.progress))
+            })?;
+        }
+        workspace.take_stop();
+        let is_whole = self.link.is_alive && workspace.is_intact() && workspace.restore()?;
+        Ok(is_whole.then_some(Self { point, is_usable: true, is_used: true, ..self }))
+    }
+
+    /// Whether the process that came to its point is still there.
+    pub fn is_alive(&self) -> bool {
+        self.link.is_alive && self.link.is_branch() == self.trunk.is_some()
     }
 
     /// A suite only moves forward.
     pub fn can_reach(&self, context: &Context, point: usize) -> bool {
-        let (here, there) = (context.trace.point(self.point), context.trace.point(point));
-        self.link.is_alive && self.point <= point && (here.2, here.3) <= (there.2, there.3)
+        self.is_alive()
+            && self.point <= point
+            && context.trace.point(self.point).comes_by(&context.trace.point(point))
     }
 
     /// Gives an outcome if the suite fails on the way. The host is then of no more use.
@@ -78,8 +106,10 @@ impl Host {
         Ok(match reply {
             Reply::Paused { point, can_fork, .. } => {
                 (self.point, self.is_usable) = (job.point, (can_fork || is_for_visits) && point == *goal);
-                self.link.note_residents();
-                workspace.checkpoint()?;
+                if self.trunk.is_none() {
+                    self.link.note_residents();
+                    workspace.checkpoint()?;
+                }
                 None
             }
             Reply::Failed { how, by_check, test, id, .. } => Some(Outcome::NeverArrived(Failure {

@@ -16,6 +16,8 @@ pub(crate) struct Link {
     channel: Channel,
     worker: u32,
     fork: Option<u32>,
+    /// While a fork stands in for the worker, the process that it came from.
+    trunk: Option<u32>,
     /// The supervisor's children when the worker last paused: itself, and the daemons of its past.
     residents: Vec<u32>,
     pub is_alive: bool,
@@ -58,6 +60,7 @@ impl Link {
             supervisor,
             channel,
             fork: None,
+            trunk: None,
             residents: Vec::new(),
             is_alive: true,
             leaves_things_behind: mode == Mode::Learn,
@@ -80,6 +83,27 @@ impl Link {
 
     pub fn usage(&self) -> system::Usage {
         system::usage(self.worker).unwrap_or_default()
+    }
+
+    fn end_orphans(&self) {
+        let children = system::children(self.supervisor.id()).into_iter();
+        children.filter(|it| !self.residents.contains(it)).for_each(system::kill_group);
+    }
+
+    pub fn is_branch(&self) -> bool {
+        self.trunk.is_some()
+    }
+
+    /// Has the branch end, and waits until its trunk takes orders again, or is gone too.
+    pub fn leave(&mut self, watchdog: &mut Watchdog) -> Result<()> {
+        match self.leaves_things_behind {
+            true => self.send(&Order::Leave)?,
+            false => system::kill_group(self.worker),
+        }
+        while self.is_alive && self.is_branch() {
+            self.receive(Some(watchdog))?;
+        }
+        Ok(())
     }
 
     pub fn note_residents(&mut self) {
@@ -105,11 +129,20 @@ impl Link {
                         stopped = Some(Reply::Stopped { how: How::Timeout, is_certain: true })
                     }
                     Ok(Reply::Forked { pid }) => self.fork = Some(pid),
+                    Ok(Reply::Branched { pid }) => {
+                        self.trunk = Some(std::mem::replace(&mut self.worker, pid));
+                        return Ok(Reply::Branched { pid });
+                    }
+                    Ok(Reply::Returned { status }) => {
+                        (self.worker, self.is_running_tests) =
+                            (self.trunk.take().unwrap_or(self.worker), false);
+                        self.end_orphans();
+                        return Ok(stopped.unwrap_or(Reply::Ended { status }));
+                    }
                     Ok(ended @ Reply::Ended { .. }) => {
                         self.is_running_tests = false;
                         if self.fork.take().is_some() {
-                            let children = system::children(self.supervisor.id()).into_iter();
-                            children.filter(|it| !self.residents.contains(it)).for_each(system::kill_group);
+                            self.end_orphans();
                         }
                         return Ok(stopped.unwrap_or(ended));
                     }
@@ -128,8 +161,11 @@ impl Link {
                             self.wind_up();
                         }
                         // A mutant can stop its parent too, which then never says that it has ended.
-                        let process =
-                            if stopped.is_some() && !self.usage().busy { self.worker } else { running };
+                        let process = if stopped.is_some() && !self.usage().busy {
+                            self.trunk.unwrap_or(self.worker)
+                        } else {
+                            running
+                        };
                         system::kill_group(process);
                         stopped.get_or_insert(Reply::Stopped { how, is_certain });
                     } else if watchdog.as_mut().is_some_and(|it| it.is_due_an_inspection()) {

@@ -25,6 +25,11 @@ impl Point {
         Self(Kind::Test, String::new(), test as i64, 0)
     }
 
+    /// Whether the suite is here no later than at the other, as far as its tests tell.
+    pub fn comes_by(&self, other: &Self) -> bool {
+        (self.2, self.3) <= (other.2, other.3)
+    }
+
     pub fn test(&self) -> Option<usize> {
         usize::try_from(self.2).ok().filter(|_| self.0 != Kind::Finished)
     }
@@ -53,6 +58,8 @@ pub(crate) enum Order<'a> {
         swap: Option<Swap<'a>>,
         tests: &'a [usize],
     },
+    Branch,
+    Leave,
 }
 
 impl<'a> Order<'a> {
@@ -115,6 +122,13 @@ pub(crate) enum Reply {
     },
     Forked {
         pid: u32,
+    },
+    Branched {
+        pid: u32,
+    },
+    /// The branch has ended, with this status.
+    Returned {
+        status: i32,
     },
     Unavailable,
     Failed {

@@ -1,5 +1,7 @@
 //! A workspace and its processes, behind the scheduler's interface.
 
+mod arrival;
+
 use std::collections::{BTreeMap, HashSet};
 use std::sync::PoisonError;
 use std::time::Instant;
@@ -16,9 +18,6 @@ use crate::host::Host;
 use crate::protocol::{Order, Run};
 use crate::{Change, Context};
 
-/// The fence learns from the unmutated suite again at most this often.
-const MOST_LESSONS: usize = 2;
-
 pub struct Runner<'a> {
     context: &'a Context<'a>,
     name: String,
@@ -30,6 +29,8 @@ pub struct Runner<'a> {
     /// Points at which the suite, unlike the trace, does not come to rest.
     missed: HashSet<usize>,
     lessons: usize,
+    /// False once a branch has failed on its way, as only a real host may be held against a test.
+    may_branch: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -48,6 +49,7 @@ impl<'a> Runner<'a> {
             built: None,
             missed: HashSet::new(),
             lessons: 0,
+            may_branch: true,
         })
     }
 
@@ -77,73 +79,6 @@ impl<'a> Runner<'a> {
         }
         let runner = self.built.as_mut().map(|(_, runner)| runner).expect("it has just been built");
         runner.attempt(&Job { point: NEW_PROCESS, ..job.clone() }, Mode::Enforce)
-    }
-
-    /// Brings the host to the job's point, or gives the outcome that stands for the job's.
-    fn arrive(&mut self, job: &Job) -> Result<Option<Outcome>> {
-        if self.missed.contains(&job.point) {
-            return Ok(Some(Outcome::Unavailable));
-        }
-        loop {
-            let mut host = match self.host.take().filter(|it| it.can_reach(self.context, job.point)) {
-                Some(host) => host,
-                None => {
-                    self.reset()?;
-                    match Host::start(self.context, &self.workspace, Mode::Enforce)? {
-                        Ok(host) => host,
-                        Err(failure) => return Ok(Some(Outcome::NeverArrived(failure))),
-                    }
-                }
-            };
-            let (context, workspace) = (self.context, &mut self.workspace);
-            let outcome = match host.point < job.point {
-                true => context
-                    .clock
-                    .time("taking the suite to its points", || host.advance(context, workspace, job))?,
-                false => None,
-            };
-            match outcome {
-                None if host.is_usable => {
-                    self.host = Some(host);
-                    return Ok(None);
-                }
-                None => {
-                    self.missed.insert(job.point);
-                    return Ok(Some(Outcome::Unavailable));
-                }
-                // A mutant may have spoiled it.
-                Some(_) if host.is_used => {}
-                Some(Outcome::Stopped(..)) => {
-                    drop(host);
-                    if !self.learn_again()? {
-                        return Ok(Some(Outcome::Unavailable));
-                    }
-                }
-                outcome => return Ok(outcome),
-            }
-        }
-    }
-
-    fn reset(&mut self) -> Result<()> {
-        self.host = None;
-        if !self.workspace.is_intact() {
-            let layout = self.workspace.layout.clone();
-            self.name += "+";
-            let workspace =
-                Workspace::create(&self.name, self.context.origin, layout, self.context.instrumented.slots)?;
-            self.workspace = Self::new(self.context, &self.name, Some(workspace))?.workspace;
-        }
-        self.workspace.take_stop();
-        self.workspace.reset()
-    }
-
-    /// The unmutated suite has done something that it did not in the trace, as when a second run finds a cache.
-    fn learn_again(&mut self) -> Result<bool> {
-        self.lessons += 1;
-        if self.lessons <= MOST_LESSONS {
-            self.attempt(&Job::whole_suite(), Mode::Learn)?;
-        }
-        Ok(self.lessons <= MOST_LESSONS)
     }
 
     /// Puts the job's mutants in the files and the switch, and gives the files that it has edited.
@@ -270,8 +205,8 @@ impl<'a> Runner<'a> {
         })?;
         switch.map_or(Ok(()), |it| self.workspace.switch.set(it.state, 0))?;
         let outcome = match (self.workspace.take_stop(), ending) {
-            (None, Ending::Clear(outcome)) if host.link.is_alive => outcome,
-            _ => self.reset().map(|()| Outcome::Unavailable)?,
+            (None, Ending::Clear(outcome)) if host.is_alive() => outcome,
+            _ => self.replace_host().map(|()| Outcome::Unavailable)?,
         };
         context.clock.note_job(job, &outcome, None, began);
         Ok(outcome)
@@ -365,6 +300,6 @@ impl engine::Runner for Runner<'_> {
     }
 
     fn restart(&mut self) -> Result<()> {
-        self.reset()
+        self.replace_host()
     }
 }

@@ -126,7 +126,7 @@ fn a_table_an_argument_that_no_test_gives_and_an_exception_get_tests() {
     for line in [
         "self.assertEqual(units.weigh(140, rounds=True), 100)",
         "with self.assertRaises(ValueError):",
-        "\"kilo\")",
+        "\"kilo\"})",
     ] {
         assert!(written.contains(line), "{written}");
     }

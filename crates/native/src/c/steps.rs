@@ -30,6 +30,10 @@ pub fn hash_of(file: &Path) -> Option<String> {
     Some(blake3::hash(&std::fs::read(file).ok()?).to_string())
 }
 
+fn is_an_archive(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "a")
+}
+
 impl Step {
     /// For a command that has just succeeded. None if it made no one file.
     pub fn new(program: &Path, path: &OsString, words: &[String], included: Vec<PathBuf>) -> Option<Self> {
@@ -79,7 +83,12 @@ pub fn after_an_edit(mut steps: Vec<Step>, file: &Path) -> Option<Vec<Step>> {
     });
     let is_accounted_for = |step: &Step| {
         let goes_on = steps.iter().any(|it| it.uses(&step.output));
-        (goes_on || step.output.to_str().is_some_and(system::is_library))
+        // meson makes archives that nothing uses, and links their objects itself.
+        let is_linked =
+            |object: &PathBuf| steps.iter().any(|it| it.uses(object) && !is_an_archive(&it.output));
+        let is_spare =
+            is_an_archive(&step.output) && changed.iter().filter(|it| step.uses(it)).all(is_linked);
+        (goes_on || is_spare || step.output.to_str().is_some_and(system::is_library))
             && !rewritten.contains(&step.output)
             && hash_of(&step.output).as_ref() == Some(&step.hash)
     };
