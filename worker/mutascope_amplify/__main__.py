@@ -73,7 +73,7 @@ class Job:
         names = {id: sources[it.file].add(it) for id, it in targets.items()}
         for file, source in sources.items():
             if source.names:
-                self.modules[file] = Module(file, source.text(), DECLARED.format(file))
+                self.modules[file] = Module(self.order["destinations"][file], source.text(), DECLARED.format(file))
         found = defaultdict(list)
         for id, file in ((id, it.file) for id, it in targets.items()):
             for rank, original in enumerate(Original(file, sources[file].owner, it) for it in names[id]):

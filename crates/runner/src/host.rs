@@ -49,6 +49,7 @@ impl Host {
     /// Visits spoil a host, and a fork is far quicker to replace than a process that has loaded the suite.
     pub fn branch(&mut self) -> Result<()> {
         self.link.send(&Order::Branch)?;
+        self.is_used = false;
         self.trunk = matches!(self.link.receive(None)?, Reply::Branched { .. }).then_some(self.point);
         Ok(())
     }

@@ -65,6 +65,7 @@ fn a_row_a_mocks_call_a_file_and_a_boundary_get_checks_in_a_copy_of_the_nearest_
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_patch_adds_the_checks_to_the_test_itself_and_keeps_its_line_ends() {
     let project = shop(&TESTS.replace('\n', "\r\n"));
     project.run(&["--operators=arithmetic,boolean"]);

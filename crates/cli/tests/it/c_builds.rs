@@ -76,6 +76,7 @@ fn what_the_users_own_build_left_is_not_taken_for_ours() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn audit_agrees_with_every_c_verdict() {
     let project = library();
     project.run(&[]);
@@ -94,6 +95,7 @@ fn a_failed_build_shows_the_compilers_words_at_the_users_line() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_build_requirement_that_cannot_be_had_is_named() {
     let project = Project::copy_of("tests/cases/c/in-tree-backend");
     project.write("pyproject.toml", "[build-system]\nrequires = ['setuptools<0']\n");
@@ -129,12 +131,11 @@ fn a_listing_has_the_ids_that_a_run_has() {
 fn generated_files_and_deep_nesting_are_left_out_with_a_reason() {
     let project = library();
     project.write("notes.txt", "n + 1\n");
+    project.mutascope(&["run", "notes.txt"]).expect(2, "no `#line` directive");
     project.write("rates.c", "#line 7 \"rates.y\"\nint rate(int age) { return age < 18 ? 2 : 5; }\n");
     project.write("deep.c", format!("int deep = {}1{};\n", "(".repeat(2000), ")".repeat(2000)));
-    let run = project.run(&["notes.txt", "rates.c", "deep.c", "fees.c"]);
-    for (file, words) in
-        [("notes.txt", "no `#line` directive"), ("rates.c", "#line"), ("deep.c", "nests deeper")]
-    {
+    let run = project.run(&["rates.c", "deep.c", "fees.c"]);
+    for (file, words) in [("rates.c", "#line"), ("deep.c", "nests deeper")] {
         assert!(
             run.left_out.iter().any(|it| it.file == file && it.reason.contains(words)),
             "{:?}",

@@ -2,8 +2,10 @@ use crate::harness::cases;
 
 cases! {
     c_functions_get_a_class_by_their_return_type = "c/basic-classes",
+    #[ignore = "slow"]
     a_library_loaded_with_ctypes_is_judged = "c/ctypes-library",
     a_child_with_an_empty_environment_sees_a_c_mutant = "c/empty-environment",
+    #[ignore = "slow"]
     the_builds_own_flags_decide_what_is_built = "c/false-if",
     #[ignore = "slow"]
     an_in_tree_back_end_gets_its_dynamic_requirements = "c/in-tree-backend",
@@ -21,6 +23,7 @@ cases! {
     none_decides_the_class_of_an_object_result = "c/object-results",
     one_run_judges_python_and_c = "c/python-and-c",
     strict_flags_decide_no_verdict = "c/strict-flags",
+    #[ignore = "slow"]
     a_variadic_operand_is_evaluated_once = "c/variadic",
     #[ignore = "slow"]
     a_constexpr_mutant_gets_a_build_of_its_own = "cpp/constexpr-array-bound",

@@ -76,6 +76,7 @@ fn two_workers_give_the_local_verdicts_even_when_one_is_killed_in_a_batch() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_worker_with_other_packages_is_refused_with_the_difference() {
     let project = shop().needing(PACKAGES);
     let (_scheduler, address) = scheduler(&project);

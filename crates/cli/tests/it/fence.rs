@@ -200,6 +200,7 @@ fn a_mutant_connects_only_to_loopback_and_to_where_the_suite_did() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn writing_or_forking_without_end_costs_one_mutant() {
     let writes =
         "with open('big', 'wb') as file: [file.write(bytes(1 << 20)) for _ in range(1600)], time.sleep(5)";

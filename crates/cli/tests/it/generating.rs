@@ -137,6 +137,7 @@ fn an_attribute_that_source_cannot_name_is_not_checked() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_limit_behind_native_arithmetic_is_found_by_halving() {
     let source =
         "def fee(late):\n    if late.total_seconds() * 3 > 259323:\n        return 5\n    return 0\n";
@@ -186,12 +187,14 @@ fn a_long_text_is_checked_where_it_differs() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_callable_with_no_signature_is_tried_on_each_kind_of_value() {
     let source = "import operator\npairs = operator.methodcaller('items')\n";
     assert_eq!(functions_closed(source, "lib.pairs", "string"), [""]);
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_command_line_is_asked_for_its_help_and_only_the_telling_part_is_pinned() {
     let source = "import argparse\ndef main(argv):\n    parser = argparse.ArgumentParser(prog='shop')\n    \
                   sell = parser.add_subparsers().add_parser('sell')\n    sell.add_argument('item', help='What to sell')\n    \

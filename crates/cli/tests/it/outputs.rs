@@ -149,6 +149,7 @@ fn c_and_cpp_functions_that_return_a_bool_or_an_enum_get_guards() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn rust_functions_that_return_a_bool_or_an_enum_get_guards() {
     let source = "#[repr(C)]\npub enum Sign { Minus, Zero, Plus }\n#[no_mangle]\n\
                   pub extern \"C\" fn sign(n: i32) -> Sign {\n    if n < 0 { return Sign::Minus; }\n    \

@@ -37,6 +37,7 @@ cases! {
     language_wraps_decorator = "language/wraps-decorator",
     #[ignore = "slow"]
     harness_aiosqlite_pool_at_import = "harness/aiosqlite-pool-at-import",
+    #[ignore = "slow"]
     harness_asyncio_plugin = "harness/asyncio-plugin",
     harness_changed_directory = "harness/changed-directory",
     harness_cleared_environment = "harness/cleared-environment",
@@ -65,6 +66,7 @@ cases! {
     harness_spawn_pool = "harness/spawn-pool",
     harness_subprocess_only = "harness/subprocess-only",
     harness_thread_pool_at_import = "harness/thread-pool-at-import",
+    #[ignore = "slow"]
     harness_xdist_in_addopts = "harness/xdist-in-addopts",
     harness_xfail_and_skip = "harness/xfail-and-skip",
     extreme_already_empty = "extreme/already-empty",

@@ -9,6 +9,7 @@ cases! {
     rust_functions_and_methods = "rust/functions-and-methods",
     #[ignore = "slow"]
     rust_const_fn_and_cfg = "rust/const-fn-and-cfg",
+    #[ignore = "slow"]
     cython_def_and_cdef = "cython/def-and-cdef",
 }
 

@@ -140,3 +140,60 @@ impl Folder<'_> {
         Some(folded)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use model::Edit;
+
+    use crate::Source;
+    use crate::c::{Headers, templates};
+
+    const VALUES: [&str; 6] = ["1", "a + 1", "b", "f(a, 1)", "a < b", "(a)"];
+    const STATEMENTS: [&str; 6] = [
+        "a += @x@ + 1;",
+        "if (@x@ < @y@ && b) return @y@;",
+        "f(@x@, 1);",
+        "b = @x@ + @y@ * 2;",
+        "while (a < 1) { a++; }",
+        "@call@(a - 1, b);",
+    ];
+
+    fn expanded(template: &str, rows: &[[&str; 2]]) -> Source {
+        let copy = |(number, [x, y]): (usize, &[&str; 2])| {
+            let text = template.replace("@x@", x).replace("@y@", y).replace("@call@", ["f", "g"][number % 2]);
+            format!("#line 1 \"t\"\n{}", text.replace("@n@", &number.to_string()))
+        };
+        templates::with_hidden_directives(&Source::of_text(
+            "t.c",
+            rows.iter().enumerate().map(copy).collect(),
+        ))
+    }
+
+    #[test]
+    fn an_edit_of_a_template_gives_just_the_changes_that_were_folded_into_it() {
+        let selection = crate::catalog::select(&["classic".into(), "extreme".into()], &[]).unwrap();
+        let mut checked = 0;
+        for seed in 0..60 {
+            let mut chance = fastrand::Rng::with_seed(seed);
+            let body = Vec::from_iter((0..3).map(|_| chance.choice(STATEMENTS).unwrap())).join("\n");
+            let template =
+                Source::of_text("t.c.src", format!("int run_@n@(int a, int b) {{\n{body}\nreturn a;\n}}\n"));
+            let rows = Vec::from_iter((0..3).map(|_| [(); 2].map(|()| chance.choice(VALUES).unwrap())));
+            let generated = expanded(&template.text, &rows);
+            let find = || Headers::new([]).analyse(&generated, None, &selection).unwrap();
+            let (made, folded) =
+                (find().changes, find().folded(&templates::expansion(&generated, &template, |_| true)));
+            for change in &folded.changes {
+                let copies = folded.changes.iter().filter(|it| it.key() == change.key());
+                let origins = copies.flat_map(|copy| {
+                    made.iter().find(|it| (&it.words, &it.code) == (&copy.words, &copy.code))
+                });
+                let edits: Vec<Edit> = origins.flat_map(|it| it.edits.clone()).collect();
+                let again = expanded(&template.edited(&change.edits).text, &rows);
+                assert_eq!(again.text, generated.edited(&edits).text, "seed {seed}: {}", change.description);
+                checked += 1;
+            }
+        }
+        assert!(checked > 1000, "{checked}");
+    }
+}

@@ -19,7 +19,7 @@ use super::generated::Generated;
 use super::guards::{Guards, unescape};
 use super::plan::Plan;
 use super::sanitizers::SANITIZERS;
-use super::steps::Step;
+use super::steps::{Included, Step};
 use super::{diagnostics, settle};
 use crate::stored;
 
@@ -93,7 +93,7 @@ impl Wrapper {
     }
 
     /// `None` leaves the command to the compiler. `included` gets the mutated files that it reads.
-    fn wrap(&self, line: &CommandLine, included: &mut Vec<PathBuf>) -> Result<Option<i32>> {
+    fn wrap(&self, line: &CommandLine, included: &mut Vec<Included>) -> Result<Option<i32>> {
         let sources = line.sources();
         let is_projects = |source: &String| {
             let path = Path::new(source).real().unwrap_or_default();
@@ -109,9 +109,14 @@ impl Wrapper {
         let Some(units) = units.filter(|units| !line.links || units.iter().any(Unit::is_mutated)) else {
             return Ok(None);
         };
-        let names =
-            units.iter().flat_map(|unit| unit.targets.keys().map(|it| unescape(&unit.text.encode(it))));
-        included.extend(names.flat_map(|it| Path::new(&it).real()));
+        for (unit, (name, file)) in
+            units.iter().flat_map(|unit| unit.targets.iter().map(move |it| (unit, it)))
+        {
+            let paths = [self.plan.copy.path(file), unescape(&unit.text.encode(name)).into()];
+            if let [Ok(target), Ok(read)] = paths.map(|it| it.real()) {
+                included.push(Included { target, read });
+            }
+        }
         let mut objects = Vec::new();
         for unit in &units {
             let Some(object) = self.object(line, unit)? else { return Ok(Some(1)) };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use languages::Source;
 use languages::c::templates;
-use model::{Context, Inventory, Language, LeftOut, Result, generated_from};
+use model::{Context, Error, Inventory, Language, Result, generated_from};
 use system::RealPath;
 
 use super::plan::{Guarding, Plan};
@@ -96,19 +96,18 @@ impl Toolchain for CFamily {
         let unseen = Vec::from_iter(targets.iter().copied().filter(|it| !seen.contains(it)));
         targets.extend(seen.iter().filter(|it| Language::of_file(it).is_none()));
         merge::add_built(request, &targets, &reports, build);
-        let Inventory { mutants, functions, left_out } = &mut build.inventory;
+        let Inventory { mutants, functions, .. } = &build.inventory;
         let listed = BTreeSet::from_iter(
             mutants.iter().map(|it| &*it.file).chain(functions.iter().map(|it| &*it.file)),
         );
         build.unseen = unseen.into_iter().filter(|it| listed.contains(it)).map(String::from).collect();
-        let strangers = request
-            .targets
-            .iter()
-            .filter(|it| !targets.contains(&it.as_str()) && Language::of_file(it).is_none());
-        left_out.extend(strangers.map(|file| LeftOut {
-            file: file.clone(),
-            reason: "no `#line` directive in the C or C++ that the build compiles names it".into(),
-        }));
+        let is_a_stranger = |it: &&String| !targets.contains(&it.as_str()) && Language::of_file(it).is_none();
+        if let Some(file) = request.targets.iter().find(is_a_stranger) {
+            return Err(Error::Usage(format!(
+                "{file} is not Python, C, C++, Rust or Cython, and no `#line` directive in the build's C names it; \
+                 name a source file or a folder"
+            )));
+        }
         cache::prune(&stage.request.state);
         Ok(())
     }

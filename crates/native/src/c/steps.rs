@@ -20,10 +20,18 @@ pub struct Step {
     pub arguments: Vec<String>,
     /// Real paths: of the files that it names, and of the mutated ones that those include.
     reads: BTreeSet<PathBuf>,
+    /// The mutated files of which it reads a copy that the build has made.
+    reads_copies_of: BTreeSet<PathBuf>,
     pub output: PathBuf,
     /// Of the output, as the command left it.
     pub hash: String,
     ended: SystemTime,
+}
+
+/// A mutated file that a unit has in it. Both are real paths.
+pub struct Included {
+    pub target: PathBuf,
+    pub read: PathBuf,
 }
 
 pub fn hash_of(file: &Path) -> Option<String> {
@@ -36,7 +44,7 @@ fn is_an_archive(file: &Path) -> bool {
 
 impl Step {
     /// For a command that has just succeeded. None if it made no one file.
-    pub fn new(program: &Path, path: &OsString, words: &[String], included: Vec<PathBuf>) -> Option<Self> {
+    pub fn new(program: &Path, path: &OsString, words: &[String], included: Vec<Included>) -> Option<Self> {
         let (words, line) = (with_response_files(words)?, CommandLine::parse(words));
         let named = words.iter().position(|it| it == "-o").and_then(|at| words.get(at + 1));
         let output = match (&line, named.or(words.iter().find(|it| it.ends_with(".a")))) {
@@ -49,7 +57,12 @@ impl Step {
             folder: std::env::current_dir().ok()?,
             program: program.into(),
             path: path.clone(),
-            reads: reads.chain(included).collect(),
+            reads: reads.chain(included.iter().map(|it| it.read.clone())).collect(),
+            reads_copies_of: included
+                .into_iter()
+                .filter(|it| it.read != it.target)
+                .map(|it| it.target)
+                .collect(),
             arguments: if line.is_some() { super::command::lenient(words) } else { words },
             hash: hash_of(&output)?,
             output,
@@ -67,8 +80,10 @@ impl Step {
 /// In order, from the compiles that read a file to the links of shared libraries. None where they are not the
 /// whole story, as when another tool takes an object, or adds to an archive.
 pub fn after_an_edit(mut steps: Vec<Step>, file: &Path) -> Option<Vec<Step>> {
-    // A precompiled header would hide the edit.
-    if steps.iter().flat_map(|it| &it.arguments).any(|it| it.ends_with("-header") || it.ends_with(".gch")) {
+    let is_precompiling = |word: &String| word.ends_with("-header") || word.ends_with(".gch");
+    let hides_the_edit =
+        |it: &Step| it.reads_copies_of.contains(file) || it.arguments.iter().any(is_precompiling);
+    if steps.iter().any(hides_the_edit) {
         return None;
     }
     steps.sort_by_key(|it| it.ended);

@@ -48,9 +48,9 @@ impl Runner<'_> {
                     self.missed.insert(job.point);
                     return Ok(Some(Outcome::Unavailable));
                 }
-                Some(_) if host.trunk.is_some() => self.may_branch = false,
                 // A mutant may have spoiled it.
                 Some(_) if host.is_used => {}
+                Some(_) if host.trunk.is_some() => self.may_branch = false,
                 Some(Outcome::Stopped(..)) => {
                     drop(host);
                     if !self.learn_again()? {
