@@ -73,7 +73,9 @@ class Job:
         names = {id: sources[it.file].add(it) for id, it in targets.items()}
         for file, source in sources.items():
             if source.names:
-                self.modules[file] = Module(self.order["destinations"][file], source.text(), DECLARED.format(file))
+                self.modules[file] = Module(
+                    self.order["destinations"][file], source.text(), DECLARED.format(file)
+                )
         found = defaultdict(list)
         for id, file in ((id, it.file) for id, it in targets.items()):
             for rank, original in enumerate(Original(file, sources[file].owner, it) for it in names[id]):
@@ -98,7 +100,7 @@ class Job:
         imports: dict[str, set[str]] = defaultdict(lambda: {"mutascope_amplify.watching._Watch"})
         for name, (original, trial) in self.trials.items():
             tests[original.file][original.owner].append(watched(trial, name))
-            imports[original.file] |= writing.imports_of(trial, [])
+            imports[original.file] |= writing.imports_of(trial.text, [])
         # A row's check names its model, whether or not the test does.
         for file, module in self.modules.items():
             module.keeps_all_imports = file in tests
@@ -150,8 +152,9 @@ class Job:
                 else:
                     wanted = naming.name_for(original.name, group, trial.label)
                     name = next(it for n in count(1) if (it := wanted + f"_{n}" * (n > 1)) not in names)
-                    tests[original.file][original.owner].append(writing.new_test(trial, group, name))
-                    imports[original.file] |= writing.imports_of(trial, group)
+                    text = writing.new_test(trial, group, name)
+                    imports[original.file] |= writing.imports_of(text, group)
+                    tests[original.file][original.owner].append(text)
                     names.add(name)
                     address = self.address(original, name)
                 written.append(

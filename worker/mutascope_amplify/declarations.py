@@ -4,7 +4,9 @@ import ast
 import builtins
 import re
 import textwrap
+from itertools import count
 
+from .modules import bound_by
 from .target import Target
 from .text import names_in
 
@@ -30,6 +32,10 @@ def inside(value: ast.expr | None, target: Target) -> list[str]:
     )
 
 
+def is_assigned(name: str, target: Target) -> bool:
+    return any(name in bound_by(it) for it in target.tree.body)
+
+
 def subjects(target: Target) -> list[str]:
     """Expressions in the module's own names. The widest comes first."""
     if len(target.functions) > 1 or not target.statements:
@@ -38,7 +44,7 @@ def subjects(target: Target) -> list[str]:
     match (target.functions or target.statements)[-1]:
         case ast.Assign([place, *_], value) | ast.AnnAssign(place, _, value):
             name, path = owner + ast.unparse(place), inside(value, target)
-        case ast.Expr(ast.Call(ast.Attribute(place), arguments)):
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(own) as place), arguments)) if is_assigned(own, target):
             name, path = owner + ast.unparse(place), inside(next(iter(arguments), None), target)
         case ast.FunctionDef(name, decorator_list=[_, *_]) if owner:
             name, path = owner + name, []
@@ -90,7 +96,9 @@ class Declarations:
             }
             spoken = re.findall(r"[A-Z]+\d*(?![a-z])|[A-Z]?[a-z0-9]+", re.sub(r"\[\w+\.", "[", subject))
             name = "_".join(["test", *map(str.lower, spoken)])
-            self.names[subject] = name + "_again" * list(self.names.values()).count(name)
+            self.names[subject] = next(
+                it for n in count(1) if (it := name + f"_{n}" * (n > 1)) not in self.names.values()
+            )
         return [self.names[it] for it in public]
 
     def text(self) -> str:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 Edit = tuple[int, int, str]
@@ -56,6 +56,13 @@ class Text:
     def has_lines_to_itself(self, node: ast.stmt) -> bool:
         after = self.text[self.span(node)[1] : self.line_span(node)[1]].strip()
         return not self.indent(node).strip() and after[:1] in ("", "#")
+
+    def rewritten(self, rewrite: Callable[[str], str], start: int = 0, end: int | None = None) -> str:
+        """Some whole lines, each of them changed unless it goes on with a string."""
+        strings = (it for it in ast.walk(self.tree) if isinstance(it, ast.Constant | ast.JoinedStr))
+        kept = {line for it in strings for line in range(it.lineno, it.end_lineno or 0)}
+        wanted = (at for at, it in enumerate(self.starts[:-1]) if start <= it < (end or len(self.text)))
+        return "".join(self.lines[at] if at in kept else rewrite(self.lines[at]) for at in wanted)
 
     def edited(self, edits: Iterable[Edit]) -> str:
         """Insertions at one place keep their order."""

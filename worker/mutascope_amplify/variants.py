@@ -2,10 +2,10 @@
 
 import ast
 import re
-import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from .target import Target
@@ -39,15 +39,17 @@ def without_checks(test: Text) -> Text:
         indent, is_first = test.indent(step), step not in test.function.body[1:]
         match step:
             case ast.With([ast.withitem(context)], body) if is_check(context):
-                inside = textwrap.dedent(test.text[test.line_span(body[0])[0] : test.line_span(step)[1]])
-                edits.append((*test.line_span(step), textwrap.indent(inside, indent)))
+                inner, span = test.indent(body[0]), (test.line_span(body[0])[0], test.line_span(step)[1])
+                edits.append(
+                    (*test.line_span(step), test.rewritten(partial(re.sub, f"^{inner}", indent), *span))
+                )
             case ast.Assert() | ast.Expr() if (
                 isinstance(step, ast.Assert) or is_check(step.value) or isinstance(step.value, ast.Constant)
             ):
                 asked = [*comparisons(step)] or [*outermost_calls(step)] or [*subjects(step)]
                 lines = [f"{indent}{test.alone(it)}{ASKED}\n" for it in asked]
                 edits.append((*test.line_span(step), "".join(lines) or f"{indent}pass\n" * is_first))
-    return Text(re.sub(r"(?m)^ *#.*\n", "", test.edited(edits)))
+    return Text(Text(test.edited(edits)).rewritten(lambda it: "" if it.lstrip().startswith("#") else it))
 
 
 def comparisons(check: ast.stmt) -> Iterator[ast.expr]:

@@ -15,9 +15,10 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Generic
 from unittest import TestCase
 
+from mutascope_worker import environment
 from mutascope_worker.boot import project_file
 
 #: An expression, the literal that it equals, and how poor a thing to check it is.
@@ -68,7 +69,9 @@ def views(name: str, value: Any) -> list[View]:
                 text = literal(thing)
                 if text and len(text) <= (LONGEST_TEXT if type(thing) in (str, bytes) else LONGEST_WHOLE):
                     found.append((expression, text, poorness))
-                    continue
+                    # The parts beside a secret may still be checked.
+                    if type(thing) is str or not environment.is_revealed_by(text):
+                        continue
                 if id(thing) not in met:
                     met[id(thing)] = thing
                     deeper.extend((part, it, poorness + more) for part, it, more in parts(expression, thing))
@@ -157,9 +160,16 @@ def is_checked(attribute: str) -> bool:
     return attribute.isidentifier() and attribute[0] != "_" and not COUNTED.fullmatch(attribute)
 
 
+def is_written_in_python(kind: type) -> bool:
+    file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
+    return file.endswith(".py") and not inspect.isbuiltin(vars(kind).get("__new__"))
+
+
 def stored_in(thing: Any) -> list[tuple[str, Any]]:
-    """Reading these runs none of the object's code. The members of a native type may not be safe to read."""
-    kinds = [it for it in type(thing).__mro__ if "__slots__" in vars(it)]
+    """Reading these runs none of the object's code. Some native types crash when they are read so."""
+    kinds = [it for it in type(thing).__mro__ if it not in (object, BaseException, Exception, Generic)]
+    if not all(map(is_written_in_python, kinds)):
+        return []
     slots = [it for kind in kinds for it in vars(kind).values() if inspect.ismemberdescriptor(it)]
     found = list(getattr(thing, "__dict__", {}).items())
     for slot in (it for it in slots if is_checked(it.__name__)):

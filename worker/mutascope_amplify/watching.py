@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
+from mutascope_worker import environment
 from mutascope_worker.boot import project_file
 from mutascope_worker.identity import is_test_code
 
@@ -56,7 +57,8 @@ class _Watch:
     def __init__(self, trial: str, case: dict[str, Any]) -> None:
         self.trial = trial
         #: The literals for a parametrized test's arguments; None where one has none.
-        self.case = {name: literal(value) for name, value in case.items()}
+        texts = {name: literal(value) for name, value in case.items()}
+        self.case = {name: None if environment.is_revealed_by(it or "") else it for name, it in texts.items()}
         self.results: dict[int, Any] = {}
         if hasattr(signal, "alarm"):
             signal.signal(signal.SIGALRM, give_up)
@@ -96,7 +98,7 @@ class _Watch:
             seen = [(call, *view) for call, name, it in roots for view in views(name, it)]
             seen += [(-1, *view) for view in rows.views(module, own)] if reads_rows else []
         self.results.clear()
-        self.note(step, seen)
+        self.note(step, [it for it in seen if not environment.is_revealed_by(it[1] + it[2])])
 
     def note(self, step: int, seen: list[tuple[int, str, str, int]]) -> None:
         file = append(FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT)

@@ -3,7 +3,6 @@
 import ast
 import json
 import re
-import textwrap
 from collections import defaultdict
 
 from .checks import PASSES, RAISES, Check
@@ -12,15 +11,16 @@ from .trials import ASKED, CAUGHT, Trial, for_one_case, unnamed_exception
 
 SINGLETONS = ("None", "True", "False")
 WIDTH = 88
-#: By a text that uses it, the dotted name of what to import.
-NEEDS = {"gc.collect": "gc", "sys.get": "sys", "@override_settings": "django.test.override_settings"}
+#: By a name that a changed test may use, the dotted name of what to import.
+NEEDS = {"gc": "gc", "sys": "sys", "pytest": "pytest", "override_settings": "django.test.override_settings"}
 
 
-def imports_of(trial: Trial, checks: list[Check]) -> set[str]:
-    raised = {it.value for it in checks if it.expression == RAISES}
-    needed = {path for use, path in NEEDS.items() if use in trial.text}
-    needed |= {"pytest"} if raised and not trial.is_unittest else set()
-    return needed | {it for it in raised if not it.startswith("builtins.")}
+def imports_of(text: str, checks: list[Check]) -> set[str]:
+    nodes = list(ast.walk(Text(text).tree))
+    own = {it.arg for it in nodes if isinstance(it, ast.arg)}
+    names = {it.id for it in nodes if isinstance(it, ast.Name)} - own
+    raised = {it.value for it in checks if it.expression == RAISES and not it.value.startswith("builtins.")}
+    return raised | {NEEDS[it] for it in names.intersection(NEEDS)}
 
 
 def assertion(expression: str, check: Check, is_unittest: bool) -> str:
@@ -54,8 +54,9 @@ def expecting(test: Text, step: ast.stmt, check: Check, is_unittest: bool) -> Ed
     indent, kind = test.indent(step), check.value.rpartition(".")[2]
     code = test.alone(step.value) if isinstance(step, ast.Assign | ast.Expr) else test.of(step)
     head = f"{indent}with {'self.assertRaises' if is_unittest else 'pytest.raises'}({kind}):\n"
-    return *test.line_span(step), head + textwrap.indent(
-        f"{indent}{code}\n", indent[-1] if "\t" in indent else "    "
+    more = "\t" if "\t" in indent else "    "
+    return *test.line_span(step), head + Text(f"{indent}{code}\n").rewritten(
+        lambda it: more + it if it.strip() else it
     )
 
 
@@ -167,5 +168,13 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     asked = (it for it in function.body if test.lines_of(it).endswith(f"{ASKED}\n") and it not in checked)
     edits += [(*test.line_span(it), "") for it in asked if test.line_span(it)[1] <= cut]
     text = test.edited([*edits, *check_edits(test, checks, trial.is_unittest), (cut, len(trial.text), "")])
-    text = without_idle_lines(Text(text.replace(ASKED, ""))).text
-    return re.sub(r":\n\n+", ":\n", re.sub(r"\n{3,}", "\n\n", text), count=1) if trial.label else text
+    written = without_idle_lines(Text(Text(text).rewritten(lambda it: it.replace(f"{ASKED}\n", "\n"))))
+    before = [":"]
+
+    def without_gaps(line: str) -> str:
+        """The checks that have gone leave some."""
+        is_spare = not line.strip() and before[-1].strip()[-1:] in ("", ":")
+        before.append(line)
+        return "" if is_spare else line
+
+    return written.rewritten(without_gaps) if trial.label else written.text

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
+from mutascope_worker import environment
 from mutascope_worker.boot import project_file, workspace
 
 from .instrument import hits
@@ -110,6 +111,8 @@ class Observer:
             is_unsteady(it) for it in seen.printed.splitlines()
         ):
             seen.flaw = "its output is not steady"
+        if environment.is_revealed_by(f"{case} {seen.warns}"):
+            seen.flaw = "it has the value of an environment variable in it"
         return seen
 
     def run(self, tree: ast.Module, namespace: dict[str, Any], seen: Observation) -> str | None:
@@ -230,4 +233,5 @@ class Observer:
 
 
 def is_unsteady(text: str) -> bool:
-    return " at 0x" in text or workspace["copy"] in text or 'float("nan")' in text
+    marks = (" at 0x", workspace["copy"], 'float("nan")')
+    return any(it in text for it in marks) or environment.is_revealed_by(text)

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from mutascope_worker import environment
+
 from .sandbox import Sandbox
 from .syntax import literal
 
@@ -43,4 +45,4 @@ def checks() -> dict[str, str]:
                 text[-LONGEST_FILE:]
             )
         found[f"{name}.stat().st_size"] = str(path.stat().st_size)
-    return found
+    return {key: it for key, it in found.items() if not environment.is_revealed_by(key + it)}

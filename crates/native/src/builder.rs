@@ -61,11 +61,19 @@ pub fn build(request: &Request) -> Result<Build> {
     Ok(build)
 }
 
-/// The start of the last line that a guarded build has printed. Build tools count their steps there.
+/// The start of the last step that a guarded build has printed. ninja and CMake count theirs in brackets.
 pub fn latest_output(request: &Request) -> String {
     let log = fs::read(request.state.join("guarded.log")).unwrap_or_default();
     let text = String::from_utf8_lossy(&log);
-    text.trim_end().rsplit(['\n', '\r']).next().unwrap_or_default().trim().chars().take(70).collect()
+    let lines = || text.rsplit(['\n', '\r']).filter(|it| !it.is_empty());
+    lines()
+        .find(|it| it.starts_with('['))
+        .or(lines().next())
+        .unwrap_or_default()
+        .trim()
+        .chars()
+        .take(70)
+        .collect()
 }
 
 /// Builds with no guards, optionally with one file's bytes replaced. The inner error is the compiler's words.

@@ -12,6 +12,11 @@ const SWITCH_BYTES: u64 = 64 << 20;
 const COMPILED_UNSEEN: &str = "the build may compile it around mutascope, as with cl.exe or a compiler's full path; \
                                have it call gcc or clang by name, and have a template's generator write `#line`";
 
+/// The reason for leaving out a template whose old output the build takes as it is.
+pub fn stale(output: &str) -> String {
+    format!("the build does not make {output} from it again; remove that file, or set `build-command`")
+}
+
 fn switch_file(state: &Path) -> PathBuf {
     state.join("build.switch")
 }

@@ -49,20 +49,24 @@ pub fn relink(request: &Request, guarded: &Artifacts, file: &str, bytes: &[u8]) 
         .and_then(|()| fs::rename(kept_copy(&request), &copy.top))
         .cannot("bring back the build's copy")?;
     let source = copy.path(file).real().ok().filter(|it| it.starts_with(&copy.top));
-    let all = stored::load(&request.state.join(KEPT_STEPS)).unwrap_or_default();
-    let plan = source.and_then(|it| Some((steps::after_an_edit(all, &it)?, it)));
-    let relinked =
-        plan.map(|(steps, source)| repeat(&request, guarded, &steps, (&source, bytes))).transpose()?;
+    let all: Vec<Step> = stored::load(&request.state.join(KEPT_STEPS)).unwrap_or_default();
+    let libraries = libraries_by_hash(guarded, &all);
+    let plan = source
+        .zip(libraries)
+        .and_then(|(it, libraries)| Some((steps::after_an_edit(all, &it)?, it, libraries)));
+    let relinked = plan
+        .map(|(steps, source, libraries)| repeat(&request, &libraries, &steps, (&source, bytes)))
+        .transpose()?;
     keep_copy(&request).map(|()| relinked.flatten())
 }
 
 fn repeat(
     request: &Request,
-    guarded: &Artifacts,
+    libraries: &[(PathBuf, String)],
     steps: &[Step],
     (source, bytes): (&Path, &[u8]),
 ) -> Result<Option<Relinked>> {
-    let Some(shipped) = shipped(guarded, steps) else { return Ok(None) };
+    let Some(shipped) = shipped(libraries, steps) else { return Ok(None) };
     let folder = request.state.join("relinked");
     tree::remove(&folder).and_then(|()| fs::create_dir_all(&folder)).cannot("write in .mutascope")?;
     let changed = Vec::from_iter(steps.iter().map(|it| &*it.output).chain([source]));
@@ -75,11 +79,7 @@ fn repeat(
     let mut has_worked = true;
     for step in steps {
         let mut command = Command::new(&step.program);
-        command
-            .args(&step.arguments)
-            .current_dir(&step.folder)
-            .env("PATH", &step.path)
-            .env("CCACHE_DISABLE", "1");
+        command.args(&step.arguments).current_dir(&step.folder).envs(step.variables.iter().cloned());
         has_worked = has_worked && system::run(&command, &folder.join("log"))?.status == 0;
     }
     for file in changed {
@@ -89,21 +89,23 @@ fn repeat(
     Ok(has_worked.then(|| shipped.into_iter().map(|(file, output)| (file, place("new", output))).collect()))
 }
 
-/// The build's products that are the steps' outputs. None if a library was changed on its way there.
-fn shipped<'s>(guarded: &Artifacts, steps: &'s [Step]) -> Option<Vec<(PathBuf, &'s Path)>> {
+/// Among the build's products. None if one is not just what a step made, as when it was stripped afterwards.
+fn libraries_by_hash(guarded: &Artifacts, steps: &[Step]) -> Option<Vec<(PathBuf, String)>> {
     let in_wheel = guarded.wheel.iter().flat_map(WalkDir::new).flatten().map(walkdir::DirEntry::into_path);
-    let products = Vec::from_iter(in_wheel.chain(guarded.in_place.iter().map(|(_, it)| it.clone())));
-    let mut shipped = Vec::new();
-    for step in steps.iter().filter(|it| it.output.to_str().is_some_and(system::is_library)) {
-        let size = |file: &Path| fs::metadata(file).ok().map(|it| it.len());
-        let is_same =
-            |it: &&PathBuf| size(it) == size(&step.output) && hash_of(it).as_ref() == Some(&step.hash);
-        let is_altered = |it: &PathBuf| it.file_name() == step.output.file_name() && !is_same(&it);
-        let before = shipped.len();
-        shipped.extend(products.iter().filter(is_same).map(|it| (it.clone(), &*step.output)));
-        if shipped.len() == before || products.iter().any(is_altered) {
-            return None;
-        }
-    }
-    Some(shipped)
+    let products = in_wheel.chain(guarded.in_place.iter().map(|(_, it)| it.clone()));
+    let as_made = |file: PathBuf| {
+        let hash = hash_of(&file).filter(|hash| steps.iter().any(|it| it.hash == *hash))?;
+        Some((file, hash))
+    };
+    products.filter(|it| it.to_str().is_some_and(system::is_library)).map(as_made).collect()
+}
+
+/// The libraries that are the steps' outputs. None if one of those is no product.
+fn shipped<'s>(libraries: &[(PathBuf, String)], steps: &'s [Step]) -> Option<Vec<(PathBuf, &'s Path)>> {
+    let copies = |step: &'s Step| {
+        let same = libraries.iter().filter(|(_, hash)| *hash == step.hash);
+        Some(Vec::from_iter(same.map(|(file, _)| (file.clone(), &*step.output)))).filter(|it| !it.is_empty())
+    };
+    let links = steps.iter().filter(|it| it.output.to_str().is_some_and(system::is_library));
+    Some(links.map(copies).collect::<Option<Vec<_>>>()?.concat())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use model::{Inventory, Selection};
+use model::{Inventory, LeftOut, Selection};
 use serde::{Deserialize, Serialize};
 use system::Base;
 
@@ -87,4 +87,14 @@ pub struct Build {
     pub unseen: Vec<String>,
     pub switch_bytes: usize,
     pub artifacts: Artifacts,
+}
+
+impl Build {
+    pub(crate) fn leave_out(&mut self, file: &str, reason: String) {
+        let Inventory { functions, mutants, left_out } = &mut self.inventory;
+        functions.retain(|it| it.file != file);
+        mutants.retain(|it| it.file != file);
+        left_out.retain(|it| it.file != file);
+        left_out.push(LeftOut { file: file.into(), reason });
+    }
 }

@@ -160,3 +160,15 @@ fn native_code_that_leaks_gets_a_test_that_counts_blocks_or_references() {
         "{written}"
     );
 }
+
+#[test]
+fn no_test_has_the_value_of_an_environment_variable() {
+    let source = "import os\nDB = {'password': os.environ['DB_PASSWORD'], 'port': 5432}\n";
+    let tests = "import conf\n\n\ndef test_it():\n    assert conf.DB\n";
+    let mut project = Project::with(&[("conf.py", source), ("test_conf.py", tests)]);
+    project.variables.push(("DB_PASSWORD", "not-for-tests".into()));
+    project.run(&["--operators=number"]);
+    assert!(project.command(&["generate", "--output", ".", "--budget", "0.3"]).status().unwrap().success());
+    let written = project.shell("cat test_conf_*.py");
+    assert!(written.contains("== 5432") && !written.contains("not-for-tests"), "{written}");
+}

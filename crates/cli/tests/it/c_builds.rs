@@ -152,12 +152,28 @@ fn a_constant_costs_a_compile_and_a_link_and_no_build() {
         "rates.c",
         "enum { ADULT = 5, SPARE = 7 };\nint rate(int age) { return age < 18 ? 2 : ADULT; }\n",
     );
-    let rules = "libfees.so:\n\t$(CC) -fPIC -Werror -c fees.c\n\t$(CC) -fPIC -c rates.c\n\tar rcs librates.a rates.o\n\t\
-                 $(CC) -shared fees.o -L. -lrates -o libfees.so\n";
+    let rules = "export CPATH = extra\nlibfees.so:\n\t$(CC) -fPIC -Werror -c fees.c\n\t\
+                 $(CC) -fPIC -include only.h -c rates.c\n\tar rcs librates.a rates.o\n\t$(CC) -shared fees.o -L. -lrates -o libfees.so\n";
     project.write("Makefile", rules);
+    project.write("extra/only.h", "");
     let run = project.run(&["--operators", "number"]);
     let verdict = |becomes| project.verdict(&run, "rates.c", 1, becomes);
     assert_eq!(verdict("enum { ADULT = 6, SPARE = 7 };"), Verdict::Killed);
     assert_eq!(verdict("enum { ADULT = 5, SPARE = 8 };"), Verdict::Survived);
     assert!(!project.root.join(".mutascope/native/plain.log").exists());
+}
+
+#[test]
+fn a_constant_is_judged_in_the_library_that_the_tests_load() {
+    for rules in [
+        "$(CC) -fPIC -shared fees.c rates.c -o whole.so\n\tstrip -o libfees.so whole.so",
+        "$(CC) -fPIC -c rates.c\n\t$(CC) -shared rates.o -o other.so\n\tar rcs librates.a rates.o\n\t\
+         $(CC) -fPIC -shared fees.c -L. -l:librates.a -o libfees.so",
+    ] {
+        let project = library();
+        project.write("rates.c", "enum { ADULT = 5 };\nint rate(int age) { return ADULT; }\n");
+        project.write("Makefile", format!("libfees.so:\n\t{rules}\n"));
+        let run = project.run(&["--operators=number", "rates.c"]);
+        assert_eq!(project.verdict(&run, "rates.c", 1, "enum { ADULT = 6 };"), Verdict::Killed, "{rules}");
+    }
 }

@@ -40,3 +40,30 @@ fn a_template_saved_on_windows_beside_its_old_output_gets_the_same_verdicts() {
     let reason = &run.left_out.iter().find(|it| it.file == "rates.rules").unwrap().reason;
     assert!(reason.contains("does not make rates.c from it again"), "{reason}");
 }
+
+#[test]
+fn placeholders_may_have_braces() {
+    let project = Project::copy_of("tests/cases/c/unnumbered-template");
+    project.write(
+        "fees.c.in",
+        project.read("fees.c.in").replace("@KIND@", "${KIND}").replace("@RATE@", "{{ RATE }}"),
+    );
+    project.write(
+        "Makefile",
+        project.read("Makefile").replace("@KIND@", "\\$${KIND}").replace("@RATE@", "{{ RATE }}"),
+    );
+    let run = project.run(&["--operators=arithmetic"]);
+    assert_eq!(project.verdict(&run, "fees.c.in", 4, "return days * {{ RATE }} - 4;"), Verdict::Killed);
+}
+
+#[test]
+fn a_template_whose_old_output_is_all_that_the_build_uses_is_left_out() {
+    let project = Project::copy_of("tests/cases/c/unnumbered-template");
+    project.shell("make -s && rm libfees.so");
+    project.write("Makefile", "libfees.so:\n\t$(CC) -shared -fPIC fees.c spare.c -o $@\n");
+    project.write("spare.c", "int spare(int n) { return n + 1; }\n");
+    let run = project.run(&["--operators=arithmetic"]);
+    assert!(
+        run.left_out.iter().any(|it| it.file == "fees.c.in" && it.reason.contains("does not make fees.c"))
+    );
+}

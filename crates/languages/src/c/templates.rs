@@ -48,6 +48,11 @@ pub fn with_directives(template: &Source) -> Source {
     template.edited(&Vec::from_iter(Written::new(&view).tokens.iter().filter_map(directive)))
 }
 
+/// As far as can be told in any syntax of placeholders.
+pub fn has_functions(template: &Source) -> bool {
+    Written::new(&stand_in(template)).tokens.windows(2).any(|it| [it[0].text, it[1].text] == [")", "{"])
+}
+
 pub(super) fn stand_in(template: &Source) -> Source {
     template::stand_in(template, tempita::has_directives(&template.text))
 }

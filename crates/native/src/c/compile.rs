@@ -42,7 +42,7 @@ pub fn compile(arguments: &[OsString]) -> i32 {
             None => wrapper.pass_on(arguments)?,
         };
         if let (0, Some(guarding), Some(words)) = (status, &wrapper.plan.guarding, words)
-            && let Some(step) = Step::new(&wrapper.compiler, &wrapper.plan.path, &words, included)
+            && let Some(step) = Step::new(&wrapper.compiler, &wrapper.plan, &words, included)
         {
             stored::save(&guarding.steps.join(model::digest(&step)), &step)?;
         }

@@ -11,7 +11,7 @@ use model::Result;
 
 use super::guards::unescape;
 use super::plan::Plan;
-use crate::stored;
+use crate::{holes, stored};
 
 /// Nested repeats make far more than anyone writes.
 const MOST_BYTES: usize = 64 << 20;
@@ -53,10 +53,7 @@ impl Generated {
     /// An error is the reason for leaving the template out.
     pub fn expansion(&self, plan: &Plan, template: &str) -> std::result::Result<Expansion, String> {
         if self.is_stale {
-            let name = plan.copy.name(&self.path).unwrap_or_default();
-            return Err(format!(
-                "the build does not make {name} from it again; remove that file, or set `build-command`"
-            ));
+            return Err(holes::stale(&plan.copy.name(&self.path).unwrap_or_default()));
         }
         let is_template = |name: &str| self.templates.get(name).is_some_and(|it| it == template);
         Ok(templates::expansion(&self.source, &Source::read(&plan.root, template)?, is_template))

@@ -15,6 +15,7 @@ mod sanitizers;
 mod settle;
 mod shims;
 pub mod steps;
+mod templates;
 #[cfg(test)]
 mod tests;
 

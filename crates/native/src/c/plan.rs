@@ -1,6 +1,6 @@
 //! What the compiler wrapper is told by the build that it is part of.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -20,6 +20,8 @@ pub struct Plan {
     pub scratch: PathBuf,
     /// The build's PATH without the wrapper's shims.
     pub path: OsString,
+    /// A digest of each of mutascope's own variables, whose values are not to be written down.
+    pub inherited: BTreeSet<String>,
     /// By real path: the files to guard or, in a plain build, the one that is replaced.
     pub targets: BTreeMap<PathBuf, String>,
     /// `None` in a plain build.

@@ -5,13 +5,12 @@ use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use languages::Source;
-use languages::c::templates;
-use model::{Context, Error, Inventory, Language, Result, generated_from};
+use model::{Context, Error, Inventory, Language, Result};
 use system::RealPath;
 
 use super::plan::{Guarding, Plan};
 use super::report::Report;
+use super::templates::Templates;
 use super::{COMPILE_ARGUMENT, cache, merge};
 use crate::stage::{Kind, Stage};
 use crate::switch::Slots;
@@ -23,32 +22,12 @@ const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "env"];
 
 #[derive(Default)]
 pub struct CFamily {
-    numbering: Numbering,
-}
-
-/// A template whose generator writes no `#line` directives gets ours, in a second attempt.
-#[derive(Default)]
-enum Numbering {
-    #[default]
-    Untried,
-    Of(Vec<Source>),
-    /// The build failed with them.
-    GivenUp,
+    templates: Templates,
 }
 
 impl Toolchain for CFamily {
     fn prepare(&mut self, stage: &mut Stage) -> Result<()> {
-        if let Numbering::Of(templates) = &self.numbering {
-            templates
-                .iter()
-                .try_for_each(|it| stage.write(&it.file, &templates::with_directives(it).bytes))?;
-        }
-        // What an earlier build of the user's made from a template must not look up to date.
-        for template in stage.targets(LANGUAGES) {
-            if generated_from(template).is_some_and(|it| stage.copy.join(it).exists()) {
-                stage.touch(template)?;
-            }
-        }
+        self.templates.prepare(stage, &stage.targets(LANGUAGES))?;
         let program = std::env::current_exe().cannot("find the mutascope program")?;
         let plan = plan(stage, &program)?;
         let plan_file = stage.kept_folder("c")?.join("plan.json");
@@ -67,25 +46,8 @@ impl Toolchain for CFamily {
     }
 
     fn review(&mut self, stage: &Stage, failure: Option<&str>) -> Result<bool> {
-        match (&self.numbering, failure) {
-            (Numbering::Untried, None) if stage.is_guarded() => {
-                let (request, reports) = (stage.request, reports(stage)?.1);
-                let is_unseen =
-                    |file: &&str| generated_from(file).is_some() && reports.iter().all(|it| it.file != *file);
-                let unseen =
-                    Vec::from_iter(stage.targets(LANGUAGES).into_iter().filter(is_unseen).map(String::from));
-                let mutants = merge::list(&request.root, &request.files, &unseen, &request.selection).mutants;
-                let files = BTreeSet::from_iter(mutants.iter().map(|it| &it.file));
-                self.numbering =
-                    Numbering::Of(files.iter().flat_map(|it| Source::read(&request.root, it)).collect());
-                Ok(!files.is_empty())
-            }
-            (Numbering::Of(templates), Some(_)) if !templates.is_empty() => {
-                self.numbering = Numbering::GivenUp;
-                Ok(true)
-            }
-            _ => Ok(false),
-        }
+        let reports = (failure.is_none() && stage.is_guarded()).then(|| reports(stage)).transpose()?;
+        Ok(self.templates.review(stage, reports.as_ref().map(|it| &it.1[..])))
     }
 
     fn finish(&mut self, stage: &Stage, build: &mut Build) -> Result<()> {
@@ -96,6 +58,7 @@ impl Toolchain for CFamily {
         let unseen = Vec::from_iter(targets.iter().copied().filter(|it| !seen.contains(it)));
         targets.extend(seen.iter().filter(|it| Language::of_file(it).is_none()));
         merge::add_built(request, &targets, &reports, build);
+        self.templates.explain_the_unseen(stage, &reports, build);
         let Inventory { mutants, functions, .. } = &build.inventory;
         let listed = BTreeSet::from_iter(
             mutants.iter().map(|it| &*it.file).chain(functions.iter().map(|it| &*it.file)),
@@ -152,6 +115,7 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
         copy: request.copy(),
         scratch: stage.empty_folder("scratch")?,
         path: stage.variable("PATH").unwrap_or_default(),
+        inherited: std::env::vars_os().map(|it| model::digest(&it)).collect(),
         targets: files.into_iter().filter_map(real).collect(),
         guarding,
     })

@@ -10,13 +10,14 @@ use serde::{Deserialize, Serialize};
 use system::RealPath;
 
 use super::command::{CommandLine, with_response_files};
+use super::plan::Plan;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Step {
     pub folder: PathBuf,
     pub program: PathBuf,
-    /// The build's PATH, without the wrapper.
-    pub path: OsString,
+    /// Those that the build has set. Its PATH is without the wrapper.
+    pub variables: Vec<(OsString, OsString)>,
     pub arguments: Vec<String>,
     /// Real paths: of the files that it names, and of the mutated ones that those include.
     reads: BTreeSet<PathBuf>,
@@ -44,7 +45,7 @@ fn is_an_archive(file: &Path) -> bool {
 
 impl Step {
     /// For a command that has just succeeded. None if it made no one file.
-    pub fn new(program: &Path, path: &OsString, words: &[String], included: Vec<Included>) -> Option<Self> {
+    pub fn new(program: &Path, plan: &Plan, words: &[String], included: Vec<Included>) -> Option<Self> {
         let (words, line) = (with_response_files(words)?, CommandLine::parse(words));
         let named = words.iter().position(|it| it == "-o").and_then(|at| words.get(at + 1));
         let output = match (&line, named.or(words.iter().find(|it| it.ends_with(".a")))) {
@@ -53,10 +54,11 @@ impl Step {
         };
         let output = output.real().ok()?;
         let reads = words.iter().filter_map(|it| Path::new(it).real().ok()).filter(|it| *it != output);
+        let set_by_the_build = std::env::vars_os().filter(|it| !plan.inherited.contains(&model::digest(it)));
         Some(Self {
             folder: std::env::current_dir().ok()?,
             program: program.into(),
-            path: path.clone(),
+            variables: set_by_the_build.chain([("PATH".into(), plan.path.clone())]).collect(),
             reads: reads.chain(included.iter().map(|it| it.read.clone())).collect(),
             reads_copies_of: included
                 .into_iter()
@@ -71,9 +73,14 @@ impl Step {
     }
 
     fn uses(&self, file: &Path) -> bool {
-        let name = file.file_name().and_then(|it| it.to_str()?.strip_prefix("lib")?.strip_suffix(".a"));
-        let names_it = |name| self.arguments.iter().any(|it| it.strip_prefix("-l").unwrap_or(it) == name);
-        self.reads.contains(file) || name.is_some_and(names_it)
+        let archive = file.file_name().and_then(|it| it.to_str()).filter(|_| is_an_archive(file));
+        let names = |archive: &str| {
+            let short = archive.trim_start_matches("lib").trim_end_matches(".a");
+            let is_short =
+                |word: &str| word.split(',').any(|it| it.strip_prefix("-l").unwrap_or(it) == short);
+            self.output != file && self.arguments.iter().any(|it| it.contains(archive) || is_short(it))
+        };
+        self.reads.contains(file) || archive.is_some_and(names)
     }
 }
 

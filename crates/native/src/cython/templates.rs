@@ -11,7 +11,7 @@ use crate::stored;
 use crate::woven::files_in;
 
 /// By template. An error is the reason for leaving it out.
-pub type Expansions = HashMap<String, std::result::Result<Expansion, String>>;
+type Expansions = HashMap<String, std::result::Result<Expansion, String>>;
 
 /// Those of the copy, as they are now.
 pub fn expand(stage: &Stage) -> Result<Expansions> {

@@ -15,7 +15,7 @@ use crate::backend::BUILD_FOLDER;
 use crate::stage::Stage;
 use crate::toolchain::Toolchain;
 use crate::woven::{Guarded, Weavable};
-use crate::{Build, stored, switch};
+use crate::{Build, holes, stored, switch};
 
 /// Warnings and hints start with a word and a colon, which no path here has.
 static CYTHON_ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -63,26 +63,9 @@ pub struct Cython {
     /// Those of them that the project's build does not make again.
     ours: BTreeSet<String>,
     has_cython: bool,
-    expansions: templates::Expansions,
 }
 
 impl Cython {
-    /// A build may take what an earlier one made from a template, or the C of that, to be up to date.
-    fn renew_expansions(&self, stage: &mut Stage) -> Result<()> {
-        for expansion in self.expansions.values().flatten() {
-            let (template, units) = (&expansion.template.file, self.guarded.iter().flat_map(|it| &it.units));
-            let file = generated_from(template).unwrap_or(template);
-            if stage.copy.join(file).exists() || self.shipped.iter().any(|(_, module)| module == file) {
-                let weave = units.filter(|it| it.path() == template).find_map(|it| it.weave.as_ref());
-                stage.write(
-                    file,
-                    &expansion.template.encode(weave.map_or(&expansion.generated.text, |it| &it.text)),
-                )?;
-            }
-        }
-        Ok(())
-    }
-
     fn record(stage: &Stage) -> std::path::PathBuf {
         stage.request.state.join("cython-made-here.json")
     }
@@ -104,18 +87,23 @@ impl Toolchain for Cython {
             let shipped =
                 request.files.iter().filter(|file| generated::is_generated(&request.root.join(file)));
             let with_source = |file: &String| {
-                Some((file.clone(), generated::source_of(Path::new(file), &modules)?.clone()))
+                let source = generated::source_of(Path::new(file), &modules)
+                    .filter(|it| request.files.contains(it))?;
+                Some((file.clone(), source.clone()))
             };
             self.shipped = shipped.filter_map(with_source).collect();
             self.modules = modules.iter().copied().cloned().collect();
-            self.expansions = templates::expand(stage)?;
-            let expand = |it: Source| self.expansions[&it.file].clone();
+            let expansions = if stage.is_guarded() { templates::expand(stage)? } else { Default::default() };
+            let expand = |it: Source| expansions[&it.file].clone();
             self.guarded =
                 stage.is_guarded().then(|| Guarded::open(stage, &settings, &expand)).transpose()?;
         }
-        self.renew_expansions(stage)?;
         if let Some(guarded) = &self.guarded {
             guarded.write(stage, "")?;
+            // What an earlier build made from a template must not look up to date.
+            let mut templates =
+                guarded.units.iter().map(|it| it.path()).filter(|it| generated_from(it).is_some());
+            templates.try_for_each(|it| stage.touch(it))?;
         }
         for (file, _) in &self.shipped {
             system::tree::remove(&stage.copy.join(file)).cannot(format!("remove the copy of {file}"))?;
@@ -202,7 +190,20 @@ impl Toolchain for Cython {
         let lines = made.iter().flat_map(|text| text.lines());
         let defined: HashSet<&str> = lines.filter_map(|line| line.strip_prefix("#define ")).collect();
         // A build that keeps its C out of the copy leaves the question to the tests.
-        guarded.finish(build, |marker| made.is_empty() || defined.contains(marker), |_| false)
+        let is_built = |marker: &str| made.is_empty() || defined.contains(marker);
+        guarded.finish(build, is_built, |_| false)?;
+        for unit in
+            guarded.units.iter().filter(|it| it.weave.is_some() && !is_built(&it.file.draft.marker(0)))
+        {
+            let Some(output) = generated_from(unit.path()) else { continue };
+            let mut olds = [output.into()]
+                .into_iter()
+                .chain(["c", "cpp"].map(|it| Path::new(output).with_extension(it)));
+            if let Some(old) = olds.find(|it| stage.request.root.join(it).exists()) {
+                build.leave_out(unit.path(), holes::stale(&old.to_string_lossy()));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -34,6 +34,7 @@ impl Bench {
             began: std::time::SystemTime::now(),
             state: root.clone(),
             copy: system::Base::alone(&root),
+            inherited: Default::default(),
             scratch: root.clone(),
             path: std::env::var_os("PATH").unwrap(),
             targets: [(root.join(file), file.to_owned())].into(),
