@@ -115,7 +115,8 @@ def watched(trial: Trial, name: str) -> str:
                 new += [step if hasattr(step, "body") else guarded, *ast.parse(look).body]
         return new
 
+    used = sorted(filter(str.isidentifier, names_in(function)))
     case = ", ".join(f"{it!r}: {it}" for names in parameters(function).values() for it in names)
-    start = ast.parse(f"_watch = _Watch({name!r}, {{{case}}})").body
+    start = ast.parse(f"_watch = _Watch({name!r}, {{{case}}}, {used}, globals())").body
     function.name, function.body = name, start + watch(function.body)
     return textwrap.indent(ast.unparse(ast.fix_missing_locations(function)), indent) + "\n"

@@ -28,7 +28,7 @@ Part = tuple[str, Any, int]
 
 MOST_VIEWS, MOST_ITEMS, DEEPEST = 400, 6, 5
 LONGEST_WHOLE, LONGEST_TEXT = 60, 20_000
-MESSAGE, SHOWN, FOREIGN, OF_A_MODULE = 5, 3, 2, 5
+MESSAGE, SHOWN, FOREIGN = 5, 3, 2
 #: Their values depend on what ran before.
 COUNTED = re.compile(r"(.*_)?(id|pk)")
 #: Of a library's properties only these are read: those of web clients' responses and processes' results.
@@ -197,7 +197,7 @@ def parts_of_object(name: str, thing: Any) -> Iterator[Part]:
                 yield from (
                     attempt(f"{part}()", value)
                     if attribute == "json" and callable(value)
-                    else [(part, value, more + OF_A_MODULE * isinstance(thing, ModuleType))]
+                    else [(part, value, more)]
                 )
     if isinstance(thing, TestCase | ModuleType):
         return

@@ -7,7 +7,7 @@ import signal
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from mutascope_worker import environment
@@ -54,12 +54,17 @@ def is_deliberate(error: Exception) -> bool:
 class _Watch:
     """No test has such a name."""
 
-    def __init__(self, trial: str, case: dict[str, Any]) -> None:
+    def __init__(self, trial: str, case: dict[str, Any], names: list[str], module: dict[str, Any]) -> None:
         self.trial = trial
         #: The literals for a parametrized test's arguments; None where one has none.
         texts = {name: literal(value) for name, value in case.items()}
         self.case = {name: None if environment.is_revealed_by(it or "") else it for name, it in texts.items()}
         self.results: dict[int, Any] = {}
+        modules = [it for it in names if isinstance(module.get(it), ModuleType)]
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            #: What a module holds is a test's business only if the test changes it.
+            self.untouched = {view for it in modules for view in views(it, module[it])}
         if hasattr(signal, "alarm"):
             signal.signal(signal.SIGALRM, give_up)
             signal.alarm(MOST_SECONDS)
@@ -95,7 +100,12 @@ class _Watch:
         ]
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            seen = [(call, *view) for call, name, it in roots for view in views(name, it)]
+            seen = [
+                (call, *view)
+                for call, name, it in roots
+                for view in views(name, it)
+                if view not in self.untouched
+            ]
             seen += [(-1, *view) for view in rows.views(module, own)] if reads_rows else []
         self.results.clear()
         self.note(step, [it for it in seen if not environment.is_revealed_by(it[1] + it[2])])

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -26,6 +27,7 @@ from .variation import Constants
 from .vetting import vet
 
 TRIES = 2500
+CALLS_WHAT_IS_PRIVATE = re.compile(r"\._(?!_\w+__\()\w+\(")
 MOST_VETTINGS, MOST_HANGS = 12, 3
 #: So many known cases are tried before any new one, and so many suggested changes of one.
 KNOWN_FIRST, MOST_CHANGES = 40, 300
@@ -202,12 +204,14 @@ class Hunt:
                 break
         # That a library chokes on nonsense says nothing of the project.
         poor = [it for it in poor if not (it.is_odd and it.raises) or it.raises_itself]
+        poor = [it for it in poor if not CALLS_WHAT_IS_PRIVATE.search(it.case)]
         poor.sort(key=lambda it: (it.is_odd, len(it.case)))
         return next(filter(None, map(self.test_of, poor[:4])), None)
 
     def is_poor(self, seen: Observation, keys: dict[str, str]) -> bool:
         is_part_of_a_table = seen.case in self.aim.changed and RESULT not in keys
-        return seen.is_odd or is_part_of_a_table or all(key.startswith(("type(", "repr(")) for key in keys)
+        is_unusual = seen.is_odd or bool(CALLS_WHAT_IS_PRIVATE.search(seen.case))
+        return is_unusual or is_part_of_a_table or all(key.startswith(("type(", "repr(")) for key in keys)
 
     def is_hopeless(self) -> bool:
         return self.counts["vetted"] >= MOST_VETTINGS or self.counts["hangs"] >= MOST_HANGS
