@@ -195,7 +195,8 @@ class Hunt:
         for seen in self.candidates():
             self.counts["tried"] += 1
             patience -= bool(poor)
-            if seen and seen.case not in self.tried and (keys := self.tells_apart(seen)):
+            is_public = seen and not CALLS_WHAT_IS_PRIVATE.search(seen.case)
+            if seen and is_public and seen.case not in self.tried and (keys := self.tells_apart(seen)):
                 if self.is_poor(seen, keys):
                     poor.append(seen)
                 elif new := self.test_of(seen):
@@ -204,14 +205,12 @@ class Hunt:
                 break
         # That a library chokes on nonsense says nothing of the project.
         poor = [it for it in poor if not (it.is_odd and it.raises) or it.raises_itself]
-        poor = [it for it in poor if not CALLS_WHAT_IS_PRIVATE.search(it.case)]
         poor.sort(key=lambda it: (it.is_odd, len(it.case)))
         return next(filter(None, map(self.test_of, poor[:4])), None)
 
     def is_poor(self, seen: Observation, keys: dict[str, str]) -> bool:
         is_part_of_a_table = seen.case in self.aim.changed and RESULT not in keys
-        is_unusual = seen.is_odd or bool(CALLS_WHAT_IS_PRIVATE.search(seen.case))
-        return is_unusual or is_part_of_a_table or all(key.startswith(("type(", "repr(")) for key in keys)
+        return seen.is_odd or is_part_of_a_table or all(key.startswith(("type(", "repr(")) for key in keys)
 
     def is_hopeless(self) -> bool:
         return self.counts["vetted"] >= MOST_VETTINGS or self.counts["hangs"] >= MOST_HANGS
