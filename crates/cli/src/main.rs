@@ -77,6 +77,6 @@ fn dispatch(Arguments { command, no_fence, verbose }: Arguments) -> model::Resul
             clap_complete::generate(shell, &mut Arguments::command(), "mutascope", &mut script);
             output::write("-".as_ref(), &script).map(|()| true)
         }
-        Command::Serve => cluster::serve(std::io::stdin().lock(), std::io::stdout()).map(|()| true),
+        Command::Serve => cluster::serve(std::io::stdin(), std::io::stdout()).map(|()| true),
     }
 }

@@ -1,7 +1,9 @@
 //! A cluster's worker: it builds and traces once, and then judges each batch that it reads.
 
 use std::collections::HashMap;
-use std::io::{BufRead, Write};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::sync::mpsc;
+use std::time::Instant;
 
 use coordinator::Start;
 use engine::Finding;
@@ -16,9 +18,19 @@ fn parse<T: serde::de::DeserializeOwned>(line: std::io::Result<String>) -> Resul
         .map_err(|error| Error::Usage(format!("an order is not valid: {error}")))
 }
 
+/// Their end means that the Dask worker is gone, which stops the work in hand too.
+fn read_ahead(orders: impl Read + Send + 'static) -> impl Iterator<Item = std::io::Result<String>> {
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let _ = BufReader::new(orders).lines().try_for_each(|line| sender.send(line));
+        system::interrupt::set_deadline(Some(Instant::now()));
+    });
+    receiver.into_iter()
+}
+
 /// The project is the current folder.
-pub fn serve(orders: impl BufRead, mut answers: impl Write) -> Result<()> {
-    let mut orders = orders.lines();
+pub fn serve(orders: impl Read + Send + 'static, mut answers: impl Write) -> Result<()> {
+    let mut orders = read_ahead(orders);
     let Some(Opening { settings, files, is_fenced }) = orders.next().map(parse).transpose()? else {
         return Ok(());
     };

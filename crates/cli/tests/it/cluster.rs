@@ -56,7 +56,7 @@ fn two_workers_give_the_local_verdicts_even_when_one_is_killed_in_a_batch() {
     let project = shop().needing(PACKAGES);
     // The first worker stops in a mutant's test, so that it surely has a batch when it is killed.
     let stalls = format!(
-        "import os, time, alone\nmarker = open({:?}, 'ab', 0)\ndef test_stall():\n    if alone.double(3) != 6 and '/doomed/' in os.getcwd():\n        marker.write(b'.')\n        time.sleep(600)\n",
+        "import os, time, alone\nmarker = open({:?}, 'ab', 0)\ndef test_stall():\n    if alone.double(3) != 6 and '/doomed/' in os.getcwd():\n        marker.write(b'%d ' % os.getpid())\n        time.sleep(600)\n",
         project.outside("stalled")
     );
     project.write("test_alone.py", stalls);
@@ -67,9 +67,11 @@ fn two_workers_give_the_local_verdicts_even_when_one_is_killed_in_a_batch() {
     let mut client =
         project.command(&["run", "--no-cache", "--timeout", "600", "--dask", &address, "--json", "-"]);
     let mut client = Member(client.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-    wait_for(|| project.outside("stalled").metadata().ok().filter(|it| it.len() > 0));
+    let stalled =
+        wait_for(|| std::fs::read_to_string(project.outside("stalled")).ok().filter(|it| !it.is_empty()));
     let _other = worker(&project, "other", &project.environment);
     drop(doomed);
+    wait_for(|| (!crate::containment::is_alive(stalled.trim())).then_some(()));
     let json = BufReader::new(client.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let remote: Run = serde_json::from_str(&json).unwrap();
     assert_eq!((verdicts(&remote), remote.functions), (verdicts(&local), local.functions));

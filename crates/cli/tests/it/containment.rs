@@ -8,7 +8,7 @@ use model::{How, Verdict};
 
 use crate::harness::{PADDING, Project};
 
-fn is_alive(process: &str) -> bool {
+pub fn is_alive(process: &str) -> bool {
     Command::new("kill").args(["-0", process]).stderr(Stdio::null()).status().unwrap().success()
 }
 
