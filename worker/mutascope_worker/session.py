@@ -15,7 +15,7 @@ from .host import Host
 from .identity import portable_id
 from .messages import Collected, Failure, Point, getpid
 from .renewal import Renewal
-from .xdist_worker import XdistWorker
+from .xdist_worker import XdistWorker, workers_for_any_test
 
 Wrapper = Generator[None, Any, None]
 
@@ -64,6 +64,7 @@ class Session(Course[pytest.Item]):
         if self.host.is_tracing:
             options.update(continue_on_collection_errors=True)
         if "numprocesses" in options:
+            self.xdist_workers = workers_for_any_test(config)
             options.update(numprocesses=0, dist="no", tx=[], looponfail=False)
         for name, unset, seed in (("randomly_seed", "default", 1), ("hypothesis_seed", None, "1")):
             if options.get(name, seed) == unset:
@@ -158,6 +159,6 @@ def main(host: Host) -> None:
     bytecode.cache_rewritten_modules()
     host.freeze_what_is_loaded()
     sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *host.begun.arguments]
-    status = pytest.main(None, [suite, XdistWorker(), Session(host)])
+    status = pytest.main(None, [suite, XdistWorker(host.begun.xdist_worker), Session(host)])
     sys.stdout.flush()
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""A suite that asks for pytest-xdist runs in one process here, as the first of xdist's workers would."""
+"""A suite that asks for pytest-xdist runs in one process here, as one of xdist's workers would."""
 
 import os
 from collections.abc import Generator
@@ -7,20 +7,29 @@ from uuid import uuid4
 
 import pytest
 
-NAME = "gw0"
+
+def workers_for_any_test(config: pytest.Config) -> int:
+    """Only one, if some tests are kept together: that may be so that they never run at once."""
+    options = config.option
+    if not options.numprocesses or options.dist not in ("no", "load", "worksteal"):
+        return 1
+    is_counted = isinstance(options.numprocesses, int)
+    asked = options.numprocesses if is_counted else config.hook.pytest_xdist_auto_num_workers(config=config)
+    return int(min(asked, options.maxprocesses or asked))
 
 
 class XdistWorker:
-    def __init__(self) -> None:
+    def __init__(self, number: int) -> None:
+        self.name = f"gw{number}"
         self.workerinput: dict[str, object] = {}
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
         if getattr(early_config.known_args_namespace, "numprocesses", None):
             run = uuid4().hex
-            self.workerinput = {"workerid": NAME, "workercount": 1, "testrunuid": run}
+            self.workerinput = {"workerid": self.name, "workercount": 1, "testrunuid": run}
             os.environ.update(
-                PYTEST_XDIST_WORKER=NAME, PYTEST_XDIST_WORKER_COUNT="1", PYTEST_XDIST_TESTRUNUID=run
+                PYTEST_XDIST_WORKER=self.name, PYTEST_XDIST_WORKER_COUNT="1", PYTEST_XDIST_TESTRUNUID=run
             )
 
     @pytest.hookimpl(hookwrapper=True)

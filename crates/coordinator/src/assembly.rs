@@ -62,11 +62,6 @@ pub(crate) fn assemble(
                     none is called not-covered.";
         run.notes.push(note.into());
     }
-    if let Some(shared) = &trace.shares {
-        run.notes.push(format!(
-            "Mutants were judged one at a time, since the suite uses {shared}, which is outside its copy."
-        ));
-    }
     if trace.usual_status != 0 {
         run.notes.push(format!(
             "pytest exits with {} though no test fails, so that status killed nothing.",

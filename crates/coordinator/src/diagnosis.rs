@@ -130,7 +130,12 @@ impl fmt::Display for Diagnosis {
             ("Suite:", self.suite.clone()),
             ("Build:", self.build.clone()),
             ("Fence:", Some(self.fence.clone())),
-            ("Shared:", shared.map(|it| format!("{it}; mutants will be judged one at a time"))),
+            (
+                "Shared:",
+                shared.map(|it| {
+                    format!("{it}; mutants will be judged one at a time, unless pytest-xdist divides it")
+                }),
+            ),
         ];
         for (name, found) in rows {
             writeln!(out, "{name:13}{}", found.as_deref().unwrap_or("none found"))?;

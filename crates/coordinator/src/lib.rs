@@ -14,6 +14,7 @@ mod session;
 mod share;
 mod weakening;
 mod why;
+mod workers;
 
 pub use diagnosis::{Diagnosis, diagnose};
 pub use inventory::list;

@@ -108,6 +108,7 @@ fn run_until(
                 coordinator.announce(&all).and_then(|()| coordinator.judge(&mut session, &all))
             }
         };
+        coordinator.run.notes.extend(session.explain_working_alone());
         match judged.and_then(|()| session.check_outside_state()) {
             Err(Error::Interrupted) => {}
             note => {

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use engine::{Finding, Job, Outcome, Runner as _, Scheduler};
+use engine::{Finding, Scheduler};
 use languages::python::Module;
 use model::{Context as _, Error, Event, Family, Invocation, Judgement, Mutant, Result, Run, TestStatus};
 use native::{Build, Placement};
@@ -17,9 +17,8 @@ use crate::assembly::assemble;
 use crate::candidates::Planner;
 use crate::fallback;
 use crate::inventory::Targets;
+use crate::workers::Company;
 
-/// A worker takes a moment to set up, so each must have this many mutants to judge.
-const LEAST_MUTANTS_PER_WORKER: usize = 4;
 const BUILD_NEWS_EVERY: Duration = Duration::from_secs(15);
 
 pub(crate) type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
@@ -37,19 +36,11 @@ pub struct Session<'a> {
     pub scheduler: Scheduler<'a>,
     pub(crate) context: &'a Context<'a>,
     pub(crate) build: &'a Build,
-    runners: Vec<Runner<'a>>,
+    pub(crate) runners: Vec<Runner<'a>>,
+    pub(crate) company: Company,
 }
 
 impl Session<'_> {
-    fn open_workers(&mut self, mutants: usize) -> Result<()> {
-        // Two copies of a suite that share something would fail each other.
-        let most = if self.context.trace.shares.is_some() { 1 } else { self.context.settings.job_count() };
-        for number in self.runners.len()..most.min(mutants / LEAST_MUTANTS_PER_WORKER) {
-            self.runners.push(Runner::new(self.context, &number.to_string(), None)?);
-        }
-        Ok(())
-    }
-
     pub(crate) fn compile(&mut self, mutants: &[usize]) -> Result<Compiled> {
         let context = self.context;
         let changes = mutants.iter().filter_map(|&it| Some((it, context.changes[it].as_ref()?)));
@@ -58,32 +49,6 @@ impl Session<'_> {
 
     pub(crate) fn mark_flaky_tests(&self, run: &mut Run) {
         self.scheduler.flaky_tests().into_iter().for_each(|test| run.tests[test].status = TestStatus::Flaky);
-    }
-
-    /// Workers that were stopped in the middle of a job still hold its mutant.
-    pub(crate) fn abandon_workers(&mut self) {
-        self.runners.clear();
-    }
-
-    /// Says so if the suite, which has state outside its copy, no longer passes. One run may mend it for the next.
-    pub(crate) fn check_outside_state(&mut self) -> Result<Option<String>> {
-        let Some(shared) = &self.context.trace.shares else { return Ok(None) };
-        if self.runners.is_empty() {
-            self.runners.push(Runner::new(self.context, "last", None)?);
-        }
-        let job = Job { ignored: self.scheduler.flaky_tests(), ..Job::whole_suite() };
-        let mut failed = None;
-        for _ in 0..2 {
-            match self.runners[0].run(&job)? {
-                Outcome::Ran(ran) if ran.failures.is_empty() => return Ok(None),
-                Outcome::Ran(ran) => failed = ran.failures.into_iter().find_map(|it| it.id),
-                _ => {}
-            }
-        }
-        Ok(Some(format!(
-            "{} no longer passes with no mutant: one has left something behind in {shared}. Put that right.",
-            failed.as_deref().unwrap_or("The suite")
-        )))
     }
 
     pub fn judge(&mut self, mutants: &[usize], take: &mut dyn FnMut(Finding) -> Result<()>) -> Result<()> {
@@ -219,7 +184,7 @@ impl<'s> Start<'s> {
         let scheduler = Scheduler::new(&suite, names, &candidates);
         trace.flaky.iter().for_each(|&test| scheduler.distrust(test));
         let runners = vec![Runner::new(context, "0", first)?];
-        work(Session { scheduler, context, build: &build, runners }, run, listener)
+        work(Session { scheduler, context, build: &build, runners, company: Company::Untried }, run, listener)
     }
 }
 

@@ -27,6 +27,7 @@ impl Host {
         context: &Context,
         workspace: &Workspace,
         mode: Mode,
+        xdist_worker: usize,
     ) -> Result<std::result::Result<Self, Failure>> {
         workspace.progress.clear()?;
         let started = context.with_limits(Patience::Long, |limits| {
@@ -42,6 +43,7 @@ impl Host {
             &context.trace.launch,
             context.instrumented.files(),
             Some(context.names),
+            xdist_worker,
         ))?;
         Ok(Ok(Self { link, point: engine::NEW_PROCESS, is_usable: true, is_used: false, trunk: None }))
     }

@@ -44,6 +44,7 @@ pub(crate) enum Order<'a> {
         files: Vec<&'a str>,
         tests: Option<&'a [String]>,
         may_fork: bool,
+        xdist_worker: usize,
     },
     Digest {
         texts: &'a [String],
@@ -68,13 +69,14 @@ impl<'a> Order<'a> {
         launch: &Launch,
         files: Vec<&'a str>,
         tests: Option<&'a [String]>,
+        xdist_worker: usize,
     ) -> Self {
         let (arguments, is_script) = match launch {
             Launch::Pytest(arguments) => (workspace.pytest_arguments(arguments), false),
             Launch::Script(arguments) => (arguments.clone(), true),
             Launch::Command(_) => unreachable!("a command has no worker"),
         };
-        Self::Begin { arguments, is_script, files, tests, may_fork: workspace.origin.may_fork }
+        Self::Begin { arguments, is_script, files, tests, may_fork: workspace.origin.may_fork, xdist_worker }
     }
 }
 
@@ -114,6 +116,7 @@ pub(crate) enum Reply {
     },
     Collected {
         tests: Vec<Collected>,
+        xdist_workers: usize,
     },
     /// The name and the file of each module, and the project's files that were opened.
     Loaded {

@@ -31,6 +31,8 @@ pub struct Runner<'a> {
     lessons: usize,
     /// False once a branch has failed on its way, as only a real host may be held against a test.
     may_branch: bool,
+    /// Which of pytest-xdist's workers its suite is, where that asks for them.
+    xdist_worker: usize,
 }
 
 impl<'a> Runner<'a> {
@@ -50,7 +52,14 @@ impl<'a> Runner<'a> {
             missed: HashSet::new(),
             lessons: 0,
             may_branch: true,
+            xdist_worker: 0,
         })
+    }
+
+    pub fn stand_in_for(&mut self, xdist_worker: usize) {
+        if std::mem::replace(&mut self.xdist_worker, xdist_worker) != xdist_worker {
+            self.host = None;
+        }
     }
 
     fn run_built(&mut self, mutant: usize, (file, edits): (&str, &[Edit]), job: &Job) -> Result<Outcome> {
@@ -78,6 +87,7 @@ impl<'a> Runner<'a> {
             self.built = Some((mutant, Box::new(Self::new(context, &name, Some(workspace))?)));
         }
         let runner = self.built.as_mut().map(|(_, runner)| runner).expect("it has just been built");
+        runner.stand_in_for(self.xdist_worker);
         runner.attempt(&Job { point: NEW_PROCESS, ..job.clone() }, Mode::Enforce)
     }
 
@@ -216,7 +226,7 @@ impl<'a> Runner<'a> {
         let context = self.context;
         let host = match self.host.take() {
             Some(host) => host,
-            None => match Host::start(context, &self.workspace, mode)? {
+            None => match Host::start(context, &self.workspace, mode, self.xdist_worker)? {
                 Ok(host) => host,
                 Err(failure) => {
                     return Ok(Ending::Clear(Outcome::Ran(Ran {

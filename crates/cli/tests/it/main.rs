@@ -27,6 +27,7 @@ mod reuse;
 mod rust_and_cython;
 mod sampling;
 mod scope;
+mod servers;
 mod setups;
 mod shards;
 mod shortcuts;

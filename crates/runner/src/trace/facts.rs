@@ -65,6 +65,8 @@ pub struct Trace {
     pub(crate) rehearsal: Rehearsal,
     /// The first thing outside its workspace that the suite was seen to use.
     pub shares: Option<String>,
+    /// How many of pytest-xdist's workers the suite lets run any tests at once.
+    pub xdist_workers: usize,
     /// The project's files that it opened.
     pub opened: BTreeSet<String>,
     /// By the first slot of a function's returns, where output mutants are wanted.

@@ -46,7 +46,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
             workspace.said(&workspace.log())
         )));
     };
-    link.send(&Order::begin(workspace, launch, instrumented.files(), None))?;
+    link.send(&Order::begin(workspace, launch, instrumented.files(), None, 0))?;
     let mut recorder = Recorder::new(instrumented.slots);
     let go_on = Order::Advance { to: None, ignored: &[], skipped: &[] };
     let (mut modules, mut is_whole) = (None, false);
@@ -66,7 +66,8 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
                 recorder.begin_moment(point, can_fork);
                 link.send(&go_on)?;
             }
-            Reply::Collected { tests } => {
+            Reply::Collected { tests, xdist_workers } => {
+                recorder.trace.xdist_workers = xdist_workers;
                 let functions = tests.iter().filter(|it| it.is_function);
                 recorder.trace.test_files = functions.map(|it| it.file.clone()).collect();
                 let traced = tests.into_iter().map(|it| TracedTest {

@@ -11,6 +11,7 @@ mod wine;
 pub use case::{check_case, check_case_if_possible, check_case_with};
 pub use environment::{must, shared};
 pub use padding::PADDING;
+pub use postgres::Postgres;
 pub use project::{Project, contents};
 pub use shop::{shop, verdicts};
 
