@@ -81,6 +81,7 @@ impl<'a> Planner<'a> {
                 .map_or(before_reading, |it| it.min(before_reading)),
         };
         Candidate {
+            place: format!("{}:{}", mutant.file, mutant.line),
             reach: self.reach(&mutant.file, change),
             loads_from,
             readers: trace.readers(&mutant.file),

@@ -5,6 +5,8 @@ use model::Judgement;
 /// A mutant that only runs can decide, with the trace's guesses about it.
 #[derive(Clone, Debug)]
 pub struct Candidate<'a> {
+    /// Its file and line, for messages.
+    pub place: String,
     pub reach: Reach<'a>,
     /// The latest point from which a run with the mutant is a run of the edited project.
     pub loads_from: usize,

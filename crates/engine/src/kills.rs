@@ -119,7 +119,7 @@ impl Worker<'_, '_> {
         let (tests, exact_through) = self.plan_hunt(mutant, leads);
         let mut job = Job {
             patience: Patience::Short,
-            repeats: 1,
+            repeats: self.repeats_in_place(),
             ..self.job_for(mutant, "hunting for killers", tests)
         };
         let mut first_hang: Option<Failure> = None;
@@ -160,7 +160,10 @@ impl Worker<'_, '_> {
                 } else {
                     self.scheduler.suite.point_before(test).max(self.point)
                 };
-                if point == self.point || self.passes_without_mutant(&job, test)? {
+                if point == self.point && self.scheduler.suite.has_outside_state {
+                    // One control then serves both.
+                    return self.confirm(mutant, &suspect, was_exact);
+                } else if point == self.point || self.passes_without_mutant(&job, test)? {
                     self.scheduler.push(point, Task::Confirm { mutant, suspect, was_exact });
                 } else {
                     self.send_alone(mutant, self.point);
@@ -190,10 +193,15 @@ impl Worker<'_, '_> {
         Ok(passes)
     }
 
+    /// With state outside the process, a repeat would meet what the failure has left.
+    fn repeats_in_place(&self) -> usize {
+        usize::from(!self.scheduler.suite.has_outside_state)
+    }
+
     /// Whether failing twice in one process shows that a failure is no chance.
     fn trusts_repeats(&self, failure: &Failure) -> bool {
         let is_plain = |test| self.draws(test) == 1 && !self.scheduler.state().unrepeatable.contains(&test);
-        failure.test.is_none_or(is_plain) && !self.scheduler.suite.has_outside_state
+        failure.test.is_none_or(is_plain)
     }
 
     fn hold(&mut self, mutant: usize, killer: Failure, was_repeated_in_place: bool) {
@@ -240,8 +248,10 @@ impl Worker<'_, '_> {
 
     /// The mutant's own past: it is on from before it first differs, and no test is left out.
     pub fn run_alone(&mut self, mutant: usize) -> Result<()> {
-        let job =
-            Job { repeats: 1, ..self.job_for(mutant, "running the suite with one mutant", Tests::Rest) };
+        let job = Job {
+            repeats: self.repeats_in_place(),
+            ..self.job_for(mutant, "running the suite with one mutant", Tests::Rest)
+        };
         let Some(ran) = self.run_for(mutant, &job)? else { return Ok(()) };
         let Some(failure) = ran.failures.into_iter().next() else {
             self.passed_whole(mutant, &job);

@@ -139,7 +139,9 @@ impl Worker<'_, '_> {
             _ => {}
         }
         let job = Job::new("running the suite with packs of survivors", self.point, &members, Tests::Rest);
-        match self.run(&Job { until: Until::Failures(MOST_LEADS), patience: Patience::Long, ..job })? {
+        // Tests that run on what a failed one has left outside the process can make that worse.
+        let leads = if self.scheduler.suite.has_outside_state { 1 } else { MOST_LEADS };
+        match self.run(&Job { until: Until::Failures(leads), patience: Patience::Long, ..job })? {
             Outcome::Ran(ran) if ran.failures.is_empty() && ran.is_whole => self.credit(&members, &ran),
             Outcome::Ran(ran) => {
                 self.follow_leads(members, ran.failures.iter().filter_map(|it| it.test).collect())

@@ -7,6 +7,7 @@ use std::sync::mpsc::Sender;
 use model::{Judgement, Result, Verdict};
 
 use crate::controls::Pending;
+use crate::outside::Leavings;
 use crate::queue::Task;
 use crate::{Failure, Finding, Job, NEW_PROCESS, Outcome, Runner, Scheduler};
 
@@ -22,6 +23,7 @@ pub(crate) struct Worker<'w, 'a> {
     pub pasts: HashMap<Vec<usize>, bool>,
     /// The test after the last that its host has run out of turn.
     pub untouched_from: usize,
+    pub leavings: Leavings,
 }
 
 impl<'w, 'a> Worker<'w, 'a> {
@@ -34,6 +36,7 @@ impl<'w, 'a> Worker<'w, 'a> {
             pending: Vec::new(),
             pasts: HashMap::new(),
             untouched_from: 0,
+            leavings: Leavings::default(),
         }
     }
 
@@ -45,7 +48,7 @@ impl<'w, 'a> Worker<'w, 'a> {
             }
             let task = self.scheduler.state().queue.take(self.point, self.untouched_from);
             match task {
-                Some(task) => self.perform(task)?,
+                Some(task) => self.perform(task).and_then(|()| self.clear_leavings())?,
                 None if !self.pending.is_empty() => self.settle()?,
                 None => match self.scheduler.state().queue.next_point(self.point, self.untouched_from) {
                     Some(point) => (self.point, self.pasts) = (point, HashMap::new()),
@@ -80,6 +83,9 @@ impl<'w, 'a> Worker<'w, 'a> {
         let suite = self.scheduler.suite;
         let mut died_in = Vec::new();
         loop {
+            if !job.mutants.is_empty() {
+                self.clear_leavings()?;
+            }
             let mut job = job.clone();
             job.skipped.extend(&died_in);
             {
@@ -89,6 +95,7 @@ impl<'w, 'a> Worker<'w, 'a> {
             }
             let outcome = self.runner.run(&job)?;
             tracing::trace!(?job, ?outcome);
+            self.note_leavings(&job, &outcome);
             let can_be_skipped = |it: &Failure| it.test.is_some_and(|test| !job.skipped.contains(&test));
             match outcome {
                 // That may be the doing of earlier visits, and is nothing against the test.

@@ -1,4 +1,4 @@
-//! When workers may use one PostgreSQL at the same time.
+//! Suites with state outside their copy: when workers may use it at once, and what one mutant leaves for the next.
 
 use model::Run;
 
@@ -65,4 +65,18 @@ def database():
 ";
     run_with(conftest)
         .inspect(|run| assert!(run.notes.concat().contains("No trial showed"), "{:?}", run.notes));
+}
+
+#[test]
+fn a_table_that_a_failed_set_up_leaves_does_not_save_the_next_mutant() {
+    let project = Project::with(&[("models.py", "ROWS = 1\nWIDTH = 3\n")]);
+    let table = project.outside("table");
+    project.write("test_models.py", format!(
+        "import models, pathlib, pytest\n@pytest.fixture\ndef table():\n    table = pathlib.Path({table:?})\n    \
+         table.exists() or table.write_text(str(models.WIDTH))\n    assert models.ROWS == 1\n    yield table\n    \
+         table.unlink()\ndef test_width(table):\n    assert table.read_text() == '3'\n"
+    ));
+    let run = project.run(&["--operators=number"]);
+    assert_eq!(Vec::from_iter(run.mutants.iter().map(|it| it.is_killed())), [true, true]);
+    assert!(!table.exists());
 }

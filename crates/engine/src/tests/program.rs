@@ -230,6 +230,7 @@ impl Program {
             };
             let is_reached = !matches!(reach, Reach::Nothing);
             Some(Candidate {
+                place: site.to_string(),
                 reach,
                 loads_from: FIRST_TEST_POINT - 1,
                 readers: &[],
