@@ -3,6 +3,7 @@
 import ast
 import io
 import re
+import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -11,7 +12,7 @@ from typing import Any
 
 from .observation import Observation
 from .scratch import IN_A_FOLDER
-from .syntax import RESULT, literal
+from .syntax import RESULT, SUBJECT, literal
 
 #: Keys of `Test.checks` that are no expression.
 RAISES, MESSAGE, WARNS, WARNING, PRINTED = "raises", "message", "warns", "warning", "capsys.readouterr().out"
@@ -54,9 +55,12 @@ def excerpt(text: str, unlike: str) -> str:
     same = first_difference(text, unlike)
     line = text[text.rfind("\n", 0, same) + 1 : same]
     before = line[line.find(" ", -LONGEST_EXCERPT // 2) + 1 :] if len(line) > LONGEST_EXCERPT // 2 else line
-    before = before[-LONGEST_EXCERPT // 2 :].lstrip()
-    after = text[same : same + 1] + text[same + 1 :].partition("\n")[0]
-    lead = before or text[:same][-1:]
+    # The gaps between columns depend on the other rows.
+    before = before[-LONGEST_EXCERPT // 2 :].rpartition("  ")[2].lstrip()
+    after = text[same : same + 1] + text[same + 1 :].partition("\n")[0].partition("  ")[0]
+    # Where the other has something more, only what comes before that tells them apart.
+    is_telling = after.strip() and after not in unlike
+    lead = before or ("" if is_telling else text[:same][-1:])
     return literal(in_whole_words(lead + after, len(lead) + 1, LONGEST_EXCERPT))
 
 
@@ -95,6 +99,9 @@ def plain_checks(seen: Observation) -> dict[str, str]:
     checks = everything(seen)
     of_result = [key for key in seen.checks if re.search(rf"\b{RESULT}\b", key)]
     telling = [key for key in of_result if not key.startswith(("type(", "repr(", "str("))]
+    if is_standard(seen.checks.get(f"type({RESULT})", "")):
+        # Most attributes of the standard library's objects are none of the project's doing.
+        telling = [key for key in of_result if key == f"str({RESULT})" or "." not in key][:1]
     telling = [PART, f"len({RESULT})"] if seen.long_text else telling
     wanted = [
         RAISES,
@@ -109,6 +116,22 @@ def plain_checks(seen: Observation) -> dict[str, str]:
     chosen = {key: checks[key] for key in wanted if key in checks}
     chosen = {key: it for key, it in chosen.items() if (key, it) != (RESULT, "None") or len(chosen) == 1}
     return chosen | {key: it for key, it in checks.items() if key == IN_A_FOLDER}
+
+
+def essential_checks(seen: Observation) -> dict[str, str]:
+    """For a test that has one more check, which tells a mutant apart: none of what is unset or unchanged."""
+
+    def is_aside(key: str, value: str) -> bool:
+        if key.startswith(f"{RESULT}."):
+            return value == "None"
+        is_unchanged = re.search(rf"\b({SUBJECT}|given)\b", key) and key not in seen.changed
+        return bool(is_unchanged) or key.startswith(("type(", "repr("))
+
+    return {key: it for key, it in plain_checks(seen).items() if not is_aside(key, it)}
+
+
+def is_standard(path: str) -> bool:
+    return "." in path and path.partition(".")[0] in sys.stdlib_module_names
 
 
 def statements(case: str, checks: dict[str, str]) -> list[str]:

@@ -137,7 +137,7 @@ def choose(explorer: Explorer, found: list[Observation], wanted: set[int], file:
                 and merit(other)[:4] <= merit(seen)[:4]
             )
 
-        small = explorer.run(shrink(seen.case, serves)) or seen
+        small = explorer.run(shrink(seen.case, serves, explorer.familiarity)) or seen
         test = vet(explorer, small.case, plain_checks(small))
         if isinstance(test, str):
             refusals += 1
@@ -155,6 +155,9 @@ def bugs(explorer: Explorer, found: list[Observation]) -> list[dict[str, object]
             first.setdefault(seen.bug, seen)
 
     def smallest(seen: Observation) -> str:
-        return shrink(seen.case, lambda case: getattr(explorer.run(case), "bug", None) == seen.bug)
+        def serves(case: str) -> bool:
+            return getattr(explorer.run(case), "bug", None) == seen.bug
+
+        return shrink(seen.case, serves, explorer.familiarity)
 
     return [{"file": file, "line": line, "call": smallest(seen)} for (file, line), seen in first.items()]

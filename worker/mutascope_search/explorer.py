@@ -12,6 +12,7 @@ from typing import Any
 
 from .api import Entry
 from .data import Data
+from .familiarity import Familiarity
 from .observation import Observation
 from .runner import Code, Runner
 from .solver import Solver
@@ -41,6 +42,8 @@ class Explorer:
                 importlib.import_module(name)
         warnings.simplefilter("ignore")
         self.varier = Varier(self.entries)
+        source = b" ".join(code.sources.values()).decode(errors="replace")
+        self.familiarity = Familiarity(self.varier.usage, source)
         self.is_allowed: Callable[[str], bool] = lambda _: True
         self.seeds: list[Observation] = []
         self.begin("")

@@ -14,7 +14,7 @@ from mutascope_worker.boot import workspace
 
 from . import commands, directed, leads
 from .aim import Aim
-from .bodies import MESSAGE, RAISES, WARNING, WARNS, Test, everything, plain_checks, statements
+from .bodies import MESSAGE, RAISES, WARNING, WARNS, Test, essential_checks, everything, statements
 from .clock import DEPENDS_ON_TIME
 from .explorer import Explorer
 from .interpreter import Trial
@@ -33,7 +33,7 @@ MOST_VETTINGS, MOST_HANGS = 12, 3
 KNOWN_FIRST, MOST_CHANGES = 40, 300
 #: So many of the cases that pass a table's key are tried in other shapes before all else.
 SHAPED_FIRST = 4
-#: A case with odd arguments, or that shows only a type, is used if so many more tries find none better.
+#: A case with strange arguments, or that shows only a type, is used if so many more tries find none better.
 PATIENCE = 200
 #: After so many cases that reach the mutant and show no difference, the solver is asked for one.
 CASES_PER_QUESTION = 80
@@ -57,6 +57,7 @@ class Hunt:
         self.runner = Runner(explorer.code, mutant)
         self.aim = Aim(explorer, mutant, self.runner)
         self.views = self.views_of(lines)
+        self.made_up = self.texts_of_the_mutant_alone()
         self.deadline, self.fault = 0.0, ""
         self.tried: set[str] = set()
         self.counts: Counter[str] = Counter()
@@ -70,8 +71,14 @@ class Hunt:
         edited = edits.decode(errors="replace") if edits else lines[line - 1]
         return [f"{edited} {self.aim.literals}", *map("".join, around)]
 
+    def texts_of_the_mutant_alone(self) -> list[str]:
+        """A test that passes one of these is about the mutant, and not about the project."""
+        source = self.explorer.code.sources.get(self.mutant.file, b"").decode(errors="replace")
+        edits = b" ".join(bytes(text) for _, _, text in self.mutant.edits).decode(errors="replace")
+        return [it for it in Constants(edits).strings if len(it) > 2 and repr(it)[1:-1] not in source]
+
     def tells_apart(self, seen: Observation | None) -> dict[str, str]:
-        if not seen or not self.aim.is_met(seen):
+        if not seen or not self.aim.is_met(seen) or any(it in seen.case for it in self.made_up):
             return {}
         if seen.flaw:
             self.counts["stopped"] += "would" in seen.flaw
@@ -80,7 +87,9 @@ class Hunt:
         self.tried.add(seen.case)
         mutated = self.runner.ask("observe", seen.case, False)
         self.counts["hangs"] += bool(mutated and "too long" in (mutated.flaw or ""))
-        return differences(seen, mutated)
+        different = differences(seen, mutated)
+        # A table's length changes with each new entry, and says nothing of what any does.
+        return {} if seen.case in self.aim.changed and RESULT not in different else different
 
     def divergent(self, seen: Observation) -> Iterator[Observation | None]:
         """Asks for inputs on which the two programs take different paths, or return different values."""
@@ -159,7 +168,7 @@ class Hunt:
         def checks(seen: Observation, key: str) -> dict[str, str]:
             needs = {MESSAGE: RAISES, WARNING: WARNS}.get(key, key)
             known = everything(seen) | self.tells_apart(seen)
-            return plain_checks(seen) | {it: known[it] for it in (needs, key)}
+            return essential_checks(seen) | {it: known[it] for it in (needs, key)}
 
         def serves(case: str) -> bool:
             other = self.explorer.run(case)
@@ -167,14 +176,17 @@ class Hunt:
             return bool(is_as_good) and key in self.tells_apart(other)
 
         # Values that are spelled differently may still be equal.
-        keys = list(self.tells_apart(seen))
+        keys = sorted(self.tells_apart(seen), key=lambda it: it not in essential_checks(seen))
         for key in (
             it
             for it in dict.fromkeys(keys[:3] + keys[-2:])
             if self.fails(seen.case, checks(seen, it), self.runner)
         ):
             self.counts["vetted"] += 1
-            small = self.explorer.run(shrink(seen.case, serves)) or seen
+            small = self.explorer.run(shrink(seen.case, serves, self.explorer.familiarity)) or seen
+            if self.is_noise(small):
+                self.refusals["passes a text unlike any that the suite does"] += 1
+                return None
             test = vet(self.explorer, small.case, checks(small, key))
             if isinstance(test, str):
                 self.refusals[test] += 1
@@ -203,14 +215,40 @@ class Hunt:
                     return new
             if patience < 0 or self.is_hopeless() or time.monotonic() > self.deadline:
                 break
-        # That a library chokes on nonsense says nothing of the project.
-        poor = [it for it in poor if not (it.is_odd and it.raises) or it.raises_itself]
-        poor.sort(key=lambda it: (it.is_odd, len(it.case)))
+        # What comes of nonsense says nothing of the project, unless that refuses it.
+        poor = [
+            it for it in poor if not it.is_odd or it.raises_itself or (self.mutant.switch and not it.raises)
+        ]
+        poor.sort(
+            key=lambda it: (
+                it.is_odd,
+                self.is_a_table(it),
+                bool(it.warns),
+                self.explorer.familiarity.rank(it.case),
+            )
+        )
         return next(filter(None, map(self.test_of, poor[:4])), None)
 
     def is_poor(self, seen: Observation, keys: dict[str, str]) -> bool:
-        is_part_of_a_table = seen.case in self.aim.changed and RESULT not in keys
-        return seen.is_odd or is_part_of_a_table or all(key.startswith(("type(", "repr(")) for key in keys)
+        is_strange = seen.is_odd or not (
+            self.mutant.switch or self.explorer.familiarity.is_familiar(seen.case)
+        )
+        is_deprecated = bool(seen.warns) and keys.keys().isdisjoint((WARNS, WARNING))
+        return (
+            is_strange
+            or is_deprecated
+            or self.is_a_table(seen)
+            or all(key.startswith(("type(", "repr(")) for key in keys)
+        )
+
+    def is_a_table(self, seen: Observation) -> bool:
+        """A call that uses an entry is a better test than a copy of them all."""
+        return seen.case in self.aim.changed and seen.checks.get(RESULT, "(").startswith(("(", "[", "{"))
+
+    def is_noise(self, seen: Observation) -> bool:
+        """Code that refuses bad input, and native code with its buffers, are tested with any."""
+        is_excused = self.mutant.switch or (seen.raises and seen.raises_itself)
+        return not is_excused and self.explorer.familiarity.is_garbled(seen.case)
 
     def is_hopeless(self) -> bool:
         return self.counts["vetted"] >= MOST_VETTINGS or self.counts["hangs"] >= MOST_HANGS

@@ -1,9 +1,11 @@
-"""Makes a case shorter and its values smaller, for as long as it still serves."""
+"""Makes a case more familiar, shorter, and its values smaller, for as long as it still serves."""
 
 import ast
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import Any
 
+from .familiarity import Familiarity
 from .syntax import parse, put, slots
 
 MOST_TRIES = 120
@@ -21,6 +23,8 @@ def smaller_values(value: Any) -> list[Any]:
         ]
     if type(value) is float:
         return [it for it in (round(value, 0), round(value, 1), round(value, 2)) if it != value]
+    if type(value) is str and len(value) > SHORT_TEXT and len(words := value.split(" ")) > 1:
+        return [words[0], *(" ".join(words[:at] + words[at + 1 :]) for at in range(len(words)))]
     if type(value) in (str, bytes) and (len(value) > SHORT_TEXT or "\\" in ascii(value)):
         size = max(len(value) // 4, 1)
         return [value[:SHORT_TEXT], *(value[:at] + value[at + size :] for at in range(0, len(value), size))]
@@ -47,15 +51,17 @@ def simpler(case: str) -> Iterator[str]:
             put(slot, node)
 
 
-def shrink(case: str, serves: Callable[[str], bool]) -> str:
+def shrink(case: str, serves: Callable[[str], bool], familiarity: Familiarity) -> str:
     tried = {case}
     while True:
-        for other in simpler(case):
+        rank = familiarity.rank(case)
+        for other in chain(familiarity.more_familiar(case), simpler(case)):
             if len(tried) > MOST_TRIES:
                 return case
-            is_new = other not in tried
+            if other in tried or familiarity.rank(other) > rank:
+                continue
             tried.add(other)
-            if is_new and len(other) <= len(case) and serves(other):
+            if serves(other):
                 case = other
                 break
         else:

@@ -2,64 +2,149 @@
 
 import ast
 import re
+from collections.abc import Callable
 
-from .bodies import EXCERPT, PREPARATIONS, PRINTED, RAISES, WARNS, Test
+from .bodies import EXCERPT, MESSAGE, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS, Test
 from .scratch import FILE
-from .syntax import RESULT, dotted, expression, parse
+from .syntax import RESULT, SUBJECT, dotted, expression, parse
 from .vetting import focus
 
-MOST_WORDS, LONGEST_NAME = 3, 64
+MOST_WORDS, LONGEST_NAME = 3, 72
+OPERATIONS: dict[type, str] = {
+    **{ast.Add: "plus", ast.Sub: "minus", ast.Mult: "times", ast.Div: "divided_by", ast.Mod: "modulo"},
+    **{ast.FloorDiv: "floor_divided_by", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"},
+    **{ast.Eq: "equals", ast.NotEq: "differs_from", ast.Lt: "is_below", ast.LtE: "is_at_most"},
+    **{ast.Gt: "is_above", ast.GtE: "is_at_least", ast.In: "is_in"},
+}
+MARKS = {".": "dot", "_": "underscore", "-": "dash", " ": "space", "+": "plus", "/": "slash", ",": "comma"}
+#: What can be special about a text or a number, the most telling first.
+TRAITS: dict[str, Callable[[str], object]] = {
+    "empty": lambda it: not it,
+    "non_ascii": lambda it: not it.isascii(),
+    **{f"trailing_{name}": re.compile(rf"\w{re.escape(it)}$").search for it, name in MARKS.items()},
+    "negative": re.compile(r"-\d+(\.\d+)?").fullmatch,
+    **{f"leading_{name}": re.compile(rf"{re.escape(it)}\w").match for it, name in MARKS.items()},
+    "decimal_comma": re.compile(r"[^,]*\d,\d[^,]*").fullmatch,
+    "fractional": re.compile(r"[^.]*\d\.\d*[1-9][^.]*").fullmatch,
+    "upper_case": re.compile(r"[A-Z][A-Z _]+").fullmatch,
+}
 
 
 def snake(name: str) -> str:
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
-    return re.sub(r"[\W_]+", "_", words).strip("_")[:30].strip("_")
-
-
-def title(test: Test) -> str:
-    keys = [key for key in test.checks if key not in (RESULT, "message", "warning", *PREPARATIONS)]
-    if RAISES in test.checks:
-        checked = f"raises_{snake(test.checks[RAISES].rpartition('.')[2])}"
-    elif {WARNS, PRINTED, EXCERPT}.intersection(keys):
-        checked = "warns" if WARNS in keys else "output"
-    elif any(key.startswith(FILE) for key in keys):
-        checked = "writes_its_file"
-    elif changed := [key for key in keys if RESULT not in key]:
-        checked = snake(changed[0].replace("subject", "state").replace("given", "argument"))
-    else:
-        checked = "result_and_type" if f"type({RESULT})" in keys and RESULT in test.checks else RESULT
-    return f"test_{snake(test.name)}_{checked}"
+    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
+    return re.sub(r"[\W_]+", "_", words).strip("_")[:36].strip("_")
 
 
 def spoken(node: ast.expr) -> str:
-    """Nothing for a value that takes more than a few words."""
+    """Nothing for a value that takes more than a few words, or that words would make look like another."""
     match node:
         case ast.Constant(str(text) | bytes(text)) if not text:
             return "empty_text"
         case ast.List([]) | ast.Tuple([]) | ast.Dict([]):
-            return "nothing"
-        case ast.Constant(value):
-            words = re.findall(
-                r"[a-z0-9]+", re.sub(r"^-|\.0$", lambda it: "minus " * (it[0] == "-"), str(value).lower())
-            )
-            return "_".join(words) if len(words) <= MOST_WORDS else ""
+            return f"empty_{snake(type(node).__name__)}"
+        case ast.Constant(bool() | None as value):
+            return str(value).lower()
+        case ast.Constant(int() | float() as number) if len(text := f"{number:g}") < 8 and "e" not in text:
+            return text.replace("-", "minus_").replace(".", "_point_")
+        case ast.Constant(str(text)) if re.fullmatch(
+            r"(--)?([A-Za-z]+|\d+)([ _-]([A-Za-z]+|\d+)){0,2}", text
+        ):
+            return snake(text)
         case ast.List(items) | ast.Tuple(items) if len(items) <= MOST_WORDS and all(map(spoken, items)):
             return "_".join(map(spoken, items))
-        case ast.Call(called, [only], []) if spoken(only):
-            return spoken(only) if dotted(called) == "decimal.Decimal" else ""
+        case ast.Call(called, [ast.Constant(str(text))], []) if dotted(called) == "decimal.Decimal":
+            return text if text.isdigit() else ""
+        case ast.Call(called, [], [ast.keyword(str(unit), amount)]) if dotted(called) == "datetime.timedelta":
+            return f"{spoken(amount)}_{unit}" if spoken(amount) else ""
+        case ast.Name(name) if name not in (SUBJECT, "given"):
+            return snake(name)
     return ""
 
 
-def own_title(test: Test) -> str:
-    """For a test that has a function to itself."""
-    call, start = focus(parse(test.case)), f"test_{snake(test.name)}"
-    checked = title(test).removeprefix(f"{start}_")
-    given = list(map(spoken, call.args)) if isinstance(call, ast.Call) else []
-    named = [(it.arg, spoken(it.value)) for it in getattr(call, "keywords", ())]
-    inputs = [f"of_{'_'.join(given)}"] * (0 < len(given) <= 2 and all(given))
-    inputs += [f"with_{name}_{value}" for name, value in named[:1] if value]
-    if checked == RESULT:
-        value = spoken(expression(test.checks[RESULT])) if RESULT in test.checks else ""
-        checked = f"gives_{value}" if value else "" if inputs else RESULT
-    names = ["_".join(filter(None, [start, *inputs[:count], checked])) for count in (2, 1, 0)]
-    return next((it for it in names if len(it) <= LONGEST_NAME), title(test))
+def noun(node: ast.expr, owner: str) -> str:
+    """What kind of thing it is."""
+    match node:
+        case ast.Name(name) if name == SUBJECT:
+            return owner
+        case ast.Constant(value):
+            return {str: "text", int: "number", float: "number"}.get(type(value), snake(type(value).__name__))
+        case ast.Call(called):
+            return snake(dotted(called).rpartition(".")[2])
+        case ast.List() | ast.Tuple() | ast.Dict() | ast.Set():
+            return snake(type(node).__name__)
+    return "value"
+
+
+def trait(node: ast.expr) -> str:
+    if not (isinstance(node, ast.Constant) and type(node.value) in (str, int, float)):
+        return ""
+    return next((name for name, holds in TRAITS.items() if holds(str(node.value))), "")
+
+
+def action(test: Test) -> str:
+    node, owner = focus(parse(test.case)), snake(test.name.rpartition(".")[0]) or "value"
+    match node:
+        case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if type(sign) in OPERATIONS:
+            return f"{noun(left, owner)}_{OPERATIONS[type(sign)]}_{noun(right, owner)}"
+        case ast.UnaryOp(ast.USub()):
+            return f"negated_{owner}"
+        case ast.Subscript(_, index):
+            return f"{owner}_indexed_by_{noun(index, owner)}"
+    return snake(test.name)
+
+
+def conditions(test: Test) -> list[str]:
+    """What can be said of the arguments, the most telling first."""
+    call = focus(parse(test.case))
+    if not isinstance(call, ast.Call):
+        return []
+    given = list(zip([*test.parameters, *["argument"] * len(call.args)], call.args, strict=False))
+    named = [(it.arg or "", it.value) for it in call.keywords]
+    special = [f"with_{trait(it)}_{snake(name)}" for name, it in named + given if trait(it)]
+    options = [f"with_{snake(name)}_{spoken(it)}" for name, it in named if spoken(it) and not trait(it)]
+    if len(named) == 2 and not any(spoken(it) for _, it in named):
+        options = [f"with_{'_and_'.join(snake(name) for name, _ in named)}"]
+    words = [spoken(it) for _, it in given]
+    is_sayable = 0 < len(given) <= 2 and all(words) and not any(trait(it) for _, it in given)
+    return [f"of_{'_and_'.join(words)}"] * is_sayable + (special + options)[:1]
+
+
+def outcome(test: Test) -> str:
+    checks = test.checks
+    keys = [key for key in checks if key not in (MESSAGE, WARNING, *PREPARATIONS)]
+    prints = bool({PRINTED, EXCERPT}.intersection(keys))
+    if checks.get(RAISES) == "SystemExit":
+        return "prints_and_exits" if prints else "exits"
+    if RAISES in checks:
+        return f"raises_{snake(checks[RAISES].rpartition('.')[2])}"
+    if WARNS in checks:
+        return "is_deprecated" if checks[WARNS].endswith("DeprecationWarning") else "warns"
+    if prints or any(key.startswith(FILE) for key in keys):
+        return "prints_its_output" if prints else "writes_its_file"
+    if changed := [key for key in keys if RESULT not in key]:
+        return "changes_its_argument" if "given" in changed[0] else f"sets_{attribute(changed[0]) or 'state'}"
+    if kind := checks.get(f"type({RESULT})"):
+        return f"gives_{snake(kind.rpartition('.')[2])}"
+    if RESULT not in checks:
+        part = "repr" if keys[-1].startswith("repr(") else attribute(keys[-1])
+        return f"gives_its_{part}" if part else ""
+    value, node = spoken(expression(checks[RESULT])), focus(parse(test.case))
+    return f"{'gives' if isinstance(node, ast.Call | ast.BinOp) else 'is'}_{value}" if value else ""
+
+
+def attribute(key: str) -> str:
+    return snake(key.rpartition(".")[2]) if "." in key and not key.startswith("math.") else ""
+
+
+def title(tests: list[Test]) -> str:
+    """For the function that these share. It says only what is true of each."""
+    first = tests[0]
+    said = [it for it in conditions(first) if all(it in conditions(test) for test in tests)]
+    ending = outcome(first) * all(outcome(it) == outcome(first) for it in tests)
+    start = action(first)
+    if ending in ("is_true", "is_false") and "_equals_" in start:
+        start, ending = start.replace("_equals_", "_does_not_equal_") if ending == "is_false" else start, ""
+    elif "_equals_" in start:
+        start = start.replace("_equals_", "_compared_with_")
+    names = ["_".join(filter(None, ["test", start, *said[:count], ending])) for count in (2, 1, 0)]
+    return next((it for it in names if len(it) <= LONGEST_NAME), f"test_{start}"[:LONGEST_NAME])

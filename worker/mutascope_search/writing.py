@@ -6,11 +6,22 @@ import re
 import sys
 from collections import Counter, defaultdict
 
-from .bodies import EXCERPT, FINALIZER, PART, PREPARATIONS, PRINTED, RAISES, WARNS, Test, statements
+from .bodies import (
+    EXCERPT,
+    FINALIZER,
+    PART,
+    PREPARATIONS,
+    PRINTED,
+    RAISES,
+    WARNS,
+    Test,
+    is_standard,
+    statements,
+)
 from .layout import INDENT, WIDTH, broken, lay_out, width
 from .scratch import FILE, IN_A_FOLDER
 from .syntax import RESULT, expression, parse, pretty
-from .titles import own_title, snake, title
+from .titles import action, snake, title
 from .vetting import focus
 
 HEADER = '''"""Written by mutascope. These tests pin what the code does today.
@@ -18,7 +29,7 @@ HEADER = '''"""Written by mutascope. These tests pin what the code does today.
 A person must decide whether that is right: read each expected value before merging.
 """'''
 LABELS = {PRINTED: "output", EXCERPT: "excerpt", PART: "part"}
-#: What tests that become one function share: a title and statements; or an index, for one that stays alone.
+#: What tests that become one function share: a callee and statements; or an index, for one that stays alone.
 Likeness = tuple[str, tuple[str, ...], int | None]
 
 
@@ -44,7 +55,8 @@ def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
         is_local = any(getattr(it, "id", "") in ("subject", "given") for it in ast.walk(node))
         # What runs the project's code must run in the test, and not while pytest collects.
         runs_code = any(
-            isinstance(it, ast.Call) and not is_standard(pretty(it.func)) for it in ast.walk(node)
+            isinstance(it, ast.Call) and "." in (path := pretty(it.func)) and not is_standard(path)
+            for it in ast.walk(node)
         )
         return node if is_local or runs_code else ast.Name(name_for(wanted, pretty(node)))
 
@@ -66,10 +78,6 @@ def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
             checks[key] = f"({name})" if expected not in ("True", "False") else f"is {name}"
     lines = statements(ast.unparse(tree), checks)
     return tuple(line.replace("== is ", "is ") for line in lines), values
-
-
-def is_standard(path: str) -> bool:
-    return "." not in path or path.partition(".")[0] in sys.stdlib_module_names
 
 
 def function(name: str, lines: list[str] | tuple[str, ...], parameters: list[str]) -> list[str] | None:
@@ -133,7 +141,7 @@ def write(
     groups: dict[Likeness, list[tuple[int, dict[str, str]]]] = defaultdict(list)
     for index, test in enumerate(tests):
         lines, values = template(test)
-        groups[title(test), lines, None if merges and values else index].append((index, values))
+        groups[action(test), lines, None if merges and values else index].append((index, values))
     used: Counter[str] = Counter()
     names, blocks = [""] * len(tests), []
 
@@ -141,8 +149,9 @@ def write(
         used[name] += 1
         return name if used[name] == 1 else f"{name}_case_{used[name]}"
 
-    for (name, lines, _), members in sorted(groups.items(), key=lambda pair: pair[0][0]):
+    for (_, lines, _), members in sorted(groups.items(), key=lambda pair: pair[0][0]):
         rows = list({tuple(values.items()): values for _, values in members}.values())
+        name = title([tests[index] for index, _ in members])
         if len(rows) > 1 and parametrized(name + "_case_00", lines, rows):
             blocks.append(parametrized(shared := fresh(name), lines, rows))
             for index, _ in members:
@@ -151,7 +160,7 @@ def write(
         written: dict[str, str] = {}
         for index, values in members:
             if str(values) not in written:
-                written[str(values)] = fresh(own_title(tests[index]))
+                written[str(values)] = fresh(title([tests[index]]))
                 blocks.append(
                     function(written[str(values)], statements(tests[index].case, tests[index].checks), [])
                 )

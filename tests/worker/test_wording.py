@@ -1,0 +1,59 @@
+"""What makes an invented test fit to merge: its input and its name."""
+
+import pytest
+from mutascope_search import bodies
+from mutascope_search.api import Entry, Parameter
+from mutascope_search.familiarity import Familiarity
+from mutascope_search.shrinking import shrink
+from mutascope_search.titles import title
+from mutascope_search.usage import Usage
+
+
+@pytest.fixture
+def familiarity():
+    usage = Usage([Entry("lib.parse", "parse", parameters=[Parameter("text", "either", True, [], False)])])
+    for text in ("2020-01-15", "1999-12-31T10:30"):
+        usage.learn(f"lib.parse({text!r})", None)
+    return Familiarity(usage, "")
+
+
+def test_a_text_is_the_stranger_the_further_its_shape_is_from_the_suites(familiarity):
+    texts = ["2020-01-15", "2021-02-28", "2020-01-15.", "2020/01/15", "([A-Z]+)(["]
+    scores = [sum(familiarity.strangeness(f"lib.parse({it!r})")) for it in texts]
+    assert scores == sorted(set(scores))
+    assert [familiarity.is_garbled(f"lib.parse({it!r})") for it in texts] == [False] * 4 + [True]
+
+
+def test_a_strange_argument_gives_way_to_the_suites_own_where_that_serves(familiarity):
+    assert (
+        shrink("lib.parse('7T%s{')", lambda case: "T" in case, familiarity) == "lib.parse('1999-12-31T10:30')"
+    )
+
+
+def named(case, checks, name="parse"):
+    return bodies.Test(case, checks, name=name, parameters=["text"])
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [
+        (
+            named("lib.parse('rc.')", {"raises": "ValueError"}),
+            "parse_with_trailing_dot_text_raises_value_error",
+        ),
+        (named("lib.parse('rc')", {"result": "-1.5"}), "parse_of_rc_gives_minus_1_point_5"),
+        (named("lib.parse('_id')", {"result": "' id'"}), "parse_with_leading_underscore_text"),
+        (named("lib.parse([])", {"warns": "DeprecationWarning"}), "parse_of_empty_list_is_deprecated"),
+        (
+            named("subject = lib.Span()\nsubject == 1", {"result": "False"}, "Span.Eq"),
+            "span_does_not_equal_number",
+        ),
+    ],
+)
+def test_a_name_says_what_is_special_and_nothing_false(test, expected):
+    assert title([test]) == f"test_{expected}"
+
+
+def test_a_shared_name_says_only_what_is_true_of_each_case():
+    tests = [named("lib.parse('YES')", {"result": "True"}), named("lib.parse('NO')", {"result": "False"})]
+    assert title(tests) == "test_parse_with_upper_case_text"

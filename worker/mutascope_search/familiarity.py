@@ -1,0 +1,128 @@
+"""How unlike the suite's own inputs a case's are, and cases that are more like them.
+
+A reader trusts a test whose input could have come from a user. The suite's are the best guide to those.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import cache
+
+from .syntax import expression, parse, put, slots
+from .usage import Usage
+
+#: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
+FAMILIAR, GARBLED = 2.0, 4.0
+MOST_EXAMPLES, MOST_STAND_INS = 60, 5
+LONGEST_NUMBER = 4
+CHARACTERS_PER_STRANGENESS = 25
+
+
+@cache
+def shape(text: str) -> str:
+    """With one mark for each run of digits, and for each of letters in one case."""
+    for run, mark in ((r"\d+", "9"), (r"[a-z]+", "a"), (r"[A-Z]+", "A")):
+        text = re.sub(run, mark, text)
+    return text
+
+
+def widths(text: str) -> list[int]:
+    """Of its first numbers, as a date's or a version's fields have."""
+    return list(map(len, re.findall(r"\d+", text)[:2]))
+
+
+@cache
+def edits_between(text: str, other: str) -> int:
+    changes = SequenceMatcher(None, text, other, autojunk=False).get_opcodes()
+    return sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal")
+
+
+@cache
+def texts_in(source: str) -> list[str]:
+    constants = (it.value for it in ast.walk(expression(source)) if isinstance(it, ast.Constant))
+    return [it for it in constants if isinstance(it, str)]
+
+
+class Familiarity:
+    def __init__(self, usage: Usage, source: str) -> None:
+        self.usage = usage
+        self.words = set(re.findall(r"[a-z]{3,}", source.lower()))
+
+    def examples(self, callee: str, name: str) -> list[list[str]]:
+        """The values of this parameter; and then those of its namesakes and its neighbours."""
+        passed, entries = self.usage.passed, self.usage.by_callee.get(callee, [])[:1]
+        parameters = [it for entry in entries for it in entry.parameters]
+        own = [
+            *passed[callee, name],
+            *(sample for it in parameters if it.name == name for sample in it.samples),
+        ]
+        others = [*passed[name], *(text for it in parameters for text in passed[callee, it.name])]
+        return [own[:MOST_EXAMPLES] or ["None"], others[:MOST_EXAMPLES]]
+
+    def of_text(self, text: str, examples: list[str]) -> float:
+        known = [it for source in examples for it in texts_in(source)]
+        if text in known or not text:
+            return 0
+        words = self.words.union(re.findall(r"[a-z]{3,}", " ".join(known).lower()))
+        new_words = sum(it not in words for it in re.findall(r"[a-z]{3,}", text.lower()))
+        long_numbers = len(re.findall(rf"\d{{{2 * LONGEST_NUMBER + 1},}}", text))
+        has_mixed_case = bool(re.search(r"[A-Z]{2}[a-z]", text))
+        distance = min(edits_between(shape(text), shape(it)) for it in known or ["a"])
+        has_new_widths = bool(widths(text)) and all(widths(text) != widths(it) for it in known)
+        return 0.5 + distance + min(new_words, 1) + long_numbers + has_mixed_case + has_new_widths / 2
+
+    def of_argument(self, callee: str, name: str, value: ast.expr) -> float:
+        own, others = self.examples(callee, name)
+        if (source := ast.unparse(value)) in own or source in others:
+            return 0.5 * (source not in own)
+        if isinstance(value, ast.Call):
+            # Its own arguments are counted in their turn.
+            return 0.5 if any(it.startswith(f"{ast.unparse(value.func)}(") for it in own + others) else 2.5
+        constants = [it.value for it in ast.walk(value) if isinstance(it, ast.Constant)]
+        of_texts = (self.of_text(it, own + others) for it in constants if isinstance(it, str))
+        numbers = (
+            str(abs(it)).partition("e")[0].strip("0.") for it in constants if isinstance(it, int | float)
+        )
+        return max(0.5, *of_texts, *(2.5 for it in numbers if len(it) > LONGEST_NUMBER), 0)
+
+    def strangeness(self, case: str) -> list[float]:
+        """For each argument of the project's own functions."""
+        arguments = self.usage.arguments(parse(case))
+        return [self.of_argument(*it) for it in arguments if self.usage.by_callee.get(it[0])]
+
+    def rank(self, case: str) -> float:
+        """How hard it is to read."""
+        return len(case) + CHARACTERS_PER_STRANGENESS * sum(self.strangeness(case))
+
+    def is_familiar(self, case: str) -> bool:
+        return max(self.strangeness(case), default=0) <= FAMILIAR
+
+    def is_garbled(self, case: str) -> bool:
+        return max(self.strangeness(case), default=0) >= GARBLED
+
+    def more_familiar(self, case: str) -> Iterator[str]:
+        """With one strange argument exchanged for an example, or one text tidied."""
+        tree = parse(case)
+        places = {id(node): slot for node, slot in slots(tree)}
+        for callee, name, value in list(self.usage.arguments(tree)):
+            if id(value) not in places or not self.of_argument(callee, name, value):
+                continue
+            source = ast.unparse(value)
+            examples = dict.fromkeys(it for row in self.examples(callee, name) for it in row)
+            nearest = sorted(examples, key=lambda it: (edits_between(source, it), len(it)))
+            stand_ins = list(map(expression, nearest[:MOST_STAND_INS]))
+            if isinstance(value, ast.Constant) and isinstance(value.value, str):
+                stand_ins += map(ast.Constant, tidied(value.value))
+            for stand_in in stand_ins:
+                put(places[id(value)], stand_in)
+                yield ast.unparse(tree)
+            put(places[id(value)], value)
+
+
+def tidied(text: str) -> Iterator[str]:
+    yield from (text.lower(), text.title(), text.upper())
+    for run in re.finditer(rf"\d{{{LONGEST_NUMBER + 1},}}", text):
+        yield from (text[: run.start()] + it + text[run.end() :] for it in ("2", "13", "100"))
+    for mark in re.finditer(r"[^\w\s]", text):
+        yield text[: mark.start()] + text[mark.end() :]
