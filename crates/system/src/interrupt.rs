@@ -2,21 +2,32 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use model::{Context, Error, Result};
 use signal_hook::consts::TERM_SIGNALS;
 
+/// Signals this close together are one request: `timeout` sends one to the process, and one to its group.
+const ONE_REQUEST: Duration = Duration::from_millis(200);
+
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 
-/// The second signal ends the process at once.
+/// A later signal ends the process at once.
 pub fn listen() -> Result<()> {
+    let is_impatient = Arc::new(AtomicBool::new(false));
     for &signal in TERM_SIGNALS {
-        signal_hook::flag::register_conditional_shutdown(signal, 130, REQUESTED.clone())
+        signal_hook::flag::register_conditional_shutdown(signal, 130, is_impatient.clone())
             .and_then(|_| signal_hook::flag::register(signal, REQUESTED.clone()))
             .cannot("listen for signals")?;
     }
+    std::thread::spawn(move || {
+        while !is_impatient.load(Ordering::Relaxed) {
+            let was_requested = REQUESTED.load(Ordering::Relaxed);
+            std::thread::sleep(ONE_REQUEST);
+            is_impatient.store(was_requested, Ordering::Relaxed);
+        }
+    });
     crate::os::when_asked_to_end(|| REQUESTED.store(true, Ordering::Relaxed)).cannot("listen for signals")
 }
 
