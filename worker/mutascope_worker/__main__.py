@@ -3,6 +3,7 @@ from . import bytecode
 # Before the worker's own modules load, since they have no `.pyc` files either.
 bytecode.cache_modules()
 
+from .hiding import hide_own_modules  # noqa: E402
 from .host import Host  # noqa: E402
 
 host = Host.start()
@@ -11,4 +12,5 @@ if host.begun.is_script:
 else:
     from .session import main
 
+hide_own_modules()
 main(host)

@@ -105,6 +105,26 @@ impl Python {
 }
 
 #[derive(Args)]
+pub struct Suite {
+    /// Judge by this shell command's exit status instead of by pytest
+    #[arg(long, value_name = "CMD", conflicts_with = "pytest_args")]
+    test_command: Option<String>,
+    /// Arguments for pytest
+    #[arg(last = true)]
+    pytest_args: Vec<String>,
+}
+
+impl Suite {
+    pub fn apply(self, settings: Settings) -> Settings {
+        Settings {
+            test_command: self.test_command.or(settings.test_command),
+            pytest_args: [settings.pytest_args, self.pytest_args].concat(),
+            ..settings
+        }
+    }
+}
+
+#[derive(Args)]
 pub struct Gates {
     /// Exit with status 1 if the score is lower
     #[arg(long, value_name = "PERCENT")]
@@ -151,6 +171,8 @@ pub struct Doctor {
     #[command(flatten)]
     pub python: Python,
     #[command(flatten)]
+    pub suite: Suite,
+    #[command(flatten)]
     pub output: Output,
 }
 
@@ -192,9 +214,8 @@ pub struct Run {
     /// Skip mutants whose code runs while modules load
     #[arg(long)]
     no_import_time: bool,
-    /// Judge by this shell command's exit status instead of by pytest
-    #[arg(long, value_name = "CMD", conflicts_with = "pytest_args")]
-    test_command: Option<String>,
+    #[command(flatten)]
+    suite: Suite,
     /// Build in place with this shell command instead of the project's build back end
     #[arg(long, value_name = "CMD")]
     build_command: Option<String>,
@@ -218,9 +239,6 @@ pub struct Run {
     pub timings: bool,
     #[command(flatten)]
     pub output: Output,
-    /// Arguments for pytest
-    #[arg(last = true)]
-    pytest_args: Vec<String>,
 }
 
 impl Run {
@@ -228,7 +246,7 @@ impl Run {
         if self.sanitize && !cfg!(target_os = "linux") {
             return Err(model::Error::Usage("--sanitize needs Linux; leave it out".into()));
         }
-        let settings = self.gates.apply(self.python.apply(self.choice.settings(project)?));
+        let settings = self.suite.apply(self.gates.apply(self.python.apply(self.choice.settings(project)?)));
         let sample = Sample { size: self.sample.map(usize::from), time: self.max_time, seed: self.seed };
         Ok(Settings {
             jobs: self.jobs.map(usize::from).or(settings.jobs),
@@ -238,13 +256,11 @@ impl Run {
             dask: self.dask,
             sample: (sample.size.is_some() || sample.time.is_some()).then_some(sample),
             import_time: settings.import_time && !self.no_import_time,
-            test_command: self.test_command.or(settings.test_command),
             build_command: self.build_command.or(settings.build_command),
             timeout: self.timeout.unwrap_or(settings.timeout),
             shortcuts: settings.shortcuts && !self.no_shortcuts,
             sanitize: self.sanitize,
             fork: settings.fork && !self.no_fork,
-            pytest_args: [settings.pytest_args, self.pytest_args].concat(),
             ..settings
         })
     }

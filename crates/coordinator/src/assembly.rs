@@ -62,6 +62,10 @@ pub(crate) fn assemble(
                     none is called not-covered.";
         run.notes.push(note.into());
     }
+    if trace.is_broken_by_the_worker {
+        let note = "The suite passes only without mutascope's plugin, so each mutant faced all of it in a new process.";
+        run.notes.push(note.into());
+    }
     if trace.usual_status != 0 {
         run.notes.push(format!(
             "pytest exits with {} though no test fails, so that status killed nothing.",

@@ -17,6 +17,7 @@ use crate::inventory::Targets;
 const TRIAL: Duration = Duration::from_secs(4);
 /// pytest's status when tests have run, and some have failed.
 const TESTS_FAILED: i32 = 1;
+const NO_TESTS: i32 = 5;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Diagnosis {
@@ -110,6 +111,11 @@ impl Diagnosis {
             None => format!("Only the suite's first {} seconds were tried.", TRIAL.as_secs()),
             Some(TESTS_FAILED) if has_a_pass => format!("Tests that fail will be left out:\n{said}"),
             Some(_) if self.build.is_some() => format!("The suite does not pass before a build:\n{said}"),
+            Some(NO_TESTS) if matches!(launch, Launch::Pytest(_)) => {
+                return Err(Error::CannotJudge(
+                    "pytest finds no tests. Say where they are after `--`, or give `--test-command`.".into(),
+                ));
+            }
             Some(status) => {
                 return Err(Error::CannotJudge(format!("the suite exits with {status}:\n{said}")));
             }

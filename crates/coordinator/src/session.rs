@@ -115,6 +115,14 @@ impl<'s> Start<'s> {
             )
         })?;
 
+        // Not stored with the run, since a message may hold a password.
+        if let Some((id, message)) = trace.failing.first_key_value() {
+            let message = first.as_the_user_knows_it(message);
+            let cause = message.lines().last().unwrap_or_default();
+            listener(Event::Warning(&format!(
+                "{id} is left out. In a copy of the project it fails with: {cause:.200}"
+            )))?;
+        }
         let (mut run, sites) = assemble(origin, &targets, &bases, &build, trace);
         run.invocation = invocation.clone();
         run.notes.extend(fallback::notes(

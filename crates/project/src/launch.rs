@@ -32,6 +32,27 @@ impl Launch {
         };
         python_arguments(line).map_or_else(|| Self::Command(line.clone()), Self::Script)
     }
+
+    /// The same suite as a command, which no worker paces.
+    pub fn as_command(&self) -> String {
+        match self {
+            Self::Pytest(arguments) => {
+                format!("python -m pytest -xq -p mutascope_worker.suite {}", shell_words(arguments))
+            }
+            Self::Script(arguments) => format!("python {}", shell_words(arguments)),
+            Self::Command(line) => line.clone(),
+        }
+        .trim_end()
+        .into()
+    }
+}
+
+fn shell_words(words: &[String]) -> String {
+    match cfg!(windows) {
+        // The one kind of quotes that cmd and a POSIX shell both know.
+        true => Vec::from_iter(words.iter().map(|it| format!("\"{it}\""))).join(" "),
+        false => shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default(),
+    }
 }
 
 /// What Python is given by a command that does nothing but run one script or module.
@@ -61,11 +82,7 @@ pub fn settle(invocation: &mut Invocation, tree: &Tree, interpreter: &Interprete
             (invocation.test_command, invocation.pytest_args) = (None, words[2..].into())
         }
         Launch::Pytest(arguments) if is_tested_by_django(tree, interpreter, &arguments) => {
-            let labels = match cfg!(windows) {
-                // The one kind of quotes that cmd and a POSIX shell both know.
-                true => Vec::from_iter(arguments.iter().map(|it| format!("\"{it}\""))).join(" "),
-                false => shlex::try_join(arguments.iter().map(String::as_str)).unwrap_or_default(),
-            };
+            let labels = shell_words(&arguments);
             invocation.test_command = Some(format!("{DJANGO_COMMAND} {labels}").trim_end().into());
         }
         _ => {}

@@ -9,6 +9,8 @@ use crate::Project;
 use crate::files::STATE_FOLDER;
 use crate::surroundings::Surroundings;
 
+/// Too large to copy, and tests may need it. Environments and build folders lead to unmutated code.
+const JAVASCRIPT_PACKAGES: &str = "node_modules";
 const NEVER_COPIED: [&str; 11] = [
     ".git",
     ".hg",
@@ -20,7 +22,7 @@ const NEVER_COPIED: [&str; 11] = [
     ".hypothesis",
     ".tox",
     ".nox",
-    "node_modules",
+    JAVASCRIPT_PACKAGES,
 ];
 /// A larger file in a folder above the root counts among its neighbours.
 const LARGEST_OUTER_FILE: u64 = 1 << 20;
@@ -39,6 +41,8 @@ pub struct Tree {
     pub links: Vec<String>,
     /// The files of the smaller ones among those, which the tests' copy holds in place of a link.
     pub neighbours: Vec<String>,
+    /// Folders to which only the tests' copy links, since a build may install in them.
+    pub links_for_tests: Vec<String>,
     /// Environments, caches, and what the links lead to.
     pub not_copied: Vec<PathBuf>,
 }
@@ -67,6 +71,9 @@ impl Project {
                 }
                 Some(name) if kind.is_symlink() || (kind.is_file() && File::open(path).is_ok()) => {
                     tree.files.push(name)
+                }
+                None if entry.file_name() == JAVASCRIPT_PACKAGES => {
+                    tree.links_for_tests.extend(tree.base.name(path))
                 }
                 _ => {}
             }

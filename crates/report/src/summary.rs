@@ -65,7 +65,7 @@ fn pseudo_tested_section(
             (folded > 0).then(|| format!("  and {} in it\n", counted(folded, "smaller missed mutant"))),
         );
         text += &match function.reached_by_count {
-            0 => "  run only while modules load\n".into(),
+            0 => "  run only outside the tests, as while modules load\n".into(),
             count => format!("  run, unnoticed, by {}\n", some_of(&function.reached_by, TESTS_SHOWN, count)),
         };
     }

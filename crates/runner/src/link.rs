@@ -10,6 +10,11 @@ use crate::protocol::{Order, Reply};
 
 const LOOK_EVERY: Duration = Duration::from_millis(10);
 
+/// A verdict must not depend on the order of a set.
+pub(crate) fn hash_seed() -> std::ffi::OsString {
+    std::env::var_os("PYTHONHASHSEED").unwrap_or("1".into())
+}
+
 /// A worker process, and the fork of it that runs a job, if there is one.
 pub(crate) struct Link {
     supervisor: Process,
@@ -50,8 +55,7 @@ impl Link {
         let (channel, theirs) = system::channel().cannot("open a pipe to a worker")?;
         let mut command = workspace.python();
         command.args(["-m", "mutascope_worker"]);
-        // A verdict must not depend on the order of a set.
-        command.env("PYTHONHASHSEED", std::env::var_os("PYTHONHASHSEED").unwrap_or("1".into()));
+        command.env("PYTHONHASHSEED", hash_seed());
         // Only what unmutated code prints is ever shown, and a mutant may print without end.
         let log = if mode == Mode::Learn { workspace.log() } else { system::NOWHERE.into() };
         let supervisor = workspace.spawn(&command, Some(theirs), &log, mode)?;

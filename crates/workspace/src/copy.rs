@@ -78,6 +78,7 @@ impl<'a> Workspace<'a> {
             .iter()
             .try_for_each(|(name, home)| system::symlink(copy.join(home), site.join(name)))?;
         tree::link_to_project(project, &base, &origin.tree.links)?;
+        tree::link_to_project(project, &base, &origin.tree.links_for_tests)?;
         system::git::give_own_repository(project, &base)?;
         let source = |path: &Path| {
             let from = layout.files.get(&base.name(path)?)?;

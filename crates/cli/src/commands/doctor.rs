@@ -4,10 +4,11 @@ use project::{Project, Settings};
 use super::WAITING;
 use crate::arguments::Doctor;
 
-pub fn doctor(project: &Project, Doctor { python, output }: Doctor) -> Result<bool> {
+pub fn doctor(project: &Project, Doctor { python, suite, output }: Doctor) -> Result<bool> {
     output.check()?;
     let _lock = project.lock(|| eprintln!("{WAITING}"))?;
-    let diagnosis = coordinator::diagnose(project, &python.apply(Settings::read(&project.root)?))?;
+    let diagnosis =
+        coordinator::diagnose(project, &suite.apply(python.apply(Settings::read(&project.root)?)))?;
     output.give(diagnosis.to_string().as_bytes(), &diagnosis)?;
     match diagnosis.obstacles.len() {
         0 => Ok(true),

@@ -233,3 +233,33 @@ fn a_test_project_inside_a_package_that_has_no_repository_mutates_the_source_tha
     );
     assert!(project.run(&["../lib", "--operators=arithmetic"]).mutants[0].is_killed());
 }
+
+#[test]
+fn a_fixture_that_patches_every_module_leaves_the_worker_alone() {
+    let conftest =
+        "import pytest\n@pytest.fixture(scope='session', autouse=True)\ndef faked(fs_session):\n    yield\n";
+    let project =
+        Project::with(&[CALC, TEST_CALC, ("conftest.py", conftest)]).needing(&["pytest", "pyfakefs"]);
+    project.write("test_more.py", "import calc\ndef test_edge():\n    assert calc.is_adult(18)\n");
+    let run = project.run(&["--operators=boundary"]);
+    assert_eq!(run.mutants[0].judgement.as_ref().unwrap().killed_by, ["test_more.py::test_edge"]);
+}
+
+#[test]
+fn a_test_that_fails_only_beside_the_worker_still_kills() {
+    let project = Project::with(&[CALC, TEST_CALC]);
+    project.write(
+        "test_more.py",
+        "import sys, calc\ndef test_edge():\n    assert 'mutascope_worker.host' not in sys.modules and calc.is_adult(18)\n",
+    );
+    assert!(project.run(&["--operators=boundary"]).mutants[0].is_killed());
+}
+
+#[test]
+fn tests_find_javascript_packages_and_one_that_fails_anyway_says_why() {
+    let tests = "import calc\ndef test_edge():\n    assert calc.is_adult(int(open('node_modules/age').read()))\n\
+                 def test_broken():\n    raise OSError('no such printer')\n";
+    let project = Project::with(&[CALC, ("test_calc.py", tests), ("node_modules/age", "18")]);
+    project.mutascope(&["run", "--operators=boundary", "--fail-under=100"]).expect(0, "no such printer");
+    project.mutascope(&["doctor", "--", "-k", "nothing"]).expect(3, "finds no tests");
+}

@@ -11,12 +11,15 @@ use workspace::{Layout, Workspace};
 use super::facts::Unguarded;
 use super::record::{self, Pass};
 use super::{Instrumented, Probing, Trace, compiled, loaded, outputs, rehearsal};
+use crate::link::hash_seed;
 
 /// pytest's status for a bad command line, and also for a conftest file that does not import.
 const USAGE_ERROR: i32 = 4;
 
 /// Tests that need each other are left out in at most this many steps.
 const MOST_ROUNDS: usize = 12;
+
+const TURNS_THAT_RULE_OUT_CHANCE: usize = 3;
 
 type Failing = BTreeMap<String, String>;
 type Finished = (Trace, Vec<(String, String)>);
@@ -67,6 +70,13 @@ fn trace_tests(
 ) -> Result<Trace> {
     let mut explained = pass_and_explain(workspace, None, instrumented, launch, &Failing::new())?;
     let ours = explained.as_ref().ok().map(|(trace, _)| trace);
+    // A script that can't be followed at all is run as a command anyway.
+    if ours.map_or(matches!(launch, Launch::Pytest(_)), |it| !it.failing.is_empty())
+        && is_broken_by_the_worker(workspace, instrumented, launch)?
+    {
+        let trace = trace_command(workspace, instrumented, &launch.as_command())?;
+        return Ok(Trace { is_broken_by_the_worker: true, ..trace });
+    }
     let (mut plain, mut unguarded) = (None, None);
     if let Some(build) = plain_build.filter(|_| ours.is_none_or(|it| !it.failing.is_empty())) {
         let mut other = Workspace::create("plain", workspace.origin, build()?.into(), instrumented.slots)?;
@@ -99,6 +109,28 @@ fn trace_tests(
         }
         explained = pass_and_explain(workspace, plain.as_mut(), instrumented, launch, &trace.failing)?;
     }
+}
+
+/// Leaving out tests that fail only beside the worker would spare the mutants that they kill.
+fn is_broken_by_the_worker(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    launch: &Launch,
+) -> Result<bool> {
+    for _ in 0..TURNS_THAT_RULE_OUT_CHANCE {
+        workspace.leave_out([])?;
+        let mut command = workspace.inside(system::shell(&launch.as_command()));
+        command.env("PYTHONHASHSEED", hash_seed());
+        let status = workspace.run(&command, &workspace.log(), Mode::Learn)?.status;
+        workspace.take_stop();
+        workspace.reset()?;
+        if status != 0
+            || matches!(record::pass(workspace, instrumented, launch)?, Pass::Finished(it, _) if it.failing.is_empty())
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// `unguarded` is where the tests can pass, if guards fail them.
@@ -207,7 +239,7 @@ fn require_a_passing_test(trace: &Trace, workspace: &Workspace) -> Result<()> {
     Err(Error::CannotJudge(if !trace.failing.is_empty() {
         format!("no test passes with no mutant; make one pass first.{}", failures.collect::<String>())
     } else if trace.tests.is_empty() {
-        "pytest finds no tests. Add one in a test_*.py file, or say where they are after `--`.".into()
+        "pytest finds no tests. Add one in a test_*.py file, say where they are after `--`, or give `--test-command`.".into()
     } else {
         "every test is skipped; install what they need, or select others after `--`.".into()
     }))
