@@ -125,6 +125,6 @@ impl Ran {
 impl Failure {
     /// The least that must run to come to it again.
     pub(crate) fn extent(&self) -> Tests {
-        self.test.map_or(Tests::Rest, Tests::Through)
+        self.test.or((self.how == How::Import).then_some(0)).map_or(Tests::Rest, Tests::Through)
     }
 }

@@ -44,7 +44,7 @@ impl Scheduler<'_> {
 pub(crate) struct Leavings {
     /// The last mutants that ran.
     mutants: Vec<usize>,
-    /// The tests up to their failure, which may have cut a teardown short, until those have passed again.
+    /// How far they came before a failure, which may have cut a teardown short, until that test has passed again.
     failed: Option<Tests>,
     /// The tests that have passed with no mutant since.
     passed: Option<Tests>,
@@ -75,11 +75,15 @@ impl Worker<'_, '_> {
     /// Before any other mutant runs. What one has left could make the next pass, and two together could leave
     /// what the suite can't clear away.
     pub fn clear_leavings(&mut self) -> Result<()> {
-        self.leavings.failed.take().map_or(Ok(()), |tests| self.require_a_pass(tests))
+        match self.leavings.failed.take() {
+            Some(Tests::Through(test)) => self.require_a_pass(Tests::Only(vec![test])),
+            tests => tests.map_or(Ok(()), |it| self.require_a_pass(it)),
+        }
     }
 
     /// A failure counts only straight after the same tests have passed with no mutant.
     pub fn clear_outside_state(&mut self, failure: &Failure) -> Result<()> {
+        self.leavings.failed.take_if(|it| *it == failure.extent());
         self.clear_leavings()?;
         if self.scheduler.suite.has_outside_state { self.require_a_pass(failure.extent()) } else { Ok(()) }
     }
