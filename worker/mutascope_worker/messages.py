@@ -24,6 +24,8 @@ class Begin(NamedTuple):
     #: For pytest, or for Python itself.
     arguments: list[str]
     is_script: bool
+    #: Its path, if pytest is to seem started by that and not by `python -m`.
+    console_script: str | None
     #: The mutated Python files.
     files: list[str]
     #: The ids of the trace's tests; None in the trace itself.

@@ -158,7 +158,11 @@ class Session(Course[pytest.Item]):
 def main(host: Host) -> None:
     bytecode.cache_rewritten_modules()
     host.freeze_what_is_loaded()
-    sys.argv = [os.path.join(os.path.dirname(pytest.__file__), "__main__.py"), *host.begun.arguments]
+    script = host.begun.console_script
+    if script:
+        sys.path[0] = os.path.dirname(script)
+    program = script or os.path.join(os.path.dirname(pytest.__file__), "__main__.py")
+    sys.argv = [program, *host.begun.arguments]
     status = pytest.main(None, [suite, XdistWorker(host.begun.xdist_worker), Session(host)])
     sys.stdout.flush()
     sys.exit(status)

@@ -27,6 +27,13 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     yield
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    # Under tox the cache lies outside the copy, where only a failure would write `lastfailed`.
+    if hasattr(config, "cache") and not config.cache._cachedir.is_relative_to(config.rootpath):
+        config.cache._cachedir = config.rootpath / ".pytest_cache"
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Module | None:
     if file_path.name != "tests.py" or parent.session.isinitpath(file_path):
         return None

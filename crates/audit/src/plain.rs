@@ -209,7 +209,7 @@ impl Copy<'_> {
     }
 
     pub fn shell(&self, line: &str) -> Command {
-        self.workspace.inside(system::shell(line))
+        self.workspace.shell(line)
     }
 
     /// Plain pytest, with the user's arguments if `whole`, and then with these.
@@ -220,7 +220,11 @@ impl Copy<'_> {
             .iter()
             .filter(|it| whole || !self.root().join(it.split("::").next().unwrap_or(it)).exists());
         let mut command = self.python();
-        command.args(["-m", "pytest", "-q", "-p", "mutascope_worker.suite"]);
+        match self.invocation.needs_console_script {
+            true => command.arg(self.workspace.origin.interpreter.pytest_script()),
+            false => command.args(["-m", "pytest"]),
+        };
+        command.args(["-q", "-p", "mutascope_worker.suite"]);
         command.args(self.workspace.pytest_arguments(&Vec::from_iter(users.cloned()))).args(arguments);
         command
     }
@@ -240,7 +244,7 @@ impl Copy<'_> {
     /// Only these tests, past any failure. With a command of the user's that is no script, the whole suite.
     pub fn only(&self, tests: &[Address]) -> Command {
         match Launch::of(self.invocation) {
-            Launch::Pytest(_) => {
+            Launch::Pytest(..) => {
                 let mut command = self.pytest(false, ["-rfE", "--tb=no", "--maxfail=0", "--color=no"]);
                 command.args(tests.iter().map(Address::node));
                 command

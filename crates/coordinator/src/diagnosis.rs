@@ -83,13 +83,13 @@ impl Diagnosis {
         let pytest = || format!("pytest {}", invocation.pytest_args.join(" ")).trim_end().into();
         self.suite = Some(invocation.test_command.clone().unwrap_or_else(pytest));
         match &launch {
-            Launch::Pytest(arguments) => {
+            Launch::Pytest(_, arguments) => {
                 origin.interpreter.require_pytest()?;
                 command.args(["-m", "pytest", "-q", "--tb=line", "-p", "mutascope_worker.suite"]);
                 command.arg("--continue-on-collection-errors").args(workspace.pytest_arguments(arguments));
             }
             Launch::Script(arguments) => drop(command.args(arguments)),
-            Launch::Command(line) => command = workspace.inside(system::shell(line)),
+            Launch::Command(line) => command = workspace.shell(line),
         }
         let (mut process, began) =
             (workspace.spawn(&command, None, &workspace.log(), Mode::Learn)?, Instant::now());
@@ -102,7 +102,7 @@ impl Diagnosis {
             entries.filter_map(|it| if let Entry::Shares(thing) = it { Some(thing) } else { None }).collect();
         let said = workspace.said(&workspace.log());
         let has_a_pass = match launch {
-            Launch::Pytest(_) => said.lines().last().is_some_and(|it| it.contains(" passed")),
+            Launch::Pytest(..) => said.lines().last().is_some_and(|it| it.contains(" passed")),
             Launch::Script(_) => said.contains("\nRan "),
             Launch::Command(_) => false,
         };
@@ -111,7 +111,7 @@ impl Diagnosis {
             None => format!("Only the suite's first {} seconds were tried.", TRIAL.as_secs()),
             Some(TESTS_FAILED) if has_a_pass => format!("Tests that fail will be left out:\n{said}"),
             Some(_) if self.build.is_some() => format!("The suite does not pass before a build:\n{said}"),
-            Some(NO_TESTS) if matches!(launch, Launch::Pytest(_)) => {
+            Some(NO_TESTS) if matches!(launch, Launch::Pytest(..)) => {
                 return Err(Error::CannotJudge(
                     "pytest finds no tests. Say where they are after `--`, or give `--test-command`.".into(),
                 ));

@@ -9,7 +9,7 @@ use engine::{Finding, Scheduler};
 use languages::python::Module;
 use model::{Context as _, Error, Event, Family, Invocation, Judgement, Mutant, Result, Run, TestStatus};
 use native::{Build, Placement};
-use project::{Interpreter, Project, Settings, Sources};
+use project::{Entry, Interpreter, Launch, Project, Settings, Sources};
 use runner::{Change, Clock, Compiled, Context, Instrumented, Runner};
 use workspace::{Layout, Origin, Workspace};
 
@@ -124,7 +124,8 @@ impl<'s> Start<'s> {
             )))?;
         }
         let (mut run, sites) = assemble(origin, &targets, &bases, &build, trace);
-        run.invocation = invocation.clone();
+        let needs_console_script = matches!(trace.launch, Launch::Pytest(Entry::ConsoleScript, _));
+        run.invocation = Invocation { needs_console_script, ..invocation.clone() };
         run.notes.extend(fallback::notes(
             &origin.root,
             &origin.tree.files,

@@ -87,7 +87,7 @@ impl Session<'_> {
             Company::KeptApart(_) => return None,
             Company::Alone(reason) => reason,
             Company::Untried
-                if trace.xdist_workers > 1 || !matches!(trace.launch, project::Launch::Pytest(_)) =>
+                if trace.xdist_workers > 1 || !matches!(trace.launch, project::Launch::Pytest(..)) =>
             {
                 ""
             }

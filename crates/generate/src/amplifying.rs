@@ -135,7 +135,7 @@ impl Amplifier<'_> {
     }
 
     fn is_pytest(&self) -> bool {
-        matches!(Launch::of(&self.run.invocation), Launch::Pytest(_))
+        matches!(Launch::of(&self.run.invocation), Launch::Pytest(..))
     }
 
     /// A changed literal may bring the nearest test to code that none reaches.

@@ -42,6 +42,9 @@ pub struct Test {
 pub struct Invocation {
     pub python: String,
     pub pytest_args: Vec<String>,
+    /// Whether the suite passes when started as `pytest`, and not as `python -m pytest`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_console_script: bool,
     pub test_command: Option<String>,
     pub build_command: Option<String>,
     pub timeout: f64,

@@ -74,6 +74,10 @@ impl Interpreter {
         Ok(interpreter)
     }
 
+    pub fn pytest_script(&self) -> PathBuf {
+        self.scripts.join(format!("pytest{}", std::env::consts::EXE_SUFFIX))
+    }
+
     pub fn require_pytest(&self) -> Result<()> {
         if self.has_pytest {
             return Ok(());

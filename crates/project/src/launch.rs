@@ -3,16 +3,24 @@
 use std::path::Path;
 
 use model::Invocation;
+use system::RealPath;
 
 use crate::surroundings::has_pytest_settings;
 use crate::{Interpreter, Tree};
 
 const DJANGO_COMMAND: &str = "python manage.py test --noinput";
 
+/// The two ways to start pytest, which give tests another `sys.argv[0]` and `sys.path[0]`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Entry {
+    Module,
+    ConsoleScript,
+}
+
 #[derive(Clone, Debug)]
 pub enum Launch {
     /// With the user's arguments.
-    Pytest(Vec<String>),
+    Pytest(Entry, Vec<String>),
     /// Python with these arguments, which may turn out to start unittest's or Django's runner.
     Script(Vec<String>),
     /// A shell command, of which only the exit status is known.
@@ -21,14 +29,15 @@ pub enum Launch {
 
 impl Default for Launch {
     fn default() -> Self {
-        Self::Pytest(Vec::new())
+        Self::Pytest(Entry::Module, Vec::new())
     }
 }
 
 impl Launch {
     pub fn of(invocation: &Invocation) -> Self {
         let Some(line) = &invocation.test_command else {
-            return Self::Pytest(invocation.pytest_args.clone());
+            let entry = if invocation.needs_console_script { Entry::ConsoleScript } else { Entry::Module };
+            return Self::Pytest(entry, invocation.pytest_args.clone());
         };
         python_arguments(line).map_or_else(|| Self::Command(line.clone()), Self::Script)
     }
@@ -36,8 +45,9 @@ impl Launch {
     /// The same suite as a command, which no worker paces.
     pub fn as_command(&self) -> String {
         match self {
-            Self::Pytest(arguments) => {
-                format!("python -m pytest -xq -p mutascope_worker.suite {}", shell_words(arguments))
+            Self::Pytest(entry, arguments) => {
+                let program = if *entry == Entry::Module { "python -m pytest" } else { "pytest" };
+                format!("{program} -xq -p mutascope_worker.suite {}", shell_words(arguments))
             }
             Self::Script(arguments) => format!("python {}", shell_words(arguments)),
             Self::Command(line) => line.clone(),
@@ -71,8 +81,26 @@ fn python_arguments(line: &str) -> Option<Vec<String>> {
     }
 }
 
+/// The same command without what only selects the environment, which is active in a workspace anyway.
+fn without_activation<'a>(line: &'a str, root: &Path, interpreter: &Interpreter) -> &'a str {
+    let line = ["uv run ", "poetry run "].iter().find_map(|it| line.strip_prefix(it)).unwrap_or(line);
+    let program = line.split(' ').next().unwrap_or_default();
+    let holds_scripts =
+        |folder| root.join(folder).real().is_ok_and(|it| interpreter.scripts.real().ok() == Some(it));
+    match program.rsplit_once('/') {
+        Some((folder, _)) if holds_scripts(folder) => &line[folder.len() + 1..],
+        _ => line,
+    }
+}
+
 /// Turns a command that only starts pytest into its arguments, and finds Django's runner.
 pub fn settle(invocation: &mut Invocation, tree: &Tree, interpreter: &Interpreter) {
+    if let Some(line) = &mut invocation.test_command
+        && let bare = without_activation(line, &tree.base.root, interpreter)
+        && python_arguments(bare).is_some()
+    {
+        *line = bare.into();
+    }
     match Launch::of(invocation) {
         // With no command, a `tests.py` would join the suite.
         Launch::Script(words)
@@ -81,7 +109,7 @@ pub fn settle(invocation: &mut Invocation, tree: &Tree, interpreter: &Interprete
         {
             (invocation.test_command, invocation.pytest_args) = (None, words[2..].into())
         }
-        Launch::Pytest(arguments) if is_tested_by_django(tree, interpreter, &arguments) => {
+        Launch::Pytest(_, arguments) if is_tested_by_django(tree, interpreter, &arguments) => {
             let labels = shell_words(&arguments);
             invocation.test_command = Some(format!("{DJANGO_COMMAND} {labels}").trim_end().into());
         }

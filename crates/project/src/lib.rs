@@ -18,7 +18,7 @@ pub use earlier_tests::EarlierTests;
 pub use files::{BUILDS_FOLDER, Project};
 pub use gates::Gates;
 pub use interpreter::Interpreter;
-pub use launch::Launch;
+pub use launch::{Entry, Launch};
 pub use reports::Report;
 pub use settings::{Fault, Sample, Settings};
 pub use sources::{Sources, choose_sources};

@@ -163,6 +163,7 @@ impl Settings {
         let mut invocation = Invocation {
             python: interpreter.executable.to_string_lossy().into_owned(),
             pytest_args: self.pytest_args.clone(),
+            needs_console_script: false,
             test_command: self.test_command.clone(),
             build_command: self.build_command.clone(),
             timeout: self.timeout,

@@ -1,7 +1,7 @@
 //! One JSON object on a line, each way. `worker/mutascope_worker/messages.py` says what each field means.
 
 use model::{Error, How};
-use project::Launch;
+use project::{Entry, Launch};
 use serde::{Deserialize, Serialize};
 use workspace::Workspace;
 
@@ -41,6 +41,7 @@ pub(crate) enum Order<'a> {
     Begin {
         arguments: Vec<String>,
         is_script: bool,
+        console_script: Option<std::path::PathBuf>,
         files: Vec<&'a str>,
         tests: Option<&'a [String]>,
         may_fork: bool,
@@ -72,11 +73,21 @@ impl<'a> Order<'a> {
         xdist_worker: usize,
     ) -> Self {
         let (arguments, is_script) = match launch {
-            Launch::Pytest(arguments) => (workspace.pytest_arguments(arguments), false),
+            Launch::Pytest(_, arguments) => (workspace.pytest_arguments(arguments), false),
             Launch::Script(arguments) => (arguments.clone(), true),
             Launch::Command(_) => unreachable!("a command has no worker"),
         };
-        Self::Begin { arguments, is_script, files, tests, may_fork: workspace.origin.may_fork, xdist_worker }
+        let console_script = matches!(launch, Launch::Pytest(Entry::ConsoleScript, _))
+            .then(|| workspace.origin.interpreter.pytest_script());
+        Self::Begin {
+            arguments,
+            is_script,
+            console_script,
+            files,
+            tests,
+            may_fork: workspace.origin.may_fork,
+            xdist_worker,
+        }
     }
 }
 

@@ -263,8 +263,7 @@ impl<'a> Runner<'a> {
     /// A command is a suite of one test.
     fn run_command(&mut self, line: &str, job: &Job, mode: Mode) -> Result<Ending> {
         let workspace = &self.workspace;
-        let mut process =
-            workspace.spawn(&workspace.inside(system::shell(line)), None, system::NOWHERE.as_ref(), mode)?;
+        let mut process = workspace.spawn(&workspace.shell(line), None, system::NOWHERE.as_ref(), mode)?;
         let (id, mut passed_limit) = (process.id(), None);
         let status = self.context.with_limits(job.patience, |limits| {
             let mut watchdog = Watchdog::new(limits, &workspace.progress);

@@ -79,6 +79,14 @@ impl<'a> Workspace<'a> {
             .try_for_each(|(name, home)| system::symlink(copy.join(home), site.join(name)))?;
         tree::link_to_project(project, &base, &origin.tree.links)?;
         tree::link_to_project(project, &base, &origin.tree.links_for_tests)?;
+        // A Makefile may name the project's environment by its path.
+        if let Ok(prefix) = origin.interpreter.prefix.real()
+            && origin.tree.not_copied.contains(&prefix)
+            && let Some(place) = project.name(&prefix).map(|it| base.path(&it)).filter(|it| !it.exists())
+        {
+            fs::create_dir_all(folder.join("venv"))?;
+            system::symlink(folder.join("venv"), place)?;
+        }
         system::git::give_own_repository(project, &base)?;
         let source = |path: &Path| {
             let from = layout.files.get(&base.name(path)?)?;
@@ -167,6 +175,13 @@ impl<'a> Workspace<'a> {
 
     pub fn python(&self) -> Command {
         self.inside(Command::new(self.interpreter()))
+    }
+
+    /// `uv run` heeds no active environment, and would make and fill one in the copy.
+    pub fn shell(&self, line: &str) -> Command {
+        let mut command = self.inside(system::shell(line));
+        command.env("UV_PROJECT_ENVIRONMENT", self.folder.join("venv")).env("UV_NO_SYNC", "1");
+        command
     }
 
     /// Makes a command run in the copy, with the workspace's environment active.

@@ -16,6 +16,7 @@ mod git;
 mod harness;
 mod hidden_state;
 mod installs;
+mod launching;
 mod outputs;
 mod pull_requests;
 mod python_cases;

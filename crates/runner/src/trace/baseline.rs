@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Instant;
 
 use model::{Context, Error, Invocation, Result};
-use project::{Launch, Settings};
+use project::{Entry, Launch, Settings};
 use system::fence::{Journal, Mode};
 use workspace::{Layout, Workspace};
 
@@ -71,11 +71,17 @@ fn trace_tests(
     let mut explained = pass_and_explain(workspace, None, instrumented, launch, &Failing::new())?;
     let ours = explained.as_ref().ok().map(|(trace, _)| trace);
     // A script that can't be followed at all is run as a command anyway.
-    if ours.map_or(matches!(launch, Launch::Pytest(_)), |it| !it.failing.is_empty())
-        && is_broken_by_the_worker(workspace, instrumented, launch)?
-    {
-        let trace = trace_command(workspace, instrumented, &launch.as_command())?;
-        return Ok(Trace { is_broken_by_the_worker: true, ..trace });
+    if ours.map_or(matches!(launch, Launch::Pytest(..)), |it| !it.failing.is_empty()) {
+        if is_broken_by_the_worker(workspace, instrumented, launch)? {
+            let trace = trace_command(workspace, instrumented, &launch.as_command())?;
+            return Ok(Trace { is_broken_by_the_worker: true, ..trace });
+        }
+        if let Launch::Pytest(Entry::Module, arguments) = launch
+            && let other = Launch::Pytest(Entry::ConsoleScript, arguments.clone())
+            && passes_as_a_command(workspace, &other)?
+        {
+            return trace_tests(workspace, instrumented, &other, plain_build);
+        }
     }
     let (mut plain, mut unguarded) = (None, None);
     if let Some(build) = plain_build.filter(|_| ours.is_none_or(|it| !it.failing.is_empty())) {
@@ -118,19 +124,23 @@ fn is_broken_by_the_worker(
     launch: &Launch,
 ) -> Result<bool> {
     for _ in 0..TURNS_THAT_RULE_OUT_CHANCE {
-        workspace.leave_out([])?;
-        let mut command = workspace.inside(system::shell(&launch.as_command()));
-        command.env("PYTHONHASHSEED", hash_seed());
-        let status = workspace.run(&command, &workspace.log(), Mode::Learn)?.status;
-        workspace.take_stop();
-        workspace.reset()?;
-        if status != 0
+        if !passes_as_a_command(workspace, launch)?
             || matches!(record::pass(workspace, instrumented, launch)?, Pass::Finished(it, _) if it.failing.is_empty())
         {
             return Ok(false);
         }
     }
     Ok(true)
+}
+
+fn passes_as_a_command(workspace: &mut Workspace, launch: &Launch) -> Result<bool> {
+    workspace.leave_out([])?;
+    let mut command = workspace.shell(&launch.as_command());
+    command.env("PYTHONHASHSEED", hash_seed());
+    let status = workspace.run(&command, &workspace.log(), Mode::Learn)?.status;
+    workspace.take_stop();
+    workspace.reset()?;
+    Ok(status == 0)
 }
 
 /// `unguarded` is where the tests can pass, if guards fail them.
@@ -182,7 +192,8 @@ fn pass_over_deaths(
                 ))));
             }
             Pass::Refused(USAGE_ERROR, said)
-                if matches!(launch, Launch::Pytest(it) if !it.is_empty()) && !said.contains("conftest") =>
+                if matches!(launch, Launch::Pytest(_, it) if !it.is_empty())
+                    && !said.contains("conftest") =>
             {
                 return Ok(Err(Error::Usage(format!("pytest refuses its arguments:\n{said}"))));
             }
@@ -246,7 +257,7 @@ fn require_a_passing_test(trace: &Trace, workspace: &Workspace) -> Result<()> {
 }
 
 pub(super) fn run_command(workspace: &mut Workspace, line: &str) -> Result<(system::Finished, Vec<u32>)> {
-    let finished = workspace.run(&workspace.inside(system::shell(line)), &workspace.log(), Mode::Learn)?;
+    let finished = workspace.run(&workspace.shell(line), &workspace.log(), Mode::Learn)?;
     workspace.take_stop();
     workspace.reset()?;
     Ok((finished, workspace.switch.take_hits()?))

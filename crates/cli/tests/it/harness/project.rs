@@ -88,7 +88,12 @@ impl Project {
 
     /// For packages that are named by their path from the project.
     pub fn with_own_environment(self, packages: &[&str]) -> Self {
-        let project = Self { environment: self.outside("venv"), ..self };
+        let folder = self.outside("venv");
+        self.with_environment_in(folder, packages)
+    }
+
+    pub fn with_environment_in(self, folder: impl AsRef<Path>, packages: &[&str]) -> Self {
+        let project = Self { environment: self.root.join(folder), ..self };
         environment::create(&project.environment, packages, &project.root);
         project
     }
