@@ -31,9 +31,8 @@ impl Scheduler<'_> {
     pub fn pass_together<R: Runner>(&self, runners: &mut [R]) -> Result<bool> {
         std::thread::scope(|scope| {
             let start = |runner| scope.spawn(move || self.passes(runner, NEW_PROCESS, Tests::Rest));
-            let panicked = |_| Err(Error::Internal("a worker's thread panicked".into()));
             let threads = Vec::from_iter(runners.iter_mut().map(start));
-            let results = Vec::from_iter(threads.into_iter().map(|it| it.join().unwrap_or_else(panicked)));
+            let results = Vec::from_iter(threads.into_iter().map(|it| it.join()?));
             results.into_iter().try_fold(true, |all, passes| Ok(all & passes?))
         })
     }

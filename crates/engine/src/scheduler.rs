@@ -141,8 +141,7 @@ impl<'a> Scheduler<'a> {
                 })
                 .collect();
             let taken = receiver.iter().try_for_each(take).inspect_err(stop);
-            let panicked = |_| Err(Error::Internal("a worker's thread panicked".into()));
-            threads.into_iter().map(|it| it.join().unwrap_or_else(panicked)).fold(taken, Result::and)
+            threads.into_iter().map(|it| it.join()?).fold(taken, Result::and)
         })
     }
 

@@ -39,3 +39,10 @@ impl<T, E: Display> Context<T> for std::result::Result<T, E> {
         self.map_err(|cause| Error::CannotJudge(format!("cannot {doing}: {cause}")))
     }
 }
+
+/// What joining a thread gives after a panic, whose message has been printed.
+impl From<Box<dyn std::any::Any + Send>> for Error {
+    fn from(_: Box<dyn std::any::Any + Send>) -> Self {
+        Self::Internal("a worker's thread panicked".into())
+    }
+}

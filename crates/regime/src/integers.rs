@@ -99,7 +99,8 @@ pub(crate) fn decide(question: &Integers) -> Result<Answer> {
         for (&operator, value) in
             regime.iter().zip(solver.solve_all(&Vec::from_iter(regime.iter().map(|it| it.formula())))?)
         {
-            let others = |value| Ok(format!("(and {} (not {}))", operator.formula(), only(value)?.formula()));
+            let others =
+                |value| only(value).map(|it| format!("(and {} (not {}))", operator.formula(), it.formula()));
             if value.map(|value| solver.solve(others(value)?)).transpose()?.flatten().is_none() {
                 guards.push(operator);
             }

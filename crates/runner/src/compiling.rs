@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use languages::python::{Module, Site};
-use model::{Error, Judgement, Result, Verdict};
+use model::{Judgement, Result, Verdict};
 use system::fence::Mode;
 
 use crate::link::Link;
@@ -49,8 +49,7 @@ pub fn compile_mutants<'c>(
     };
     std::thread::scope(|scope| {
         let threads = Vec::from_iter(runners.iter_mut().map(|runner| scope.spawn(|| work(runner))));
-        let panicked = |_| Err(Error::Internal("a worker's thread panicked".into()));
-        threads.into_iter().map(|it| it.join().unwrap_or_else(panicked)).fold(Ok(()), Result::and)
+        threads.into_iter().map(|it| it.join()?).fold(Ok(()), Result::and)
     })?;
     Ok(compiled.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
