@@ -131,6 +131,7 @@ pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
             () if tooling.iter().any(|it| Path::new(file).starts_with(it)) => Some(TOOLING),
             () => by_name(root, file, below)
                 .or_else(|| (is_known && is_generated(root, file, &everything)).then_some("generated"))
+                .or_else(|| is_among_djangos_settings(root, file, below).then_some("Django's settings"))
                 .or(Path::new(file).ancestors().any(|it| ignored.contains(it)).then_some(IGNORED)),
         };
         match reason.or(root.join(file).is_symlink().then_some("a link")) {
@@ -220,6 +221,20 @@ fn by_name(root: &Path, file: &str, below: &Path) -> Option<&'static str> {
     by_folder
         .last()
         .or((TOOLING_FILES.contains(&name) && (!in_package(path) || file == name)).then_some(TOOLING))
+}
+
+/// A module that lists the installed applications, or any module of a `settings` package in which one does.
+fn is_among_djangos_settings(root: &Path, file: &str, below: &Path) -> bool {
+    let lists_applications = |path: &Path| {
+        let text = std::fs::read_to_string(path).unwrap_or_default();
+        text.lines().any(|line| line.starts_with("INSTALLED_APPS"))
+    };
+    let path = root.join(file);
+    match below.parent().is_some_and(|it| it.ends_with("settings")) {
+        true => std::fs::read_dir(path.with_file_name(""))
+            .is_ok_and(|all| all.flatten().any(|it| lists_applications(&it.path()))),
+        false => below.to_string_lossy().contains("settings") && lists_applications(&path),
+    }
 }
 
 fn is_generated(root: &Path, file: &str, everything: &HashSet<&str>) -> bool {

@@ -118,16 +118,19 @@ fn code_under_numba_is_covered_where_tests_call_it() {
 }
 
 #[test]
-fn leftovers_migrations_and_ignored_files_are_source_only_when_named() {
+fn leftovers_migrations_settings_and_ignored_files_are_source_only_when_named() {
     let others = ["mutants/calc.py", "shop/migrations/0001_initial.py", "scratch/draft.py"];
     let project = Project::with(&[CALC, (".gitignore", "/scratch\n")]);
     others.iter().for_each(|file| project.write(file, CALC.1));
+    project.write("shop/settings/base.py", "INSTALLED_APPS = ['shop']\n");
+    project.write("shop/settings/live.py", "DEBUG = False\n");
     project.shell("git init -q .");
     let files = |arguments: &[&str]| {
         project.json(arguments, 0)["sources"].as_object().unwrap().keys().cloned().collect::<Vec<_>>()
     };
     assert_eq!(files(&["list"]), ["calc.py"]);
     assert_eq!(files(&["list", "scratch", "shop/migrations"]), [others[2], others[1]]);
+    assert_eq!(files(&["list", "shop/settings"]).len(), 2);
 }
 
 #[test]
