@@ -11,11 +11,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import checks, declarations, fewer, leaks, naming, writing
+from . import checks, declarations, leaks, naming, plugin, writing
 from .checks import Check
 from .modules import Module, NewTests
 from .target import Target
-from .text import Text
 from .trials import Trial, watched
 from .variants import variants
 
@@ -41,13 +40,18 @@ class Job:
         declared = self.declare({it["id"]: targets[it["id"]] for it in order["mutants"] if it["is_declared"]})
         self.trials: dict[str, tuple[Original, Trial]] = {}
         self.faces: dict[str, list[str]] = defaultdict(list)
+        #: For each trial, the modules of the mutants that face it.
+        self.mutated: dict[str, set[str]] = defaultdict(set)
         names: dict[tuple[Original, Trial], str] = {}
         for mutant in order["mutants"]:
             own = [*self.trials_of(mutant, targets[mutant["id"]]), *declared.get(mutant["id"], ())]
             for pair in dict.fromkeys(own):
-                name = names.setdefault(pair, f"test_trial_{len(names)}_{fewer.VARIED * bool(pair[1].label)}")
+                name = names.setdefault(
+                    pair, f"test_trial_{len(names)}_{plugin.VARIED * bool(pair[1].label)}"
+                )
                 self.trials[name] = pair
                 self.faces[mutant["id"]].append(name)
+                self.mutated[name].add(mutant["module"])
 
     def as_it_stands(self, original: Original) -> Trial | None:
         module = self.modules[original.file]
@@ -99,7 +103,7 @@ class Job:
         tests: dict[str, NewTests] = defaultdict(lambda: defaultdict(list))
         imports: dict[str, set[str]] = defaultdict(lambda: {"mutascope_amplify.watching._Watch"})
         for name, (original, trial) in self.trials.items():
-            tests[original.file][original.owner].append(watched(trial, name))
+            tests[original.file][original.owner].append(watched(trial, name, sorted(self.mutated[name])))
             imports[original.file] |= writing.imports_of(trial.text, [])
         # A row's check names its model, whether or not the test does.
         for file, module in self.modules.items():
@@ -145,23 +149,21 @@ class Job:
             module, address = self.modules[original.file], list(original)
             with suppress(SyntaxError):
                 if self.order["is_patch"] and (function := module.find(original.owner, original.name)):
-                    test = Text(trial.text)
-                    patches[original.file][module.source.line_span(function)] = test.edited(
-                        writing.check_edits(test, group, trial.is_unittest)
-                    )
+                    text = writing.patched_test(trial, group)
+                    patches[original.file][module.source.line_span(function)] = text
                 else:
                     wanted = naming.name_for(original.name, group, trial.label)
                     name = next(it for n in count(1) if (it := wanted + f"_{n}" * (n > 1)) not in names)
                     text = writing.new_test(trial, group, name)
-                    imports[original.file] |= writing.imports_of(text, group)
                     tests[original.file][original.owner].append(text)
                     names.add(name)
                     address = self.address(original, name)
+                imports[original.file] |= writing.imports_of(text, group)
                 written.append(
                     {"address": address, "checks": group, "kills": [id for it in group for id in chosen[it]]}
                 )
         files = {
-            file: self.modules[file].source.edited((*span, text) for span, text in edits.items())
+            file: self.modules[file].patched([(*span, text) for span, text in edits.items()], imports[file])
             for file, edits in patches.items()
         }
         return {"files": files | self.render(tests, imports), "tests": written}

@@ -12,18 +12,21 @@ from typing import NamedTuple
 
 from mutascope_worker.boot import workspace
 
-from .views import LONGEST_WHOLE, MESSAGE, literal
+from .views import COUNTED, LONGEST_WHOLE, MESSAGE, SHOWN, literal
 
 #: A trial, its case as JSON, and a step.
 Moment = tuple[str, str, int]
-#: By the number of a call (or -1 for a name) and an expression: its poorness, and each value that it had.
-Sightings = dict[Moment, dict[tuple[int, str], tuple[int, set[str]]]]
+#: By the number of a call (or -1 for a name) and an expression.
+Sightings = dict[Moment, dict[tuple[int, str], "Seen"]]
 FRAGMENT = 16
 #: In place of an expression: the step raises an exception, or is a check of the trial's own.
 RAISES, PASSES = "<raises>", "<passes>"
 #: The poorness of what no test should check.
 UNFIT = 99
 YEAR_SECONDS = 3e7
+#: A dictionary or a JSON text with an id in it.
+HOLDS_AN_ID = re.compile(rf'"(?:{COUNTED.pattern})\\?": ?\d')
+WORD = re.compile(r"[^\W\d][\w@.-]{2,30}")
 
 
 class Check(NamedTuple):
@@ -35,6 +38,14 @@ class Check(NamedTuple):
     #: `==`, `in` for a value that holds the literal, or `startswith`.
     relation: str
     value: str
+    #: The fixtures and the dotted imports that the test lacks for it, with spaces between.
+    needs: str = ""
+
+
+class Seen(NamedTuple):
+    poorness: int
+    needs: str
+    values: set[str]
 
 
 def read(file: Path) -> Sightings:
@@ -44,8 +55,8 @@ def read(file: Path) -> Sightings:
         trial, case, step, seen = json.loads(line)
         if None not in case.values():
             views = sightings[trial, json.dumps(case), step]
-            for call, expression, value, poorness in seen:
-                views.setdefault((call, expression), (poorness, set()))[1].add(value)
+            for call, expression, value, poorness, needs in seen:
+                views.setdefault((call, expression), Seen(poorness, needs, set())).values.add(value)
     return sightings
 
 
@@ -79,34 +90,49 @@ def telling_part(usual: str, mutated: str) -> tuple[str, str] | None:
     return ("startswith", literal(part) or "") if start == 0 and not other.startswith(part) else None
 
 
+def telling_word(usual: set[str], mutated: str) -> str | None:
+    """For a text with a token, a time or an id in it: a word that it always has, but not with the mutant."""
+    if not mutated.startswith('"') or not all(it.startswith('"') for it in usual):
+        return None
+    other, (own, *others) = ast.literal_eval(mutated), map(ast.literal_eval, sorted(usual))
+    # What a path or a date is made of may be the same in both runs.
+    steady = " ".join(it for it in own.split() if not is_of_this_run(it))
+    words = (it.rstrip(".-") for it in WORD.findall(steady))
+    return next((literal(it) for it in words if it not in other and all(it in text for text in others)), None)
+
+
 def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[tuple[int, Check]]:
     """Each with its poorness. Where the mutant never finishes a step, any check of its results tells it."""
     for moment, views in usual.items():
         trial, case, step = moment
         has_finished = moment in mutated and (-1, RAISES) not in mutated[moment]
-        for (call, expression), (poorness, values) in views.items() if trial in trials else ():
+        for (call, expression), (poorness, needs, values) in views.items() if trial in trials else ():
             (value, *unsteady), seen = values, mutated.get(moment, {}).get((call, expression))
-            other = next(iter(seen[1] - values), None) if seen else ""
-            if unsteady or other is None or poorness >= UNFIT or is_of_this_run(value):
+            other = next(iter(seen.values - values), None) if seen else ""
+            if other is None or poorness >= UNFIT:
                 continue
-            if expression == PASSES or (expression == RAISES and moment in mutated):
-                yield poorness, Check(trial, case, step, call, expression, "", value)
+            check = Check(trial, case, step, call, expression, "", value, needs)
+            if unsteady or is_of_this_run(value) or HOLDS_AN_ID.search(value):
+                if has_finished and (word := telling_word(values, other)):
+                    yield poorness + SHOWN, check._replace(relation="in", value=word)
+            elif expression == PASSES or (expression == RAISES and moment in mutated):
+                yield poorness, check
             elif has_finished or call >= 0:
                 is_wordy = len(value) > LONGEST_WHOLE or (poorness >= MESSAGE and " " in value)
                 relation, value = (is_wordy and telling_part(value, other)) or ("==", value)
                 if len(value) <= 2 * LONGEST_WHOLE:
                     # A mutant that stops earlier is better told there.
                     poorness += (not seen) + (len(value) > LONGEST_WHOLE) + (moment not in mutated)
-                    yield poorness, Check(trial, case, step, call, expression, relation, value)
+                    yield poorness, check._replace(relation=relation, value=value)
 
 
 def steady(first: Sightings, second: Sightings) -> Sightings:
     """What two runs with no mutant both saw, with all the values that they saw."""
     both: Sightings = {moment: {} for moment in first if moment in second}
     for moment, views in both.items():
-        for view, (poorness, values) in first[moment].items():
+        for view, seen in first[moment].items():
             if view in second[moment]:
-                views[view] = poorness, values | second[moment][view][1]
+                views[view] = seen._replace(values=seen.values | second[moment][view].values)
     return both
 
 

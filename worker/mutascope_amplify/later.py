@@ -1,18 +1,30 @@
-"""Moves the clock on for one plain run, so that what depends on it differs, and is not checked."""
+"""Gives one plain run another clock and machine. What depends on those then differs, and is not checked."""
 
 import ctypes
 import gc
+import platform
+import socket
 import sys
 import time
 from collections.abc import Callable
 from datetime import date, datetime, timezone, tzinfo
 from types import ModuleType
 
-#: Another year, month, day, weekday and hour.
-SECONDS = (403 * 24 + 7) * 3600 + 1234
+#: Another year, month, day, weekday and hour, in the other half of the day.
+SECONDS = (403 * 24 + (13 if time.localtime().tm_hour % 12 < 6 else 10)) * 3600 + 1234
+FACTS: list[Callable[..., str]] = [
+    socket.gethostname,
+    platform.node,
+    platform.platform,
+    platform.python_version,
+]
 
 
-def move_the_clock() -> None:
+def other_than(fact: Callable[..., str]) -> Callable[..., str]:
+    return lambda *arguments, **options: fact(*arguments, **options) + "1"
+
+
+def move_to_another_time_and_machine() -> None:
     real, real_ns = time.time, time.time_ns
 
     def now() -> float:
@@ -24,12 +36,14 @@ def move_the_clock() -> None:
     def moment(kind: type[datetime], tz: tzinfo | None = None) -> datetime:
         return kind.fromtimestamp(now(), tz)
 
+    others: dict[int, Callable[..., object]] = {id(real): now, id(real_ns): now_ns}
+    others |= {id(it): other_than(it) for it in FACTS}
     for module in list(sys.modules.values()):
         names = vars(module) if type(module) is ModuleType else {}
         for name, value in list(names.items()):
-            if value is real or value is real_ns:
+            if id(value) in others:
                 # As the function that it replaces, it must not become a method of a class that holds it.
-                names[name] = staticmethod(now if value is real else now_ns)
+                names[name] = staticmethod(others[id(value)])
     methods: dict[tuple[type, str], Callable[..., date]] = {
         (date, "today"): lambda kind: kind.fromtimestamp(now()),
         (datetime, "now"): moment,

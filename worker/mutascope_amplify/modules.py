@@ -7,9 +7,10 @@ import re
 import sys
 import tokenize
 from copy import copy
+from itertools import takewhile
 from pathlib import Path
 
-from .text import Function, Text, names_in
+from .text import Edit, Function, Text, names_in
 
 HEADER = '''"""Written by mutascope. {about}
 
@@ -96,6 +97,11 @@ class Module:
             text += "\n" * (1 if was_import and not hasattr(node, "body") else 2) + texts[node]
             was_import = False
         return text + standard + added + "".join(f"\n\n{it}" for it in loose)
+
+    def patched(self, edits: list[Edit], imports: set[str]) -> str:
+        head = takewhile(lambda it: isinstance(it, ast.Import | ast.ImportFrom | ast.Expr), self.source.body)
+        end = max((self.source.line_span(it)[1] for it in head), default=0)
+        return self.source.edited([(end, end, "".join(self.missing_imports(imports))), *edits])
 
     def missing_imports(self, paths: set[str]) -> tuple[str, str]:
         """Of the standard library, and of all else."""

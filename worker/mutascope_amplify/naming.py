@@ -9,13 +9,15 @@ from .trials import CAUGHT
 FILLERS = {"result", "self", "str", "list", "sorted", "row", "entry", "for", "in", "objects", "get", "value"}
 FILLERS |= {"order_by", "pk", "values_list", "flat", "true", "execute", "fetchall", "select", "from", "query"}
 FILLERS |= {"order", "by", "rowid", "read_text", "iterdir", "json", CAUGHT, "exception", "tmp_path", "caplog"}
-FILLERS |= {"column", "field"}
+FILLERS |= {"id", "one", "path", "column", "field", "context", "capsys", "readouterr"}
 PLAIN_WORDS = {"len": "length", "__name__": "name", "getmessage": "message", "levelname": "level"}
 LONGEST_SAID_VALUE, LONGEST_NAME = 12, 72
 
 
 def subject(check: Check) -> str:
     words = [it for it in re.findall(r"[a-z_][a-z_0-9]*", check.expression.lower()) if it not in FILLERS]
+    if check.expression.startswith("[row."):
+        words = words[1:] + words[:1]
     chosen = [*words[-1:], "count"] if words[:1] == ["len"] and words[1:] else words[-2:]
     return "_".join(PLAIN_WORDS.get(it, it).strip("_") for it in chosen)
 

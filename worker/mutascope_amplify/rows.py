@@ -54,9 +54,14 @@ def of_sqlite(name: str, connection: Any) -> Iterator[tuple[str, Any, int]]:
 def of_session(name: str, session: Any, classes: dict[str, Any]) -> Iterator[tuple[str, Any, int]]:
     for model, kind in classes.items():
         if hasattr(kind, "__mapper__"):
-            rows = session.query(kind).limit(3 * MOST_ITEMS).all()
+            key = kind.__mapper__.get_property_by_column(kind.__mapper__.primary_key[0]).key
+            query = f"{name}.query({model}).order_by({model}.{key})"
+            rows = session.query(kind).order_by(getattr(kind, key)).limit(3 * MOST_ITEMS).all()
             yield f"{name}.query({model}).count()", session.query(kind).count(), 1
             for column in kind.__mapper__.column_attrs.keys():  # noqa: SIM118
                 if not COUNTED.fullmatch(column):
                     values = [getattr(it, column) for it in rows]
-                    yield f"[row.{column} for row in {name}.query({model})]", values, 2
+                    yield f"[row.{column} for row in {query}]", values, 2
+                    yield from [(f"{name}.query({model}).one().{column}", it, 1) for it in values] * (
+                        len(rows) == 1
+                    )

@@ -84,16 +84,19 @@ class Keeping(ast.NodeTransformer):
         return ast.Call(ast.Name("_watch.keep"), [ast.Constant(self.calls.index(node)), node], [])
 
 
-def watched(trial: Trial, name: str) -> str:
+def watched(trial: Trial, name: str, mutated: list[str]) -> str:
     """Steps and calls are numbered as `steps` and `results_of` give them."""
     test = Text(trial.text)
     function, indent = test.function, test.indent(test.function)
     numbers = {step: number for number, step in enumerate(steps(function.body))}
+    endings = function.body[-1:]
+    while isinstance(endings[-1], ast.With | ast.AsyncWith):
+        endings.append(endings[-1].body[-1])
 
     def watch(block: list[ast.stmt]) -> list[ast.stmt]:
         new: list[ast.stmt] = []
         for step in block:
-            number, is_last = numbers[step], step is function.body[-1]
+            number, is_last = numbers[step], step in endings
             if item := unnamed_exception(step):
                 item.optional_vars = ast.Name(CAUGHT)
             if isinstance(step, ast.With | ast.AsyncWith) and step.body[0] in numbers:
@@ -106,10 +109,10 @@ def watched(trial: Trial, name: str) -> str:
                 # A statement seldom changes what it does not name, and the last look makes up for that.
                 names = sorted(filter(str.isidentifier, names_in(function if is_last else step)))
                 # Queries are slow, and inside a `with` one could be counted against the test.
-                reads_rows = is_last or (block is function.body and trial.label is None)
+                reads_rows = block is function.body and (is_last or trial.label is None)
                 Keeping(results_of(step)).visit(step)
                 (guarded,) = ast.parse(f"with _watch.step({number}): pass").body
-                look = f"_watch.look({number}, {reads_rows}, {names}, locals(), globals())"
+                look = f"_watch.look({number}, {reads_rows}, {is_last}, {names}, locals(), globals())"
                 assert isinstance(guarded, ast.With)
                 guarded.body = [step]
                 new += [step if hasattr(step, "body") else guarded, *ast.parse(look).body]
@@ -117,6 +120,6 @@ def watched(trial: Trial, name: str) -> str:
 
     used = sorted(filter(str.isidentifier, names_in(function)))
     case = ", ".join(f"{it!r}: {it}" for names in parameters(function).values() for it in names)
-    start = ast.parse(f"_watch = _Watch({name!r}, {{{case}}}, {used}, globals())").body
+    start = ast.parse(f"_watch = _Watch({name!r}, {{{case}}}, {used}, {mutated}, globals())").body
     function.name, function.body = name, start + watch(function.body)
     return textwrap.indent(ast.unparse(ast.fix_missing_locations(function)), indent) + "\n"

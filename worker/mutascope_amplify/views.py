@@ -18,7 +18,6 @@ from types import ModuleType
 from typing import Any, Generic
 from unittest import TestCase
 
-from mutascope_worker import environment
 from mutascope_worker.boot import project_file
 
 #: An expression, the literal that it equals, and how poor a thing to check it is.
@@ -31,6 +30,8 @@ LONGEST_WHOLE, LONGEST_TEXT = 60, 20_000
 MESSAGE, SHOWN, FOREIGN = 5, 3, 2
 #: Their values depend on what ran before.
 COUNTED = re.compile(r"(.*_)?(id|pk)")
+#: These headers stand for all of a body, with its ids and times.
+DIGEST = re.compile(r"(content-length|etag)$", re.IGNORECASE)
 #: Of a library's properties only these are read: those of web clients' responses and processes' results.
 READABLE = ("status_code", "location", "data", "json", "text", "content", "exit_code", "output", "stdout")
 
@@ -69,8 +70,8 @@ def views(name: str, value: Any) -> list[View]:
                 text = literal(thing)
                 if text and len(text) <= (LONGEST_TEXT if type(thing) in (str, bytes) else LONGEST_WHOLE):
                     found.append((expression, text, poorness))
-                    # The parts beside a secret may still be checked.
-                    if type(thing) is str or not environment.is_revealed_by(text):
+                    # The parts beside an id, a time or a secret may still be checked.
+                    if type(thing) not in (dict, list, tuple):
                         continue
                 if id(thing) not in met:
                     met[id(thing)] = thing
@@ -94,6 +95,8 @@ def attempt(expression: str, get: Callable[[], Any], poorness: int = 1) -> Itera
 
 
 def parts(name: str, thing: Any) -> Iterator[Part]:
+    if is_a(thing, "django.test.utils", "ContextList") or is_a(thing, "django.template", "Context"):
+        return
     if isinstance(thing, str):
         yield name, str.__str__(thing) + "", 0
     elif isinstance(thing, enum.Enum):
@@ -104,8 +107,13 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
         yield from parts_of_mock(name, thing)
     elif isinstance(thing, Mapping):
         keys = [(text, it) for it in islice(thing, 10 * MOST_ITEMS) if (text := literal(it))]
-        yield from ((f"{name}[{text}]", thing[it], 1) for text, it in keys if not COUNTED.fullmatch(str(it)))
-        yield f"len({name})", len(thing), 2
+        fit = [
+            (text, it) for text, it in keys if not COUNTED.fullmatch(str(it)) and not DIGEST.match(str(it))
+        ]
+        yield from ((f"{name}[{text}]", thing[it], 1) for text, it in fit)
+        yield f"len({name})", len(thing), 3
+        if all(isinstance(it, str) for _, it in keys):
+            yield f"sorted({name})", sorted(islice(thing, 10 * MOST_ITEMS)), 2
     elif isinstance(thing, list | tuple | set | frozenset):
         yield f"len({name})", len(thing), 1
         members = filter(None, map(literal, islice(thing, 10 * MOST_ITEMS)))
@@ -126,9 +134,9 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
     elif is_a(thing, "unittest.case", "_AssertRaisesContext"):
         yield f"{name}.exception", thing.exception, 0
     elif is_a(thing, "django.db.models", "QuerySet"):
-        yield f"{name}.query.distinct", thing.query.distinct, SHOWN
-        yield f"{name}.count()", thing.all().count(), 1
-        yield f"[str(row) for row in {name}]", list(map(str, thing.all()[: 3 * MOST_ITEMS])), SHOWN
+        yield from parts_of_query(name, thing)
+    elif isinstance(thing, ModuleType) and thing.__name__ == "django.core.mail":
+        yield f"{name}.outbox", thing.outbox, 0
     elif is_a(thing, "django.utils.functional", "Promise"):
         yield f"str({name})", str(thing), 0
     elif isinstance(thing, type) or inspect.isroutine(thing):
@@ -144,6 +152,23 @@ def parts_of_mock(name: str, mock: Any) -> Iterator[Part]:
         yield f"{name}.call_args.kwargs", dict(mock.call_args.kwargs), 1
     called = [child for child, *_ in mock.method_calls if child.isidentifier()]
     yield from ((f"{name}.{child}", getattr(mock, child), 0) for child in dict.fromkeys(called))
+
+
+def parts_of_query(name: str, query: Any) -> Iterator[Part]:
+    yield f"{name}.query.distinct", query.query.distinct, SHOWN
+    yield f"{name}.count()", query.all().count(), 1
+    rows = list(query.all()[: 3 * MOST_ITEMS])
+    if not all(isinstance(it, query.model) for it in rows):
+        yield f"list({name})", rows, 1
+        return
+    for field in filter(is_checked, (it.attname for it in query.model._meta.concrete_fields)):
+        yield f"[row.{field} for row in {name}]", [getattr(it, field) for it in rows], 2
+
+
+def parts_of_context(name: str, context: Any) -> Iterator[Part]:
+    """What a view gave to its template. Each template that was rendered has a context."""
+    given = (context[0] if isinstance(context, list) else context).dicts[-1]
+    yield from ((f"{name}[{literal(key)}]", it, 1) for key, it in given.items() if is_checked(key))
 
 
 def parts_of_path(name: str, path: Path) -> Iterator[Part]:
@@ -180,6 +205,8 @@ def stored_in(thing: Any) -> list[tuple[str, Any]]:
 
 def parts_of_object(name: str, thing: Any) -> Iterator[Part]:
     kinds = [it for it in type(thing).__mro__ if is_projects(it)]
+    if is_a(thing, "django.http", "HttpResponseBase") and getattr(thing, "context", None):
+        yield from parts_of_context(f"{name}.context", thing.context)
     if isinstance(thing, ModuleType):
         names = [it for it, value in vars(thing).items() if is_projects(thing) and not callable(value)]
         names = [it for it in names if not inspect.ismodule(vars(thing)[it])]

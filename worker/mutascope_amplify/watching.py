@@ -14,9 +14,9 @@ from mutascope_worker import environment
 from mutascope_worker.boot import project_file
 from mutascope_worker.identity import is_test_code
 
-from . import rows
+from . import extras, rows
 from .checks import PASSES, RAISES, UNFIT
-from .later import move_the_clock
+from .later import move_to_another_time_and_machine
 from .views import literal, views
 
 FILE = os.environ["MUTASCOPE_SIGHTINGS"]
@@ -25,7 +25,7 @@ MOST_SECONDS = 10
 # Bound now, because a test may replace any of them.
 append, write, close, encode = os.open, os.write, os.close, json.JSONEncoder().encode
 if "MUTASCOPE_LATER" in os.environ:
-    move_the_clock()
+    move_to_another_time_and_machine()
 
 
 def give_up(_signal: int, frame: FrameType | None) -> None:
@@ -54,8 +54,10 @@ def is_deliberate(error: Exception) -> bool:
 class _Watch:
     """No test has such a name."""
 
-    def __init__(self, trial: str, case: dict[str, Any], names: list[str], module: dict[str, Any]) -> None:
-        self.trial = trial
+    def __init__(
+        self, trial: str, case: dict[str, Any], names: list[str], mutated: list[str], module: dict[str, Any]
+    ) -> None:
+        self.trial, self.mutated = trial, mutated
         #: The literals for a parametrized test's arguments; None where one has none.
         texts = {name: literal(value) for name, value in case.items()}
         self.case = {name: None if environment.is_revealed_by(it or "") else it for name, it in texts.items()}
@@ -79,14 +81,20 @@ class _Watch:
             yield
         except Exception as error:
             kind = f"{type(error).__module__}.{type(error).__qualname__}"
-            self.note(step, [(-1, RAISES, kind, 1 if is_deliberate(error) else UNFIT)])
+            self.note(step, [(-1, RAISES, kind, 1 if is_deliberate(error) else UNFIT, "")])
             raise
 
     def passed(self, step: int) -> None:
-        self.note(step, [(-1, PASSES, "", 0)])
+        self.note(step, [(-1, PASSES, "", 0, "")])
 
     def look(
-        self, step: int, reads_rows: bool, names: list[str], own: dict[str, Any], module: dict[str, Any]
+        self,
+        step: int,
+        reads_rows: bool,
+        is_last: bool,
+        names: list[str],
+        own: dict[str, Any],
+        module: dict[str, Any],
     ) -> None:
         named = {it: scope[it] for scope in (module, own) for it in names if it in scope}
         roots = [
@@ -98,6 +106,10 @@ class _Watch:
             for it in roots
             if it[0] >= 0 or it[2] is None or not any(it[2] is other for other in self.results.values())
         ]
+        more = extras.extras(self.mutated, own, module) if is_last else {}
+        values = {name: it.value for name, it in more.items()}
+        roots += [(-1, name, it) for name, it in values.items() if not isinstance(it, type)]
+        roots += [(-1, "Path()", values["Path"]())] if "Path" in values else []
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             seen = [
@@ -106,11 +118,21 @@ class _Watch:
                 for view in views(name, it)
                 if view not in self.untouched
             ]
-            seen += [(-1, *view) for view in rows.views(module, own)] if reads_rows else []
+            seen += [(-1, *view) for view in rows.views(module | values, own | values)] if reads_rows else []
+            if is_last and "capsys" in own:
+                # Reading takes the output away, so no earlier step may.
+                seen += [
+                    (-1, *view) for view in views("capsys.readouterr().out", own["capsys"].readouterr().out)
+                ]
         self.results.clear()
-        self.note(step, [it for it in seen if not environment.is_revealed_by(it[1] + it[2])])
+        noted = []
+        for call, expression, value, poorness in seen:
+            if not environment.is_revealed_by(expression + value):
+                needs = extras.needs_of(expression, more, module)
+                noted.append((call, expression, value, poorness + len(needs), " ".join(needs)))
+        self.note(step, noted)
 
-    def note(self, step: int, seen: list[tuple[int, str, str, int]]) -> None:
+    def note(self, step: int, seen: list[tuple[int, str, str, int, str]]) -> None:
         file = append(FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         write(file, f"{encode([self.trial, self.case, step, seen])}\n".encode())
         close(file)

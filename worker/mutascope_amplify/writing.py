@@ -4,9 +4,10 @@ import ast
 import json
 import re
 from collections import defaultdict
+from itertools import takewhile
 
 from .checks import PASSES, RAISES, Check
-from .text import Edit, Text, names_in, results_of, steps
+from .text import Edit, Function, Text, is_check, names_in, results_of, steps
 from .trials import ASKED, CAUGHT, Trial, for_one_case, unnamed_exception
 
 SINGLETONS = ("None", "True", "False")
@@ -20,7 +21,17 @@ def imports_of(text: str, checks: list[Check]) -> set[str]:
     own = {it.arg for it in nodes if isinstance(it, ast.arg)}
     names = {it.id for it in nodes if isinstance(it, ast.Name)} - own
     raised = {it.value for it in checks if it.expression == RAISES and not it.value.startswith("builtins.")}
-    return raised | {NEEDS[it] for it in names.intersection(NEEDS)}
+    needs = {it for check in checks for it in check.needs.split() if "." in it}
+    return raised | needs | {NEEDS[it] for it in names.intersection(NEEDS)}
+
+
+def with_fixtures(text: str, checks: list[Check]) -> str:
+    test = Text(text)
+    arguments = test.function.args.args
+    needs = sorted({it for check in checks for it in check.needs.split() if "." not in it})
+    opening = text.index("(", test.span(test.function)[0]) + 1
+    place = test.span(arguments[-1])[1] if arguments else opening
+    return test.edited([(place, place, ", ".join([""] * bool(arguments) + needs))])
 
 
 def assertion(expression: str, check: Check, is_unittest: bool) -> str:
@@ -89,6 +100,22 @@ def inlined(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool) 
     )
 
 
+def after_own_checks(test: Text, step: ast.stmt) -> int:
+    """A status that is wrong explains more than the body that comes with it, so its check stays first."""
+    blocks = (
+        it.body for it in ast.walk(test.function) if isinstance(it, Function | ast.With | ast.AsyncWith)
+    )
+    later = next(it[it.index(step) + 1 :] for it in blocks if step in it)
+    own = takewhile(lambda it: is_plain_check(it) and test.has_lines_to_itself(it), later)
+    return test.line_span([step, *own][-1])[1]
+
+
+def is_plain_check(step: ast.stmt) -> bool:
+    """One that calls nothing, and so changes nothing."""
+    checks = isinstance(step, ast.Assert) or (isinstance(step, ast.Expr) and is_check(step.value))
+    return checks and all(is_check(it) for it in ast.walk(step) if isinstance(it, ast.Call))
+
+
 def check_edits(test: Text, checks: list[Check], is_unittest: bool) -> list[Edit]:
     numbered, taken = list(steps(test.function.body)), names_in(test.function)
     by_step: dict[int, list[Check]] = defaultdict(list)
@@ -103,7 +130,7 @@ def check_edits(test: Text, checks: list[Check], is_unittest: bool) -> list[Edit
         if edit := inlined(test, step, own, is_unittest):
             edits.append(edit)
             continue
-        (start, end), indent, calls = test.line_span(step), test.indent(step), results_of(step)
+        start, indent, calls = test.line_span(step)[0], test.indent(step), results_of(step)
         for call in dict.fromkeys(it.call for it in own if it.call >= 0):
             node = calls[call]
             match step:
@@ -122,6 +149,7 @@ def check_edits(test: Text, checks: list[Check], is_unittest: bool) -> list[Edit
                     (*test.span(node), names[call]),
                 ]
         lines = [assertion(about(it, names[it.call]), it, is_unittest) for it in own]
+        end = after_own_checks(test, step)
         ending = "" if test.text[:end].endswith("\n") else "\n"
         edits.append((end, end, ending + "".join(f"{indent}{line}\n" for line in lines)))
     wanting = [it.step for it in checks if re.search(rf"\b{CAUGHT}\.", it.expression)]
@@ -161,7 +189,10 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     test, case = Text(trial.text), json.loads(checks[0].case)
     function, numbered = test.function, list(steps(test.function.body))
     checked = [numbered[it.step] for it in checks]
-    last = max(test.line_span(it)[1] for it in checked)
+    last = max(
+        test.line_span(step)[1] if it.expression == RAISES else after_own_checks(test, step)
+        for it, step in zip(checks, checked, strict=True)
+    )
     cut = min(end for end in (test.line_span(it)[1] for it in function.body) if end >= last)
     at = test.text.index(function.name, test.span(function)[0])
     edits = [(at, at + len(function.name), name), *(for_one_case(test, case) if case else ())]
@@ -177,4 +208,9 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
         before.append(line)
         return "" if is_spare else line
 
-    return written.rewritten(without_gaps) if trial.label else written.text
+    return with_fixtures(written.rewritten(without_gaps) if trial.label else written.text, checks)
+
+
+def patched_test(trial: Trial, checks: list[Check]) -> str:
+    test = Text(trial.text)
+    return with_fixtures(test.edited(check_edits(test, checks, trial.is_unittest)), checks)

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use similar::TextDiff;
 
 use crate::account::Account;
-use crate::destination::{Destination, first_numbered};
+use crate::destination::{Destination, Naming};
 use crate::search::{self, Options};
 use crate::targets::Targets;
 
@@ -44,6 +44,7 @@ pub(crate) struct Amplifier<'a> {
     pub targets: &'a Targets<'a>,
     /// With none, the tests are changed where they are, in a diff.
     pub folder: Option<&'a Path>,
+    pub naming: &'a Naming,
     pub options: &'a Options<'a>,
 }
 
@@ -111,6 +112,9 @@ impl Amplifier<'_> {
                 },
             );
         }
+        if let Some(package) = self.missing_package()?.filter(|_| !written.files.is_empty()) {
+            account.write(&package, "")?;
+        }
         written.files.iter().try_for_each(|(file, text)| {
             match destinations.values().find(|it| it.in_copy == *file) {
                 Some(destination) => account.write(destination, text),
@@ -132,6 +136,16 @@ impl Amplifier<'_> {
              the project, as in its database. Put that right.",
         );
         Ok(())
+    }
+
+    /// unittest's runner and Django's search only packages. A folder that has modules is searched some other way.
+    fn missing_package(&self) -> Result<Option<Destination>> {
+        let has_modules = |folder: &&Path| {
+            let mut files = std::fs::read_dir(folder).into_iter().flatten().flatten();
+            files.any(|it| it.path().extension().is_some_and(|it| it == "py"))
+        };
+        let folder = self.folder.filter(|it| !self.is_pytest() && !has_modules(it));
+        folder.map(|it| Destination::new(self.targets.root, &it.join("__init__.py"), false)).transpose()
     }
 
     fn is_pytest(&self) -> bool {
@@ -156,13 +170,13 @@ impl Amplifier<'_> {
         let (root, path) = (self.targets.root, Path::new(original));
         let stem = path.file_stem().filter(|&it| it != "tests" && it != "__init__");
         let stem = stem.or(path.parent().and_then(Path::file_name)).unwrap_or_default().to_string_lossy();
-        let stem = format!("test_{}_{kind}", stem.trim_start_matches("test_").trim_end_matches("_test"));
+        let stem = format!("{}_{kind}", stem.trim_start_matches("test_").trim_end_matches("_test"));
         let folder = self.folder.map_or_else(|| root.join(path).with_file_name(""), PathBuf::from);
         let is_free = |it: &PathBuf| {
             (self.options.force || it.symlink_metadata().is_err())
                 && others.values().all(|other| other.path != *it)
         };
-        Destination::new(root, &first_numbered(&folder, &stem, is_free), self.options.force)
+        Destination::new(root, &self.naming.first_numbered(&folder, &stem, is_free), self.options.force)
     }
 
     /// Runs all trials twice with no mutant, in two orders and at two dates, and then each mutant's own with it.
@@ -172,7 +186,7 @@ impl Amplifier<'_> {
             self.place(copy, &plan.files)?;
             let mut command = copy.only(tests);
             command.env(SIGHTINGS_VARIABLE, copy.scratch("sightings")).env("PYTHONHASHSEED", hash_seed);
-            command.args(["-p", "mutascope_amplify.fewer"].iter().filter(|_| self.is_pytest()));
+            command.args(["-p", "mutascope_amplify.plugin"].iter().filter(|_| self.is_pytest()));
             Ok(command)
         };
         let keep = |copy: &Copy, name: &str| {
@@ -214,6 +228,7 @@ impl Amplifier<'_> {
 
     fn place(&self, copy: &mut Copy, files: &Files) -> Result<()> {
         copy.restore()?;
+        self.missing_package()?.map_or(Ok(()), |it| copy.write(&it.in_copy, b""))?;
         files.iter().try_for_each(|(file, text)| copy.write(file, &self.bytes(file, text)))
     }
 

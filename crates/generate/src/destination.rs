@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use model::{Context, Error, Result};
+use audit::Copy;
+use model::{Context, Error, Invocation, Result};
 use project::Report;
 use system::RealPath;
 
@@ -17,10 +18,34 @@ pub(crate) struct Destination {
     root: Option<String>,
 }
 
-/// The first of `STEM.py`, `STEM_2.py` and so on that will do.
-pub(crate) fn first_numbered(folder: &Path, stem: &str, will_do: impl Fn(&PathBuf) -> bool) -> PathBuf {
-    let names = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
-    names.map(|it| folder.join(it + ".py")).find(will_do).unwrap_or_default()
+/// What the suite's runner wants a file of tests to be called, with `*` for the rest.
+pub(crate) struct Naming(String);
+
+impl Naming {
+    const USUAL: &str = "test_*.py";
+
+    pub fn of(copy: &mut Copy, invocation: &Invocation) -> Result<Self> {
+        let mut patterns = Vec::<String>::new();
+        if invocation.test_command.is_none() {
+            let log = copy.scratch("patterns.log");
+            system::tree::create(&log).cannot("write in .mutascope")?;
+            copy.learn(&copy.pytest(true, ["-p", "mutascope_amplify.patterns"]), &log)?;
+            patterns =
+                copy.said(&log).lines().find_map(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+        }
+        let names = Vec::from_iter(patterns.iter().filter_map(|it| it.rsplit('/').next()));
+        let takes_the_usual =
+            |name: &&str| name.strip_suffix("*.py").is_some_and(|it| "test_".starts_with(it));
+        let is_simple = |name: &&&str| name.matches(['*', '?', '[']).eq(["*"]) && name.ends_with(".py");
+        let own = names.iter().find(is_simple).filter(|_| !names.iter().any(takes_the_usual));
+        Ok(Self(own.map_or(Self::USUAL, |it| it).into()))
+    }
+
+    /// The first that will do of those for `STEM`, `STEM_2` and so on.
+    pub fn first_numbered(&self, folder: &Path, stem: &str, will_do: impl Fn(&PathBuf) -> bool) -> PathBuf {
+        let stems = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
+        stems.map(|it| folder.join(self.0.replace('*', &it))).find(will_do).unwrap_or_default()
+    }
 }
 
 impl Destination {

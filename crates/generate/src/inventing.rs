@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::account::Account;
-use crate::destination::{Destination, first_numbered};
+use crate::destination::{Destination, Naming};
 use crate::replay::{self, Draft, Replay};
 use crate::search::{self, Options, Test, module_of};
 use crate::targets::Targets;
@@ -32,7 +32,7 @@ pub(crate) fn drafts<'m>(
     root: &Path,
     plain: &Plain,
     mutants: &[&'m Mutant],
-    folder: &Path,
+    (folder, naming): (&Path, &Naming),
     options: &Options,
 ) -> Result<Drafts<'m>> {
     let mut drafts = Drafts::new();
@@ -45,7 +45,7 @@ pub(crate) fn drafts<'m>(
         };
         let will_do =
             |it: &PathBuf| !options.numbers_files || options.force || it.symlink_metadata().is_err();
-        let path = first_numbered(folder, &format!("test_{name}{kind}_mutants"), will_do);
+        let path = naming.first_numbered(folder, &format!("{name}{kind}_mutants"), will_do);
         let destination = Destination::new(root, &path, options.force)?;
         let import_root =
             destination.import_root(root, plain.interpreter(), file).filter(|_| !plain.needs_builds());

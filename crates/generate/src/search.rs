@@ -139,9 +139,7 @@ pub(crate) fn in_each<'a, T: Send>(
             .enumerate()
             .map(|(worker, copy)| scope.spawn(move || work(worker, copy)))
             .collect();
-        let ended = threads
-            .into_iter()
-            .map(|it| it.join().unwrap_or_else(|_| Err(Error::Internal("a search panicked".into()))));
+        let ended = threads.into_iter().map(|it| it.join()?);
         Ok(ended.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     })
 }

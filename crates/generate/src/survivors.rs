@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::account::{Account, Generated};
 use crate::amplifying::Amplifier;
+use crate::destination::Naming;
 use crate::inventing;
 use crate::search::{self, Options};
 use crate::targets::Targets;
@@ -24,10 +25,6 @@ pub fn generate(
     let (root, plain, mut account) =
         (&project.root, Plain::like(project, run, options.jobs)?, Account::default());
     let can_invent = system::CAN_FORK && run.invocation.test_command.is_none();
-    let drafts = folder
-        .filter(|_| can_invent)
-        .map(|it| inventing::drafts(root, &plain, mutants, it, options))
-        .transpose()?;
     let (python, native): (Vec<&String>, Vec<_>) =
         run.sources.keys().partition(|it| Language::of_file(it) == Some(Language::Python));
     let build = plain.guarded_build(native.into_iter().cloned().collect(), options.say)?;
@@ -36,6 +33,11 @@ pub fn generate(
         .map(|worker| plain.with_build(&format!("search-{worker}"), build.as_ref()))
         .collect::<Result<Vec<_>>>()?;
     copies.iter().try_for_each(search::install)?;
+    let naming = &Naming::of(&mut copies[0], &run.invocation)?;
+    let drafts = folder
+        .filter(|_| can_invent)
+        .map(|it| inventing::drafts(root, &plain, mutants, (it, naming), options))
+        .transpose()?;
 
     prove(&copies[0], mutants, targets, &mut account)?;
     let (within_reach, others): (Vec<&Mutant>, Vec<_>) =
@@ -45,7 +47,11 @@ pub fn generate(
         inventing::invent(&mut copies, (open, targets), drafts, (&python, options), &mut account)?;
     }
     let open = account.open(&within_reach);
-    Amplifier { plain: &plain, run, targets, folder, options }.amplify(&mut copies, &open, &mut account)?;
+    Amplifier { plain: &plain, run, targets, folder, naming, options }.amplify(
+        &mut copies,
+        &open,
+        &mut account,
+    )?;
     Ok(account.close(mutants))
 }
 
