@@ -66,7 +66,8 @@ impl<'a> Planner<'a> {
         let is_covered = trace.is_blind || reached.or(entry).is_none_or(|slot| trace.was_set(slot));
         let if_unnoticed = match () {
             () if !is_covered => Judgement::of(Verdict::NotCovered),
-            () if !trace.is_blind && infected.is_some_and(|slot| !trace.was_set(slot)) => Judgement::because(
+            () if trace.is_blind => Judgement::because(Verdict::Survived, Judgement::MAY_BE_UNREACHED),
+            () if infected.is_some_and(|slot| !trace.was_set(slot)) => Judgement::because(
                 Verdict::Survived,
                 "tests run it, but never with values for which it differs",
             ),

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Family, Language, Mutant, Outputs, Tag, Verdict};
+use crate::{Family, Judgement, Language, Mutant, Outputs, Tag, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -121,7 +121,13 @@ impl Function {
         }
         let has = |verdict| bodies.iter().any(|body| body.verdict() == Some(verdict));
         let reason = bodies.iter().find_map(|body| body.judgement.as_ref()?.reason.clone());
+        let may_be_unreached = reason.as_deref() == Some(Judgement::MAY_BE_UNREACHED)
+            && !mutants.iter().any(|it| it.is_killed());
         self.class = Some(match Class::of(&bodies, Mutant::is_killed) {
+            Some(Class::PseudoTested) if may_be_unreached => {
+                self.class_by_checks = None;
+                return self.unclass(Judgement::MAY_BE_UNREACHED);
+            }
             Some(class) => class,
             _ if bodies.is_empty() => return self.unclass("its extreme mutants were not selected"),
             _ if !bodies.iter().all(|body| body.is_judged()) => {

@@ -74,6 +74,9 @@ pub struct Judgement {
 }
 
 impl Judgement {
+    /// The reason of a survivor in a project whose tests can't be traced.
+    pub const MAY_BE_UNREACHED: &str = "it is not known whether a test runs it";
+
     pub fn of(verdict: Verdict) -> Self {
         Self { verdict, how: None, reason: None, killed_by: Vec::new(), checked_by: Vec::new() }
     }

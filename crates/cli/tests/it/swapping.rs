@@ -80,6 +80,16 @@ fn a_function_that_a_decorator_compiled_again_gets_the_mutant() {
 }
 
 #[test]
+fn with_no_trace_a_function_is_pseudo_tested_only_if_a_kill_shows_that_it_runs() {
+    let source = "def fee(n):\n    return n + 1\n\ndef rate(n):\n    return 6 // (n + 1)\n\ndef unused(n):\n    return n + 2\n";
+    let tests = "import fees\nassert fees.fee.__code__.co_names == ()\ndef test_it():\n    fees.rate(1)\n";
+    let project = Project::with(&[("fees.py", source), ("test_fees.py", tests)]);
+    let run = project.run(&["--operators=extreme,arithmetic"]);
+    let classes = Vec::from_iter(run.functions[1..].iter().map(|it| it.class));
+    assert_eq!(classes, [Some(model::Class::PseudoTested), Some(model::Class::Unclassed)], "{:?}", run.notes);
+}
+
+#[test]
 fn a_test_that_notices_probes_still_kills() {
     let tests = "import fees\ndef test_fee():\n    assert fees.fee.__code__.co_names == ()\n    assert fees.fee(2) == 3\n";
     let project =
