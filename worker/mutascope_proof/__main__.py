@@ -4,12 +4,12 @@ import json
 import sys
 from pathlib import Path
 
+from mutascope_worker.edits import edited
+
 from .prover import prove
 
 order = json.loads(Path(sys.argv[1]).read_bytes())
 for mutant in order["mutants"]:
-    original = mutated = Path(mutant["file"]).read_bytes()
-    for start, end, text in sorted(mutant["edits"], key=lambda edit: edit[:2])[::-1]:
-        mutated = mutated[:start] + bytes(text) + mutated[end:]
-    if proof := prove(original, mutated, order["z3"]):
+    original = Path(mutant["file"]).read_bytes()
+    if proof := prove(original, edited(original, mutant["edits"]), order["z3"]):
         print(f"\n{json.dumps({'mutant': mutant['id'], **proof._asdict()})}", flush=True)

@@ -13,6 +13,7 @@ from types import CodeType
 from typing import Any
 
 from mutascope_worker.boot import project_file, workspace
+from mutascope_worker.edits import Edit, edited
 from mutascope_worker.units import quietly_compile
 
 from . import instrument
@@ -31,13 +32,11 @@ class Mutant:
     line: int
     function: str | None
     #: A Python mutant's edits as start, end and bytes; or a native one's place in the switch file.
-    edits: list[tuple[int, int, list[int]]] = field(default_factory=list)
+    edits: list[Edit] = field(default_factory=list)
     switch: dict[str, int] | None = None
 
     def apply(self, source: bytes) -> bytes:
-        for start, end, text in reversed(sorted(self.edits, key=lambda edit: edit[:2])):
-            source = source[:start] + bytes(text) + source[end:]
-        return source
+        return edited(source, self.edits)
 
 
 class Code:
