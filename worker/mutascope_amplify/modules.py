@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import tokenize
+from collections.abc import Callable
 from copy import copy
 from itertools import takewhile
 from pathlib import Path
@@ -26,6 +27,14 @@ NewTests = dict[str, list[str]]
 
 def is_test(node: ast.stmt) -> bool:
     return isinstance(node, Function) and node.name.startswith("test") and "fixture" not in decorators(node)
+
+
+def is_import(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def is_standard_import(node: ast.stmt) -> bool:
+    return is_import(node) and ast.unparse(node).split()[1].partition(".")[0] in sys.stdlib_module_names
 
 
 def decorators(node: ast.stmt) -> str:
@@ -99,9 +108,16 @@ class Module:
         return text + standard + added + "".join(f"\n\n{it}" for it in loose)
 
     def patched(self, edits: list[Edit], imports: set[str]) -> str:
-        head = takewhile(lambda it: isinstance(it, ast.Import | ast.ImportFrom | ast.Expr), self.source.body)
-        end = max((self.source.line_span(it)[1] for it in head), default=0)
-        return self.source.edited([(end, end, "".join(self.missing_imports(imports))), *edits])
+        def end_of(belongs: Callable[[ast.stmt], bool]) -> int:
+            head = takewhile(lambda it: isinstance(it, ast.Expr) or belongs(it), self.source.body)
+            return max((self.source.line_span(it)[1] for it in head), default=0)
+
+        added = dict.fromkeys([end_of(is_standard_import), end_of(is_import)], "")
+        for belongs, lines in zip(
+            (is_standard_import, is_import), self.missing_imports(imports), strict=True
+        ):
+            added[end_of(belongs)] += lines
+        return self.source.edited([*((at, at, lines) for at, lines in added.items()), *edits])
 
     def missing_imports(self, paths: set[str]) -> tuple[str, str]:
         """Of the standard library, and of all else."""

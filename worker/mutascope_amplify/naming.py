@@ -39,7 +39,7 @@ def outcome(check: Check) -> str:
 
 def name_for(original: str, checks: list[Check], label: str | None) -> str:
     subjects = list(dict.fromkeys(filter(None, map(subject, checks))))
-    ending = outcome(checks[0]) if len(checks) == 1 else "_and_".join(subjects) * (len(subjects) <= 2)
+    ending = outcome(checks[0]) if len(checks) == 1 else "_and_".join(subjects[:2])
     name = "_".join(filter(None, [original, label]))
     if label is not None and len(f"{name}_{ending}") > LONGEST_NAME:
         return name

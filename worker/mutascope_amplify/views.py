@@ -34,6 +34,12 @@ COUNTED = re.compile(r"(.*_)?(id|pk)")
 DIGEST = re.compile(r"(content-length|etag)$", re.IGNORECASE)
 #: Of a library's properties only these are read: those of web clients' responses and processes' results.
 READABLE = ("status_code", "location", "data", "json", "text", "content", "exit_code", "output", "stdout")
+#: A context is reached through its response, and a session gives rows. Their attributes are plumbing.
+READ_ANOTHER_WAY = (
+    ("django.test.utils", "ContextList"),
+    ("django.template", "Context"),
+    ("sqlalchemy.orm", "Session"),
+)
 
 
 def literal(value: Any) -> str | None:
@@ -95,7 +101,7 @@ def attempt(expression: str, get: Callable[[], Any], poorness: int = 1) -> Itera
 
 
 def parts(name: str, thing: Any) -> Iterator[Part]:
-    if is_a(thing, "django.test.utils", "ContextList") or is_a(thing, "django.template", "Context"):
+    if any(is_a(thing, *it) for it in READ_ANOTHER_WAY):
         return
     if isinstance(thing, str):
         yield name, str.__str__(thing) + "", 0

@@ -51,6 +51,11 @@ def differences(original: Observation, mutated: Observation | None) -> dict[str,
     return different
 
 
+def is_an_accident(seen: Observation) -> bool:
+    """An exception that the code has no `raise` for is seldom one that its authors would promise."""
+    return bool(seen.raises) and not seen.raises_itself
+
+
 class Hunt:
     def __init__(self, explorer: Explorer, mutant: Mutant, lines: list[str]) -> None:
         self.explorer, self.mutant = explorer, mutant
@@ -222,6 +227,7 @@ class Hunt:
         poor.sort(
             key=lambda it: (
                 it.is_odd,
+                is_an_accident(it),
                 self.is_a_table(it),
                 bool(it.warns),
                 self.explorer.familiarity.rank(it.case),
@@ -237,6 +243,7 @@ class Hunt:
         return (
             is_strange
             or is_deprecated
+            or is_an_accident(seen)
             or self.is_a_table(seen)
             or all(key.startswith(("type(", "repr(")) for key in keys)
         )

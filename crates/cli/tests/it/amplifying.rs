@@ -172,3 +172,39 @@ fn no_test_has_the_value_of_an_environment_variable() {
     let written = project.shell("cat test_conf_*.py");
     assert!(written.contains("== 5432") && !written.contains("not-for-tests"), "{written}");
 }
+
+#[test]
+fn a_check_takes_a_fixture_that_the_test_lacks_in_a_file_that_pytest_collects() {
+    let source = "class Till:\n    def __init__(self, book):\n        self._book = book\n\n    \
+                  def ring(self, price):\n        self._book.append(price + 5)\n";
+    let tests = "import pytest\n\nfrom till import Till\n\n\n@pytest.fixture\ndef book():\n    return []\n\n\n\
+                 @pytest.fixture\ndef till(book):\n    return Till(book)\n\n\ndef test_ring(till):\n    till.ring(20)\n";
+    let settings = "[pytest]\npython_files = check_*.py\n";
+    let project = Project::with(&[("till.py", source), ("check_till.py", tests), ("pytest.ini", settings)]);
+    let arguments = ["till.py", "--operators=arithmetic"];
+    assert!(project.run(&arguments).mutants[0].is_missed());
+    assert!(project.command(&["generate", "--output", ".", "--budget", "0.01"]).status().unwrap().success());
+    let written = project.shell("cat check_till_*.py");
+    assert!(written.contains("(till, book):") && written.contains("assert book == [25]"), "{written}");
+    assert!(project.run(&arguments).mutants[0].is_killed());
+}
+
+#[test]
+fn a_django_test_gets_the_imports_for_a_row_and_a_mail_and_a_package_to_lie_in() {
+    let source = "from django.core.mail import send_mail\n\nfrom .models import Loan\n\n\ndef lend(days):\n    \
+                  Loan.objects.create(days=days + 1)\n    send_mail(str(days * 2), '', None, ['a@example.org'])\n";
+    let tests = "from django.test import TestCase\n\nfrom loans.desk import lend\n\n\n\
+                 class DeskTests(TestCase):\n    def test_lend(self):\n        lend(7)\n";
+    let project = Project::copy_of("tests/cases/setups/django-manage-py-test").needing(&["django"]);
+    project.write("loans/desk.py", source);
+    project.write("loans/tests.py", tests);
+    project.run(&["loans/desk.py", "--operators=arithmetic"]);
+    let said = project.command(&["generate", "--output", "more"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&said.stdout).contains("kill 2 of 2"), "{said:?}");
+    let written = project.read("more/test_loans_extended.py");
+    assert!(
+        written.contains("Loan.objects.get().days, 8") && written.contains("mail.outbox[0]"),
+        "{written}"
+    );
+    assert!(project.shell("python manage.py test 2>&1").contains("Ran 2 tests"));
+}
