@@ -4,13 +4,11 @@ import ast
 import json
 import os
 import re
-import sys
 import tokenize
-from collections.abc import Callable
 from copy import copy
-from itertools import takewhile
 from pathlib import Path
 
+from .imports import with_imports
 from .text import Edit, Function, Text, names_in
 
 HEADER = '''"""Written by mutascope. {about}
@@ -27,14 +25,6 @@ NewTests = dict[str, list[str]]
 
 def is_test(node: ast.stmt) -> bool:
     return isinstance(node, Function) and node.name.startswith("test") and "fixture" not in decorators(node)
-
-
-def is_import(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Import | ast.ImportFrom)
-
-
-def is_standard_import(node: ast.stmt) -> bool:
-    return is_import(node) and ast.unparse(node).split()[1].partition(".")[0] in sys.stdlib_module_names
 
 
 def decorators(node: ast.stmt) -> str:
@@ -88,12 +78,9 @@ class Module:
         while more := {it for it in texts if it not in kept and self.is_needed(it, needed)}:
             kept |= more
             needed = needed.union(*(names_in(ast.parse(texts[it])) for it in more))
-        standard, added = self.missing_imports(imports)
         text, last_line, was_import = HEADER.format(about=self.about), 0, False
         path_lines = self.path_lines(kept, folder)
         for node in filter(kept.__contains__, others):
-            if standard and getattr(node, "module", "") != "__future__":
-                text, standard, was_import = f"{text}\n{standard}", "", False
             if path_lines and getattr(node, "module", "") != "__future__":
                 text, path_lines, was_import = text + path_lines, "", False
             if isinstance(node, ast.Import | ast.ImportFrom):
@@ -102,35 +89,19 @@ class Module:
                     text += "\n" * (not was_import or "\n" in lines) + piece
                     last_line, was_import = node.end_lineno or 0, True
                 continue
-            text, added = text + added, ""
             text += "\n" * (1 if was_import and not hasattr(node, "body") else 2) + texts[node]
             was_import = False
-        return text + standard + added + "".join(f"\n\n{it}" for it in loose)
+        return with_imports(text + "".join(f"\n\n{it}" for it in loose), self.missing(imports))
 
     def patched(self, edits: list[Edit], imports: set[str]) -> str:
-        def end_of(belongs: Callable[[ast.stmt], bool]) -> int:
-            head = takewhile(lambda it: isinstance(it, ast.Expr) or belongs(it), self.source.body)
-            return max((self.source.line_span(it)[1] for it in head), default=0)
+        return with_imports(self.source.edited(edits), self.missing(imports))
 
-        added = dict.fromkeys([end_of(is_standard_import), end_of(is_import)], "")
-        for belongs, lines in zip(
-            (is_standard_import, is_import), self.missing_imports(imports), strict=True
-        ):
-            added[end_of(belongs)] += lines
-        return self.source.edited([*((at, at, lines) for at, lines in added.items()), *edits])
-
-    def missing_imports(self, paths: set[str]) -> tuple[str, str]:
-        """Of the standard library, and of all else."""
+    def missing(self, imports: set[str]) -> set[str]:
         nodes = [it for it in self.source.body if isinstance(it, ast.Import | ast.ImportFrom)]
         bound = {it.asname or it.name for node in nodes for it in node.names}.union(
             *map(bound_by, self.source.body)
         )
-        lines = ["", ""]
-        for module, _, name in sorted(it.rpartition(".") for it in paths):
-            if name not in bound:
-                is_foreign = (module or name).partition(".")[0] not in sys.stdlib_module_names
-                lines[is_foreign] += f"from {module} " * bool(module) + f"import {name}\n"
-        return lines[0], lines[1]
+        return {it for it in imports if it.rpartition(".")[2] not in bound}
 
     def path_lines(self, kept: set[ast.stmt], folder: Path) -> str:
         """A test may import what lies beside it or its package, and a new one may lie elsewhere."""

@@ -170,7 +170,7 @@ impl Amplifier<'_> {
         let (root, path) = (self.targets.root, Path::new(original));
         let stem = path.file_stem().filter(|&it| it != "tests" && it != "__init__");
         let stem = stem.or(path.parent().and_then(Path::file_name)).unwrap_or_default().to_string_lossy();
-        let stem = format!("{}_{kind}", stem.trim_start_matches("test_").trim_end_matches("_test"));
+        let stem = format!("{}_{kind}", self.naming.subject_of(&stem));
         let folder = self.folder.map_or_else(|| root.join(path).with_file_name(""), PathBuf::from);
         let is_free = |it: &PathBuf| {
             (self.options.force || it.symlink_metadata().is_err())

@@ -41,6 +41,13 @@ impl Naming {
         Ok(Self(own.map_or(Self::USUAL, |it| it).into()))
     }
 
+    /// The stem of a file of tests, without what marks it as one.
+    pub fn subject_of<'a>(&self, stem: &'a str) -> &'a str {
+        let (start, end) = self.0.trim_end_matches(".py").split_once('*').unwrap_or_default();
+        let unmarked = stem.strip_prefix(start).and_then(|it| it.strip_suffix(end));
+        unmarked.unwrap_or(stem.trim_start_matches("test_").trim_end_matches("_test"))
+    }
+
     /// The first that will do of those for `STEM`, `STEM_2` and so on.
     pub fn first_numbered(&self, folder: &Path, stem: &str, will_do: impl Fn(&PathBuf) -> bool) -> PathBuf {
         let stems = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));

@@ -194,7 +194,7 @@ fn a_django_test_gets_the_imports_for_a_row_and_a_mail_and_a_package_to_lie_in()
     let source = "from django.core.mail import send_mail\n\nfrom .models import Loan\n\n\ndef lend(days):\n    \
                   Loan.objects.create(days=days + 1)\n    send_mail(str(days * 2), '', None, ['a@example.org'])\n";
     let tests = "from django.test import TestCase\n\nfrom loans.desk import lend\n\n\n\
-                 class DeskTests(TestCase):\n    def test_lend(self):\n        lend(7)\n";
+                 class DeskTests(TestCase):\n    def test_lend(self):\n        self.assertIsNone(lend(7))\n";
     let project = Project::copy_of("tests/cases/setups/django-manage-py-test").needing(&["django"]);
     project.write("loans/desk.py", source);
     project.write("loans/tests.py", tests);
@@ -206,5 +206,6 @@ fn a_django_test_gets_the_imports_for_a_row_and_a_mail_and_a_package_to_lie_in()
         written.contains("Loan.objects.get().days, 8") && written.contains("mail.outbox[0]"),
         "{written}"
     );
+    assert!(written.contains("from django.core import mail\nfrom django.test import"), "{written}");
     assert!(project.shell("python manage.py test 2>&1").contains("Ran 2 tests"));
 }
