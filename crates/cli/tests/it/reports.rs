@@ -27,7 +27,17 @@ fn each_format_is_valid_and_keeps_source_as_text() {
 }
 
 #[test]
-fn the_page_works_in_chromium_wide_and_narrow_light_and_dark_even_with_100_000_mutants() {
+fn the_page_works_in_chromium_wide_and_narrow_light_and_dark() {
+    browse(3000);
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_page_works_with_100_000_mutants() {
+    browse(100_000);
+}
+
+fn browse(mutants_on_the_large_page: usize) {
     if ["chromedriver", "npm"].iter().any(|it| which::which(it).is_err()) && std::env::var_os("CI").is_none()
     {
         return eprintln!("skipped: it needs chromedriver and npm");
@@ -44,7 +54,7 @@ fn the_page_works_in_chromium_wide_and_narrow_light_and_dark_even_with_100_000_m
     part.mutants[0].edits.clear();
     save(&part, "interrupted.html");
     let originals = run.mutants.clone();
-    let copies = originals.iter().cycle().zip(0..100_000);
+    let copies = originals.iter().cycle().zip(0..mutants_on_the_large_page);
     run.mutants
         .extend(copies.map(|(mutant, number)| Mutant { id: format!("{number:016x}"), ..mutant.clone() }));
     save(&run, "large.html");

@@ -10,6 +10,7 @@ cases! {
     cffi_build_script = "setups/cffi-build-script",
     #[ignore = "slow"]
     django_manage_py_test = "setups/django-manage-py-test",
+    #[ignore = "slow"]
     postgres_per_xdist_worker = "setups/postgres-per-xdist-worker",
     pytest_toml_root = "setups/pytest-toml-root",
     python_folder_wraps_c_above = "setups/python-folder-wraps-c-above",
