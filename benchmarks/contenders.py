@@ -63,7 +63,7 @@ def mutascope(entry: Entry, *flags: str) -> Result:
     flags = (*flags, "--jobs", str(entry.jobs), "--json", str(report))
     flags += ("--test-command", subject.command) if subject.command else ()
     cost = entry.run(None, entry.mutascope, "run", subject.only or subject.source, *flags)
-    counts = Counter(mutant["verdict"] for mutant in read_json(report).get("mutants", []))
+    counts = Counter(mutant.get("verdict") for mutant in read_json(report).get("mutants", []))
     return Result(cost, counts.total(), counts["killed"] + counts["survived"], counts["survived"])
 
 
