@@ -8,7 +8,7 @@ import tokenize
 from copy import copy
 from pathlib import Path
 
-from .imports import with_imports
+from .imports import import_text, with_imports
 from .text import Edit, Function, Text, names_in
 
 HEADER = '''"""Written by mutascope. {about}
@@ -147,6 +147,6 @@ class Module:
             package = [it.name for it in [home, *home.parents] if (it / "__init__.py").exists()][::-1]
             new.module = ".".join(filter(None, [*package[: len(package) - new.level + 1], new.module]))
             new.level = 0
-        if ast.dump(new) == ast.dump(node):
+        if ast.dump(new) == ast.dump(node) and ("#" in written or written.count("\n") > 1):
             return written
-        return f"{ast.unparse(new)}\n" if new.names else ""
+        return import_text(new) if new.names else ""

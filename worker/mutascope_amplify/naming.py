@@ -39,7 +39,9 @@ def outcome(check: Check) -> str:
 
 def name_for(original: str, checks: list[Check], label: str | None) -> str:
     subjects = list(dict.fromkeys(filter(None, map(subject, checks))))
-    ending = outcome(checks[0]) if len(checks) == 1 else "_and_".join(subjects[:2])
+    # With no label, the name would be the original's.
+    said = subjects[:2] * (len(subjects) <= 2 or label is None)
+    ending = outcome(checks[0]) if len(checks) == 1 else "_and_".join(said)
     name = "_".join(filter(None, [original, label]))
     if label is not None and len(f"{name}_{ending}") > LONGEST_NAME:
         return name

@@ -4,14 +4,14 @@ import ast
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import takewhile
 
 from .checks import PASSES, RAISES, Check
-from .text import Edit, Function, Text, is_check, names_in, results_of, steps
+from .text import WIDTH, Edit, Function, Text, is_check, names_in, results_of, steps
 from .trials import ASKED, CAUGHT, Trial, for_one_case, unnamed_exception
 
 SINGLETONS = ("None", "True", "False")
-WIDTH = 88
 #: By a name that a changed test may use, the dotted name of what to import.
 NEEDS = {"gc": "gc", "sys": "sys", "pytest": "pytest", "override_settings": "django.test.override_settings"}
 
@@ -184,6 +184,19 @@ def without_idle_lines(test: Text) -> Text:
     return test
 
 
+def repeated_checks(test: Text, checked: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """The original's own that can have no effect on the new ones, but for the first after each of those."""
+    function = test.function
+    own = {it.id for it in ast.walk(function) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
+    has_no_fixture = not (function.args.args or function.decorator_list)
+    for before, step in zip([None, *function.body], function.body, strict=False):
+        expects = isinstance(step, ast.With) and all(is_check(it.context_expr) for it in step.items)
+        is_apart = has_no_fixture and (expects or isinstance(step, ast.Assert)) and not own & names_in(step)
+        is_spare = is_apart or (is_plain_check(step) and before not in checked)
+        if is_spare and step not in checked and test.has_lines_to_itself(step):
+            yield step
+
+
 def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     """It ends with its last check."""
     test, case = Text(trial.text), json.loads(checks[0].case)
@@ -197,7 +210,8 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     at = test.text.index(function.name, test.span(function)[0])
     edits = [(at, at + len(function.name), name), *(for_one_case(test, case) if case else ())]
     asked = (it for it in function.body if test.lines_of(it).endswith(f"{ASKED}\n") and it not in checked)
-    edits += [(*test.line_span(it), "") for it in asked if test.line_span(it)[1] <= cut]
+    spare = {*asked, *(repeated_checks(test, checked) if trial.label is None else ())}
+    edits += [(*test.line_span(it), "") for it in spare if test.line_span(it)[1] <= cut]
     text = test.edited([*edits, *check_edits(test, checks, trial.is_unittest), (cut, len(trial.text), "")])
     written = without_idle_lines(Text(Text(text).rewritten(lambda it: it.replace(f"{ASKED}\n", "\n"))))
     before = [":"]
@@ -208,7 +222,7 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
         before.append(line)
         return "" if is_spare else line
 
-    return with_fixtures(written.rewritten(without_gaps) if trial.label else written.text, checks)
+    return with_fixtures(written.rewritten(without_gaps) if trial.label or spare else written.text, checks)
 
 
 def patched_test(trial: Trial, checks: list[Check]) -> str:

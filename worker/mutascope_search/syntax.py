@@ -3,6 +3,7 @@
 import ast
 import keyword
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -39,6 +40,8 @@ def literal(value: Any) -> str:
     text = repr(value)
     if type(value) not in (str, bytes):
         return text.replace("e+", "e")
+    if type(value) is str and value.isprintable() and "\\" in value and not re.search(r'"|\\$', value):
+        return f'r"{value}"'
     start = text.index(text[-1])
     if text[-1] == '"' or text.count('"') > text.count("\\'"):
         return text

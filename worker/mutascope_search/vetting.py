@@ -1,6 +1,7 @@
 """Makes a test of a case, if it can be written well and passes in a new process."""
 
 import ast
+import builtins
 
 from .api import Entry
 from .bodies import FINALIZER, Test, statements
@@ -92,6 +93,8 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
     lines = statements(case, checks)
     if not checks:
         return "has no result that a test could check"
+    if all(it.id in vars(builtins) for it in ast.walk(focus(parse(case))) if isinstance(it, ast.Name)):
+        return "ends with a check of nothing that is the project's"
     if not all(lay_out(line, 1) for line in lines):
         return "is too long to read"
     body = "\n".join(lines)

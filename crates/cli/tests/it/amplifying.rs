@@ -178,14 +178,14 @@ fn a_check_takes_a_fixture_that_the_test_lacks_in_a_file_that_pytest_collects() 
     let source = "class Till:\n    def __init__(self, book):\n        self._book = book\n\n    \
                   def ring(self, price):\n        self._book.append(price + 5)\n";
     let tests = "import pytest\n\nfrom till import Till\n\n\n@pytest.fixture\ndef book():\n    return []\n\n\n\
-                 @pytest.fixture\ndef till(book):\n    return Till(book)\n\n\ndef test_ring(till):\n    till.ring(20)\n";
+                 @pytest.fixture\ndef till(book):\n    return Till(book)\n\n\ndef test_ring(till):\n    assert till is not None\n    till.ring(20)\n";
     let settings = "[pytest]\npython_files = check_*.py\n";
     let project = Project::with(&[("till.py", source), ("check_till.py", tests), ("pytest.ini", settings)]);
     let arguments = ["till.py", "--operators=arithmetic"];
     assert!(project.run(&arguments).mutants[0].is_missed());
     assert!(project.command(&["generate", "--output", ".", "--budget", "0.01"]).status().unwrap().success());
     let written = project.shell("cat check_till_*.py");
-    assert!(written.contains("(till, book):") && written.contains("assert book == [25]"), "{written}");
+    assert!(written.ends_with("(till, book):\n    till.ring(20)\n    assert book == [25]"), "{written}");
     assert!(project.run(&arguments).mutants[0].is_killed());
 }
 
