@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from bench import command_line, environment, measure_success, unpack
@@ -10,11 +11,11 @@ from contenders import Entry, Result, Subject, mutascope, mutmut_generation_seco
 from generated import Shape, write_project
 
 
-def run_generated(tool: Path, shape: Shape, jobs: int) -> Result:
+def run_generated(tool: Path, shape: Shape, jobs: int, *flags: str) -> Result:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "project")
         write_project(root, shape, seed=0)
-        return mutascope(Entry(Subject("shop", "tests"), root, jobs, tool))
+        return mutascope(Entry(Subject("shop", "tests"), root, jobs, tool), *flags)
 
 
 def workers(tool: Path) -> None:
@@ -32,16 +33,24 @@ def workers(tool: Path) -> None:
 
 
 def size(tool: Path) -> None:
-    results = [run_generated(tool, Shape(modules, functions=16, tests=40), jobs=2) for modules in (5, 50)]
-    each = [1000 * it.cost.cpu_seconds / it.judged for it in results]
-    for result, milliseconds in zip(results, each, strict=True):
-        print(f"{result.judged} mutants: {milliseconds:.2f} CPU-milliseconds each")
-    print(f"ten times the project costs {each[1] / each[0]:.2f} times as much for each mutant")
+    small = Shape(modules=1, functions=16, tests=200)
+    base = run_generated(tool, small, jobs=2)
+    for grown, shape in {
+        "mutants": replace(small, functions=160),
+        "tests": replace(small, tests=2000),
+    }.items():
+        result = run_generated(tool, shape, jobs=2)
+        times = result.cost.cpu_seconds / base.cost.cpu_seconds
+        print(
+            f"ten times the {grown} cost {times:.1f} times the CPU ({base.judged} and {result.judged} judged)"
+        )
 
 
 def memory(tool: Path) -> None:
-    result = run_generated(tool, Shape(modules=100, functions=80, tests=8), jobs=2)
-    print(f"{result.mutants} mutants: the controller peaks at {result.cost.own_peak_megabytes:.0f} MB")
+    """A whole run of this size takes hours."""
+    result = run_generated(tool, Shape(modules=100, functions=80, tests=200), 1, "--sample=20")
+    print(f"{result.mutants} mutants, {result.judged} of them judged, and 20,000 tests: ", end="")
+    print(f"the controller peaks at {result.cost.own_peak_megabytes:.0f} MB")
 
 
 def listing(tool: Path) -> None:

@@ -1,4 +1,7 @@
-"""Measures what a user waits for, against plain pytest: the first survivor, a rerun, and `--matrix`."""
+"""Measures what a user waits for, against plain pytest: the first survivor, a rerun, and `--matrix`.
+
+The reruns are of the one file that the benchmark of popular projects mutates.
+"""
 
 import ast
 import os
@@ -14,6 +17,7 @@ from typing import Any
 
 from bench import Cost, command_line, environment, unpack
 from contenders import Entry, mutascope, read_json
+from popular import sampled
 from subjects import CAN_RUN, installed
 
 FIRST_WORD_OF_A_SURVIVOR = "Likely to survive"
@@ -97,5 +101,7 @@ if __name__ == "__main__":
     for name in options.projects:
         for part in options.parts:
             with tempfile.TemporaryDirectory() as scratch:
-                entry = Entry(installed(name), unpack(name, Path(scratch)), options.jobs, options.tool)
+                root = unpack(name, Path(scratch))
+                subject = sampled(name, root, seed=0) if part == "rerun" else installed(name)
+                entry = Entry(subject, root, options.jobs, options.tool)
                 print(f"{name}, {part}: {PARTS[part](entry)}", flush=True)
