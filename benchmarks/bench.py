@@ -37,6 +37,7 @@ VERSIONS = {
     "marshmallow": "4.4.0",
     "pluggy": "1.7.0",
     "semver": "3.1.1",
+    "simplejson": "4.3.0",
     "sqlparse": "0.6.1",
     "tenacity": "9.2.1",
     "toolz": "1.2.0",
@@ -109,14 +110,18 @@ def megabytes(processes: list[psutil.Process]) -> float:
     return total / 1e6
 
 
+def activated(scripts: Path) -> dict[str, str]:
+    path = f"{scripts}{os.pathsep}{os.environ['PATH']}"
+    return os.environ | {"VIRTUAL_ENV": str(scripts.parent), "PATH": path}
+
+
 def measure(command: list[str | Path], folder: Path, scripts: Path, limit: float = float("inf")) -> Cost:
     """Runs a command with an environment active. Processes that it orphans are counted too."""
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    active = {"VIRTUAL_ENV": str(scripts.parent), "PATH": f"{scripts}{os.pathsep}{os.environ['PATH']}"}
     peak = own_peak = 0.0
     cpu_before, began = children_cpu_seconds(), time.monotonic()
     with tempfile.TemporaryFile("w+", errors="replace") as log:
-        child = psutil.Popen(command, cwd=folder, env=os.environ | active, stdout=log, stderr=log)
+        child = psutil.Popen(command, cwd=folder, env=activated(scripts), stdout=log, stderr=log)
         next_look = began
         while child.poll() is None and time.monotonic() - began < limit:
             if time.monotonic() >= next_look:

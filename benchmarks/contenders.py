@@ -6,6 +6,7 @@ A mutant is judged if it was killed, by a crash or a hang too, or survived tests
 import json
 import re
 import sqlite3
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -41,13 +42,18 @@ class Entry:
     jobs: int
     mutascope: Path
 
-    def run(self, package: str | None, *command: str | Path, limit: float = float("inf")) -> Cost:
+    def setting(self, package: str | None) -> tuple[list[str], Path]:
+        """What comes before a command, and the scripts of its environment."""
         needed = {*self.subject.packages, *filter(None, [package])}
         needed |= {"pytest-cov"} if package in ("fermut", "moonbuggy") else set()
         # This stands in for an editable install. mutmut and irradiate put their own copies first.
         path = ["PYTHONPATH=src"] if (self.root / "src").is_dir() and package != "mutmut" else []
         variables = map("=".join, self.subject.variables.items())
-        return measure(["env", *path, *variables, *command], self.root, environment(*sorted(needed)), limit)
+        return ["env", *path, *variables], environment(*sorted(needed))
+
+    def run(self, package: str | None, *command: str | Path, limit: float = float("inf")) -> Cost:
+        start, scripts = self.setting(package)
+        return measure([*start, *command], self.root, scripts, limit)
 
 
 @dataclass
@@ -65,6 +71,20 @@ def mutascope(entry: Entry, *flags: str) -> Result:
     cost = entry.run(None, entry.mutascope, "run", subject.only or subject.source, *flags)
     counts = Counter(mutant.get("verdict") for mutant in read_json(report).get("mutants", []))
     return Result(cost, counts.total(), counts["killed"] + counts["survived"], counts["survived"])
+
+
+def json_of(entry: Entry, command: str, *arguments: str, package: str | None = None) -> tuple[Any, float]:
+    """What a command of mutascope's reports, and its CPU time."""
+    report = entry.root.parent / f"{command}.json"
+    report.unlink(missing_ok=True)
+    cost = entry.run(package, entry.mutascope, command, f"--jobs={entry.jobs}", "--json", report, *arguments)
+    if not report.exists():
+        sys.exit(f"mutascope {command} failed:\n{cost.output}")
+    return read_json(report), cost.cpu_seconds
+
+
+def run_arguments(subject: Subject) -> list[str]:
+    return ["--test-command", subject.command] if subject.command else ["--", *subject.pytest_args]
 
 
 def configure_mutmut(entry: Entry) -> None:

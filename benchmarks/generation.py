@@ -10,36 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from bench import command_line, unpack
-from contenders import Entry, Subject, read_json
-from corpus import NEEDS, PYTEST_ARGS
-from subjects import CAN_RUN, installed
+from contenders import Entry, json_of, run_arguments
+from subjects import CAN_RUN, subject_of
 
-LIBRARIES = {
-    "inflection": "tests",
-    "isodate": "tests",
-    "semver": "tests",
-    "humanize": "tests",
-    "toolz": "toolz/tests",
-    "ujson": "tests",
-}
+LIBRARIES = ["inflection", "isodate", "semver", "humanize", "toolz", "ujson"]
 COLUMNS = ["project", "survivors", "killed", "proved", "CPU s", "claims denied", "random orders that pass"]
 
 
-def subject_of(name: str) -> Subject:
-    if name not in LIBRARIES:
-        return installed(name)
-    return Subject("", LIBRARIES[name], NEEDS.get(name, []), PYTEST_ARGS.get(name, []))
-
-
 def mutascope(entry: Entry, command: str, *arguments: str) -> tuple[Any, float]:
-    """The command's JSON, and its CPU time."""
-    report = entry.root.parent / "report.json"
-    cost = entry.run(
-        "z3-solver", entry.mutascope, command, f"--jobs={entry.jobs}", "--json", report, *arguments
-    )
-    if cost.status != 0:
-        sys.exit(f"mutascope {command} failed:\n{cost.output}")
-    return read_json(report), cost.cpu_seconds
+    return json_of(entry, command, *arguments, package="z3-solver")
 
 
 def passes_shuffled(entry: Entry, seed: int, unsound: list[str]) -> bool:
@@ -56,7 +35,7 @@ def passes_shuffled(entry: Entry, seed: int, unsound: list[str]) -> bool:
 
 def main() -> None:
     parser = command_line(__doc__)
-    parser.add_argument("--projects", nargs="+", choices=[*LIBRARIES, *CAN_RUN], default=list(LIBRARIES))
+    parser.add_argument("--projects", nargs="+", choices=[*LIBRARIES, *CAN_RUN], default=LIBRARIES)
     parser.add_argument("--sample", help="judge only this many mutants of each, by seed")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--budget", default="10")
@@ -69,7 +48,7 @@ def main() -> None:
                 subject := subject_of(name), unpack(name, Path(scratch)), options.jobs, options.tool
             )
             choice = [f"--sample={options.sample}"] if options.sample else []
-            choice += ["--test-command", subject.command] if subject.command else ["--", *subject.pytest_args]
+            choice += run_arguments(subject)
             run, _ = mutascope(entry, "run", *choice)
             ids = [it["id"] for it in run["mutants"] if it.get("verdict") == "survived"]
             made, seconds = mutascope(

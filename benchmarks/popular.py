@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from bench import command_line, unpack
-from contenders import TOOLS, Entry, Subject, read_json
+from contenders import TOOLS, Entry, Subject, json_of
 from subjects import CAN_RUN, installed
 
 #: A shorter file would measure only the start, and a longer one takes the peers an hour.
@@ -29,14 +29,8 @@ def sampled(name: str, root: Path, seed: int) -> Subject:
 
 def audit(entry: Entry, size: int) -> tuple[int, int]:
     """How many verdicts were checked, and how many of those are wrong."""
-    file = entry.root.parent / "audit.json"
-    cost = entry.run(
-        None, entry.mutascope, "audit", f"--sample={size}", f"--jobs={entry.jobs}", "--json", file
-    )
-    found = read_json(file)
-    if cost.status != 0:
-        print(cost.output[-1500:], file=sys.stderr)
-    return found.get("checked", 0), found.get("wrong", 0)
+    found, _ = json_of(entry, "audit", f"--sample={size}")
+    return found["checked"], found["wrong"]
 
 
 def main() -> int:
@@ -61,7 +55,9 @@ def main() -> int:
                 rates[tool] = result.judged / result.cost.cpu_seconds
                 if not result.judged:
                     print(f"{tool} on {name}:\n{result.cost.output[-1500:]}", file=sys.stderr)
-                checked, wrong = audit(entry, options.audit) if tool == "mutascope" else (0, 0)
+                checked, wrong = (
+                    audit(entry, options.audit) if tool == "mutascope" and result.judged else (0, 0)
+                )
         own = rates.pop("mutascope")
         for peer in filter(rates.__getitem__, rates if own else ()):
             ratios[peer].append(own / rates[peer])

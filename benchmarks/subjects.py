@@ -1,12 +1,27 @@
-"""Projects that mutascope was not tuned for. Those with variables need the PostgreSQL at PGHOST."""
+"""The real projects that the benchmarks run on. Those with variables need the PostgreSQL at PGHOST."""
 
 import os
 from dataclasses import replace
 
 from bench import VERSIONS
 from contenders import Subject
+from corpus import NEEDS, PYTEST_ARGS
 
 DATABASE_URL = "postgresql+asyncpg://{PGUSER}@/postgres?host={PGHOST}"
+#: Each with the folder of its tests.
+LIBRARIES = {
+    "inflection": "tests",
+    "isodate": "tests",
+    "semver": "tests",
+    "humanize": "tests",
+    "toolz": "toolz/tests",
+    "cachetools": "tests",
+    "boltons": "tests",
+    "inflect": "tests",
+    "ujson": "tests",
+    "simplejson": "simplejson/tests",
+}
+#: Those that mutascope was not tuned for.
 SUBJECTS = {
     "pluggy": Subject("src/pluggy", "testing"),
     "click": Subject("src/click", "tests"),
@@ -53,3 +68,9 @@ def installed(name: str) -> Subject:
         packages=[*subject.packages, f"{name}=={VERSIONS[name]}"],
         variables={key: value.format_map(os.environ) for key, value in subject.variables.items()},
     )
+
+
+def subject_of(name: str) -> Subject:
+    if name not in LIBRARIES:
+        return installed(name)
+    return Subject("", LIBRARIES[name], NEEDS.get(name, []), PYTEST_ARGS.get(name, []))

@@ -4,7 +4,6 @@ The reruns are of the one file that the benchmark of popular projects mutates.
 """
 
 import ast
-import os
 import random
 import signal
 import subprocess
@@ -15,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from bench import Cost, command_line, environment, unpack
+from bench import Cost, activated, command_line, unpack
 from contenders import Entry, mutascope, read_json
 from popular import sampled
 from subjects import CAN_RUN, installed
@@ -37,9 +36,9 @@ def last_run(entry: Entry) -> Any:
 
 def first_survivor(entry: Entry) -> str:
     suite = plain(entry).wall_seconds
-    scripts = environment(*sorted(entry.subject.packages))
-    variables = os.environ | {"VIRTUAL_ENV": str(scripts.parent), "PYTHONPATH": "src"}
-    command: list[str | Path] = [entry.mutascope, "run", entry.subject.source, f"--jobs={entry.jobs}"]
+    start, scripts = entry.setting(None)
+    variables = activated(scripts)
+    command: list[str | Path] = [*start, entry.mutascope, "run", entry.subject.source, f"--jobs={entry.jobs}"]
     began = time.monotonic()
     with subprocess.Popen(
         command, cwd=entry.root, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
