@@ -49,7 +49,7 @@ fn run_until(
     let changes = settings
         .since
         .as_deref()
-        .map(|base| Changes::since(&origin.tree.base, base, &sources.files))
+        .map(|base| Changes::since(&origin.tree, base, &sources.files))
         .transpose()?;
     if let Some(changes) =
         changes.as_ref().filter(|it| it.earlier_tests.is_empty() && !sources.files.is_empty())

@@ -8,7 +8,7 @@ use languages::Source;
 use model::{Edit, Error, Mutant, Result, Run};
 use system::Base;
 
-use crate::EarlierTests;
+use crate::{EarlierTests, Tree};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Changes {
@@ -33,7 +33,8 @@ fn git_bytes(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
 
 impl Changes {
     /// Like a pull request, it compares with the last commit that `HEAD` and `base` share.
-    pub fn since(project: &Base, base: &str, files: &[String]) -> Result<Self> {
+    pub fn since(tree: &Tree, base: &str, files: &[String]) -> Result<Self> {
+        let project = &tree.base;
         let root = Path::new(git(&project.root, &["rev-parse", "--show-toplevel"])?.trim_end_matches('\n'))
             .to_owned();
         let root = &*root;
@@ -83,9 +84,8 @@ impl Changes {
         let earlier = |(new, old): (&str, &str)| {
             let [file, now] = [old, new].map(|it| project.name(&root.join(it)));
             let read = || git_bytes(root, &["cat-file", "blob", &format!("{}:{old}", shared.trim())]).ok();
-            // Above the root, only what lies in a folder around it bears on its suite.
-            let file =
-                file.filter(|it| !it.trim_start_matches("../").contains('/') || !Base::is_above_root(it))?;
+            // Beside the project, only what lies in a folder around it bears on its suite.
+            let file = file.filter(|it| !it.trim_start_matches("../").contains('/') || tree.is_own(it))?;
             EarlierTests::of(&project.root, file.clone(), now.unwrap_or(file), read)
         };
         let untracked =

@@ -2,6 +2,7 @@
 
 mod baseline;
 mod changes;
+mod django;
 mod earlier_tests;
 mod files;
 mod gates;

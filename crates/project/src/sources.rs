@@ -11,7 +11,7 @@ use regex::bytes::Regex;
 
 use system::{Base, RealPath};
 
-use crate::{Settings, Tree};
+use crate::{Settings, Tree, django};
 
 const TESTS: &str = "test code";
 const IGNORED: &str = "ignored by git";
@@ -109,7 +109,7 @@ pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
             .filter_map(|path| real.strip_prefix(path).ok())
             .min_by_key(|it| it.as_os_str().len());
         let Some(below) = below.or(paths.is_empty().then_some(Path::new(file))) else { continue };
-        if paths.is_empty() && Base::is_above_root(file) {
+        if paths.is_empty() && !tree.is_own(file) {
             if !Language::of_file(file).is_some_and(Language::is_native) {
                 continue;
             }
@@ -131,7 +131,7 @@ pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
             () if tooling.iter().any(|it| Path::new(file).starts_with(it)) => Some(TOOLING),
             () => by_name(root, file, below)
                 .or_else(|| (is_known && is_generated(root, file, &everything)).then_some("generated"))
-                .or_else(|| is_among_djangos_settings(root, file, below).then_some("Django's settings"))
+                .or_else(|| django::is_among_settings(&real, below).then_some("Django's settings"))
                 .or(Path::new(file).ancestors().any(|it| ignored.contains(it)).then_some(IGNORED)),
         };
         match reason.or(root.join(file).is_symlink().then_some("a link")) {
@@ -221,20 +221,6 @@ fn by_name(root: &Path, file: &str, below: &Path) -> Option<&'static str> {
     by_folder
         .last()
         .or((TOOLING_FILES.contains(&name) && (!in_package(path) || file == name)).then_some(TOOLING))
-}
-
-/// A module that lists the installed applications, or any module of a `settings` package in which one does.
-fn is_among_djangos_settings(root: &Path, file: &str, below: &Path) -> bool {
-    let lists_applications = |path: &Path| {
-        let text = std::fs::read_to_string(path).unwrap_or_default();
-        text.lines().any(|line| line.starts_with("INSTALLED_APPS"))
-    };
-    let path = root.join(file);
-    match below.parent().is_some_and(|it| it.ends_with("settings")) {
-        true => std::fs::read_dir(path.with_file_name(""))
-            .is_ok_and(|all| all.flatten().any(|it| lists_applications(&it.path()))),
-        false => below.to_string_lossy().contains("settings") && lists_applications(&path),
-    }
 }
 
 fn is_generated(root: &Path, file: &str, everything: &HashSet<&str>) -> bool {

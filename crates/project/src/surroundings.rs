@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use system::{Base, RealPath};
 
+use crate::django::Enclosing;
+
 /// For each file that pytest looks for, the text that makes it pytest's settings.
 pub(crate) const PYTEST_SETTINGS: [(&str, &str); 7] = [
     ("pytest.toml", ""),
@@ -22,6 +24,7 @@ pub(crate) struct Surroundings {
     pub pytest_root: PathBuf,
     /// The folders that a copy holds whole, the root among them.
     pub members: Vec<PathBuf>,
+    pub enclosing: Option<Enclosing>,
 }
 
 pub(crate) fn has_pytest_settings(folder: &Path) -> bool {
@@ -49,10 +52,17 @@ impl Surroundings {
         let named = named.filter(|it| in_repository(it) || is_a_project(it));
         let named = named.map(|it| it.ancestors().find(|it| it.is_dir()).unwrap_or(root).to_owned());
         let (built, settings) = native::inputs_outside(root);
-        let members: Vec<PathBuf> = named.chain(built).chain([root.to_owned()]).collect();
+        let enclosing = Enclosing::of(root, repository.as_deref().or(root.parent()).unwrap_or(root));
+        let applications = enclosing.iter().flat_map(|it| it.applications.clone());
+        let members: Vec<PathBuf> = named.chain(built).chain(applications).chain([root.to_owned()]).collect();
         let all =
             || members.iter().chain(&settings).chain(&repository).map(PathBuf::as_path).chain([pytest_root]);
         let top = root.ancestors().find(|outer| all().all(|it| it.starts_with(outer))).unwrap_or(root);
-        Self { base: Base { top: top.into(), root: root.into() }, pytest_root: pytest_root.into(), members }
+        Self {
+            base: Base { top: top.into(), root: root.into() },
+            pytest_root: pytest_root.into(),
+            members,
+            enclosing,
+        }
     }
 }

@@ -6,6 +6,7 @@ use system::Base;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::Project;
+use crate::django::Enclosing;
 use crate::files::STATE_FOLDER;
 use crate::surroundings::Surroundings;
 
@@ -35,6 +36,7 @@ pub struct Tree {
     pub base: Base,
     /// The folder that pytest names tests from.
     pub pytest_root: PathBuf,
+    enclosing: Option<Enclosing>,
     pub files: Vec<String>,
     pub folders: Vec<String>,
     /// The rest of the repository, to which a build's copy only links.
@@ -50,9 +52,10 @@ pub struct Tree {
 impl Project {
     /// `named` are the paths that the user wants mutated, which may lie beside the project.
     pub fn tree(&self, named: &[PathBuf]) -> Result<Tree> {
-        let Surroundings { base, pytest_root, members } = Surroundings::of(&self.root, named);
+        let Surroundings { base, pytest_root, members, enclosing } = Surroundings::of(&self.root, named);
         let mut walk = WalkDir::new(&base.top).min_depth(1).sort_by_file_name().into_iter();
-        let mut tree = Tree { base, pytest_root, not_copied: vec![self.state()], ..Tree::default() };
+        let mut tree =
+            Tree { base, pytest_root, enclosing, not_copied: vec![self.state()], ..Tree::default() };
         while let Some(entry) = walk.next() {
             system::interrupt::check()?;
             // What can't be read, or named, is something that the tests can't depend on either.
@@ -111,6 +114,18 @@ impl Tree {
                 names.extend(self.base.name(entry.path()));
             }
         }
+    }
+
+    /// Whether a file is the project's own, and not only beside it.
+    pub fn is_own(&self, file: &str) -> bool {
+        let mut applications = self.enclosing.iter().flat_map(|it| &it.applications);
+        !Base::is_above_root(file)
+            || (file.ends_with(".py") && applications.any(|it| self.base.path(file).starts_with(it)))
+    }
+
+    /// The folder from which the user installs the project, if they do.
+    pub fn distribution(&self) -> &Path {
+        self.enclosing.as_ref().map_or(&self.base.root, |it| &it.root)
     }
 
     /// Every file of the tests' copy.

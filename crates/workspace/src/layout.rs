@@ -88,8 +88,10 @@ impl Layout {
             layout.import_roots.insert("src".into());
         }
         let wheel = artifacts.and_then(|it| it.wheel.as_deref());
-        let packaged = wheel
-            .map_or_else(|| installed_files(&origin.root, &origin.interpreter.site_folders), files_under);
+        let packaged = wheel.map_or_else(
+            || installed_files(origin.tree.distribution(), &origin.interpreter.site_folders),
+            files_under,
+        );
         let mut by_top: BTreeMap<&str, Vec<(&str, &Path)>> = BTreeMap::new();
         for (file, from) in &packaged {
             let top = file.split('/').next().unwrap_or(file);
@@ -160,9 +162,12 @@ fn files_under(folder: &Path) -> Vec<(String, PathBuf)> {
 /// The folder or file of the project that a top-level package or module was made from.
 fn source_of(origin: &Origin, top: &str, files: &[(&str, &Path)]) -> Option<String> {
     let mut by_name: HashMap<&str, Vec<&str>> = HashMap::new();
-    for file in origin.tree.files.iter().filter(|file| {
-        file.ends_with(".py") && !file.starts_with("build/") && !system::Base::is_above_root(file)
-    }) {
+    for file in origin
+        .tree
+        .files
+        .iter()
+        .filter(|file| file.ends_with(".py") && !file.starts_with("build/") && origin.tree.is_own(file))
+    {
         by_name.entry(file.rsplit('/').next().unwrap_or(file)).or_default().push(file);
     }
     let mut votes: BTreeMap<&str, usize> = BTreeMap::new();

@@ -36,6 +36,30 @@ fn tests_under_settings_that_lie_above_are_named_from_the_project() {
 }
 
 #[test]
+fn a_reusable_application_is_source_from_the_folder_of_its_test_project() {
+    let packaging = "[project]\nname = 'sums'\nversion = '1'\n[tool.setuptools]\npackages = ['sums', 'spare']\n\
+                     package-dir = {'' = 'src'}\n";
+    let tests = "import unittest, sums\nclass Tests(unittest.TestCase):\n    def test_add(self):\n        \
+                 self.assertEqual(sums.add(1, 2), 3)\n";
+    let manage = "import os, sys, django.core.management as it\nos.environ['DJANGO_SETTINGS_MODULE'] = 'settings'\n\
+                  it.execute_from_command_line(sys.argv)\n";
+    let mut project = Project::with(&[
+        ("pyproject.toml", packaging),
+        ("src/sums/__init__.py", CALC.1),
+        ("src/spare/__init__.py", CALC.1),
+        ("demo/manage.py", manage),
+        ("demo/settings.py", "INSTALLED_APPS = ['sums']\n"),
+        ("demo/tests.py", tests),
+    ])
+    .installed(&["django", "setuptools"], false);
+    project.root.push("demo");
+    let run = project.run(&["--operators", "arithmetic"]);
+    assert_eq!(Vec::from_iter(run.sources.keys()), ["../src/sums/__init__.py"]);
+    assert_eq!(project.verdict(&run, "../src/sums/__init__.py", 2, "return a - b"), Verdict::Killed);
+    project.mutascope(&["audit"]).expect(0, "0 wrong");
+}
+
+#[test]
 fn a_script_that_starts_unittest_is_paced_test_by_test_and_needs_no_pytest() {
     let tests = "\
 import unittest, calc
