@@ -1,9 +1,7 @@
 //! All that comes before judging: find the mutants, build once, and trace once.
 
 use std::collections::HashMap;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use engine::{Finding, Scheduler};
 use languages::python::Module;
@@ -17,9 +15,8 @@ use crate::assembly::assemble;
 use crate::candidates::Planner;
 use crate::fallback;
 use crate::inventory::Targets;
+use crate::news::with_news;
 use crate::workers::Company;
-
-const BUILD_NEWS_EVERY: Duration = Duration::from_secs(15);
 
 pub(crate) type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
 
@@ -84,19 +81,23 @@ impl<'s> Start<'s> {
         let request = origin.build_request(invocation, targets.native_files.clone(), settings.job_count());
         let mut build = Build::default();
         if let Some(request) = &request {
-            build = clock.time("building", || build_with_progress(request, listener))?;
+            let work = || clock.time("building", || native::build(request));
+            build = with_news(listener, "Building", || native::latest_output(request), work)?;
         }
         let layout = Arc::new(Layout::new(origin, request.is_some().then_some(&build.artifacts)));
 
-        listener(Event::Stage("Tracing the tests"))?;
         let mut slots = build.switch_bytes as u32;
         let allot = |module: &Module| {
             slots += module.probes.slots;
             slots - module.probes.slots
         };
         let bases: Vec<u32> = targets.modules.iter().map(allot).collect();
-        let instrumented =
-            &Instrumented { modules: &targets.modules, bases: &bases, slots: slots.max(1) as usize };
+        let instrumented = &Instrumented {
+            modules: &targets.modules,
+            bases: &bases,
+            slots: slots.max(1) as usize,
+            whereabouts: Default::default(),
+        };
         let mut first = Workspace::create("0", origin, layout.clone(), instrumented.slots)?;
         let guarded = request.as_ref().filter(|_| !build.placements.is_empty());
         let plain = guarded.map(|request| {
@@ -106,14 +107,17 @@ impl<'s> Start<'s> {
                 layout.kept_in(&request.state.join("unguarded"), origin).cannot("keep a plain build")
             }
         });
-        let trace = &clock.time("tracing", || {
+        let establish = || {
             runner::establish(
                 &mut first,
                 instrumented,
                 (settings, invocation),
                 plain.as_ref().map(|it| it as _),
             )
-        })?;
+        };
+        let whereabouts = || instrumented.whereabouts.to_string();
+        let trace =
+            &with_news(listener, "Tracing the tests", whereabouts, || clock.time("tracing", establish))?;
 
         // Not stored with the run, since a message may hold a password.
         if let Some((id, message)) = trace.failing.first_key_value() {
@@ -195,28 +199,6 @@ impl<'s> Start<'s> {
         let runners = vec![Runner::new(context, "0", first)?];
         work(Session { scheduler, context, build: &build, runners, company: Company::Untried }, run, listener)
     }
-}
-
-fn build_with_progress(request: &native::Request, listener: Listener) -> Result<Build> {
-    listener(Event::Stage("Building"))?;
-    let (sender, receiver) = mpsc::channel();
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(languages::STACK_BYTES);
-        thread
-            .spawn_scoped(scope, move || drop(sender.send(native::build(request))))
-            .cannot("start the build")?;
-        loop {
-            match receiver.recv_timeout(BUILD_NEWS_EVERY) {
-                Ok(build) => return build,
-                Err(RecvTimeoutError::Timeout) => {
-                    listener(Event::Stage(&format!("Building: {}", native::latest_output(request))))?
-                }
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Error::Internal("the build's thread panicked".into()));
-                }
-            }
-        }
-    })
 }
 
 fn last_killers(verdicts: &HashMap<String, Judgement>, tests: &[String]) -> HashMap<String, usize> {

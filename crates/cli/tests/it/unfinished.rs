@@ -37,6 +37,15 @@ fn an_interrupted_run_leaves_the_complete_one_in_reach_and_unjudged_is_not_kille
 }
 
 #[test]
+#[ignore = "slow"]
+fn a_long_trace_names_the_test_that_it_is_at() {
+    let project = project();
+    project.write("test_slow.py", "import time\ndef test_wait():\n    time.sleep(17)\n");
+    let stderr = project.mutascope(&["run", "--operators=arithmetic", "--sample=1"]).stderr;
+    assert!(stderr.contains("Tracing the tests: run 1 is at test_slow.py::test_wait"), "{stderr}");
+}
+
+#[test]
 fn a_statement_past_the_limit_is_named_and_the_rows_of_a_smaller_table_are_judged() {
     let project = project();
     let rows = |count| String::from_iter((0..count).map(|it| format!("    ({it}, -0),\n")));

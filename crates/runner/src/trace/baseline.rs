@@ -19,6 +19,8 @@ const USAGE_ERROR: i32 = 4;
 /// Tests that need each other are left out in at most this many steps.
 const MOST_ROUNDS: usize = 12;
 
+const A_COMMAND: &str = "some test of a plain command";
+
 const TURNS_THAT_RULE_OUT_CHANCE: usize = 3;
 
 type Failing = BTreeMap<String, String>;
@@ -78,7 +80,7 @@ fn trace_tests(
         }
         if let Launch::Pytest(Entry::Module, arguments) = launch
             && let other = Launch::Pytest(Entry::ConsoleScript, arguments.clone())
-            && passes_as_a_command(workspace, &other)?
+            && passes_as_a_command(workspace, instrumented, &other)?
         {
             return trace_tests(workspace, instrumented, &other, plain_build);
         }
@@ -124,7 +126,7 @@ fn is_broken_by_the_worker(
     launch: &Launch,
 ) -> Result<bool> {
     for _ in 0..TURNS_THAT_RULE_OUT_CHANCE {
-        if !passes_as_a_command(workspace, launch)?
+        if !passes_as_a_command(workspace, instrumented, launch)?
             || matches!(record::pass(workspace, instrumented, launch)?, Pass::Finished(it, _) if it.failing.is_empty())
         {
             return Ok(false);
@@ -133,7 +135,12 @@ fn is_broken_by_the_worker(
     Ok(true)
 }
 
-fn passes_as_a_command(workspace: &mut Workspace, launch: &Launch) -> Result<bool> {
+fn passes_as_a_command(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    launch: &Launch,
+) -> Result<bool> {
+    instrumented.whereabouts.begin_a_run(A_COMMAND);
     workspace.leave_out([])?;
     let mut command = workspace.shell(&launch.as_command());
     command.env("PYTHONHASHSEED", hash_seed());
@@ -256,7 +263,12 @@ fn require_a_passing_test(trace: &Trace, workspace: &Workspace) -> Result<()> {
     }))
 }
 
-pub(super) fn run_command(workspace: &mut Workspace, line: &str) -> Result<(system::Finished, Vec<u32>)> {
+pub(super) fn run_command(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    line: &str,
+) -> Result<(system::Finished, Vec<u32>)> {
+    instrumented.whereabouts.begin_a_run(A_COMMAND);
     let finished = workspace.run(&workspace.shell(line), &workspace.log(), Mode::Learn)?;
     workspace.take_stop();
     workspace.reset()?;
@@ -265,7 +277,7 @@ pub(super) fn run_command(workspace: &mut Workspace, line: &str) -> Result<(syst
 
 fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &str) -> Result<Trace> {
     let began = Instant::now();
-    let (plain, _) = run_command(workspace, line)?;
+    let (plain, _) = run_command(workspace, instrumented, line)?;
     let seconds = began.elapsed().as_secs_f64();
     if plain.status != 0 {
         let said = workspace.as_the_user_knows_it(&plain.output);
@@ -274,8 +286,8 @@ fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &
             plain.status
         )));
     }
-    let (traced, hits) =
-        instrumented.while_in(workspace, Probing::Reach, |workspace| run_command(workspace, line))?;
+    let (traced, hits) = instrumented
+        .while_in(workspace, Probing::Reach, |workspace| run_command(workspace, instrumented, line))?;
     if traced.status == 0 && hits.is_empty() {
         return Err(Error::CannotJudge(
             "the test command runs none of the code in mutascope's copy of the project. Start Python in it as \

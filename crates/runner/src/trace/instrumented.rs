@@ -6,11 +6,14 @@ use model::{Context, Result};
 use serde_json::json;
 use workspace::Workspace;
 
+use super::whereabouts::Whereabouts;
+
 /// The mutated Python files, and where each one's slots begin.
 pub struct Instrumented<'a> {
     pub modules: &'a [Module],
     pub bases: &'a [u32],
     pub slots: usize,
+    pub whereabouts: Whereabouts,
 }
 
 /// What probes record.

@@ -9,6 +9,7 @@ mod loaded;
 mod outputs;
 mod record;
 mod rehearsal;
+mod whereabouts;
 
 pub use baseline::{establish, trace_once};
 pub use facts::{Trace, TracedTest};

@@ -36,7 +36,7 @@ fn pass(
     let file = workspace.folder.join("outputs");
     system::tree::write(&file, "").cannot("write in .mutascope")?;
     instrumented.while_in(workspace, Probing::Outputs(&file), |workspace| match launch {
-        Launch::Command(line) => baseline::run_command(workspace, line).map(drop),
+        Launch::Command(line) => baseline::run_command(workspace, instrumented, line).map(drop),
         _ => record::pass(workspace, instrumented, launch).map(drop),
     })?;
     let mut observed: HashMap<u32, Observed> = HashMap::new();

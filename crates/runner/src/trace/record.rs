@@ -40,6 +40,7 @@ pub(super) fn newly_shared(journal: &mut Journal) -> Option<String> {
 fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launch) -> Result<Pass> {
     let mut journal = Journal::open(&workspace.origin.journal).cannot("read in .mutascope")?;
     journal.news();
+    instrumented.whereabouts.begin_a_run("its start");
     let Ok(mut link) = Link::start(workspace, Mode::Learn, None)? else {
         return Err(Error::CannotJudge(format!(
             "Python does not start in a copy of the project:\n{}",
@@ -56,7 +57,11 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
             Reply::Paused { point, can_fork, segment } => {
                 let trace = &mut recorder.trace;
                 trace.shares = trace.shares.take().or(newly_shared(&mut journal));
+                if let Some(test) = point.test().and_then(|it| trace.tests.get(it)) {
+                    instrumented.whereabouts.reach(&test.id);
+                }
                 if point.0 == Kind::Finished {
+                    instrumented.whereabouts.reach("its end");
                     trace.resident_bytes = link.usage().resident_bytes;
                 }
                 let segment = segment.unwrap_or_default();

@@ -49,6 +49,7 @@ pub(super) fn hold(
 
 fn rehearse(workspace: &mut Workspace, instrumented: &Instrumented, trace: &Trace) -> Result<Rehearsal> {
     let mut rehearsal = Rehearsal::default();
+    instrumented.whereabouts.begin_a_run("its start");
     workspace.progress.clear()?;
     let Ok(mut link) = Link::start(workspace, Mode::Learn, None)? else { return Ok(rehearsal) };
     let names = Vec::from_iter(trace.tests.iter().map(|it| it.id.clone()));
@@ -78,6 +79,7 @@ fn rehearse(workspace: &mut Workspace, instrumented: &Instrumented, trace: &Trac
     let first = trace.points.last().and_then(Point::test).unwrap_or(0);
     perform(&Order::Advance { to: Some(&Point::before(first)), ignored: &[], skipped: &[] })?;
     for test in first..trace.tests.len() {
+        instrumented.whereabouts.reach(&names[test]);
         let visit = Order::Visit { swap: None, tests: &[test] };
         let go_on = Order::Advance { to: Some(&Point::before(test + 1)), ignored: &[], skipped: &[] };
         let (Some((passed, once)), Some((passes, again))) = (perform(&visit)?, perform(&go_on)?) else {

@@ -1,0 +1,33 @@
+//! Tells where a long stage has got to, so that one that hangs names the cause.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use model::{Context, Error, Event, Result};
+
+use crate::session::Listener;
+
+const EVERY: Duration = Duration::from_secs(15);
+
+pub(crate) fn with_news<T: Send>(
+    listener: Listener,
+    stage: &str,
+    news: impl Fn() -> String,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    listener(Event::Stage(stage))?;
+    let (sender, receiver) = mpsc::channel();
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(languages::STACK_BYTES);
+        thread.spawn_scoped(scope, move || drop(sender.send(work()))).cannot("start a thread")?;
+        loop {
+            match receiver.recv_timeout(EVERY) {
+                Ok(result) => return result,
+                Err(RecvTimeoutError::Timeout) => listener(Event::Stage(&format!("{stage}: {}", news())))?,
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(Error::Internal(format!("{stage}: its thread panicked")));
+                }
+            }
+        }
+    })
+}
