@@ -4,6 +4,7 @@ import pytest
 from mutascope_search import bodies
 from mutascope_search.api import Entry, Parameter
 from mutascope_search.familiarity import Familiarity
+from mutascope_search.idioms import idiomatic
 from mutascope_search.shrinking import shrink
 from mutascope_search.titles import title
 from mutascope_search.usage import Usage
@@ -28,6 +29,20 @@ def test_a_strange_argument_gives_way_to_the_suites_own_where_that_serves(famili
     assert (
         shrink("lib.parse('7T%s{')", lambda case: "T" in case, familiarity) == "lib.parse('1999-12-31T10:30')"
     )
+
+
+def test_arguments_that_only_repeat_their_defaults_give_way_to_names():
+    parameters = [Parameter(it, "either", False, ["0"], False) for it in ("days", "seconds", "weeks")]
+    familiarity = Familiarity(Usage([Entry("lib.Span", "Span", parameters=parameters)]), "")
+    assert shrink("lib.Span(0, 7, 0)", lambda it: "7" in it, familiarity) == "lib.Span(seconds=7)"
+    assert shrink("lib.Span(3, 7)", lambda it: "3" in it and "7" in it, familiarity) == "lib.Span(3, 7)"
+
+
+def test_a_subject_is_named_after_its_class_unless_that_name_is_taken():
+    lines = ["subject = lib.Span('subject')", "result = subject[slice(None, 2)]", "assert result == 1"]
+    assert idiomatic(lines, "span", []) == ['span = lib.Span("subject")', "assert span[:2] == 1"]
+    for kind, parameters in (("lib", []), ("range", []), ("class", []), ("span", ["span"]), ("", [])):
+        assert idiomatic(lines, kind, parameters)[1] == "assert subject[:2] == 1"
 
 
 def named(case, checks, name="parse"):

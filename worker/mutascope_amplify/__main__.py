@@ -152,7 +152,7 @@ class Job:
                     text = writing.patched_test(trial, group)
                     patches[original.file][module.source.line_span(function)] = text
                 else:
-                    wanted = naming.name_for(original.name, group, trial.label)
+                    wanted = naming.name_for(original.name, trial, group)
                     name = next(it for n in count(1) if (it := wanted + f"_{n}" * (n > 1)) not in names)
                     text = writing.new_test(trial, group, name)
                     tests[original.file][original.owner].append(text)

@@ -1,9 +1,12 @@
 """A new test's name: the original's, and then what is new."""
 
+import ast
 import re
 
 from .checks import RAISES, Check
-from .trials import CAUGHT
+from .text import Text, is_check
+from .trials import ASKED, CAUGHT, Trial, outermost_calls
+from .writing import end_of_new_test
 
 #: Words of an expression that say nothing of what it checks.
 FILLERS = {"result", "self", "str", "list", "sorted", "row", "entry", "for", "in", "objects", "get", "value"}
@@ -12,6 +15,10 @@ FILLERS |= {"order", "by", "rowid", "read_text", "iterdir", "json", CAUGHT, "exc
 FILLERS |= {"id", "one", "path", "column", "field", "context", "capsys", "readouterr"}
 PLAIN_WORDS = {"len": "length", "__name__": "name", "getmessage": "message", "levelname": "level"}
 LONGEST_SAID_VALUE, LONGEST_NAME = 12, 72
+
+
+def snake(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().strip("_")
 
 
 def subject(check: Check) -> str:
@@ -23,9 +30,9 @@ def subject(check: Check) -> str:
 
 
 def outcome(check: Check) -> str:
-    """What a lone check says, as far as a name can."""
+    """What a check says, as far as a name can."""
     if check.expression == RAISES:
-        return "raises_" + re.sub(r"(?<=[a-z])(?=[A-Z])", "_", check.value.rpartition(".")[2]).lower()
+        return "raises_" + snake(check.value.rpartition(".")[2])
     if check.expression.startswith(f"str({CAUGHT}"):
         return "says_why"
     value = {"[]": "empty", "{}": "empty", "()": "empty", '""': "empty"}.get(
@@ -37,12 +44,34 @@ def outcome(check: Check) -> str:
     return f"{subject(check)}_is_{value.lower()}" if subject(check) else f"gives_{value.lower()}"
 
 
-def name_for(original: str, checks: list[Check], label: str | None) -> str:
+def stem(original: str, trial: Trial, checks: list[Check]) -> str:
+    """The original's name, as far as it is still true."""
+    test = Text(trial.text)
+    end = end_of_new_test(test, checks)
+    kept = [it for it in test.function.body if test.line_span(it)[1] <= end]
+    claims = [
+        step
+        for step in test.function.body
+        if ASKED in test.lines_of(step)
+        or any(isinstance(it, ast.Assert) or is_check(it) for it in ast.walk(step))
+    ]
+    calls = [it.value if isinstance(it, ast.Await) else it for step in kept for it in outermost_calls(step)]
+    called = [re.findall(r"\w+", ast.unparse(it.func))[-1:] for it in calls if isinstance(it, ast.Call)]
+    # It ends before the original comes to its point, so it is named for what it does.
+    if claims and claims[0] not in kept and any(called):
+        (name,) = [it for it in called if it][-1]
+        return f"{re.split('_|(?<=.)(?=[A-Z])', original)[0]}_{snake(name)}"
+    return re.sub(rf"_{trial.outdated}(?=_|$)", "", original, count=1) if trial.outdated else original
+
+
+def name_for(original: str, trial: Trial, checks: list[Check]) -> str:
+    label = trial.label
     subjects = list(dict.fromkeys(filter(None, map(subject, checks))))
     # With no label, the name would be the original's.
     said = subjects[:2] * (len(subjects) <= 2 or label is None)
-    ending = outcome(checks[0]) if len(checks) == 1 else "_and_".join(said)
-    name = "_".join(filter(None, [original, label]))
+    outcomes = set(map(outcome, checks))
+    ending = outcomes.pop() if len(outcomes) == 1 else "_and_".join(said)
+    name = "_".join(filter(None, [stem(original, trial, checks), label]))
     if label is not None and len(f"{name}_{ending}") > LONGEST_NAME:
         return name
     return "_".join(filter(None, [name, ending or ("result" if label is None else "")]))

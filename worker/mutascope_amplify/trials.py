@@ -25,6 +25,8 @@ class Trial(NamedTuple):
     first_step: int = 0
     #: Whether it ends in a check, and so needs no other.
     has_own_check: bool = False
+    #: The words for a value that it no longer has, which the original's name may hold.
+    outdated: str = ""
 
 
 def parameters(function: Function) -> dict[ast.expr, list[str]]:

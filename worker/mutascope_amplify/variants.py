@@ -25,6 +25,7 @@ class Change(NamedTuple):
     edit: Edit
     #: The end of the new test's name.
     label: str
+    outdated: str = ""
 
 
 def words(text: str) -> str:
@@ -148,7 +149,12 @@ def changed_literals(test: Text, nodes: list[ast.AST], target: Target) -> Iterat
             it for it in texts if ast.dump(ast.parse(it, mode="eval").body) != ast.dump(node)
         ):
             label = "_".join(filter(None, ["with", role and words(role), words(new)]))
-            yield Change(rank + 2 * (role not in steering), (*test.span(node), new), label)
+            yield Change(
+                rank + 2 * (role not in steering),
+                (*test.span(node), new),
+                label,
+                words(test.of(node)) * isinstance(node, ast.Constant),
+            )
 
 
 def changed_arguments(test: Text, nodes: list[ast.AST], target: Target) -> Iterator[Change]:
@@ -214,7 +220,9 @@ def variants(original: Trial, target: Target) -> Iterator[Trial]:
         *changed_steps(test),
     ]
     ends = [test.line_span(it)[1] for it in steps(function.body)]
-    for _, edit, label in sorted(changes, key=lambda it: it.rank)[:MOST_VARIANTS]:
+    for _, edit, label, outdated in sorted(changes, key=lambda it: it.rank)[:MOST_VARIANTS]:
         text, first_step = test.edited([edit]), sum(end <= edit[0] for end in ends)
         if compiles(text):
-            yield original._replace(text=text, label=label, poorness=VARIED, first_step=first_step)
+            yield original._replace(
+                text=text, label=label, poorness=VARIED, first_step=first_step, outdated=outdated
+            )

@@ -113,7 +113,13 @@ def after_own_checks(test: Text, step: ast.stmt) -> int:
 def is_plain_check(step: ast.stmt) -> bool:
     """One that calls nothing, and so changes nothing."""
     checks = isinstance(step, ast.Assert) or (isinstance(step, ast.Expr) and is_check(step.value))
-    return checks and all(is_check(it) for it in ast.walk(step) if isinstance(it, ast.Call))
+    calls = (it for it in ast.walk(step) if isinstance(it, ast.Call))
+    return checks and all(is_check(it) and not calls_what_it_is_given(it) for it in calls)
+
+
+def calls_what_it_is_given(check: ast.Call) -> bool:
+    """As `assertRaises(KeyError, lookup, "a")` does."""
+    return len(check.args) > 1 and bool(re.search("raises|warns", ast.unparse(check.func), re.IGNORECASE))
 
 
 def check_edits(test: Text, checks: list[Check], is_unittest: bool) -> list[Edit]:
@@ -197,20 +203,32 @@ def repeated_checks(test: Text, checked: list[ast.stmt]) -> Iterator[ast.stmt]:
             yield step
 
 
+def end_of_new_test(test: Text, checks: list[Check]) -> int:
+    """That of its last check."""
+    numbered = list(steps(test.function.body))
+    last = max(
+        test.line_span(numbered[it.step])[1]
+        if it.expression == RAISES
+        else after_own_checks(test, numbered[it.step])
+        for it in checks
+    )
+    return min(end for end in (test.line_span(it)[1] for it in test.function.body) if end >= last)
+
+
 def new_test(trial: Trial, checks: list[Check], name: str) -> str:
-    """It ends with its last check."""
     test, case = Text(trial.text), json.loads(checks[0].case)
     function, numbered = test.function, list(steps(test.function.body))
-    checked = [numbered[it.step] for it in checks]
-    last = max(
-        test.line_span(step)[1] if it.expression == RAISES else after_own_checks(test, step)
-        for it, step in zip(checks, checked, strict=True)
-    )
-    cut = min(end for end in (test.line_span(it)[1] for it in function.body) if end >= last)
+    checked, cut = [numbered[it.step] for it in checks], end_of_new_test(test, checks)
     at = test.text.index(function.name, test.span(function)[0])
     edits = [(at, at + len(function.name), name), *(for_one_case(test, case) if case else ())]
     asked = (it for it in function.body if test.lines_of(it).endswith(f"{ASKED}\n") and it not in checked)
     spare = {*asked, *(repeated_checks(test, checked) if trial.label is None else ())}
+    # A docstring tells what the original checks.
+    spare |= {
+        it
+        for it in function.body[:1]
+        if ast.get_docstring(function) and test.has_lines_to_itself(it) and it not in checked
+    }
     edits += [(*test.line_span(it), "") for it in spare if test.line_span(it)[1] <= cut]
     text = test.edited([*edits, *check_edits(test, checks, trial.is_unittest), (cut, len(trial.text), "")])
     written = without_idle_lines(Text(Text(text).rewritten(lambda it: it.replace(f"{ASKED}\n", "\n"))))

@@ -58,7 +58,7 @@ def suggested(old: Any, near: Constants, varier: Varier) -> Iterator[Any]:
 
 
 def other_keywords(callee: str, given: int, near: Constants, varier: Varier) -> Iterator[tuple[str, str]]:
-    parameters = [it for entry in varier.by_callee.get(callee, [])[:1] for it in entry.parameters]
+    parameters = varier.usage.parameters(callee)
     for name in () if parameters else varier.usage.keywords[callee]:
         yield from ((name, it) for it in (*varier.passed[callee, name][:2], "None"))
     for place, parameter in enumerate(parameters):

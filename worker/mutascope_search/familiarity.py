@@ -51,8 +51,7 @@ class Familiarity:
 
     def examples(self, callee: str, name: str) -> list[list[str]]:
         """The values of this parameter; and then those of its namesakes and its neighbours."""
-        passed, entries = self.usage.passed, self.usage.by_callee.get(callee, [])[:1]
-        parameters = [it for entry in entries for it in entry.parameters]
+        passed, parameters = self.usage.passed, self.usage.parameters(callee)
         own = [
             *passed[callee, name],
             *(sample for it in parameters if it.name == name for sample in it.samples),

@@ -101,7 +101,7 @@ class Observer:
                 self.hits |= hits
             except (Exception, SystemExit) as error:
                 self.hits |= hits
-                self.note_error(error, seen)
+                self.note_error(error, last(tree), seen)
             seen.printed, warned = printed.getvalue(), list(caught)
             seen.checks |= self.state(namespace)
         seen.changed = [check for check in before if seen.checks.get(check, before[check]) != before[check]]
@@ -205,7 +205,7 @@ class Observer:
                 note(f"repr({name})", lambda: repr(value))
         return {key: text for key, text in found.items() if not (key.startswith("type(") and text == "None")}
 
-    def note_error(self, error: BaseException, seen: Observation) -> None:
+    def note_error(self, error: BaseException, action: ast.expr, seen: Observation) -> None:
         traceback = error.__traceback__
         while traceback and traceback.tb_next:
             traceback = traceback.tb_next
@@ -215,19 +215,22 @@ class Observer:
             is_source(code.co_filename) and dis.opname[code.co_code[traceback.tb_lasti]] == "RAISE_VARARGS"
         )
         # With no frame of its own, it came from native code, or the call did not fit the signature.
-        is_native = code.co_filename == "<case>" and not re.search(
-            r"argument|object|operand|supported|defined", str(error)
+        has_no_frame = code.co_filename == "<case>"
+        # Or a special method gave `NotImplemented`. That is the project's doing, but the words are Python's.
+        is_declined = (
+            has_no_frame and isinstance(action, ast.BinOp | ast.Compare) and type(error) is TypeError
         )
-        seen.raises_itself = is_raised or is_native
+        is_native = has_no_frame and not re.search(r"argument|object|operand|supported|defined", str(error))
+        seen.raises_itself = is_raised or is_native or (is_declined and bool(hits))
         path = next(filter(None, map(self.names.path_of, type(error).__mro__)))
-        seen.raises = path, "" if is_unsteady(str(error)) else str(error)
+        seen.raises = path, "" if is_declined or is_unsteady(str(error)) else str(error)
         if type(error) is AssertionError and is_raised:
             seen.bug, seen.flaw = (
                 (project_file(code.co_filename) or "", traceback.tb_lineno),
                 "it fails an `assert` in the code",
             )
         elif isinstance(error, MISUSE) and not (
-            is_raised or (is_native and not isinstance(error, MemoryError | RecursionError))
+            is_raised or (seen.raises_itself and not isinstance(error, MemoryError | RecursionError))
         ):
             seen.flaw = "it misuses the code"
 

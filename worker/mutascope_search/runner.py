@@ -35,9 +35,6 @@ class Mutant:
     edits: list[Edit] = field(default_factory=list)
     switch: dict[str, int] | None = None
 
-    def apply(self, source: bytes) -> bytes:
-        return edited(source, self.edits)
-
 
 class Code:
     """The project's files, compiled once for all forks."""
@@ -72,7 +69,7 @@ class Code:
     def install(self, mutant: Mutant | None, has_probes: bool) -> None:
         if mutant and mutant.edits:
             self.compiled[mutant.file, has_probes] = self.compile(
-                mutant.file, mutant.apply(self.sources[mutant.file]), has_probes
+                mutant.file, edited(self.sources[mutant.file], mutant.edits), has_probes
             )
         get_code = SourceFileLoader.get_code
 

@@ -1,18 +1,22 @@
 """Makes a case more familiar, shorter, and its values smaller, for as long as it still serves."""
 
 import ast
+import builtins
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
 from .familiarity import Familiarity
-from .syntax import parse, put, slots
+from .syntax import dotted, parse, pretty, put, slots
+from .usage import Usage
 
 MOST_TRIES = 120
 #: A string this short may well be a word, which is easier to read than a part of it.
 SHORT_TEXT = 10
 #: A date in the year 2 is no easier to read.
 YEARS = set(range(1900, 2100))
+#: Where any value of another type would do, these are less of a surprise than a function.
+OPERANDS: list[Any] = [1, "a"]
 
 
 def smaller_values(value: Any) -> list[Any]:
@@ -31,6 +35,21 @@ def smaller_values(value: Any) -> list[Any]:
     return []
 
 
+def without_fillers(case: str, usage: Usage) -> str:
+    """From the first argument that only repeats its default, the others are passed by name."""
+    tree = parse(case)
+    for call in (it for it in ast.walk(tree) if isinstance(it, ast.Call)):
+        parameters = usage.parameters(dotted(call.func))[: len(call.args)]
+        pairs = list(zip(parameters, call.args, strict=False))
+        is_filler = [not it.is_required and it.samples[-1:] == [pretty(value)] for it, value in pairs]
+        first = is_filler.index(True) if any(is_filler) else len(pairs)
+        if len(pairs) == len(call.args) and all(it.kind == "either" for it in parameters[first:]):
+            rest = list(zip(pairs, is_filler, strict=True))[first:]
+            call.keywords[:0] = [ast.keyword(it.name, value) for (it, value), is_idle in rest if not is_idle]
+            del call.args[first:]
+    return ast.unparse(tree)
+
+
 def simpler(case: str) -> Iterator[str]:
     tree = parse(case)
     for node in ast.walk(tree):
@@ -45,7 +64,8 @@ def simpler(case: str) -> Iterator[str]:
                 for column, item in zip(columns, removed, strict=True):
                     column.insert(index, item)
     for node, slot in slots(tree):
-        for value in smaller_values(node.value) if isinstance(node, ast.Constant) else ():
+        is_an_alien = isinstance(slot[0], ast.BinOp | ast.Compare) and dotted(node) in vars(builtins)
+        for value in smaller_values(node.value) if isinstance(node, ast.Constant) else OPERANDS * is_an_alien:
             put(slot, ast.Constant(value))
             yield ast.unparse(tree)
             put(slot, node)
@@ -54,6 +74,10 @@ def simpler(case: str) -> Iterator[str]:
 def shrink(case: str, serves: Callable[[str], bool], familiarity: Familiarity) -> str:
     tried = {case}
     while True:
+        # Names make it longer, but each can then be left out by itself.
+        if (plainer := without_fillers(case, familiarity.usage)) not in tried:
+            tried.add(plainer)
+            case = plainer if serves(plainer) else case
         rank = familiarity.rank(case)
         for other in chain(familiarity.more_familiar(case), simpler(case)):
             if len(tried) > MOST_TRIES:

@@ -26,6 +26,7 @@ TRAITS: dict[str, Callable[[str], object]] = {
     **{f"leading_{name}": re.compile(rf"{re.escape(it)}\w").match for it, name in MARKS.items()},
     "decimal_comma": re.compile(r"[^,]*\d,\d[^,]*").fullmatch,
     "fractional": re.compile(r"[^.]*\d\.\d*[1-9][^.]*").fullmatch,
+    "huge": re.compile(r"(?<![.,\d])\d{16}").search,
     "upper_case": re.compile(r"[A-Z][A-Z _]+").fullmatch,
 }
 
@@ -81,13 +82,19 @@ def trait(node: ast.expr) -> str:
     return next((name for name, holds in TRAITS.items() if holds(str(node.value))), "")
 
 
+def owner_of(test: Test) -> str:
+    return snake(test.name.rpartition(".")[0])
+
+
 def action(test: Test) -> str:
-    node, owner = focus(parse(test.case)), snake(test.name.rpartition(".")[0]) or "value"
+    node, owner = focus(parse(test.case)), owner_of(test) or "value"
     match node:
         case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if type(sign) in OPERATIONS:
             return f"{noun(left, owner)}_{OPERATIONS[type(sign)]}_{noun(right, owner)}"
         case ast.UnaryOp(ast.USub()):
             return f"negated_{owner}"
+        case ast.Subscript(_, ast.Call(ast.Name("slice"))):
+            return f"slice_of_{owner}"
         case ast.Subscript(_, index):
             return f"{owner}_indexed_by_{noun(index, owner)}"
     return snake(test.name)

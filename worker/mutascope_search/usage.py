@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
-from .api import Entry
+from .api import Entry, Parameter
 from .syntax import SUBJECT, dotted, expression, parse
 
 AN_OBJECT = "object"
@@ -49,10 +49,13 @@ class Usage:
                 for sample in it.samples if it.is_annotated or it.samples != ["None"] else ():
                     self.kinds[entry.callee, it.name] |= kinds(expression(sample))
 
+    def parameters(self, callee: str) -> list[Parameter]:
+        return [it for entry in self.by_callee.get(callee, [])[:1] for it in entry.parameters]
+
     def arguments(self, tree: ast.AST) -> Iterator[tuple[str, str, ast.expr]]:
         for call in (it for it in ast.walk(tree) if isinstance(it, ast.Call)):
             callee = dotted(call.func)
-            parameters = [it for entry in self.by_callee.get(callee, [])[:1] for it in entry.parameters]
+            parameters = self.parameters(callee)
             names = [it.name for it in parameters if it.kind in ("positional", "either")]
             rest = next((it.name for it in parameters if it.kind == "rest"), None)
             for index, value in enumerate(call.args):

@@ -12,7 +12,7 @@ from .layout import lay_out
 from .names import is_public
 from .observation import Observation
 from .runner import Code, Runner
-from .syntax import dotted, last, parse
+from .syntax import SUBJECT, dotted, last, parse
 
 #: So many of the suite's own calls are watched for the effect of what a test leaves.
 MOST_WITNESSES = 60
@@ -108,7 +108,9 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
             checks = checks | finalizer(explorer, case, checks)
         imports = original.ask("modules_of", "\n".join(statements(case, checks)))
     entry = entry_of(case, explorer.entries)
-    name = f"{entry.owner.rpartition('.')[2]}.{entry.name}" if entry.owner else entry.name
+    seen = explorer.run(case)
+    owner = entry.owner and ((seen and seen.checks.get(f"type({SUBJECT})")) or entry.owner)
+    name = f"{owner.rpartition('.')[2]}.{entry.name}" if owner else entry.name
     positional = [it.name for it in entry.parameters if it.kind in ("positional", "either")]
     return Test(
         case, checks, name=name, parameters=positional, imports=imports, leaves_state=trial.leaves_state

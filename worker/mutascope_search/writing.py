@@ -2,7 +2,6 @@
 
 import ast
 import keyword
-import re
 import sys
 from collections import Counter, defaultdict
 
@@ -18,10 +17,11 @@ from .bodies import (
     is_standard,
     statements,
 )
-from .layout import INDENT, WIDTH, broken, lay_out, width
+from .idioms import idiomatic
+from .layout import INDENT, broken, lay_out
 from .scratch import FILE, IN_A_FOLDER
 from .syntax import RESULT, expression, parse, pretty
-from .titles import action, snake, title
+from .titles import action, owner_of, snake, title
 from .vetting import focus
 
 HEADER = '''"""Written by mutascope. These tests pin what the code does today.
@@ -80,32 +80,25 @@ def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
     return tuple(line.replace("== is ", "is ") for line in lines), values
 
 
-def function(name: str, lines: list[str] | tuple[str, ...], parameters: list[str]) -> list[str] | None:
-    if (
-        len(lines) > 1
-        and lines[-2].startswith(f"{RESULT} = ")
-        and re.match(rf"assert {RESULT} (==|is) ", lines[-1])
-    ):
-        call = lines[-2].removeprefix(f"{RESULT} = ")
-        joined = pretty(ast.parse(f"assert ({call}){lines[-1].removeprefix(f'assert {RESULT}')}"))
-        lines = (
-            [*lines[:-2], joined]
-            if width(INDENT + joined) <= WIDTH and isinstance(expression(call), ast.Call | ast.Attribute)
-            else lines
-        )
+def function(name: str, lines: list[str], parameters: list[str], kind: str) -> list[str] | None:
+    """`kind` is the class of its subject."""
     fixtures = {"capsys": PRINTED, "request": FINALIZER, "monkeypatch": IN_A_FOLDER, "tmp_path": IN_A_FOLDER}
     parameters = parameters + [it for it, use in fixtures.items() if any(use in line for line in lines)]
     head = broken("def ", expression(f"{name}({', '.join(parameters)})"), ":", 0)
-    body = [lay_out(line, 1) for line in lines]
+    body = [lay_out(line, 1) for line in idiomatic(lines, kind, parameters)]
+    # The lines were chosen to fit, and a longer name may undo that.
+    body = body if all(body) else [lay_out(line, 1) for line in lines]
     return [*head, *(line for lines in body for line in lines or ())] if head and all(body) else None
 
 
-def parametrized(name: str, lines: tuple[str, ...], rows: list[dict[str, str]]) -> list[str] | None:
+def parametrized(
+    name: str, lines: tuple[str, ...], rows: list[dict[str, str]], kind: str
+) -> list[str] | None:
     names = list(rows[0])
     cells = [f"({', '.join(row.values())})" for row in rows]
     laid = [broken("", expression(cell), ",", 2) for cell in cells]
     heading = broken("", expression(f"({', '.join(map(repr, names))})"), ",", 1)
-    body = function(name, lines, names)
+    body = function(name, list(lines), names, kind)
     if not (heading and body and all(laid)):
         return None
     return [
@@ -152,8 +145,9 @@ def write(
     for (_, lines, _), members in sorted(groups.items(), key=lambda pair: pair[0][0]):
         rows = list({tuple(values.items()): values for _, values in members}.values())
         name = title([tests[index] for index, _ in members])
-        if len(rows) > 1 and parametrized(name + "_case_00", lines, rows):
-            blocks.append(parametrized(shared := fresh(name), lines, rows))
+        kind = owner_of(tests[members[0][0]])
+        if len(rows) > 1 and parametrized(name + "_case_00", lines, rows, kind):
+            blocks.append(parametrized(shared := fresh(name), lines, rows, kind))
             for index, _ in members:
                 names[index] = shared
             continue
@@ -161,9 +155,8 @@ def write(
         for index, values in members:
             if str(values) not in written:
                 written[str(values)] = fresh(title([tests[index]]))
-                blocks.append(
-                    function(written[str(values)], statements(tests[index].case, tests[index].checks), [])
-                )
+                body = statements(tests[index].case, tests[index].checks)
+                blocks.append(function(written[str(values)], body, [], kind))
             names[index] = written[str(values)]
     code = [*loader[1:], *("\n".join(block or ()) for block in blocks)]
     modules = {module for test in tests for module in test.imports} - {"pytest"}

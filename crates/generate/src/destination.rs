@@ -21,9 +21,13 @@ pub(crate) struct Destination {
 /// What the suite's runner wants a file of tests to be called, with `*` for the rest.
 pub(crate) struct Naming(String);
 
-impl Naming {
-    const USUAL: &str = "test_*.py";
+impl Default for Naming {
+    fn default() -> Self {
+        Self("test_*.py".into())
+    }
+}
 
+impl Naming {
     pub fn of(copy: &mut Copy, invocation: &Invocation) -> Result<Self> {
         let mut patterns = Vec::<String>::new();
         if invocation.test_command.is_none() {
@@ -38,7 +42,7 @@ impl Naming {
             |name: &&str| name.strip_suffix("*.py").is_some_and(|it| "test_".starts_with(it));
         let is_simple = |name: &&&str| name.matches(['*', '?', '[']).eq(["*"]) && name.ends_with(".py");
         let own = names.iter().find(is_simple).filter(|_| !names.iter().any(takes_the_usual));
-        Ok(Self(own.map_or(Self::USUAL, |it| it).into()))
+        Ok(own.map_or_else(Self::default, |&it| Self(it.into())))
     }
 
     /// The stem of a file of tests, without what marks it as one.

@@ -33,7 +33,7 @@ pub fn generate(
         .map(|worker| plain.with_build(&format!("search-{worker}"), build.as_ref()))
         .collect::<Result<Vec<_>>>()?;
     copies.iter().try_for_each(search::install)?;
-    let naming = &Naming::of(&mut copies[0], &run.invocation)?;
+    let naming = &folder.map_or(Ok(Naming::default()), |_| Naming::of(&mut copies[0], &run.invocation))?;
     let drafts = folder
         .filter(|_| can_invent)
         .map(|it| inventing::drafts(root, &plain, mutants, (it, naming), options))

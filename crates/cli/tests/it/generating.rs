@@ -101,6 +101,19 @@ fn functions_closed(source: &str, calls: &str, operators: &str) -> Vec<String> {
     is_closed.into_iter().filter_map(|(function, is_closed)| is_closed.then_some(function)).collect()
 }
 
+#[test]
+#[ignore = "slow"]
+fn an_operator_that_declines_its_operand_is_tested_without_pythons_words() {
+    let source = "class Span:\n    def __add__(self, other):\n        if isinstance(other, Span):\n            \
+                  return 0\n        return NotImplemented\n";
+    let tests = "import lib\ndef test_it():\n    assert lib.Span() + lib.Span() == 0\n";
+    let project = Project::with(&[("lib.py", source), ("test_lib.py", tests)]).needing(PACKAGES);
+    project.run(&["--operators", "condition"]);
+    assert_eq!(written(&project, &["generate", "--output", "out"])["not_killed"], json!([]));
+    let text = project.read("out/test_lib_mutants.py");
+    assert!(text.contains("span = lib.Span()\n    with pytest.raises(TypeError):"), "{text}");
+}
+
 const TIMED: &str = "\
 import datetime
 from time import monotonic as tick

@@ -1,0 +1,50 @@
+"""Says a test's statements as a person would. They do just what they did."""
+
+import ast
+import builtins
+import keyword
+import re
+from collections.abc import Iterable
+
+from .layout import INDENT, WIDTH, width
+from .syntax import RESULT, SUBJECT, dotted, expression, parse, pretty
+
+LONGEST_NAME = 20
+
+
+class Idioms(ast.NodeTransformer):
+    def __init__(self, subject: str) -> None:
+        self.subject = subject
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        return ast.Name(self.subject, node.ctx) if node.id == SUBJECT else node
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        match node.slice:
+            case ast.Call(called, [_, *_] as given, []) if dotted(called) == "slice" and len(given) <= 3:
+                parts = [None if pretty(it) == "None" else it for it in given]
+                node.slice = ast.Slice(*([None, *parts] if len(parts) == 1 else parts))
+        return self.generic_visit(node)
+
+
+def name_for_subject(kind: str, lines: list[str], taken: Iterable[str]) -> str:
+    """After its class, whose name comes in snake case."""
+    used = {it.id for it in ast.walk(ast.parse("\n".join(lines))) if isinstance(it, ast.Name)}
+    name = kind if len(kind) <= LONGEST_NAME else kind.rpartition("_")[2]
+    is_taken = keyword.iskeyword(name) or name in {*used, *taken, *vars(builtins)}
+    return name if name.isidentifier() and not is_taken else SUBJECT
+
+
+def with_result_inline(lines: list[str]) -> list[str]:
+    if len(lines) < 2 or not lines[-2].startswith(f"{RESULT} = "):
+        return lines
+    action, claim = lines[-2].removeprefix(f"{RESULT} = "), lines[-1].removeprefix(f"assert {RESULT}")
+    if not re.match(" (==|is) ", claim) or isinstance(expression(action), ast.Name):
+        return lines
+    joined = pretty(ast.parse(f"assert ({action}){claim}"))
+    return [*lines[:-2], joined] if width(INDENT + joined) <= WIDTH else lines
+
+
+def idiomatic(lines: list[str], kind: str, parameters: list[str]) -> list[str]:
+    idioms = Idioms(name_for_subject(kind, lines, parameters))
+    return with_result_inline([pretty(idioms.visit(parse(it))) for it in lines])
