@@ -7,6 +7,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -126,12 +127,24 @@ def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[
                     yield poorness, check._replace(relation=relation, value=value)
 
 
+def container_of(view: tuple[int, str]) -> tuple[int, str] | None:
+    """For a view that asks whether it has some member."""
+    call, expression = view
+    with suppress(SyntaxError):
+        match ast.parse(expression, mode="eval").body if " in " in expression else None:
+            case ast.Compare(_, [ast.In()], [container]):
+                return call, ast.unparse(container)
+    return None
+
+
 def steady(first: Sightings, second: Sightings) -> Sightings:
     """What two runs with no mutant both saw, with all the values that they saw."""
     both: Sightings = {moment: {} for moment in first if moment in second}
     for moment, views in both.items():
+        # Where members come and go, one that is there both times may be another that has taken its value.
+        shifting = set(map(container_of, first[moment].keys() ^ second[moment].keys())) - {None}
         for view, seen in first[moment].items():
-            if view in second[moment]:
+            if view in second[moment] and not (shifting and container_of(view) in shifting):
                 views[view] = seen._replace(values=seen.values | second[moment][view].values)
     return both
 
