@@ -3,9 +3,11 @@
 import ast
 import re
 
+from mutascope_worker.words import snake
+
 from .checks import RAISES, Check
 from .text import Text, is_check
-from .trials import ASKED, CAUGHT, Trial, outermost_calls
+from .trials import CAUGHT, Trial, outermost_calls
 from .writing import end_of_new_test
 
 #: Words of an expression that say nothing of what it checks.
@@ -15,10 +17,6 @@ FILLERS |= {"order", "by", "rowid", "read_text", "iterdir", "json", CAUGHT, "exc
 FILLERS |= {"id", "one", "path", "column", "field", "context", "capsys", "readouterr"}
 PLAIN_WORDS = {"len": "length", "__name__": "name", "getmessage": "message", "levelname": "level"}
 LONGEST_SAID_VALUE, LONGEST_NAME = 12, 72
-
-
-def snake(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().strip("_")
 
 
 def subject(check: Check) -> str:
@@ -46,14 +44,15 @@ def outcome(check: Check) -> str:
 
 def stem(original: str, trial: Trial, checks: list[Check]) -> str:
     """The original's name, as far as it is still true."""
+    if trial.label is not None:
+        return re.sub(rf"_{trial.outdated}(?=_|$)", "", original, count=1) if trial.outdated else original
     test = Text(trial.text)
     end = end_of_new_test(test, checks)
     kept = [it for it in test.function.body if test.line_span(it)[1] <= end]
     claims = [
         step
         for step in test.function.body
-        if ASKED in test.lines_of(step)
-        or any(isinstance(it, ast.Assert) or is_check(it) for it in ast.walk(step))
+        if any(isinstance(it, ast.Assert) or is_check(it) for it in ast.walk(step))
     ]
     calls = [it.value if isinstance(it, ast.Await) else it for step in kept for it in outermost_calls(step)]
     called = [re.findall(r"\w+", ast.unparse(it.func))[-1:] for it in calls if isinstance(it, ast.Call)]
@@ -61,7 +60,7 @@ def stem(original: str, trial: Trial, checks: list[Check]) -> str:
     if claims and claims[0] not in kept and any(called):
         (name,) = [it for it in called if it][-1]
         return f"{re.split('_|(?<=.)(?=[A-Z])', original)[0]}_{snake(name)}"
-    return re.sub(rf"_{trial.outdated}(?=_|$)", "", original, count=1) if trial.outdated else original
+    return original
 
 
 def name_for(original: str, trial: Trial, checks: list[Check]) -> str:

@@ -144,17 +144,14 @@ def changed_literals(test: Text, nodes: list[ast.AST], target: Target) -> Iterat
         else:
             continue
         role = named.get(node, "")
+        # The words of any other value may be in a name for another reason.
+        outdated = words(test.of(node)) if re.fullmatch(r"None|\d+", test.of(node)) else ""
         texts = dict.fromkeys(filter(None, map(literal, values)))
         for rank, new in enumerate(
             it for it in texts if ast.dump(ast.parse(it, mode="eval").body) != ast.dump(node)
         ):
             label = "_".join(filter(None, ["with", role and words(role), words(new)]))
-            yield Change(
-                rank + 2 * (role not in steering),
-                (*test.span(node), new),
-                label,
-                words(test.of(node)) * isinstance(node, ast.Constant),
-            )
+            yield Change(rank + 2 * (role not in steering), (*test.span(node), new), label, outdated)
 
 
 def changed_arguments(test: Text, nodes: list[ast.AST], target: Target) -> Iterator[Change]:

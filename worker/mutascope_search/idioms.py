@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from .layout import INDENT, WIDTH, width
-from .syntax import RESULT, SUBJECT, dotted, expression, parse, pretty
+from .syntax import RESULT, SUBJECT, expression, parse, pretty
 
 LONGEST_NAME = 20
 
@@ -21,7 +21,9 @@ class Idioms(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         match node.slice:
-            case ast.Call(called, [_, *_] as given, []) if dotted(called) == "slice" and len(given) <= 3:
+            case ast.Call(ast.Name("slice"), [_, *_] as given, []) if len(given) <= 3 and not any(
+                isinstance(it, ast.Starred) for it in given
+            ):
                 parts = [None if pretty(it) == "None" else it for it in given]
                 node.slice = ast.Slice(*([None, *parts] if len(parts) == 1 else parts))
         return self.generic_visit(node)

@@ -33,6 +33,10 @@ MISUSE = (
     OSError,
     OverflowError,
 )
+#: What CPython says when each operand's special method has given `NotImplemented`.
+DECLINED = re.compile(
+    "unsupported operand|not supported between|can't multiply sequence|can only concatenate"
+)
 FIRST_ITEMS = 8
 #: In characters: the longest string that a test spells, and the longest of which it checks a part.
 LONGEST_LITERAL, LONGEST_TEXT = 72, 20_000
@@ -216,9 +220,9 @@ class Observer:
         )
         # With no frame of its own, it came from native code, or the call did not fit the signature.
         has_no_frame = code.co_filename == "<case>"
-        # Or a special method gave `NotImplemented`. That is the project's doing, but the words are Python's.
+        # That is the project's doing, but the words are Python's.
         is_declined = (
-            has_no_frame and isinstance(action, ast.BinOp | ast.Compare) and type(error) is TypeError
+            has_no_frame and isinstance(action, ast.BinOp | ast.Compare) and bool(DECLINED.search(str(error)))
         )
         is_native = has_no_frame and not re.search(r"argument|object|operand|supported|defined", str(error))
         seen.raises_itself = is_raised or is_native or (is_declined and bool(hits))

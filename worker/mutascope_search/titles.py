@@ -4,6 +4,8 @@ import ast
 import re
 from collections.abc import Callable
 
+from mutascope_worker.words import snake
+
 from .bodies import EXCERPT, MESSAGE, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS, Test
 from .scratch import FILE
 from .syntax import RESULT, SUBJECT, dotted, expression, parse
@@ -29,11 +31,6 @@ TRAITS: dict[str, Callable[[str], object]] = {
     "huge": re.compile(r"(?<![.,\d])\d{16}").search,
     "upper_case": re.compile(r"[A-Z][A-Z _]+").fullmatch,
 }
-
-
-def snake(name: str) -> str:
-    words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
-    return re.sub(r"[\W_]+", "_", words).strip("_")[:36].strip("_")
 
 
 def spoken(node: ast.expr) -> str:

@@ -5,6 +5,8 @@ import keyword
 import sys
 from collections import Counter, defaultdict
 
+from mutascope_worker.words import snake
+
 from .bodies import (
     EXCERPT,
     FINALIZER,
@@ -21,7 +23,7 @@ from .idioms import idiomatic
 from .layout import INDENT, broken, lay_out
 from .scratch import FILE, IN_A_FOLDER
 from .syntax import RESULT, expression, parse, pretty
-from .titles import action, owner_of, snake, title
+from .titles import action, owner_of, title
 from .vetting import focus
 
 HEADER = '''"""Written by mutascope. These tests pin what the code does today.

@@ -90,8 +90,10 @@ pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
     let everything: HashSet<&str> = files.iter().map(String::as_str).collect();
     let is_within_a_path = |it: &PathBuf| !paths.iter().any(|path| path.starts_with(root.join(it)));
     let tooling: Vec<PathBuf> = native::build_tooling(root).into_iter().filter(is_within_a_path).collect();
-    let ignored: HashSet<PathBuf> =
-        system::git::ignored_in(root).into_iter().filter(is_within_a_path).collect();
+    let from_the_root =
+        |it: PathBuf| base.name(&tree.distribution().join(it)).filter(|it| !it.is_empty()).map(PathBuf::from);
+    let ignored = system::git::ignored_in(tree.distribution()).into_iter().filter_map(from_the_root);
+    let ignored: HashSet<PathBuf> = ignored.filter(is_within_a_path).collect();
     let mut sources = Sources { warnings: settings.warnings.clone(), ..Sources::default() };
     for (setting, patterns) in [("include", &settings.include), ("exclude", &settings.exclude)] {
         for pattern in patterns {

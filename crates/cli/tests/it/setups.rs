@@ -52,6 +52,8 @@ fn a_reusable_application_is_source_from_the_folder_of_its_test_project() {
         ("demo/tests.py", tests),
     ])
     .installed(&["django", "setuptools"], false);
+    project.write("src/sums/local.py", CALC.1);
+    project.shell("git init -q . && echo local.py > .gitignore");
     project.root.push("demo");
     let run = project.run(&["--operators", "arithmetic"]);
     assert_eq!(Vec::from_iter(run.sources.keys()), ["../src/sums/__init__.py"]);

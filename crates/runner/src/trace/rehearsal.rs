@@ -78,8 +78,8 @@ fn rehearse(workspace: &mut Workspace, instrumented: &Instrumented, trace: &Trac
     };
     let first = trace.points.last().and_then(Point::test).unwrap_or(0);
     perform(&Order::Advance { to: Some(&Point::before(first)), ignored: &[], skipped: &[] })?;
-    for test in first..trace.tests.len() {
-        instrumented.whereabouts.reach(&names[test]);
+    for (test, name) in names.iter().enumerate().skip(first) {
+        instrumented.whereabouts.reach(name);
         let visit = Order::Visit { swap: None, tests: &[test] };
         let go_on = Order::Advance { to: Some(&Point::before(test + 1)), ignored: &[], skipped: &[] };
         let (Some((passed, once)), Some((passes, again))) = (perform(&visit)?, perform(&go_on)?) else {
