@@ -76,9 +76,9 @@ def mutascope(entry: Entry, *flags: str) -> Result:
 def json_of(entry: Entry, command: str, *arguments: str, package: str | None = None) -> tuple[Any, float]:
     """What a command of mutascope's reports, and its CPU time."""
     report = entry.root.parent / f"{command}.json"
-    report.unlink(missing_ok=True)
     cost = entry.run(package, entry.mutascope, command, f"--jobs={entry.jobs}", "--json", report, *arguments)
-    if not report.exists():
+    has_found_a_wrong_verdict = command == "audit" and cost.status == 1
+    if cost.status != 0 and not has_found_a_wrong_verdict:
         sys.exit(f"mutascope {command} failed:\n{cost.output}")
     return read_json(report), cost.cpu_seconds
 

@@ -220,12 +220,13 @@ class Observer:
         )
         # With no frame of its own, it came from native code, or the call did not fit the signature.
         has_no_frame = code.co_filename == "<case>"
-        # That is the project's doing, but the words are Python's.
+        # An operator's method gave `NotImplemented`: the error is the project's, but its words are Python's.
         is_declined = (
             has_no_frame and isinstance(action, ast.BinOp | ast.Compare) and bool(DECLINED.search(str(error)))
         )
         is_native = has_no_frame and not re.search(r"argument|object|operand|supported|defined", str(error))
-        seen.raises_itself = is_raised or is_native or (is_declined and bool(hits))
+        is_refused = is_native or (is_declined and bool(hits))
+        seen.raises_itself = is_raised or is_refused
         path = next(filter(None, map(self.names.path_of, type(error).__mro__)))
         seen.raises = path, "" if is_declined or is_unsteady(str(error)) else str(error)
         if type(error) is AssertionError and is_raised:
@@ -234,7 +235,7 @@ class Observer:
                 "it fails an `assert` in the code",
             )
         elif isinstance(error, MISUSE) and not (
-            is_raised or (seen.raises_itself and not isinstance(error, MemoryError | RecursionError))
+            is_raised or (is_refused and not isinstance(error, MemoryError | RecursionError))
         ):
             seen.flaw = "it misuses the code"
 

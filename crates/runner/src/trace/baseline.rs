@@ -1,6 +1,7 @@
 //! The trace, and the plain pass that explains each test that fails in it.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::process::Command;
 use std::time::Instant;
 
 use model::{Context, Error, Invocation, Result};
@@ -140,14 +141,21 @@ fn passes_as_a_command(
     instrumented: &Instrumented,
     launch: &Launch,
 ) -> Result<bool> {
-    instrumented.whereabouts.begin_a_run(A_COMMAND);
     workspace.leave_out([])?;
     let mut command = workspace.shell(&launch.as_command());
     command.env("PYTHONHASHSEED", hash_seed());
-    let status = workspace.run(&command, &workspace.log(), Mode::Learn)?.status;
+    Ok(learn_from(workspace, instrumented, &command)?.status == 0)
+}
+
+fn learn_from(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    command: &Command,
+) -> Result<system::Finished> {
+    instrumented.whereabouts.begin_a_run(A_COMMAND);
+    let finished = workspace.run(command, &workspace.log(), Mode::Learn)?;
     workspace.take_stop();
-    workspace.reset()?;
-    Ok(status == 0)
+    workspace.reset().map(|()| finished)
 }
 
 /// `unguarded` is where the tests can pass, if guards fail them.
@@ -268,11 +276,8 @@ pub(super) fn run_command(
     instrumented: &Instrumented,
     line: &str,
 ) -> Result<(system::Finished, Vec<u32>)> {
-    instrumented.whereabouts.begin_a_run(A_COMMAND);
-    let finished = workspace.run(&workspace.shell(line), &workspace.log(), Mode::Learn)?;
-    workspace.take_stop();
-    workspace.reset()?;
-    Ok((finished, workspace.switch.take_hits()?))
+    let command = workspace.shell(line);
+    Ok((learn_from(workspace, instrumented, &command)?, workspace.switch.take_hits()?))
 }
 
 fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &str) -> Result<Trace> {
