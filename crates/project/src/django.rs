@@ -19,10 +19,11 @@ pub(crate) struct Enclosing {
 impl Enclosing {
     /// It lies no further up than `top`.
     pub fn of(root: &Path, top: &Path) -> Option<Self> {
-        let outer = root.ancestors().take_while(|it| it.starts_with(top)).find(|it| is_a_distribution(it))?;
-        if outer == root || !root.join("manage.py").is_file() {
+        if !root.join("manage.py").is_file() {
             return None;
         }
+        let mut around = root.ancestors().take_while(|it| it.starts_with(top));
+        let outer = around.find(|it| is_a_distribution(it)).filter(|it| *it != root)?;
         let files = WalkDir::new(root).max_depth(DEEPEST_SETTINGS).into_iter().flatten();
         let is_settings = |path: &Path| is_among_settings(path, path.strip_prefix(root).unwrap_or(path));
         let settings: String =
@@ -40,9 +41,7 @@ impl Enclosing {
 }
 
 fn is_a_distribution(folder: &Path) -> bool {
-    let pyproject = fs::read_to_string(folder.join("pyproject.toml")).unwrap_or_default();
-    folder.join("setup.py").is_file()
-        || pyproject.lines().any(|it| ["[project]", "[tool.poetry]"].contains(&it.trim()))
+    folder.join("setup.py").is_file() || crate::declared_name(folder).is_some()
 }
 
 /// A module that lists the installed applications, or any module of a `settings` package in which one does.

@@ -110,12 +110,7 @@ impl Default for Settings {
 
 impl Settings {
     pub fn read(root: &Path) -> Result<Self> {
-        let pyproject: toml::Table = match read_if_present(&root.join("pyproject.toml"))? {
-            Some(text) => {
-                text.parse().map_err(|error| Error::Usage(format!("pyproject.toml is not valid: {error}")))?
-            }
-            None => toml::Table::new(),
-        };
+        let pyproject = crate::pyproject::read(root)?;
         let tool = |name: &str| pyproject.get("tool").and_then(|tools| tools.get(name));
         refuse_misspelt_table(&pyproject)?;
         let mut settings = tool("mutascope").cloned().map_or_else(|| Ok(Self::default()), parse)?;
@@ -226,7 +221,7 @@ fn parse(table: toml::Value) -> Result<Settings> {
     })
 }
 
-fn read_if_present(file: &Path) -> Result<Option<String>> {
+pub(crate) fn read_if_present(file: &Path) -> Result<Option<String>> {
     match std::fs::read(file) {
         Ok(bytes) => Ok(Some(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned())),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),

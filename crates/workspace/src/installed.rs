@@ -45,13 +45,10 @@ fn source_folder(record: &Path) -> Option<PathBuf> {
 }
 
 fn project_name(root: &Path) -> Option<String> {
-    let read = |file| fs::read_to_string(root.join(file)).ok();
-    let declared = read("pyproject.toml").and_then(|text| {
-        let table: toml::Table = text.parse().ok()?;
-        let project = table.get("project").or_else(|| table.get("tool")?.get("poetry"))?;
-        project.get("name")?.as_str().map(normalised)
-    });
-    declared.or_else(|| read("PKG-INFO")?.lines().find_map(|line| line.strip_prefix("Name:")).map(normalised))
+    project::declared_name(root).as_deref().map(normalised).or_else(|| {
+        let metadata = fs::read_to_string(root.join("PKG-INFO")).ok()?;
+        metadata.lines().find_map(|line| line.strip_prefix("Name:")).map(normalised)
+    })
 }
 
 fn normalised(name: &str) -> String {
