@@ -193,6 +193,9 @@ pub struct Run {
     /// Judge only this many mutants, picked at random, and estimate the score
     #[arg(long, value_name = "N", conflicts_with = "shard")]
     sample: Option<NonZeroUsize>,
+    /// Judge all mutants of only this many functions, picked at random, so that each gets its class
+    #[arg(long, value_name = "N", conflicts_with_all = ["shard", "sample", "max_time"])]
+    sample_functions: Option<NonZeroUsize>,
     /// Judge as large a sample as fits in this time, such as 90s or 5m
     #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with_all = ["shard", "dask"])]
     max_time: Option<Duration>,
@@ -247,14 +250,15 @@ impl Run {
             return Err(model::Error::Usage("--sanitize needs Linux; leave it out".into()));
         }
         let settings = self.suite.apply(self.gates.apply(self.python.apply(self.choice.settings(project)?)));
-        let sample = Sample { size: self.sample.map(usize::from), time: self.max_time, seed: self.seed };
+        let (size, functions) = (self.sample.map(usize::from), self.sample_functions.map(usize::from));
+        let sample = Sample { size, time: self.max_time, functions, seed: self.seed };
         Ok(Settings {
             jobs: self.jobs.map(usize::from).or(settings.jobs),
             matrix: self.matrix || settings.matrix,
             since: self.since,
             shard: self.shard,
             dask: self.dask,
-            sample: (sample.size.is_some() || sample.time.is_some()).then_some(sample),
+            sample: (size.or(functions).is_some() || sample.time.is_some()).then_some(sample),
             import_time: settings.import_time && !self.no_import_time,
             build_command: self.build_command.or(settings.build_command),
             timeout: self.timeout.unwrap_or(settings.timeout),

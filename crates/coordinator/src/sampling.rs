@@ -1,8 +1,9 @@
 //! Judges a start of the mutants' seeded order. Kills come sooner than survivors, so only whole batches count.
 
+use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
-use model::{Error, Result, place_in_sample};
+use model::{Error, FunctionSample, Result, Run, place_in_sample};
 use project::Sample;
 
 use crate::judging::Coordinator;
@@ -25,12 +26,21 @@ pub(crate) fn judge(
 ) -> Result<()> {
     let run = &mut coordinator.run;
     let mut order = Vec::from_iter(0..run.mutants.len());
-    order.sort_by_cached_key(|&it| place_in_sample(&run.mutants[it].id, sample.seed));
+    let size = match sample.functions {
+        Some(count) => {
+            let needs_a_run = |it: usize| session.context.changes[coordinator.places[it]].is_some();
+            put_functions_first(run, &mut order, &needs_a_run, (count, sample.seed))
+        }
+        None => {
+            order.sort_by_cached_key(|&it| place_in_sample(&run.mutants[it].id, sample.seed));
+            sample.size.unwrap_or(usize::MAX).min(order.len())
+        }
+    };
     run.seed = Some(sample.seed);
     let mut is_reused =
         Vec::from_iter(coordinator.places.iter().map(|&it| session.context.changes[it].is_some()));
     is_reused.iter_mut().zip(&run.mutants).for_each(|(is, mutant)| *is &= mutant.judgement.is_some());
-    let wanted = &order[..sample.size.unwrap_or(usize::MAX).min(order.len())];
+    let wanted = &order[..size];
     coordinator.announce(wanted)?;
     let judged = match deadline {
         Some(deadline) => judge_in_batches(coordinator, session, wanted, deadline)?,
@@ -40,6 +50,26 @@ pub(crate) fn judge(
     order[judged..].iter().for_each(|&it| run.mutants[it].judgement = None);
     run.reused = order[..judged].iter().filter(|&&it| is_reused[it]).count();
     Ok(())
+}
+
+/// Gives how many mutants are wanted. Code that is not built has its verdicts already, and takes no place in the sample.
+fn put_functions_first(
+    run: &mut Run,
+    order: &mut [usize],
+    needs_a_run: &dyn Fn(usize) -> bool,
+    (count, seed): (usize, u64),
+) -> usize {
+    let open =
+        order.iter().filter(|&&it| needs_a_run(it)).filter_map(|&it| run.mutants[it].function_id.as_ref());
+    let all = BTreeSet::from_iter(open.map(|id| (place_in_sample(id, seed), id)));
+    let chosen: HashSet<&String> = all.iter().take(count).map(|it| it.1).collect();
+    let is_wanted = |&it: &usize| {
+        !needs_a_run(it) || run.mutants[it].function_id.as_ref().is_some_and(|id| chosen.contains(id))
+    };
+    order.sort_by_cached_key(|it| !is_wanted(it));
+    let size = order.partition_point(is_wanted);
+    run.function_sample = Some(FunctionSample { size: chosen.len(), of: all.len() });
+    size
 }
 
 /// Gives how many of the first of `wanted` have been judged.

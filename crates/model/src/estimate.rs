@@ -31,7 +31,15 @@ impl Estimate {
     }
 }
 
-/// A seeded order of mutants, of which every start is a uniform sample. An edit elsewhere moves none of them.
+/// So many functions were judged whole, of those that have a mutant which needs a run. A function's mutants are
+/// alike, so they are no uniform sample of all mutants, and give no [`Estimate`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FunctionSample {
+    pub size: usize,
+    pub of: usize,
+}
+
+/// A seeded order of mutants or functions, of which every start is a uniform sample. An edit elsewhere moves none of them.
 pub fn place_in_sample(id: &str, seed: u64) -> [u8; 32] {
     blake3::Hasher::new().update(&seed.to_le_bytes()).update(id.as_bytes()).finalize().into()
 }

@@ -25,7 +25,7 @@ pub use cache::{Cache, Dependency, LEDGER_FILE};
 pub use digest::digest;
 pub use edit::{Edit, splice};
 pub use error::{Context, Error, Result};
-pub use estimate::{Estimate, place_in_sample};
+pub use estimate::{Estimate, FunctionSample, place_in_sample};
 pub use event::Event;
 pub use function::{Class, Function};
 pub use id::IdMint;

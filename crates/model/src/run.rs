@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Estimate, Function, Mutant, Score, Selection, Shard, Strength, Timings};
+use crate::{Estimate, Function, FunctionSample, Mutant, Score, Selection, Shard, Strength, Timings};
 
 /// The version of a run's JSON.
 pub const SCHEMA: u32 = 1;
@@ -83,6 +83,8 @@ pub struct Run {
     pub seed: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimate: Option<Estimate>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function_sample: Option<FunctionSample>,
     /// How many verdicts an earlier run gave.
     pub reused: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -98,8 +100,8 @@ impl Run {
         if self.shard.is_some() {
             return;
         }
-        self.estimate =
-            self.seed.filter(|_| self.complete).and_then(|_| Estimate::of(Score::of(&self.mutants)));
+        let is_uniform = self.seed.is_some() && self.complete && self.function_sample.is_none();
+        self.estimate = is_uniform.then(|| Estimate::of(Score::of(&self.mutants))).flatten();
         if self.has_matrix() {
             for (strength, test) in Strength::of(self).tests.iter().zip(&mut self.tests) {
                 (test.kills, test.unique_kills) = (Some(strength.kills), Some(strength.unique_kills));

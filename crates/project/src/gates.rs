@@ -47,6 +47,9 @@ impl Gates {
                 run.mutants.iter().filter(|it| set.as_ref().is_none_or(|set| matches(set, &it.file))),
             );
             match Estimate::of(score) {
+                _ if run.function_sample.is_some() && score.unjudged > 0 => Some(format!(
+                    "{name} is not known from a sample of functions. Use --sample, or --no-gates."
+                )),
                 Some(it) if it.low >= *least => None,
                 Some(it) if score.unjudged == 0 => {
                     Some(format!("{name}, {:.2}%, is under {least}%.", it.score))

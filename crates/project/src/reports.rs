@@ -36,10 +36,11 @@ const KEYS_OF_RESULTS: [&[&str]; 11] = [
     &["id", "file", "mutant", "reason", "code"],
 ];
 /// A summary ends with lines that start like these.
-const TOTALS: [&str; 6] = [
+const TOTALS: [&str; 7] = [
     "Mutants:   ",
     "Score:     ",
     "Estimate:  ",
+    "Sample:    ",
     "Reused:    ",
     "No code that has mutants ",
     "The run was interrupted",

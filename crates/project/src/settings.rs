@@ -55,11 +55,12 @@ pub struct Settings {
     pub warnings: Vec<String>,
 }
 
-/// A uniform sample of the mutants, which ends at whichever limit comes first.
+/// A uniform sample of the mutants, which ends at whichever limit comes first; or one of whole functions.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Sample {
     pub size: Option<usize>,
     pub time: Option<Duration>,
+    pub functions: Option<usize>,
     pub seed: u64,
 }
 

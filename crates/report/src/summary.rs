@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use model::{Estimate, Family, Function, Mutant, Run, Score, TestStatus, Verdict};
+use model::{Estimate, Family, Function, FunctionSample, Mutant, Run, Score, TestStatus, Verdict};
 
 use crate::survivors::{Survivors, by_line};
 use crate::words::{counted, printable, short_id, some_of, verdict_name};
@@ -201,6 +201,9 @@ pub fn totals(run: &Run) -> String {
     }
     if let Some(Estimate { low, high, .. }) = run.estimate.filter(|it| it.low < it.high) {
         text += &format!("Estimate:  from {low:.1}% to {high:.1}% for all mutants, at 95% confidence\n");
+    }
+    if let Some(FunctionSample { size, of }) = run.function_sample {
+        text += &format!("Sample:    {size} of {} to judge\n", counted(of, "function"));
     }
     if run.reused > 0 {
         text += &format!("Reused:    {}, since nothing has changed\n", counted(run.reused, "verdict"));

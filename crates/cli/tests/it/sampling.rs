@@ -30,6 +30,20 @@ fn a_larger_sample_goes_on_from_a_smaller_and_a_gate_needs_the_whole_interval() 
 }
 
 #[test]
+fn a_sample_of_functions_classes_each_of_them_and_meets_no_gate() {
+    let project = shop();
+    let is_judged = |run: &Run, id| {
+        let own = run.mutants.iter().filter(|it| it.function_id.as_ref() == Some(id));
+        std::collections::BTreeSet::from_iter(own.map(|it| it.judgement.is_some()))
+    };
+    let run = sampled(&project, &["--sample-functions=2"], 0);
+    let whole = Vec::from_iter(run.functions.iter().filter(|it| is_judged(&run, &it.id) == [true].into()));
+    assert_eq!((whole.len(), run.function_sample.unwrap().size, run.estimate), (2, 2, None));
+    assert!(whole.iter().all(|it| it.class != Some(model::Class::Unclassed)));
+    project.mutascope(&["run", "--sample-functions=2", "--fail-under=1"]).expect(1, "a sample of functions");
+}
+
+#[test]
 fn a_time_that_is_no_time_or_too_short_for_any_verdict_is_refused() {
     let project = shop();
     project.mutascope(&["run", "--max-time=soon"]).expect(2, "such as 90s");

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use model::{Class, Estimate, Family, Function, Mutant, Result, Run, Strength, Verdict};
+use model::{Class, Estimate, Family, Function, FunctionSample, Mutant, Result, Run, Strength, Verdict};
 use serde_json::{Value, json};
 
 use crate::span::Span;
@@ -112,6 +112,9 @@ fn part(run: &Run) -> Option<String> {
         (_, Some(Estimate { low, high, .. }), _) => format!(
             "This run judged a sample. The score of all mutants is from {low:.1}% to {high:.1}%, at 95% confidence."
         ),
+        _ if let Some(FunctionSample { size, of }) = run.function_sample => {
+            format!("This run judged a sample of the functions: {size} of {of}.")
+        }
         (.., Some(base)) => format!("This run covers only what has changed since {base}."),
         _ => return None,
     })
