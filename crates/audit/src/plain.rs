@@ -120,15 +120,16 @@ impl Plain {
     pub fn edited(&self, name: &str, edit: Option<(&str, &[u8])>) -> Built<'_> {
         let language = edit.and_then(|(file, _)| Language::of_file(file));
         let is_python = language == Some(Language::Python);
-        let build = |request| match (native::plain_build(request, edit.filter(|_| !is_python))?, edit) {
-            (Ok(built), Some((file, _)))
-                if is_python && Layout::new(&self.origin, Some(&built)).compiles(file) =>
-            {
-                native::plain_build(request, edit)
-            }
-            (Err(said), _) if is_python => Err(Error::CannotJudge(said)),
-            (built, _) => Ok(built),
-        };
+        let build =
+            |request| match (native::plain_build(request, edit.filter(|_| !is_python).as_slice())?, edit) {
+                (Ok(built), Some((file, _)))
+                    if is_python && Layout::new(&self.origin, Some(&built)).compiles(file) =>
+                {
+                    native::plain_build(request, edit.as_slice())
+                }
+                (Err(said), _) if is_python => Err(Error::CannotJudge(said)),
+                (built, _) => Ok(built),
+            };
         let artifacts = match self.request.as_ref().map(build).transpose()?.transpose() {
             Err(said) => return Ok(Err(said)),
             Ok(artifacts) => artifacts,

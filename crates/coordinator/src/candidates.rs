@@ -17,6 +17,8 @@ pub(crate) struct Planner<'a> {
     has_shortcuts: bool,
     /// A number for each file and for each function.
     numbers: HashMap<String, usize>,
+    /// For each native file, the slots that its functions set when they are entered.
+    entries: HashMap<String, Vec<u32>>,
 }
 
 impl<'a> Planner<'a> {
@@ -27,8 +29,18 @@ impl<'a> Planner<'a> {
         run: &mut Run,
         hints: &HashMap<String, usize>,
     ) -> Vec<Option<Candidate<'a>>> {
-        let mut planner =
-            Self { context, build, has_shortcuts: context.settings.shortcuts, numbers: HashMap::new() };
+        let mut entries: HashMap<String, Vec<u32>> = HashMap::new();
+        for (file, slot) in run.functions.iter().filter_map(|it| Some((&it.file, build.entries.get(&it.id)?)))
+        {
+            entries.entry(file.clone()).or_default().push(*slot);
+        }
+        let mut planner = Self {
+            context,
+            build,
+            has_shortcuts: context.settings.shortcuts,
+            numbers: HashMap::new(),
+            entries,
+        };
         let functions: HashMap<&String, &Function> = run.functions.iter().map(|it| (&it.id, it)).collect();
         let candidate = |(mutant, change): (&mut Mutant, &'a Option<Change>)| {
             let change = change.as_ref()?;
@@ -81,8 +93,14 @@ impl<'a> Planner<'a> {
                 .and_then(|it| trace.point_before_setting(it))
                 .map_or(before_reading, |it| it.min(before_reading)),
         };
+        let place = format!("{}:{}", mutant.file, mutant.line);
+        let near_tests =
+            matches!(change, Change::Built(.., None)).then(|| self.near_tests(&mutant.file, entry)).flatten();
+        // Constants outside functions would else all be of one kind, and could share no second pack.
+        let outside_functions = if near_tests.is_some() { &place } else { &mutant.file };
         Candidate {
-            place: format!("{}:{}", mutant.file, mutant.line),
+            function: self.number(mutant.function_id.as_ref().unwrap_or(outside_functions)),
+            place,
             reach: self.reach(&mutant.file, change),
             loads_from,
             readers: trace.readers(&mutant.file),
@@ -90,11 +108,20 @@ impl<'a> Planner<'a> {
             is_steady: !matches!(change, Change::Python { site, .. } if !site.swappable)
                 && reached.into_iter().chain(infected).all(|slot| trace.is_steady(slot)),
             claims: self.claims(mutant, function, change),
-            function: self.number(mutant.function_id.as_ref().unwrap_or(&mutant.file)),
             wanted: Killers::First,
             if_unnoticed,
             hint: None,
+            near_tests,
         }
+    }
+
+    /// Those that enter its function, or with none, any function of its file.
+    fn near_tests(&self, file: &str, entry: Option<u32>) -> Option<Vec<&'a [u32]>> {
+        let trace = self.context.trace;
+        let slots = entry.as_ref().map(std::slice::from_ref).or(self.entries.get(file).map(Vec::as_slice))?;
+        let has_tests = !trace.is_blind && !matches!(trace.launch, project::Launch::Command(_));
+        let is_seen = has_tests && !entry.is_some_and(|it| trace.was_set_outside_tests(it));
+        (self.has_shortcuts && is_seen).then(|| slots.iter().map(|&it| trace.setters(it)).collect())
     }
 
     fn reach(&self, file: &str, change: &Change) -> Reach<'a> {
@@ -144,7 +171,9 @@ impl<'a> Planner<'a> {
                     Claim { thing: SWITCH, range: switch.state as usize..=switch.state as usize },
                 ]
             }
-            Change::Built(..) => Vec::new(),
+            Change::Built(_, edits, _) => {
+                Vec::from_iter(edits.iter().map(|it| Claim { thing, range: it.start..=it.end }))
+            }
         }
     }
 }

@@ -102,7 +102,7 @@ impl<'s> Start<'s> {
         let guarded = request.as_ref().filter(|_| !build.placements.is_empty());
         let plain = guarded.map(|request| {
             || {
-                let artifacts = native::plain_build(request, None)?.map_err(Error::CannotJudge)?;
+                let artifacts = native::plain_build(request, &[])?.map_err(Error::CannotJudge)?;
                 let layout = Layout::new(origin, Some(&artifacts));
                 layout.kept_in(&request.state.join("unguarded"), origin).cannot("keep a plain build")
             }

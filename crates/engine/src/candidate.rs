@@ -26,6 +26,8 @@ pub struct Candidate<'a> {
     pub if_unnoticed: Judgement,
     /// The test that killed it in an earlier run.
     pub hint: Option<usize>,
+    /// For one that needs a build, and may share it with others: lists of the tests that run the code around it.
+    pub near_tests: Option<Vec<&'a [u32]>>,
 }
 
 #[derive(Clone, Debug)]

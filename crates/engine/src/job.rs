@@ -8,6 +8,8 @@ pub trait Runner: Send {
     fn run(&mut self, job: &Job) -> Result<Outcome>;
     /// The next job starts from a suite that no mutant has been near.
     fn restart(&mut self) -> Result<()>;
+    /// What its latest build for mutants took; 0 before the first.
+    fn last_build_seconds(&self) -> f64;
 }
 
 #[derive(Clone, Debug)]

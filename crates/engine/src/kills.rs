@@ -13,7 +13,7 @@ use crate::{Failure, Job, NEW_PROCESS, Outcome, Patience, Ran, Tests};
 /// Tests between two that reach a mutant run too if they cost less than the second fork that this saves.
 const FORK_SECONDS: f64 = 0.004;
 /// A hunt that would take this share of the rest of the suite runs all of it.
-const NEARLY_ALL: f64 = 0.7;
+pub(crate) const NEARLY_ALL: f64 = 0.7;
 /// Another test may fail at once, which saves waiting a hang out.
 const MOST_HANGS_PASSED_OVER: usize = 3;
 /// A test that draws at random is run this often, as far as the time allows.

@@ -1,6 +1,7 @@
 //! The scheduler: results in, next runs and verdicts out. It starts no process and opens no file.
 //! docs/verdicts.md gives its rules.
 
+mod builds;
 mod candidate;
 mod controls;
 mod job;

@@ -27,6 +27,10 @@ pub(crate) enum Task {
         mutant: usize,
         tests: RangeInclusive<usize>,
     },
+    /// Tries the tests near a mutant that needs a build.
+    Screen {
+        mutant: usize,
+    },
     /// The rest of the suite, with one mutant on.
     Alone {
         mutant: usize,

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use model::{Error, Judgement, Result};
 
 use crate::queue::{Queue, Task};
-use crate::survivors::Suspects;
+use crate::survivors::{FEWEST_TO_PACK, Suspects};
 use crate::worker::Worker;
 use crate::{Candidate, Failure, NEW_PROCESS, Reach, Runner, Suite};
 
@@ -118,7 +118,7 @@ impl<'a> Scheduler<'a> {
                 self.queue_packs();
             }
             if self.state().queue.is_empty() {
-                costly.drain(..).for_each(|mutant| self.begin(mutant));
+                self.begin_costly(std::mem::take(&mut costly));
             }
             let tasks = self.state().queue.len();
             if tasks == 0 {
@@ -143,6 +143,17 @@ impl<'a> Scheduler<'a> {
             let taken = receiver.iter().try_for_each(take).inspect_err(stop);
             threads.into_iter().map(|it| it.join()?).fold(taken, Result::and)
         })
+    }
+
+    fn begin_costly(&self, mutants: Vec<usize>) {
+        let may_share = |mutant: &usize| self.candidate(*mutant).near_tests.is_some();
+        let are_enough = mutants.iter().copied().filter(may_share).count() >= FEWEST_TO_PACK;
+        for mutant in mutants {
+            match are_enough && may_share(&mutant) {
+                true => self.push(NEW_PROCESS, Task::Screen { mutant }),
+                false => self.begin(mutant),
+            }
+        }
     }
 
     /// Starts on a mutant, or starts again.

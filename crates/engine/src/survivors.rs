@@ -14,6 +14,8 @@ use crate::{Job, Outcome, Patience, Ran, Reach, Scheduler, Tests, Until};
 const MOST_LEADS: usize = 24;
 /// After its partners have kept the suite from reaching it this often, a mutant runs alone.
 const MOST_MISSES: usize = 2;
+/// Below this, two packs for each would take no fewer runs than one of its own.
+pub(crate) const FEWEST_TO_PACK: usize = 6;
 
 #[derive(Default)]
 struct Suspect {
@@ -66,18 +68,26 @@ impl Scheduler<'_> {
         members.iter().filter(|&&it| it != mutant).filter_map(|&it| self.function_if_active(it)).collect()
     }
 
-    /// Rows of a square, and then its columns: about 2√n runs for n suspects.
+    /// Those that need builds have packs of their own, since a build need not keep the others' guards.
     pub(crate) fn queue_packs(&self) {
+        self.state().suspects.implicated.clear();
+        for needs_a_build in [false, true] {
+            self.queue_packs_of(&|mutant| self.candidate(mutant).near_tests.is_some() == needs_a_build);
+        }
+    }
+
+    /// Rows of a square, and then its columns: about 2√n runs for n suspects.
+    fn queue_packs_of(&self, is_of_the_kind: &dyn Fn(usize) -> bool) {
         let mut state = self.state();
         let suspects = &mut state.suspects;
-        suspects.implicated.clear();
         // Where no member of a failed pack has been found out, each half of it gets a run.
-        let unexplained = std::mem::take(&mut suspects.failed).into_iter();
+        let unexplained = suspects.failed.extract_if(.., |pack| is_of_the_kind(pack[0]));
         let unexplained: Vec<_> =
             unexplained.filter(|pack| pack.iter().all(|it| suspects.all.contains_key(it))).collect();
         let halves = unexplained.iter().flat_map(|pack| pack.chunks(pack.len().div_ceil(2))).map(Vec::from);
         let busy: HashSet<usize> = unexplained.iter().flatten().copied().collect();
-        let free = || suspects.all.iter().filter(|(mutant, _)| !busy.contains(mutant));
+        let free =
+            || suspects.all.iter().filter(|(mutant, _)| is_of_the_kind(**mutant) && !busy.contains(mutant));
         let member = |mutant: usize, avoids| Member {
             mutant,
             claims: &self.candidate(mutant).claims,
@@ -86,8 +96,7 @@ impl Scheduler<'_> {
         };
         let is_active = |mutant: usize| self.function_if_active(mutant).is_some();
         let active = free().filter(|(mutant, _)| is_active(**mutant)).count();
-        // Below this, two packs for each would take no fewer runs than one of its own.
-        let most = if active < 6 { 1 } else { (active as f64).sqrt().ceil() as usize };
+        let most = if active < FEWEST_TO_PACK { 1 } else { (active as f64).sqrt().ceil() as usize };
         let (mut rows, mut columns): (Vec<Pack>, Vec<Pack>) = Default::default();
         deal(
             &mut rows,

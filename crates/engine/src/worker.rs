@@ -71,6 +71,7 @@ impl<'w, 'a> Worker<'w, 'a> {
             Task::Confirm { mutant, suspect, was_exact } => self.confirm(mutant, &suspect, was_exact),
             Task::Visit { mutant } => self.visit(mutant),
             Task::Replay { mutant, tests } => self.replay(mutant, tests),
+            Task::Screen { mutant } => self.screen(mutant),
             Task::Alone { mutant } => self.run_alone(mutant),
             Task::Pack { members } => self.run_pack(members),
             Task::Vet { test } => self.vet(test),

@@ -7,7 +7,7 @@ use system::RealPath;
 
 use crate::backend::Backend;
 use crate::environment::Environment;
-use crate::stage::{Kind, Stage};
+use crate::stage::{Kind, Replaced, Stage};
 use crate::switch::Slots;
 use crate::toolchain::{self, Toolchain};
 use crate::{Artifacts, Build, Placement, Request, failure, fingerprint, holes, listing, relink, stored};
@@ -76,10 +76,10 @@ pub fn latest_output(request: &Request) -> String {
         .collect()
 }
 
-/// Builds with no guards, optionally with one file's bytes replaced. The inner error is the compiler's words.
+/// Builds with no guards. The inner error is the compiler's words.
 pub fn plain_build(
     request: &Request,
-    replaced: Option<(&str, &[u8])>,
+    replaced: &[Replaced],
 ) -> Result<std::result::Result<Artifacts, String>> {
     let (request, _lock) = claim(request)?;
     let environment = Environment::open(&request)?;

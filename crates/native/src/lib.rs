@@ -28,4 +28,5 @@ pub use listing::list;
 pub use outside::inputs_outside;
 pub use relink::{Relinked, relink};
 pub use request::{Artifacts, Build, Placement, Request, SWITCH_FILE, SWITCH_VARIABLE, Switch};
+pub use stage::Replaced;
 pub use wrapper::intercept;

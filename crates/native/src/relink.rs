@@ -11,7 +11,7 @@ use system::{RealPath, tree};
 use walkdir::WalkDir;
 
 use crate::c::steps::{self, Step, hash_of};
-use crate::{Artifacts, Request, stored};
+use crate::{Artifacts, Replaced, Request, stored};
 
 const KEPT_STEPS: &str = "guarded/steps.json";
 
@@ -38,7 +38,7 @@ fn keep_copy(request: &Request) -> Result<()> {
 }
 
 /// None where only the back end's own build can tell, as for an edit that does not compile.
-pub fn relink(request: &Request, guarded: &Artifacts, file: &str, bytes: &[u8]) -> Result<Option<Relinked>> {
+pub fn relink(request: &Request, guarded: &Artifacts, replaced: &[Replaced]) -> Result<Option<Relinked>> {
     let (request, _lock) = crate::builder::claim(request)?;
     let copy = request.copy();
     if !kept_copy(&request).exists() {
@@ -48,15 +48,16 @@ pub fn relink(request: &Request, guarded: &Artifacts, file: &str, bytes: &[u8]) 
     tree::remove(&copy.top)
         .and_then(|()| fs::rename(kept_copy(&request), &copy.top))
         .cannot("bring back the build's copy")?;
-    let source = copy.path(file).real().ok().filter(|it| it.starts_with(&copy.top));
+    let real = |file: &str| copy.path(file).real().ok().filter(|it| it.starts_with(&copy.top));
+    let sources: Option<Vec<_>> = replaced.iter().map(|&(file, bytes)| Some((real(file)?, bytes))).collect();
     let all: Vec<Step> = stored::load(&request.state.join(KEPT_STEPS)).unwrap_or_default();
     let libraries = libraries_by_hash(guarded, &all);
-    let plan = source
-        .zip(libraries)
-        .and_then(|(it, libraries)| Some((steps::after_an_edit(all, &it)?, it, libraries)));
-    let relinked = plan
-        .map(|(steps, source, libraries)| repeat(&request, &libraries, &steps, (&source, bytes)))
-        .transpose()?;
+    let plan = sources.zip(libraries).and_then(|(sources, libraries)| {
+        let files = Vec::from_iter(sources.iter().map(|it| it.0.clone()));
+        Some((steps::after_edits(all, &files)?, sources, libraries))
+    });
+    let relinked =
+        plan.map(|(steps, sources, libraries)| repeat(&request, &libraries, &steps, &sources)).transpose()?;
     keep_copy(&request).map(|()| relinked.flatten())
 }
 
@@ -64,18 +65,18 @@ fn repeat(
     request: &Request,
     libraries: &[(PathBuf, String)],
     steps: &[Step],
-    (source, bytes): (&Path, &[u8]),
+    sources: &[(PathBuf, &[u8])],
 ) -> Result<Option<Relinked>> {
     let Some(shipped) = shipped(libraries, steps) else { return Ok(None) };
     let folder = request.state.join("relinked");
     tree::remove(&folder).and_then(|()| fs::create_dir_all(&folder)).cannot("write in .mutascope")?;
-    let changed = Vec::from_iter(steps.iter().map(|it| &*it.output).chain([source]));
+    let changed = Vec::from_iter(steps.iter().map(|it| &*it.output).chain(sources.iter().map(|it| &*it.0)));
     let place = |kind: &str, file: &Path| folder.join(format!("{kind}-{}", model::digest(&file.as_os_str())));
     changed
         .iter()
         .try_for_each(|it| fs::rename(it, place("old", it)))
         .cannot("set the build's files aside")?;
-    fs::write(source, bytes).cannot("write a mutated source")?;
+    sources.iter().try_for_each(|(file, bytes)| fs::write(file, bytes)).cannot("write a mutated source")?;
     let mut has_worked = true;
     for step in steps {
         let mut command = Command::new(&step.program);

@@ -13,11 +13,13 @@ use crate::Request;
 use crate::environment::Environment;
 use crate::times::Times;
 
+/// A file of the project, and the bytes that a build gets in place of its own.
+pub type Replaced<'a> = (&'a str, &'a [u8]);
+
 #[derive(Clone, Copy, Debug)]
 pub enum Kind<'a> {
     Guarded,
-    /// With one file's bytes replaced, or none.
-    Plain(Option<(&'a str, &'a [u8])>),
+    Plain(&'a [Replaced<'a>]),
 }
 
 impl Kind<'_> {
@@ -57,8 +59,8 @@ impl<'a> Stage<'a> {
         system::git::give_own_repository(&project, &copied).cannot("copy the git history")?;
         let variables = environment.variables(request);
         let mut stage = Self { request, kind, copy, environment, variables, times };
-        if let Kind::Plain(Some((file, bytes))) = kind {
-            stage.write(file, bytes)?;
+        if let Kind::Plain(replaced) = kind {
+            replaced.iter().try_for_each(|(file, bytes)| stage.write(file, bytes))?;
         }
         Ok(stage)
     }

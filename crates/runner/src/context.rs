@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use engine::{Job, Patience};
 use languages::python::{Module, Site};
 use model::{Edit, Result};
-use native::{Artifacts, Request, Switch};
+use native::{Artifacts, Replaced, Request, Switch};
 use project::Settings;
 use workspace::{Layout, Limits, Origin};
 
@@ -71,23 +71,20 @@ impl<'a> Context<'a> {
         Some(Swap { file: &module.source.file, text, first_line: unit.first_line })
     }
 
-    /// The project as it is built with other bytes in one file. The inner error is the compiler's words.
+    /// The project as it is built with other bytes in some files. The inner error is the compiler's words.
     pub(crate) fn build_with(
         &self,
         request: &Request,
-        file: &str,
-        bytes: &[u8],
+        edited: &[Replaced],
     ) -> Result<std::result::Result<Layout, String>> {
-        let relink = || native::relink(request, self.guarded, file, bytes);
+        let relink = || native::relink(request, self.guarded, edited);
         if self.trace.unguarded.is_none()
             && self.settings.shortcuts
-            && let Some(relinked) = self.clock.time("compiling and linking for one mutant", relink)?
+            && let Some(relinked) = self.clock.time("compiling and linking for mutants", relink)?
         {
             return Ok(Ok(self.layout.relinked(&relinked)));
         }
-        let built = self
-            .clock
-            .time("rebuilding for one mutant", || native::plain_build(request, Some((file, bytes))))?;
+        let built = self.clock.time("rebuilding for mutants", || native::plain_build(request, edited))?;
         Ok(built.map(|it| Layout::new(self.origin, Some(&it))))
     }
 

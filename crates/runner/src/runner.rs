@@ -1,14 +1,13 @@
 //! A workspace and its processes, behind the scheduler's interface.
 
 mod arrival;
+mod rebuilt;
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::PoisonError;
 use std::time::Instant;
 
 use engine::{Failure, Job, NEW_PROCESS, Outcome, Ran, Tests, Until};
-use languages::Source;
-use model::{Context as _, Edit, Error, How, Result};
+use model::{Context as _, How, Result};
 use project::Launch;
 use system::fence::Mode;
 use workspace::{Watchdog, Workspace};
@@ -24,8 +23,9 @@ pub struct Runner<'a> {
     // Before the workspace, so that its processes end first.
     host: Option<Host>,
     pub(crate) workspace: Workspace<'a>,
-    /// The runner of the last mutant that had a build of its own.
-    built: Option<(usize, Box<Self>)>,
+    /// The runner of the last mutants that had a build of their own.
+    built: Option<(Vec<usize>, Box<Self>)>,
+    last_build_seconds: f64,
     /// Points at which the suite, unlike the trace, does not come to rest.
     missed: HashSet<usize>,
     lessons: usize,
@@ -49,6 +49,7 @@ impl<'a> Runner<'a> {
             host: None,
             workspace,
             built: None,
+            last_build_seconds: 0.0,
             missed: HashSet::new(),
             lessons: 0,
             may_branch: true,
@@ -60,35 +61,6 @@ impl<'a> Runner<'a> {
         if std::mem::replace(&mut self.xdist_worker, xdist_worker) != xdist_worker {
             self.host = None;
         }
-    }
-
-    fn run_built(&mut self, mutant: usize, (file, edits): (&str, &[Edit]), job: &Job) -> Result<Outcome> {
-        let context = self.context;
-        // A host that waits may own what the other runner's suite is about to set up.
-        self.host.take_if(|it| context.trace.is_for_visits(it.point));
-        if self.built.as_ref().is_none_or(|(own, _)| *own != mutant) {
-            self.built = None;
-            let builder = context.builder.lock().unwrap_or_else(PoisonError::into_inner);
-            let request = builder
-                .ok_or_else(|| Error::Internal("a mutant needs a build, and the project has none".into()))?;
-            let edited = Source::read(&context.origin.root, file).map_err(Error::CannotJudge)?.apply(edits);
-            let layout = match context.build_with(request, file, &edited)? {
-                Ok(layout) => layout,
-                Err(said) => {
-                    let error =
-                        said.lines().find(|line| line.contains("error")).unwrap_or("it does not compile");
-                    return Ok(Outcome::Unviable(error.trim().into()));
-                }
-            };
-            let name = format!("{}-rebuilt", self.name);
-            let mut workspace =
-                Workspace::create(&name, context.origin, layout.into(), context.instrumented.slots)?;
-            workspace.write(file, &edited)?;
-            self.built = Some((mutant, Box::new(Self::new(context, &name, Some(workspace))?)));
-        }
-        let runner = self.built.as_mut().map(|(_, runner)| runner).expect("it has just been built");
-        runner.stand_in_for(self.xdist_worker);
-        runner.attempt(&Job { point: NEW_PROCESS, ..job.clone() }, Mode::Enforce)
     }
 
     /// Puts the job's mutants in the files and the switch, and gives the files that it has edited.
@@ -296,10 +268,8 @@ impl<'a> Runner<'a> {
 
 impl engine::Runner for Runner<'_> {
     fn run(&mut self, job: &Job) -> Result<Outcome> {
-        if let [mutant] = job.mutants[..]
-            && let Change::Built(file, edits, _) = self.context.change(mutant)
-        {
-            return self.run_built(mutant, (file, edits), job);
+        if job.mutants.iter().any(|&it| matches!(self.context.change(it), Change::Built(..))) {
+            return self.run_built(job);
         }
         let outcome = self.attempt(job, Mode::Enforce)?;
         if job.mutants.is_empty() && matches!(outcome, Outcome::Stopped(..)) {
@@ -310,5 +280,9 @@ impl engine::Runner for Runner<'_> {
 
     fn restart(&mut self) -> Result<()> {
         self.replace_host()
+    }
+
+    fn last_build_seconds(&self) -> f64 {
+        self.last_build_seconds
     }
 }

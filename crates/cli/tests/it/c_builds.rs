@@ -164,6 +164,32 @@ fn a_constant_costs_a_compile_and_a_link_and_no_build() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn constants_that_survive_share_runs_and_a_far_test_still_kills() {
+    let project = library();
+    let spares = |file: &str| String::from_iter((0..8).map(|it| format!("static int {file}_{it}[7];\n")));
+    let rate = "const int LIMIT = 9;\nint rate(int age) { return age < 18 ? 2 : 5; }\n";
+    project.write("rates.c", rate.to_owned() + &spares("rate"));
+    project.write("idle.c", spares("idle") + "void idle(void) {}\n");
+    project.write("Makefile", "libfees.so:\n\t$(CC) -fPIC -shared fees.c rates.c idle.c -o libfees.so\n");
+    let far = "import ctypes, pathlib, time\n\ndef test_limit():\n    \
+               library = ctypes.CDLL(str(pathlib.Path('libfees.so').resolve()))\n    \
+               assert ctypes.c_int.in_dll(library, 'LIMIT').value == 9\n\ndef test_slow():\n    time.sleep(4)\n";
+    project.write("test_far.py", far);
+    let output =
+        project.command(&["run", "--operators=number", "rates.c", "idle.c", "-vv", "--json", "-"]).output();
+    let output = output.unwrap();
+    let run: Run = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(project.verdict(&run, "rates.c", 1, "const int LIMIT = 10;"), Verdict::Killed);
+    let spares = Vec::from_iter(run.mutants.iter().filter(|it| it.function.is_none() && !it.is_killed()));
+    assert!(spares.len() >= 16 && spares.iter().all(|it| it.verdict() == Some(Verdict::Survived)));
+    let log = String::from_utf8_lossy(&output.stderr);
+    let alone = log.matches("running the suite with one mutant").count();
+    assert!((1..spares.len() / 2).contains(&alone), "{log}");
+    assert!(!project.root.join(".mutascope/native/plain.log").exists());
+}
+
+#[test]
 fn a_constant_is_judged_in_the_library_that_the_tests_load() {
     for rules in [
         "$(CC) -fPIC -shared fees.c rates.c -o whole.so\n\tstrip -o libfees.so whole.so",

@@ -10,7 +10,7 @@ use model::{Judgement, Verdict};
 
 use self::program::Program;
 use self::runner::{Fake, Hazards};
-use crate::{Finding, Killers, Scheduler};
+use crate::{Finding, Killers, NEW_PROCESS, Reach, Scheduler};
 
 const SEEDS: u64 = 400;
 
@@ -27,7 +27,15 @@ fn judge(
         suite.points.retain(|it| it.next_test.is_none());
         suite.tests.iter_mut().for_each(|it| it.is_replayable = true);
     }
-    let candidates = program.candidates(&suite, &reach, wanted);
+    let mut candidates = program.candidates(&suite, &reach, wanted);
+    if hazards.build_seconds.is_some() {
+        suite.tests.last_mut().unwrap().seconds += 9.0;
+        for (it, tests) in candidates.iter_mut().flatten().zip(&reach).filter(|it| it.0.function % 2 == 0) {
+            (it.reach, it.loads_from, it.is_reached) = (Reach::Everything, NEW_PROCESS, false);
+            // A poor guess, which misses most killers.
+            it.near_tests = Some(vec![&tests[..tests.len().min(1)]]);
+        }
+    }
     let names = Vec::from_iter((0..suite.tests.len()).map(|test| test.to_string()));
     let (jobs, mut verdicts) = (Mutex::default(), BTreeMap::new());
     let mut runners = Vec::from_iter((0..workers).map(|_| Fake::new(program, &suite, hazards, &jobs)));
@@ -143,4 +151,21 @@ fn survivors_share_about_twice_the_root_of_their_number_of_runs() {
     assert!(verdicts.values().all(|it| it.verdict == Verdict::Survived));
     let whole_runs = jobs.iter().filter(|it| it.tests == crate::Tests::Rest && !it.may_swap).count();
     assert!((2..=44).contains(&whole_runs), "{whole_runs}");
+}
+
+#[test]
+fn mutants_that_share_builds_get_the_same_verdicts() {
+    follows_the_one_rule(2, |_, _| Hazards { build_seconds: Some(0.1), ..Hazards::default() });
+}
+
+#[test]
+fn survivors_that_need_builds_share_runs_unless_a_build_costs_more() {
+    for (build_seconds, expected) in [(0.1, 2..=22), (60.0, 100..=100)] {
+        let hazards = Hazards { build_seconds: Some(build_seconds), ..Hazards::default() };
+        let (verdicts, jobs) = judge(&Program::unchecked(200), &hazards, 1, Killers::First);
+        assert!(verdicts.values().all(|it| it.verdict == Verdict::Survived));
+        let whole_runs = jobs.iter().filter(|it| it.tests == crate::Tests::Rest);
+        let count = whole_runs.filter(|it| it.mutants.iter().any(|mutant| mutant % 2 == 0)).count();
+        assert!(expected.contains(&count), "{count}");
+    }
 }

@@ -241,6 +241,7 @@ impl Program {
                 wanted,
                 if_unnoticed: Judgement::of(if is_reached { Verdict::Survived } else { Verdict::NotCovered }),
                 hint: None,
+                near_tests: None,
             })
         };
         self.mutants.iter().zip(reach).map(candidate).collect()

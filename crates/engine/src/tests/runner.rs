@@ -3,7 +3,7 @@ use std::sync::Mutex;
 use model::{How, Result};
 
 use super::program::{FIRST_TEST_POINT, Program, State};
-use crate::{Failure, Job, Outcome, Ran, Runner, Suite, Tests, Until};
+use crate::{Failure, Job, NEW_PROCESS, Outcome, Ran, Runner, Suite, Tests, Until};
 
 #[derive(Default)]
 pub(super) struct Hazards {
@@ -13,6 +13,8 @@ pub(super) struct Hazards {
     /// It needs something that loading starts, and that a fork loses with no sign.
     pub test_with_a_thread: Option<usize>,
     pub refuses_swaps: bool,
+    /// Every other site needs a build, which takes this long.
+    pub build_seconds: Option<f64>,
     /// The suite sets up a database before its first test. This test, once it has passed in a visit, has left a
     /// row there that fails it until the host is replaced.
     pub test_that_leaves_a_row: Option<usize>,
@@ -58,6 +60,11 @@ impl Runner for Fake<'_> {
         assert!(jobs.len() < 5000, "the scheduler goes round in circles: {job:?}");
         drop(jobs);
         let (program, first) = (self.program, self.suite.next_test(job.point));
+        let needs_a_build =
+            |&it: &usize| self.hazards.build_seconds.is_some() && program.mutants[it].0 % 2 == 0;
+        if job.mutants.iter().any(needs_a_build) {
+            assert!(job.point == NEW_PROCESS && job.mutants.iter().all(needs_a_build), "{job:?}");
+        }
         let is_loaded = job.point >= FIRST_TEST_POINT;
         if is_loaded && !job.mutants.is_empty() && (!job.may_swap || self.hazards.refuses_swaps) {
             return Ok(Outcome::Unavailable);
@@ -117,5 +124,9 @@ impl Runner for Fake<'_> {
     fn restart(&mut self) -> Result<()> {
         self.visited = None;
         Ok(())
+    }
+
+    fn last_build_seconds(&self) -> f64 {
+        self.hazards.build_seconds.unwrap_or_default()
     }
 }

@@ -1,5 +1,5 @@
-//! The commands that the guarded build gave to the compilers and the archiver, and which of them an edit of one
-//! file would have it give again.
+//! The commands that the guarded build gave to the compilers and the archiver, and which of them edits of some
+//! files would have it give again.
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
@@ -84,12 +84,13 @@ impl Step {
     }
 }
 
-/// In order, from the compiles that read a file to the links of shared libraries. None where they are not the
+/// In order, from the compiles that read the files to the links of shared libraries. None where they are not the
 /// whole story, as when another tool takes an object, or adds to an archive.
-pub fn after_an_edit(mut steps: Vec<Step>, file: &Path) -> Option<Vec<Step>> {
+pub fn after_edits(mut steps: Vec<Step>, files: &[PathBuf]) -> Option<Vec<Step>> {
     let is_precompiling = |word: &String| word.ends_with("-header") || word.ends_with(".gch");
-    let hides_the_edit =
-        |it: &Step| it.reads_copies_of.contains(file) || it.arguments.iter().any(is_precompiling);
+    let hides_the_edit = |it: &Step| {
+        files.iter().any(|file| it.reads_copies_of.contains(file)) || it.arguments.iter().any(is_precompiling)
+    };
     if steps.iter().any(hides_the_edit) {
         return None;
     }
@@ -97,7 +98,7 @@ pub fn after_an_edit(mut steps: Vec<Step>, file: &Path) -> Option<Vec<Step>> {
     let mut outputs = HashSet::new();
     let rewritten =
         Vec::from_iter(steps.iter().map(|it| it.output.clone()).filter(|it| !outputs.insert(it.clone())));
-    let mut changed = vec![file.to_owned()];
+    let mut changed = files.to_vec();
     steps.retain(|step| {
         let is_affected = changed.iter().any(|it| step.uses(it));
         changed.extend(is_affected.then(|| step.output.clone()));
@@ -114,5 +115,6 @@ pub fn after_an_edit(mut steps: Vec<Step>, file: &Path) -> Option<Vec<Step>> {
             && !rewritten.contains(&step.output)
             && hash_of(&step.output).as_ref() == Some(&step.hash)
     };
-    (!steps.is_empty() && steps.iter().all(is_accounted_for)).then_some(steps)
+    let is_compiled = |file: &PathBuf| steps.iter().any(|it| it.uses(file));
+    (files.iter().all(is_compiled) && steps.iter().all(is_accounted_for)).then_some(steps)
 }
