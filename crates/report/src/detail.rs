@@ -65,7 +65,7 @@ fn tests_of(function: &Function) -> String {
 
 pub fn function_detail(sources: &Sources, function: &Function) -> String {
     let mut text = format!("{}  {}:{}  {}\n\n", function.id, function.file, function.line, function.name);
-    text += &sources.excerpt(function, usize::MAX);
+    text += &sources.excerpt(function, None, usize::MAX);
     let meaning = match function.class {
         Some(Class::PseudoTested) => "tests run it, and pass whatever replaces its body",
         Some(Class::PartiallyTested) => "tests notice some replacements of its body, but not all",

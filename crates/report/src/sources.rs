@@ -5,6 +5,8 @@ use languages::Source;
 use model::{Error, Function, Mutant, Result, Run};
 use system::Base;
 
+const GAP: &str = "        | …\n";
+
 /// The project's files, as long as they are still the ones that a run was made from.
 pub struct Sources<'a> {
     pub root: &'a Path,
@@ -35,16 +37,19 @@ impl Sources<'_> {
         by_file.into_iter().map(|(file, mutants)| Ok((self.read(file)?, mutants))).collect()
     }
 
-    /// At most `most` of a function's lines, numbered; nothing if its file has changed.
-    pub(crate) fn excerpt(&self, function: &Function, most: usize) -> String {
+    /// At most `most` of a function's lines, numbered; nothing if its file has changed. A docstring gives way
+    /// to the code that `body` replaces.
+    pub(crate) fn excerpt(&self, function: &Function, body: Option<&Mutant>, most: usize) -> String {
         let Ok(source) = self.read(&function.file) else { return String::new() };
-        let last = function.end_line.min(function.line.saturating_add(most - 1));
-        let mut text: String = (function.line..=last)
-            .map(|line| format!("  {line:>5} | {}\n", source.line_text(line)))
-            .collect();
-        if last < function.end_line {
-            text += "        | …\n";
+        let code = body.and_then(|it| it.edits.last()).map(|it| source.line_on_disk(it.start));
+        let resumes =
+            code.filter(|it| it.saturating_sub(function.line) > most / 2).unwrap_or(function.line + 1);
+        let (mut text, mut next) = (String::new(), function.line);
+        for line in std::iter::once(function.line).chain(resumes..=function.end_line).take(most) {
+            text += if line > next { GAP } else { "" };
+            text += &format!("  {line:>5} | {}\n", source.line_text(line));
+            next = line + 1;
         }
-        text
+        text + if next <= function.end_line { GAP } else { "" }
     }
 }

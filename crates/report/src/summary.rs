@@ -51,7 +51,8 @@ fn pseudo_tested_section(
             function.name,
             short_id(&function.id)
         );
-        text += &sources.excerpt(function, SOURCE_LINES_SHOWN);
+        let body = by_function[&*function.id].iter().copied().find(|it| it.family == Family::Extreme);
+        text += &sources.excerpt(function, body, SOURCE_LINES_SHOWN);
         let survivors =
             by_function[&*function.id].iter().filter(|it| it.verdict().is_some_and(Verdict::counts_against));
         for body in survivors.filter(|it| it.family == Family::Extreme) {

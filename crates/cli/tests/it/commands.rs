@@ -31,6 +31,15 @@ fn the_summary_leads_with_a_pseudo_tested_function_its_source_and_its_tests() {
 }
 
 #[test]
+fn a_long_docstring_does_not_hide_the_code_of_a_pseudo_tested_function() {
+    let source = format!("def is_big(n):\n    '''\n{}    '''\n    return n > 9\n", "    Prose.\n".repeat(20));
+    let tests = "from fees import *\ndef test_it():\n    is_big(2)\n";
+    Project::with(&[("fees.py", &source), ("test_fees.py", tests)])
+        .mutascope(&["run", "--operators=extreme"])
+        .expect(0, "1 | def is_big(n):\n        | …\n     24 |     return n > 9\n");
+}
+
+#[test]
 fn show_explains_a_mutant_and_its_patch_applies() {
     let project = fees();
     let run = project.run(&[]);
