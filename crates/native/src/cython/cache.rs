@@ -1,4 +1,4 @@
-//! Keeps the latest C of each module, because every build starts from a fresh copy.
+//! Keeps each module's C, because every build starts from a fresh copy.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,14 +7,14 @@ use model::{Language, Result};
 use serde::{Deserialize, Serialize};
 
 use super::generated;
-use crate::stage::Stage;
+use crate::stage::{Kind, Stage};
 use crate::stored;
 use crate::woven::{files_in, hash_files};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Cache {
     folder: PathBuf,
-    /// The kind of build. Each keeps its own entries, and may use the other's.
+    /// The kind of build. Each keeps its own entries, and may use the others'.
     kind: String,
     /// A hash of all that a module's C may depend on, beside its own source.
     shared: String,
@@ -59,7 +59,9 @@ impl Cache {
             !file.ends_with(".pyx") || includes.contains(file.rsplit('/').next().unwrap_or(file))
         };
         let shared = hash_files(&stage.copy, sources.into_iter().filter(is_shared)) + &hash_settings(stage);
-        Ok(Self { folder: stage.request.state.join("cython-cache"), kind: stage.kind.name().into(), shared })
+        // A mutant's C must not push out the original's, which the next mutant's build needs again.
+        let kind = if matches!(stage.kind, Kind::Plain([_, ..])) { "mutated" } else { stage.kind.name() };
+        Ok(Self { folder: stage.request.state.join("cython-cache"), kind: kind.into(), shared })
     }
 
     /// The folder of a module's entries, and the key that a good one has.
