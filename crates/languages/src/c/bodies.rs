@@ -11,6 +11,16 @@ pub struct Signature<'a> {
     pub at_hand: Vec<String>,
     pub cpp: bool,
     pub has_none: bool,
+    pub is_template: bool,
+    /// Whether one unit may compile it as C, and another as C++.
+    pub may_be_in_both: bool,
+}
+
+pub struct Tier {
+    pub bodies: Vec<String>,
+    /// Tried only once a better one fails. One that only another unit may need is not held, since a switch
+    /// works only if every unit has it.
+    pub held: bool,
 }
 
 /// Stands for the function's own body, in one that needs it only for its type.
@@ -18,9 +28,40 @@ pub const ORIGINAL: &str = "…";
 pub const ALWAYS_RAISES: &str = "return NULL;";
 
 /// Tiers of bodies, best first. The first whose bodies all compile is used.
-pub fn tiers(signature: &Signature) -> Vec<Vec<String>> {
-    let Signature { shape, spelled, at_hand, cpp, has_none } = signature;
-    let returning = |values: Vec<String>| values.iter().map(|value| format!("return {value};")).collect();
+pub fn tiers(signature: &Signature) -> Vec<Tier> {
+    let Signature { shape, spelled, is_template, may_be_in_both, .. } = signature;
+    let mut wanted_elsewhere = Vec::new();
+    // A template is given other types in other units, and `{}` does not fit all that `T()` does.
+    if *is_template && matches!(shape, Shape::Dependent | Shape::Value) {
+        wanted_elsewhere.push(returning(vec!["{}".into()]));
+        let is_one_name =
+            !spelled.trim_start_matches("typename ").split('<').take(1).any(|it| it.contains(' '));
+        wanted_elsewhere.extend(is_one_name.then(|| returning(vec![format!("{spelled}()")])));
+    }
+    let mut all = in_one_language(signature);
+    if *may_be_in_both {
+        let for_both = match shape {
+            Shape::Enum => returning((0..2).map(|value| format!("({spelled}){value}")).collect()),
+            _ => returning(values(&Shape::Value, spelled, false)),
+        };
+        wanted_elsewhere.extend(matches!(shape, Shape::Enum | Shape::Value).then(|| for_both.clone()));
+        all.extend((!matches!(shape, Shape::Void | Shape::ObjectPointer)).then_some(for_both));
+    }
+    let mut tiers: Vec<Tier> = Vec::new();
+    for bodies in all {
+        if tiers.iter().all(|it| it.bodies != bodies) {
+            tiers.push(Tier { held: !tiers.is_empty() && !wanted_elsewhere.contains(&bodies), bodies });
+        }
+    }
+    tiers
+}
+
+fn returning(values: Vec<String>) -> Vec<String> {
+    values.iter().map(|value| format!("return {value};")).collect()
+}
+
+fn in_one_language(signature: &Signature) -> Vec<Vec<String>> {
+    let Signature { shape, spelled, at_hand, cpp, has_none, .. } = signature;
     let mut tiers: Vec<Vec<String>> = match shape {
         Shape::Void => return vec![vec![String::new()]],
         Shape::ObjectPointer if *has_none => {
@@ -55,12 +96,6 @@ pub fn tiers(signature: &Signature) -> Vec<Vec<String>> {
     if !cpp {
         tiers.push(returning(vec![format!("({spelled}){{0}}")]));
     }
-    let mut seen = Vec::new();
-    tiers.retain(|tier| {
-        let is_new = !seen.contains(tier);
-        seen.push(tier.clone());
-        is_new
-    });
     tiers
 }
 

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use model::Language;
 use tree_sitter::Node;
 
-use super::bodies::{self, Signature};
+use super::bodies::{self, Signature, Tier};
 use super::findings::{Change, Form, Routine, joined};
 use super::types::{self, Shape};
 use super::walk::{Place, Timing, Walk};
@@ -170,15 +171,18 @@ impl<'a> Walk<'a> {
         let spelled = types::spell(&returns);
         let deduced = returns.contains(&"auto") && shape != Shape::Void;
         let at_hand = values_at_hand(&returns, head, &routine.name);
-        // A template can have numbers in one unit and classes in another, so every unit guards both.
         let shape = if shape == Shape::Dependent && !routine.switchable { Shape::Value } else { shape };
-        let tried_at_once = if shape == Shape::Dependent { 2 } else { 1 };
+        let is_template = !self.generic.is_empty();
+        let needs_cpp =
+            is_template || deduced || routine.name.contains("::") || spelled.contains([':', '<', '&']);
         let signature = Signature {
             shape,
             spelled: &spelled,
             at_hand,
             cpp: input.cpp,
             has_none: input.macros.is_defined("Py_RETURN_NONE", at),
+            is_template,
+            may_be_in_both: !needs_cpp && Language::of_file(&input.written.source.file) == Some(Language::C),
         };
         let mut tiers = bodies::tiers(&signature);
         if !routine.switchable {
@@ -186,8 +190,8 @@ impl<'a> Walk<'a> {
             tiers = if deduced { tiers.split_off(tiers.len() - 1) } else { tiers.drain(..1).collect() };
         }
         let defined = |name: &str| input.macros.is_defined(name, at) || (input.cpp && name != "NULL");
-        for (tier, texts) in tiers.into_iter().enumerate() {
-            for mut text in texts {
+        for (tier, Tier { bodies, held }) in tiers.into_iter().enumerate() {
+            for mut text in bodies {
                 let always_raises = text == bodies::ALWAYS_RAISES
                     && signature.shape == Shape::ObjectPointer
                     && signature.has_none;
@@ -218,12 +222,7 @@ impl<'a> Walk<'a> {
                     context: String::new(),
                     line: routine.lines.0,
                     edits: braces.map(edit).into_iter().collect(),
-                    form: Form::Body {
-                        tier,
-                        held: !deduced && tier >= tried_at_once,
-                        deduced,
-                        always_raises,
-                    },
+                    form: Form::Body { tier, held: held && !deduced, deduced, always_raises },
                     output: None,
                     switchable: routine.switchable,
                     leaks: false,

@@ -187,6 +187,14 @@ fn best_bodies<'a>(
     mut fates: Vec<(&'a Change, Fate)>,
     functions: &mut BTreeMap<&RoutineKey, Function>,
 ) -> Vec<(&'a Change, Fate)> {
+    let body_of =
+        |change: &'a Change| change.routine.as_ref().filter(|_| matches!(change.form, Form::Body { .. }));
+    let switched = fates.iter().filter(|(_, fate)| matches!(fate, Fate::Switched(_)));
+    let switched = BTreeSet::from_iter(switched.filter_map(|(change, _)| body_of(change)));
+    // A body that only some units have, as C++'s `{}` in a header that C reads too, gives way to one that all have.
+    fates.retain(|(change, fate)| {
+        *fate != Fate::Rebuild || !body_of(change).is_some_and(|it| switched.contains(it))
+    });
     let mut failures: HashMap<(&RoutineKey, usize), (bool, bool)> = HashMap::new();
     for (change, fate) in &fates {
         if let (Form::Body { tier, .. }, Some(key)) = (change.form, &change.routine) {

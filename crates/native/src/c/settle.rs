@@ -106,9 +106,9 @@ fn take_out(guards: &mut Guards, guard: usize, message: String, failed: &mut BTr
         return;
     }
     if let Some(entry) = guards.all[guard].entry {
-        // A body's guard is the body itself, so its error is the mutant's.
+        // A body's guard is the body itself, so its error is the mutant's. Worse tiers come later.
         guards.all[guard].state = State::Unviable(message);
-        for body in bodies_of(guards, entry) {
+        for body in bodies_of(guards, entry).into_iter().filter(|&body| body > guard) {
             if guards.all[body].state == State::Held {
                 guards.all[body].state = State::On;
             }

@@ -22,6 +22,11 @@ pub struct Bench {
 impl Bench {
     /// `compiler` is the command, with its options.
     pub fn new(file: &str, bytes: &[u8], compiler: &str, operators: &str) -> Self {
+        Self::in_units(file, bytes, &[compiler], operators)
+    }
+
+    /// The file is compiled by each command. The program is the last one's.
+    pub fn in_units(file: &str, bytes: &[u8], compilers: &[&str], operators: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("a bench é").tempdir().unwrap();
         let root = folder.path().real().unwrap();
         fs::write(root.join(file), bytes).unwrap();
@@ -47,13 +52,16 @@ impl Bench {
             }),
         };
         stored::save(&root.join("plan.json"), &plan).unwrap();
-        let compiler = shlex::split(compiler).unwrap();
-        let mut arguments: Vec<OsString> = vec![root.join("plan.json").into()];
-        arguments.extend(compiler.iter().map(OsString::from));
-        arguments.extend([root.join(file).into(), "-o".into(), root.join("guarded").into()]);
-        assert_eq!(compile(&arguments), 0);
+        let mut compiler = Vec::new();
+        for command in compilers {
+            compiler = shlex::split(command).unwrap();
+            let mut arguments: Vec<OsString> = vec![root.join("plan.json").into()];
+            arguments.extend(compiler.iter().map(OsString::from));
+            arguments.extend([root.join(file).into(), "-o".into(), root.join("guarded").into()]);
+            assert_eq!(compile(&arguments), 0);
+        }
 
-        let report = fs::read_dir(root.join("reports")).unwrap().next().unwrap().unwrap().path();
+        let reports = Vec::from_iter(stored::load_all::<Vec<_>>(&root.join("reports")).into_iter().flatten());
         let (state, python) = (root.clone(), PathBuf::new());
         let request = Request {
             top: root.clone(),
@@ -69,7 +77,7 @@ impl Bench {
             jobs: 1,
         };
         let mut build = Build::default();
-        merge::add_built(&request, &[file], &stored::load::<Vec<_>>(&report).unwrap(), &mut build);
+        merge::add_built(&request, &[file], &reports, &mut build);
         Self { folder, source: Source::decode(file, bytes.to_vec()).unwrap(), compiler, build }
     }
 

@@ -111,6 +111,44 @@ fn cpp_mutants_keep_the_meaning_of_their_edits_under_clang() {
 }
 
 #[test]
+fn a_function_that_is_compiled_as_c_and_as_cpp_has_bodies_that_both_switch() {
+    let program = "#include <stdio.h>
+typedef struct { int low, high; } range;
+typedef enum { COLD, MILD, HOT } weather;
+typedef int lanes __attribute__((vector_size(16)));
+static range around(int middle) { range it = {middle - 1, middle + 1}; return it; }
+static weather feel(int degrees) { return degrees > 25 ? HOT : MILD; }
+static lanes twice(lanes given) { return given + given; }
+int main(void) {
+    lanes some = {1, 2, 3, 4};
+    printf(\"%d %d %d\", around(5).high, (int) feel(30), twice(some)[1]);
+    return 0;
+}
+";
+    for compilers in [["gcc", "g++"], ["clang -x c++", "clang"]] {
+        let bench = Bench::in_units("both.c", program.as_bytes(), &compilers, "extreme");
+        assert_eq!(bench.bodies("around"), ["return (range){0};"]);
+        assert_eq!(bench.bodies("feel"), ["return (weather)0;", "return (weather)1;"]);
+        assert_eq!(bench.bodies("twice"), ["return (lanes){0};"]);
+        assert_eq!(bench.check_against_edits(), 4);
+    }
+}
+
+#[test]
+fn a_template_s_body_is_switched_though_only_one_unit_refuses_a_better_one() {
+    let program = "#include <cstdio>
+template <class T> struct Box { EXPLICIT Box() : size(0) {} T size; };
+template <class T> Box<T> packed(T size) { Box<T> it; it.size = size; return it; }
+template <class T> T same(T given) { return given; }
+int main() { std::printf(\"%d\", same(packed(3)).size); }
+";
+    let compilers = ["clang++ -DEXPLICIT=explicit", "clang++ -DEXPLICIT="];
+    let bench = Bench::in_units("boxes.cpp", program.as_bytes(), &compilers, "extreme");
+    assert_eq!([bench.bodies("packed"), bench.bodies("same")], [["return Box<T>();"], ["return T();"]]);
+    assert_eq!(bench.check_against_edits(), 2);
+}
+
+#[test]
 fn mutants_of_what_runs_keep_the_meaning_of_their_edits() {
     let operators =
         "condition,call,statement,loop-control,match-arm,return-value,increment,error-check,refcount";
