@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use model::{Context, Result};
+use rayon::prelude::*;
 use system::{RealPath, tree};
 use walkdir::WalkDir;
 
@@ -77,17 +78,31 @@ fn repeat(
         .try_for_each(|it| fs::rename(it, place("old", it)))
         .cannot("set the build's files aside")?;
     sources.iter().try_for_each(|(file, bytes)| fs::write(file, bytes)).cannot("write a mutated source")?;
-    let mut has_worked = true;
-    for step in steps {
-        let mut command = Command::new(&step.program);
-        command.args(&step.arguments).current_dir(&step.folder).envs(step.variables.iter().cloned());
-        has_worked = has_worked && system::run(&command, &folder.join("log"))?.status == 0;
-    }
+    let mut has_worked = run_all(steps, request.jobs, &folder)?;
     for file in changed {
         has_worked &= fs::rename(file, place("new", file)).is_ok();
         fs::rename(place("old", file), file).cannot("put the build's files back")?;
     }
     Ok(has_worked.then(|| shipped.into_iter().map(|(file, output)| (file, place("new", output))).collect()))
+}
+
+/// Whether all succeed. A header can be in many units, so the steps that wait for no other share the jobs.
+fn run_all(steps: &[Step], jobs: usize, folder: &Path) -> Result<bool> {
+    let (later, first): (Vec<_>, Vec<_>) =
+        steps.iter().partition(|step| steps.iter().any(|other| step.uses(&other.output)));
+    let in_turn = |(job, steps): (usize, &[&Step])| {
+        for step in steps {
+            let mut command = Command::new(&step.program);
+            command.args(&step.arguments).current_dir(&step.folder).envs(step.variables.iter().cloned());
+            if system::run(&command, &folder.join(format!("{job}.log")))?.status != 0 {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    };
+    let shares = first.par_chunks(first.len().div_ceil(jobs.max(1)).max(1));
+    let have_worked: Vec<bool> = shares.enumerate().map(in_turn).collect::<Result<_>>()?;
+    Ok(!have_worked.contains(&false) && in_turn((0, &later))?)
 }
 
 /// Among the build's products. None if one is not just what a step made, as when it was stripped afterwards.

@@ -72,7 +72,7 @@ impl Step {
         })
     }
 
-    fn uses(&self, file: &Path) -> bool {
+    pub fn uses(&self, file: &Path) -> bool {
         let archive = file.file_name().and_then(|it| it.to_str()).filter(|_| is_an_archive(file));
         let names = |archive: &str| {
             let short = archive.trim_start_matches("lib").trim_end_matches(".a");
