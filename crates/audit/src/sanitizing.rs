@@ -4,8 +4,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::LazyLock;
-use std::time::Instant;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use model::{Context, Error, How, Language, Mutant, Result, Run, Sanitized, TestStatus, Verdict};
 use native::{Placement, Switch};
@@ -20,6 +21,7 @@ const MOST_TESTS: usize = 40;
 /// LeakSanitizer would miss any object that Python's collector has in its lists, so blocks are counted at exit.
 const OPTIONS: &str = "detect_leaks=0:atexit=1:allocator_may_return_null=1:handle_segv=2";
 
+const PROGRESS_EVERY: Duration = Duration::from_secs(15);
 const REPORTS: &str = "reports";
 const NOTE: &str = "Under the sanitizers,";
 
@@ -39,7 +41,7 @@ struct Said {
 /// A mutant's place in the run, its switch, and whether it was killed.
 type Trial = (usize, Switch, bool);
 
-pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &dyn Fn(&str)) -> Result<()> {
+pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &(dyn Fn(&str) + Sync)) -> Result<()> {
     let is_wanted = |it: &Mutant| {
         let is_ordinary_kill = it
             .judgement
@@ -66,7 +68,8 @@ pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &dyn Fn(&str
             groups.entry(tests_for(run, mutant)).or_default().push((place, switch, mutant.is_killed()));
         }
     }
-    say(&format!("Running {} mutants under the sanitizers", groups.values().map(Vec::len).sum::<usize>()));
+    let all: usize = groups.values().map(Vec::len).sum();
+    say(&format!("Running {all} mutants under the sanitizers"));
     // Only a run of the suite shows whether copies of it would disturb each other.
     let mut first = plain.with_build("sanitized", Some(&build))?;
     first.learn(&under_sanitizers(&first, &libraries, &first.suite())?, system::NOWHERE.as_ref())?;
@@ -75,9 +78,18 @@ pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &dyn Fn(&str
         .num_threads(workers)
         .build()
         .map_err(|it| Error::Internal(it.to_string()))?;
+    let (done, last_said) = (AtomicUsize::new(0), Mutex::new(Instant::now()));
+    let on_trial = || {
+        let done = done.fetch_add(1, Ordering::Relaxed);
+        let mut last_said = last_said.lock().unwrap_or_else(PoisonError::into_inner);
+        if last_said.elapsed() >= PROGRESS_EVERY {
+            *last_said = Instant::now();
+            say(&format!("Ran {done} of {all} under the sanitizers"));
+        }
+    };
     let try_group = |(number, (tests, trials)): (usize, &(Vec<String>, Vec<Trial>))| {
         let copy = plain.with_build(&format!("sanitized-{number}"), Some(&build))?;
-        Bench { copy, libraries: &libraries, tests }.try_all(trials)
+        Bench { copy, libraries: &libraries, tests }.try_all(trials, &on_trial)
     };
     let groups = Vec::from_iter(groups);
     let found: Vec<_> =
@@ -126,7 +138,7 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     /// Nothing is said of a mutant whose tests don't pass here with no mutant.
-    fn try_all(mut self, trials: &[Trial]) -> Result<Vec<(usize, Option<Sanitized>)>> {
+    fn try_all(mut self, trials: &[Trial], on_trial: &dyn Fn()) -> Result<Vec<(usize, Option<Sanitized>)>> {
         let usual = self.run(None)?;
         let Some(blocks) = usual.blocks else { return Ok(Vec::new()) };
         let mut most_blocks = None;
@@ -149,7 +161,7 @@ impl Bench<'_> {
             };
             Ok((place, Some(found)))
         };
-        trials.iter().map(try_one).collect()
+        trials.iter().inspect(|_| on_trial()).map(try_one).collect()
     }
 
     /// A mutant comes with the time that its tests usually take.
