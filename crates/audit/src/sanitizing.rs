@@ -4,12 +4,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use model::{Context, Error, How, Language, Mutant, Result, Run, Sanitized, TestStatus, Verdict};
-use native::{Placement, Switch};
+use native::{Build, Placement, Switch};
 use project::Project;
 use rayon::prelude::*;
 use regex::Regex;
@@ -21,7 +21,6 @@ const MOST_TESTS: usize = 40;
 /// LeakSanitizer would miss any object that Python's collector has in its lists, so blocks are counted at exit.
 const OPTIONS: &str = "detect_leaks=0:atexit=1:allocator_may_return_null=1:handle_segv=2";
 
-const PROGRESS_EVERY: Duration = Duration::from_secs(15);
 const REPORTS: &str = "reports";
 const NOTE: &str = "Under the sanitizers,";
 
@@ -41,7 +40,7 @@ struct Said {
 /// A mutant's place in the run, its switch, and whether it was killed.
 type Trial = (usize, Switch, bool);
 
-pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &(dyn Fn(&str) + Sync)) -> Result<()> {
+pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &dyn Fn(&str)) -> Result<()> {
     let is_wanted = |it: &Mutant| {
         let is_ordinary_kill = it
             .judgement
@@ -60,7 +59,6 @@ pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &(dyn Fn(&st
     let plain = Plain::like(project, run, jobs)?;
     let files = BTreeSet::from_iter(wanted.iter().map(|&it| run.mutants[it].file.clone()));
     let Some(build) = plain.sanitized_build(files.into_iter().collect())? else { return Ok(()) };
-    let libraries = native::sanitizer_libraries(&build)?;
     // Mutants that face the same tests share the runs with no mutant.
     let mut groups: HashMap<Vec<String>, Vec<Trial>> = HashMap::new();
     for (place, mutant) in wanted.iter().map(|&it| (it, &run.mutants[it])) {
@@ -69,32 +67,18 @@ pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &(dyn Fn(&st
         }
     }
     let all: usize = groups.values().map(Vec::len).sum();
-    say(&format!("Running {all} mutants under the sanitizers"));
-    // Only a run of the suite shows whether copies of it would disturb each other.
-    let mut first = plain.with_build("sanitized", Some(&build))?;
-    first.learn(&under_sanitizers(&first, &libraries, &first.suite())?, system::NOWHERE.as_ref())?;
-    let workers = if plain.is_shared() { 1 } else { jobs };
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(workers)
-        .build()
-        .map_err(|it| Error::Internal(it.to_string()))?;
-    let (done, last_said) = (AtomicUsize::new(0), Mutex::new(Instant::now()));
-    let on_trial = || {
-        let done = done.fetch_add(1, Ordering::Relaxed);
-        let mut last_said = last_said.lock().unwrap_or_else(PoisonError::into_inner);
-        if last_said.elapsed() >= PROGRESS_EVERY {
-            *last_said = Instant::now();
-            say(&format!("Ran {done} of {all} under the sanitizers"));
-        }
+    let begun = AtomicUsize::new(0);
+    let tell = |words: &str| {
+        say(words);
+        Ok(())
     };
-    let try_group = |(number, (tests, trials)): (usize, &(Vec<String>, Vec<Trial>))| {
-        let copy = plain.with_build(&format!("sanitized-{number}"), Some(&build))?;
-        Bench { copy, libraries: &libraries, tests }.try_all(trials, &on_trial)
-    };
-    let groups = Vec::from_iter(groups);
-    let found: Vec<_> =
-        pool.install(|| groups.par_iter().enumerate().map(try_group).collect::<Result<_>>())?;
-    found.concat().into_iter().for_each(|(place, it)| run.mutants[place].insight.sanitizers = it);
+    let found = system::with_news(
+        tell,
+        &format!("Running {all} mutants under the sanitizers"),
+        || format!("{} begun", begun.load(Ordering::Relaxed)),
+        || try_groups(&plain, &build, Vec::from_iter(groups), jobs, &begun),
+    )?;
+    found.into_iter().for_each(|(place, it)| run.mutants[place].insight.sanitizers = it);
     run.notes.retain(|it| !it.starts_with(NOTE));
     let count = |kinds: &[Sanitized], verdict| {
         run.mutants
@@ -110,6 +94,29 @@ pub fn sanitize(project: &Project, run: &mut Run, jobs: usize, say: &(dyn Fn(&st
     let kills = count(&unsound, Verdict::Killed);
     run.notes.push(format!("{NOTE} survivors that leak: {leak}; that overrun or are undefined: {overrun}; neither: {neither}. Kills that rest on undefined behaviour: {kills}."));
     Ok(())
+}
+
+fn try_groups(
+    plain: &Plain,
+    build: &Build,
+    groups: Vec<(Vec<String>, Vec<Trial>)>,
+    jobs: usize,
+    begun: &AtomicUsize,
+) -> Result<Vec<(usize, Option<Sanitized>)>> {
+    let libraries = native::sanitizer_libraries(build)?;
+    // Only a run of the suite shows whether copies of it would disturb each other.
+    let mut first = plain.with_build("sanitized", Some(build))?;
+    first.learn(&under_sanitizers(&first, &libraries, &first.suite())?, system::NOWHERE.as_ref())?;
+    let workers = if plain.is_shared() { 1 } else { jobs };
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(workers)
+        .build()
+        .map_err(|it| Error::Internal(it.to_string()))?;
+    let try_group = |(number, (tests, trials)): (usize, &(Vec<String>, Vec<Trial>))| {
+        let copy = plain.with_build(&format!("sanitized-{number}"), Some(build))?;
+        Bench { copy, libraries: &libraries, tests }.try_all(trials, begun)
+    };
+    Ok(pool.install(|| groups.par_iter().enumerate().map(try_group).collect::<Result<Vec<_>>>())?.concat())
 }
 
 /// With none, the whole suite.
@@ -138,7 +145,7 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     /// Nothing is said of a mutant whose tests don't pass here with no mutant.
-    fn try_all(mut self, trials: &[Trial], on_trial: &dyn Fn()) -> Result<Vec<(usize, Option<Sanitized>)>> {
+    fn try_all(mut self, trials: &[Trial], begun: &AtomicUsize) -> Result<Vec<(usize, Option<Sanitized>)>> {
         let usual = self.run(None)?;
         let Some(blocks) = usual.blocks else { return Ok(Vec::new()) };
         let mut most_blocks = None;
@@ -161,7 +168,7 @@ impl Bench<'_> {
             };
             Ok((place, Some(found)))
         };
-        trials.iter().inspect(|_| on_trial()).map(try_one).collect()
+        trials.iter().inspect(|_| _ = begun.fetch_add(1, Ordering::Relaxed)).map(try_one).collect()
     }
 
     /// A mutant comes with the time that its tests usually take.

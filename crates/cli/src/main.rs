@@ -26,7 +26,7 @@ fn main() -> ExitCode {
     if let Some(status) = system::run_if_shim(&arguments[1..]) {
         std::process::exit(status);
     }
-    let thread = std::thread::Builder::new().stack_size(languages::STACK_BYTES).spawn(move || {
+    let thread = std::thread::Builder::new().stack_size(system::STACK_BYTES).spawn(move || {
         if let Some(status) = native::intercept(&arguments) {
             std::process::exit(status);
         }

@@ -7,7 +7,6 @@ mod fallback;
 mod fingerprint;
 mod inventory;
 mod judging;
-mod news;
 mod recheck;
 mod run;
 mod sampling;

@@ -15,7 +15,6 @@ use crate::assembly::assemble;
 use crate::candidates::Planner;
 use crate::fallback;
 use crate::inventory::Targets;
-use crate::news::with_news;
 use crate::workers::Company;
 
 pub(crate) type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
@@ -82,7 +81,12 @@ impl<'s> Start<'s> {
         let mut build = Build::default();
         if let Some(request) = &request {
             let work = || clock.time("building", || native::build(request));
-            build = with_news(listener, "Building", || native::latest_output(request), work)?;
+            build = system::with_news(
+                |it| listener(Event::Stage(it)),
+                "Building",
+                || native::latest_output(request),
+                work,
+            )?;
         }
         let layout = Arc::new(Layout::new(origin, request.is_some().then_some(&build.artifacts)));
 
@@ -116,8 +120,12 @@ impl<'s> Start<'s> {
             )
         };
         let whereabouts = || instrumented.whereabouts.to_string();
-        let trace =
-            &with_news(listener, "Tracing the tests", whereabouts, || clock.time("tracing", establish))?;
+        let trace = &system::with_news(
+            |it| listener(Event::Stage(it)),
+            "Tracing the tests",
+            whereabouts,
+            || clock.time("tracing", establish),
+        )?;
 
         // Not stored with the run, since a message may hold a password.
         if let Some((id, message)) = trace.failing.first_key_value() {

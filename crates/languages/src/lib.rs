@@ -12,4 +12,4 @@ mod swaps;
 pub mod template;
 pub mod woven;
 
-pub use source::{MAX_FILE_BYTES, MAX_NESTING, STACK_BYTES, Source};
+pub use source::{MAX_FILE_BYTES, MAX_NESTING, Source};

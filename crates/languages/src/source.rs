@@ -10,8 +10,6 @@ use regex::bytes::Regex;
 pub const MAX_FILE_BYTES: u64 = 8 << 20;
 /// Files whose syntax tree is deeper are refused.
 pub const MAX_NESTING: usize = 1000;
-/// For a thread that analyses source: syntax trees are walked by recursion.
-pub const STACK_BYTES: usize = 256 << 20;
 
 /// PEP 263: a comment on the first line, or on the second after a blank line or another comment.
 static CODING_LINE: LazyLock<Regex> = LazyLock::new(|| {

@@ -6,6 +6,7 @@ mod channel;
 pub mod fence;
 pub mod git;
 pub mod interrupt;
+mod news;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod os;
@@ -20,6 +21,7 @@ mod watch;
 
 pub use base::Base;
 pub use channel::{Channel, FarEnd, channel};
+pub use news::{STACK_BYTES, with_news};
 pub use os::{
     CAN_FORK, NOWHERE, SCRIPTS, ask_to_end, children, descendants, is_deadlocked, kill_group, nudge,
     run_if_shim, shell, symlink, usage, write_shim,
