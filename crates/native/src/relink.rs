@@ -88,8 +88,7 @@ fn repeat(
 
 /// Whether all succeed. A header can be in many units, so the steps that wait for no other share the jobs.
 fn run_all(steps: &[Step], jobs: usize, folder: &Path) -> Result<bool> {
-    let (later, first): (Vec<_>, Vec<_>) =
-        steps.iter().partition(|step| steps.iter().any(|other| step.uses(&other.output)));
+    let (first, later) = steps::ready_and_waiting(steps);
     let in_turn = |(job, steps): (usize, &[&Step])| {
         for step in steps {
             let mut command = Command::new(&step.program);

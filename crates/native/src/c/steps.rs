@@ -72,7 +72,7 @@ impl Step {
         })
     }
 
-    pub fn uses(&self, file: &Path) -> bool {
+    fn uses(&self, file: &Path) -> bool {
         let archive = file.file_name().and_then(|it| it.to_str()).filter(|_| is_an_archive(file));
         let names = |archive: &str| {
             let short = archive.trim_start_matches("lib").trim_end_matches(".a");
@@ -117,4 +117,50 @@ pub fn after_edits(mut steps: Vec<Step>, files: &[PathBuf]) -> Option<Vec<Step>>
     };
     let is_compiled = |file: &PathBuf| steps.iter().any(|it| it.uses(file));
     (files.iter().all(is_compiled) && steps.iter().all(is_accounted_for)).then_some(steps)
+}
+
+/// Those that need no other's output, and the rest, each in order. A step can seem to use a later one's: meson
+/// compiles into a folder that is named for the archive.
+pub fn ready_and_waiting(steps: &[Step]) -> (Vec<&Step>, Vec<&Step>) {
+    let mut earlier = Vec::<&Path>::new();
+    steps.iter().partition(|step| {
+        let is_ready = !earlier.iter().any(|it| step.uses(it));
+        earlier.push(&step.output);
+        is_ready
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn step(output: &str, reads: &[&str]) -> Step {
+        Step {
+            folder: PathBuf::new(),
+            program: "cc".into(),
+            variables: Vec::new(),
+            arguments: reads.iter().chain(&["-o", output]).map(|&it| it.into()).collect(),
+            reads: reads.iter().map(PathBuf::from).collect(),
+            reads_copies_of: BTreeSet::new(),
+            output: output.into(),
+            hash: String::new(),
+            ended: SystemTime::UNIX_EPOCH,
+        }
+    }
+
+    #[test]
+    fn a_compile_does_not_wait_for_the_archive_that_its_folder_is_named_for() {
+        let steps = [
+            step("libsum.a.p/sum.o", &["sum.c"]),
+            step("libsum.a", &["libsum.a.p/sum.o"]),
+            step("libsort.a.p/sort.o", &["sort.c"]),
+            step("libsort.a", &["libsort.a.p/sort.o"]),
+            step("core.so", &["libsum.a", "libsort.a"]),
+        ];
+        let outputs =
+            |steps: Vec<&Step>| Vec::from_iter(steps.iter().map(|it| it.output.display().to_string()));
+        let (ready, waiting) = ready_and_waiting(&steps);
+        assert_eq!(outputs(ready), ["libsum.a.p/sum.o", "libsort.a.p/sort.o"]);
+        assert_eq!(outputs(waiting), ["libsum.a", "libsort.a", "core.so"]);
+    }
 }
