@@ -1,5 +1,6 @@
 //! Checks stored verdicts the slow way: make the edit, rebuild, and run plain pytest on the whole suite.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Instant;
 
@@ -36,8 +37,15 @@ pub struct Audit {
 fn sample<'r>(candidates: &[&'r Mutant], size: usize, seed: u64) -> Vec<&'r Mutant> {
     let mut shuffled = candidates.to_vec();
     fastrand::Rng::with_seed(seed).shuffle(&mut shuffled);
-    let (mut killed, mut others): (Vec<&Mutant>, Vec<_>) =
+    let (mut killed, others): (Vec<&Mutant>, Vec<_>) =
         shuffled.into_iter().partition(|it| it.verdict() == Some(Verdict::Killed));
+    // The other verdicts take turns, or code for other processors, which is never built, would hide the survivors.
+    let (mut seen, mut turns) = (BTreeMap::new(), Vec::new());
+    for mutant in others {
+        turns.push((*seen.entry(mutant.verdict()).and_modify(|it| *it += 1).or_insert(0), mutant));
+    }
+    turns.sort_by_key(|it| it.0);
+    let mut others = Vec::from_iter(turns.into_iter().map(|it| it.1));
     others.truncate(size.div_ceil(2).max(size.saturating_sub(killed.len())));
     killed.truncate(size - others.len());
     killed.extend(others);
@@ -133,4 +141,33 @@ fn check(plain: &Plain, name: &str, mutant: &Mutant, usual_seconds: f64) -> Resu
         by_hand,
         right: by_hand == expected || by_hand == IS_STOPPED,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn judged(verdict: Verdict) -> Mutant {
+        let mutant = serde_json::json!({
+            "id": "", "file": "a.c", "line": 1, "language": model::Language::C, "family": model::Family::Extreme,
+            "operator": "", "description": "", "edits": [],
+        });
+        Mutant { judgement: Some(model::Judgement::of(verdict)), ..serde_json::from_value(mutant).unwrap() }
+    }
+
+    #[test]
+    fn a_common_verdict_does_not_crowd_a_rare_one_out_of_the_sample() {
+        let counts = [
+            (Verdict::Killed, 200),
+            (Verdict::NotBuilt, 1000),
+            (Verdict::NotCovered, 100),
+            (Verdict::Survived, 2),
+        ];
+        let all = counts.map(|(verdict, count)| vec![judged(verdict); count]).concat();
+        for seed in 0..20 {
+            let chosen = sample(&Vec::from_iter(&all), 20, seed);
+            let count = |(verdict, _)| chosen.iter().filter(|it| it.verdict() == Some(verdict)).count();
+            assert_eq!(counts.map(count), [10, 4, 4, 2], "seed {seed}");
+        }
+    }
 }
