@@ -36,7 +36,7 @@ class Course(ABC, Generic[Item]):
         #: In a job that runs only some tests: how often each, and how many are still to come.
         self.only: Counter[int | None] = Counter()
         self.left = 0
-        self.started = self.xdist_workers = 0
+        self.started = 0
         with open(workspace["progress"], "r+b") as file:
             self.progress = mmap.mmap(file.fileno(), 0)
 
@@ -73,7 +73,7 @@ class Course(ABC, Generic[Item]):
         places = range(len(ids)) if traced in (None, ids) else identity.places(ids, traced or [])
         self.items, self.places = items, dict(zip(map(id, items), places, strict=True))
         if traced is None:
-            self.channel.collected(list(map(self.describe, items)), self.xdist_workers)
+            self.channel.collected(list(map(self.describe, items)))
         elif not self.job and None not in places:
             # Cases that come from a set have another order in each process, and the trace knows only its own.
             items.sort(key=lambda item: self.places[id(item)] or 0)

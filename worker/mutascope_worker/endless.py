@@ -142,3 +142,5 @@ def inspect_on_signal(on_proof: Callable[[], None]) -> None:
             Inspection(frame, on_proof)
 
     signal.signal(signal.SIGURG, look)
+    # The test did not ask for this signal, so no call of its own may fail by it.
+    signal.siginterrupt(signal.SIGURG, False)

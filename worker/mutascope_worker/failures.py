@@ -2,6 +2,7 @@
 
 import doctest
 import os
+from collections.abc import Callable
 from traceback import format_exception_only
 
 import _pytest
@@ -35,6 +36,14 @@ def describe(error: BaseException, item: pytest.Item) -> Failure:
     return Failure(
         how="assertion", by_check=is_from_a_check(error, project_file(str(item.path))), message=message
     )
+
+
+def disclosure(config: pytest.Config) -> Callable[[str], str]:
+    """What is shown of a failure's words, which may hold a secret: no more than pytest would print."""
+    style = getattr(config.option, "tbstyle", "no")
+    if style == "no" or config.option.no_summary or config.pluginmanager.is_blocked("terminalreporter"):
+        return lambda _: ""
+    return (lambda words: words.partition("\n")[0]) if style == "line" else str
 
 
 def render_briefly(node: pytest.Item | pytest.Collector) -> None:

@@ -39,23 +39,23 @@ def whole(path: Any, folder: int | None = None) -> str:
     return os.path.join(getcwd() if folder is None or folder < 0 else descriptor_path(folder), name)
 
 
-def connections(socket: Any, address: Any) -> Iterator[Call]:
+def servers(socket: Any, address: Any) -> Iterator[object]:
     if socket.family == getattr(_socket, "AF_UNIX", None) and address[:1] not in ("", "\0", b"", b"\0"):
-        yield {"connect-locally": {"path": whole(address)}}
+        yield {"path": whole(address)}
     elif socket.family in (_socket.AF_INET, _socket.AF_INET6):
         for family, _, _, _, (host, port, *_) in _socket.getaddrinfo(
             address[0] or None, address[1], socket.family
         )[:1]:
             name = str(host) if family == _socket.AF_INET else f"[{host!s}]"
-            yield {"connect": {"address": f"{name}:{port!s}"}}
+            yield {"port": f"{name}:{port!s}"}
 
 
 def calls(event: str, arguments: tuple[Any, ...]) -> Iterator[Call]:
     match event, arguments:
         case "open", (path, _, flags) if flags & WRITES and not isinstance(path, int):
             yield {"open": {"path": whole(path), "flags": flags}}
-        case "os.truncate", (path, _) if not isinstance(path, int):
-            yield {"open": {"path": whole(path), "flags": os.O_WRONLY}}
+        case "os.truncate", (path, _):
+            yield {"truncate": {"path": whole(path)}}
         case "sqlite3.connect", (path,) if not whole(path).endswith((os.sep, ":memory:")):
             for name in (whole(path), f"{whole(path)}-journal"):
                 yield {"open": {"path": name, "flags": os.O_RDWR | os.O_CREAT}}
@@ -72,11 +72,10 @@ def calls(event: str, arguments: tuple[Any, ...]) -> Iterator[Call]:
                 "describe": {"path": whole(path, folder), "follows": True, "only_times": event == "os.utime"}
             }
         case "socket.connect" | "socket.sendto" | "socket.sendmsg", (socket, address) if address:
-            yield from connections(socket, address)
-        case "socket.bind", (_, (_, int(port), *_)):
-            yield {"bind": {"port": port}}
-        case "socket.bind", (_, str(path)) if path[:1] not in ("", "\0"):
-            yield {"make": {"path": whole(path)}}
+            transport = {"stream": {"descriptor": None}} if socket.type == _socket.SOCK_STREAM else "datagram"
+            yield from ({"connect": {"server": it, "transport": transport}} for it in servers(socket, address))
+        case "socket.bind", (socket, address):
+            yield from ({"bind": {"server": it}} for it in servers(socket, address))
         case "os.kill" | "os.killpg", (target, number) if number or sys.platform == "win32":
             yield {"signal": {"target": target if event == "os.kill" else -target, "number": int(number)}}
 

@@ -35,7 +35,7 @@ class Host:
     def __init__(self) -> None:
         self.channel = Channel()
         self.own_files: set[forking.Identity] = set()
-        self.begun = Begin([], False, None, [], None, False, 0)
+        self.begun = Begin([], False, None, [], None, False)
         #: Runs some tests and says whether they passed, once they are collected.
         self.run_aside: Callable[[list[int]], bool] = lambda _: False
         #: The tests that visits have run.

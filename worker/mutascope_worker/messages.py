@@ -31,8 +31,6 @@ class Begin(NamedTuple):
     #: The ids of the trace's tests; None in the trace itself.
     tests: list[str] | None
     may_fork: bool
-    #: Which of pytest-xdist's workers to be, if the suite asks for any.
-    xdist_worker: int
 
 
 class Digest(NamedTuple):
@@ -160,8 +158,8 @@ class Channel:
     def digests(self, units: list[dict[str, str]]) -> None:
         self.send("digests", units=units)
 
-    def collected(self, tests: list[Collected], xdist_workers: int) -> None:
-        self.send("collected", tests=tests, xdist_workers=xdist_workers)
+    def collected(self, tests: list[Collected]) -> None:
+        self.send("collected", tests=tests)
 
     def loaded(self, modules: list[tuple[str, str]], opened: list[str]) -> None:
         self.send("loaded", modules=modules, opened=opened)

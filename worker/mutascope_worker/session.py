@@ -15,7 +15,7 @@ from .host import Host
 from .identity import portable_id
 from .messages import Collected, Failure, Point, getpid
 from .renewal import Renewal
-from .xdist_worker import XdistWorker, workers_for_any_test
+from .xdist_worker import XdistWorker
 
 Wrapper = Generator[None, Any, None]
 
@@ -61,10 +61,10 @@ class Session(Course[pytest.Item]):
         """One process, no stop that we did not ask for, and the same order and examples every time."""
         options = vars(config.option)
         options.update(maxfail=0, usepdb=False)
+        self.disclose = failures.disclosure(config)
         if self.host.is_tracing:
             options.update(continue_on_collection_errors=True)
         if "numprocesses" in options:
-            self.xdist_workers = workers_for_any_test(config)
             options.update(numprocesses=0, dist="no", tx=[], looponfail=False)
         for name, unset, seed in (("randomly_seed", "default", 1), ("hypothesis_seed", None, "1")):
             if options.get(name, seed) == unset:
@@ -81,7 +81,7 @@ class Session(Course[pytest.Item]):
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            failure = Failure(how="import", by_check=False, message=str(report.longrepr)[-2000:])
+            failure = Failure(how="import", by_check=False, message=self.disclose(str(report.longrepr)[-2000:]))
             self.channel.failed(failure, None, portable_id(report.nodeid or os.curdir))
             if self.job:
                 self.end_early(is_whole=False, is_steady=False)
@@ -90,7 +90,7 @@ class Session(Course[pytest.Item]):
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         self.open(session.items)
         self.reads_reports = failures.has_other_hooks(session.config, "pytest_runtest_makereport")
-        if self.reads_reports:
+        if self.reads_reports and not self.host.is_tracing:
             session.config.option.tbstyle = "native"
         outcome = yield
         self.close(has_raised=bool(outcome.excinfo))
@@ -152,6 +152,7 @@ class Session(Course[pytest.Item]):
             self.failure = self.raised or Failure(
                 how="assertion", by_check=True, message=str(report.longrepr)[:300]
             )
+            self.failure["message"] = self.disclose(self.failure["message"])
         yield
 
 
@@ -163,6 +164,6 @@ def main(host: Host) -> None:
         sys.path[0] = os.path.dirname(script)
     program = script or os.path.join(os.path.dirname(pytest.__file__), "__main__.py")
     sys.argv = [program, *host.begun.arguments]
-    status = pytest.main(None, [suite, XdistWorker(host.begun.xdist_worker), Session(host)])
+    status = pytest.main(None, [suite, XdistWorker(), Session(host)])
     sys.stdout.flush()
     sys.exit(status)

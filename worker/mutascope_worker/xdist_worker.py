@@ -8,19 +8,10 @@ from uuid import uuid4
 import pytest
 
 
-def workers_for_any_test(config: pytest.Config) -> int:
-    """Only one, if some tests are kept together: that may be so that they never run at once."""
-    options = config.option
-    if not options.numprocesses or options.dist not in ("no", "load", "worksteal"):
-        return 1
-    is_counted = isinstance(options.numprocesses, int)
-    asked = options.numprocesses if is_counted else config.hook.pytest_xdist_auto_num_workers(config=config)
-    return int(min(asked, options.maxprocesses or asked))
-
-
 class XdistWorker:
-    def __init__(self, number: int) -> None:
-        self.name = f"gw{number}"
+    name = "gw0"
+
+    def __init__(self) -> None:
         self.workerinput: dict[str, object] = {}
 
     @pytest.hookimpl(tryfirst=True)

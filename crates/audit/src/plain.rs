@@ -8,7 +8,7 @@ use languages::Source;
 use model::{Error, Invocation, Language, Mutant, Result, Run, TestStatus};
 use native::{Artifacts, Build, Request};
 use project::{Interpreter, Launch, Project, Settings};
-use system::fence::{Entry, Journal, Mode};
+use system::fence::Mode;
 use workspace::{Layout, Limits, Origin, Watchdog, Workspace};
 
 use crate::Address;
@@ -67,7 +67,7 @@ impl Plain {
 
     /// Whether what has been learned so far shows that two copies of the suite would disturb each other.
     pub fn is_shared(&self) -> bool {
-        is_shared(&self.origin)
+        !self.origin.shared().is_empty()
     }
 
     pub fn interpreter(&self) -> &Path {
@@ -154,11 +154,6 @@ impl Plain {
         }
         Ok(Ok(copy))
     }
-}
-
-fn is_shared(origin: &Origin) -> bool {
-    let entries = Journal::open(&origin.journal).map(|mut it| it.news()).unwrap_or_default();
-    entries.iter().any(|it| matches!(it, Entry::Shares(_)))
 }
 
 pub struct Copy<'a> {
@@ -267,6 +262,8 @@ impl Copy<'_> {
     pub fn learn(&mut self, command: &Command, log: &Path) -> Result<Exit> {
         let status = self.workspace.spawn(command, None, log, Mode::Learn)?.wait(|| false)?;
         self.workspace.take_stop();
+        self.workspace.reset_servers();
+        self.workspace.origin.require_safety()?;
         Ok(status.map_or(Exit::Hung, Exit::Status))
     }
 
@@ -287,10 +284,11 @@ impl Copy<'_> {
             (self.spawn(command, log)?, Watchdog::new(limits, &self.workspace.progress));
         let id = process.id();
         let status = process.wait(|| watchdog.look(id).is_some());
-        if !matches!(status, Ok(Some(_))) && is_shared(self.workspace.origin) {
+        if !matches!(status, Ok(Some(_))) && !self.workspace.origin.shared().is_empty() {
             process.wind_up(process.first());
         }
         drop(process);
+        self.workspace.reset_servers();
         tracing::debug!(?status, "a plain run has ended");
         let status = status?;
         Ok(self.workspace.take_stop().map_or(status.map_or(Exit::Hung, Exit::Status), Exit::Stopped))

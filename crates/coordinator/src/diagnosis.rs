@@ -5,10 +5,10 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use model::{Context, Error, Language, Result, SCHEMA};
+use model::{Error, Language, Result, SCHEMA};
 use project::{Launch, Project, Settings, choose_sources};
 use serde::Serialize;
-use system::fence::{self, Entry, Journal, Mode};
+use system::fence::{self, Mode};
 use workspace::{Layout, Workspace};
 
 use crate::Start;
@@ -85,7 +85,7 @@ impl Diagnosis {
         match &launch {
             Launch::Pytest(_, arguments) => {
                 origin.interpreter.require_pytest()?;
-                command.args(["-m", "pytest", "-q", "--tb=line", "-p", "mutascope_worker.suite"]);
+                command.args(["-m", "pytest", "-q", "-p", "mutascope_worker.suite"]);
                 command.arg("--continue-on-collection-errors").args(workspace.pytest_arguments(arguments));
             }
             Launch::Script(arguments) => drop(command.args(arguments)),
@@ -97,9 +97,9 @@ impl Diagnosis {
         if status.is_none() {
             process.wind_up(process.first());
         }
-        let entries = Journal::open(&origin.journal).cannot("read in .mutascope")?.news().into_iter();
-        self.shared =
-            entries.filter_map(|it| if let Entry::Shares(thing) = it { Some(thing) } else { None }).collect();
+        drop(process);
+        self.shared = origin.shared().into_iter().collect();
+        origin.require_safety()?;
         let said = workspace.said(&workspace.log());
         let has_a_pass = match launch {
             Launch::Pytest(..) => said.lines().last().is_some_and(|it| it.contains(" passed")),
@@ -136,12 +136,7 @@ impl fmt::Display for Diagnosis {
             ("Suite:", self.suite.clone()),
             ("Build:", self.build.clone()),
             ("Fence:", Some(self.fence.clone())),
-            (
-                "Shared:",
-                shared.map(|it| {
-                    format!("{it}; mutants will be judged one at a time, unless pytest-xdist divides it")
-                }),
-            ),
+            ("Shared:", shared.map(|it| format!("{it}; mutants will be judged one at a time"))),
         ];
         for (name, found) in rows {
             writeln!(out, "{name:13}{}", found.as_deref().unwrap_or("none found"))?;

@@ -60,6 +60,9 @@ pub(crate) fn of_inputs(start: &Start) -> Option<String> {
         files,
         &origin.tree.folders,
         &origin.tree.links,
+        Vec::from_iter(
+            origin.tree.borrowed.iter().map(|it| (it, fence::stamp(&origin.root.join(it), false))),
+        ),
         variables,
         &origin.interpreter.build,
         programs,
@@ -132,7 +135,7 @@ impl<'o> Dependencies<'o> {
                     repositories.iter().any(|it| Path::new(&path).starts_with(it.join("objects")));
                 Some(Dependency { name: path, is_listed, stamp: (!is_history).then_some(stamp) })
             }
-            Entry::Shares(name) | Entry::Asks(name) => {
+            Entry::Uses(name) | Entry::Shares(name) | Entry::Asks(name) => {
                 Some(Dependency { name, is_listed: false, stamp: None })
             }
             Entry::Right(_) | Entry::Peak { .. } => None,

@@ -15,7 +15,6 @@ use crate::assembly::assemble;
 use crate::candidates::Planner;
 use crate::fallback;
 use crate::inventory::Targets;
-use crate::workers::Company;
 
 pub(crate) type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
 
@@ -33,7 +32,6 @@ pub struct Session<'a> {
     pub(crate) context: &'a Context<'a>,
     pub(crate) build: &'a Build,
     pub(crate) runners: Vec<Runner<'a>>,
-    pub(crate) company: Company,
 }
 
 impl Session<'_> {
@@ -130,10 +128,8 @@ impl<'s> Start<'s> {
         // Not stored with the run, since a message may hold a password.
         if let Some((id, message)) = trace.failing.first_key_value() {
             let message = first.as_the_user_knows_it(message);
-            let cause = message.lines().last().unwrap_or_default();
-            listener(Event::Warning(&format!(
-                "{id} is left out. In a copy of the project it fails with: {cause:.200}"
-            )))?;
+            let cause = message.lines().last().map_or(".".into(), |it| format!(" with: {it:.200}"));
+            listener(Event::Warning(&format!("{id} is left out. In a copy of the project it fails{cause}")))?;
         }
         let (mut run, sites) = assemble(origin, &targets, &bases, &build, trace);
         let needs_console_script = matches!(trace.launch, Launch::Pytest(Entry::ConsoleScript, _));
@@ -205,7 +201,7 @@ impl<'s> Start<'s> {
         let scheduler = Scheduler::new(&suite, names, &candidates);
         trace.flaky.iter().for_each(|&test| scheduler.distrust(test));
         let runners = vec![Runner::new(context, "0", first)?];
-        work(Session { scheduler, context, build: &build, runners, company: Company::Untried }, run, listener)
+        work(Session { scheduler, context, build: &build, runners }, run, listener)
     }
 }
 

@@ -13,6 +13,7 @@ pub fn of(request: &Request, environment: &Environment) -> String {
         root,
         top: _,
         links,
+        borrowed,
         state,
         python,
         files,
@@ -29,7 +30,8 @@ pub fn of(request: &Request, environment: &Environment) -> String {
     let installed = (program, environment.user_package_times());
     // What the build reads through a link is not known, so it is never taken to be unchanged.
     let linked = (!links.is_empty()).then(std::time::SystemTime::now);
-    let contents = crate::woven::hash_files(root, files);
+    let stamps = Vec::from_iter(borrowed.iter().map(|it| system::fence::stamp(&root.join(it), false)));
+    let contents = (crate::woven::hash_files(root, files), borrowed, stamps);
     model::digest(&(
         state, python, linked, contents, targets, selection, command, sanitizes, variables, installed,
     ))

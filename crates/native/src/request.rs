@@ -26,6 +26,8 @@ pub struct Request {
     pub python: PathBuf,
     /// Every file and link that a copy of the project needs, relative to `root`.
     pub files: Vec<String>,
+    /// Large data that git ignores, to which a build's copy only links.
+    pub borrowed: Vec<String>,
     /// The native source files to mutate.
     pub targets: Vec<String>,
     pub selection: Selection,

@@ -54,7 +54,8 @@ impl<'a> Stage<'a> {
                 .and_then(|()| times.stamp(&copy, file))
                 .cannot(format!("copy {file}"))?;
         }
-        tree::link_to_project(&project, &copied, &request.links)
+        let borrowed = Vec::from_iter(build_inputs(&request.borrowed).cloned());
+        tree::link_to_project(&project, &copied, &[&request.links[..], &borrowed].concat())
             .cannot("link to the rest of the repository")?;
         system::git::give_own_repository(&project, &copied).cannot("copy the git history")?;
         let variables = environment.variables(request);
@@ -140,7 +141,14 @@ impl<'a> Stage<'a> {
         command.env_remove(crate::SWITCH_VARIABLE).envs(&self.variables);
         // What it makes from mutated source must not land in the user's repository.
         let linked = self.request.links.iter().map(|it| self.request.base().path(it)).collect();
-        system::run_sparing(&command, &self.request.state.join(format!("{}.log", self.kind.name())), linked)
+        let borrows =
+            (!self.request.borrowed.is_empty()).then(|| [self.request.copy().top, self.request.base().top]);
+        system::run_sparing(
+            &command,
+            &self.request.state.join(format!("{}.log", self.kind.name())),
+            linked,
+            borrows,
+        )
     }
 }
 

@@ -40,6 +40,8 @@ pub struct Settings {
     pub baseline: Option<PathBuf>,
     pub matrix: bool,
     pub faults: Vec<Fault>,
+    /// Servers, databases and files outside the project whose contents may be lost.
+    pub disposable: Vec<String>,
     #[serde(skip)]
     pub sanitize: bool,
     #[serde(skip)]
@@ -99,6 +101,7 @@ impl Default for Settings {
             baseline: None,
             matrix: false,
             faults: Vec::new(),
+            disposable: Vec::new(),
             sanitize: false,
             since: None,
             sample: None,

@@ -1,7 +1,8 @@
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use model::Result;
+use model::{Language, Result};
 use system::Base;
 use walkdir::{DirEntry, WalkDir};
 
@@ -30,6 +31,9 @@ const LARGEST_OUTER_FILE: u64 = 1 << 20;
 /// Entries and bytes. A folder beside the project is copied if it takes at most half of what is left.
 const NEIGHBOURS_BUDGET: (usize, u64) = (4000, 64 << 20);
 
+/// A file or a folder that git ignores is data, and not worth copying, if it is larger than this.
+const LARGEST_COPIED_DATA: u64 = 8 << 20;
+
 /// What a copy of the project holds, named from its root.
 #[derive(Debug, Default)]
 pub struct Tree {
@@ -45,6 +49,8 @@ pub struct Tree {
     pub neighbours: Vec<String>,
     /// Folders to which only the tests' copy links, since a build may install in them.
     pub links_for_tests: Vec<String>,
+    /// The files of large folders that git ignores. A copy has links to them, until a test or a mutant changes one.
+    pub borrowed: Vec<String>,
     /// Environments, caches, and what the links lead to.
     pub not_copied: Vec<PathBuf>,
 }
@@ -86,11 +92,39 @@ impl Project {
             }
         }
         tree.take_in_neighbours();
+        // Only a fence that sees every write can keep one from going through a link.
+        if self.is_fenced && system::fence::sees_reads() {
+            tree.borrow_ignored_data();
+        }
         Ok(tree)
     }
 }
 
 impl Tree {
+    fn borrow_ignored_data(&mut self) {
+        let size = |file: &String| {
+            fs::symlink_metadata(self.base.path(file)).ok().filter(|it| it.is_file()).map(|it| it.len())
+        };
+        // Code is imported and compiled by its real path.
+        let is_data = |file: &&String| Language::of_file(file).is_none() && !system::is_library(file);
+        let data = Vec::from_iter(self.files.iter().filter(is_data).filter_map(|it| Some((it, size(it)?))));
+        if data.iter().map(|it| it.1).sum::<u64>() <= LARGEST_COPIED_DATA {
+            return;
+        }
+        let ignored: HashSet<PathBuf> = system::git::ignored_in(&self.base.root).into_iter().collect();
+        let mut groups: HashMap<&Path, (u64, Vec<&String>)> = HashMap::new();
+        for (file, bytes) in data {
+            if let Some(top) = Path::new(file).ancestors().filter(|it| ignored.contains(*it)).last() {
+                let group = groups.entry(top).or_default();
+                group.0 += bytes;
+                group.1.push(file);
+            }
+        }
+        let large = groups.into_values().filter(|it| it.0 > LARGEST_COPIED_DATA).flat_map(|it| it.1);
+        let large: HashSet<String> = large.cloned().collect();
+        self.borrowed = self.files.extract_if(.., |it| large.contains(it)).collect();
+    }
+
     fn take_in_neighbours(&mut self) {
         let (mut entries_left, mut bytes_left) = NEIGHBOURS_BUDGET;
         for link in &self.links {

@@ -27,7 +27,6 @@ impl Host {
         context: &Context,
         workspace: &Workspace,
         mode: Mode,
-        xdist_worker: usize,
     ) -> Result<std::result::Result<Self, Failure>> {
         workspace.progress.clear()?;
         let started = context.with_limits(Patience::Long, |limits| {
@@ -37,13 +36,12 @@ impl Host {
             Ok(link) => link,
             Err(reply) => return death(&reply, &workspace.progress).map(Err),
         };
-        link.leaves_things_behind = context.trace.shares.is_some();
+        link.leaves_things_behind = context.trace.outside.is_some();
         link.send(&Order::begin(
             workspace,
             &context.trace.launch,
             context.instrumented.files(),
             Some(context.names),
-            xdist_worker,
         ))?;
         Ok(Ok(Self { link, point: engine::NEW_PROCESS, is_usable: true, is_used: false, trunk: None }))
     }

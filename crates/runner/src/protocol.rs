@@ -45,7 +45,6 @@ pub(crate) enum Order<'a> {
         files: Vec<&'a str>,
         tests: Option<&'a [String]>,
         may_fork: bool,
-        xdist_worker: usize,
     },
     Digest {
         texts: &'a [String],
@@ -70,7 +69,6 @@ impl<'a> Order<'a> {
         launch: &Launch,
         files: Vec<&'a str>,
         tests: Option<&'a [String]>,
-        xdist_worker: usize,
     ) -> Self {
         let (arguments, is_script) = match launch {
             Launch::Pytest(_, arguments) => (workspace.pytest_arguments(arguments), false),
@@ -86,7 +84,6 @@ impl<'a> Order<'a> {
             files,
             tests,
             may_fork: workspace.origin.may_fork,
-            xdist_worker,
         }
     }
 }
@@ -127,7 +124,6 @@ pub(crate) enum Reply {
     },
     Collected {
         tests: Vec<Collected>,
-        xdist_workers: usize,
     },
     /// The name and the file of each module, and the project's files that were opened.
     Loaded {

@@ -31,8 +31,6 @@ pub struct Runner<'a> {
     lessons: usize,
     /// False once a branch has failed on its way, as only a real host may be held against a test.
     may_branch: bool,
-    /// Which of pytest-xdist's workers its suite is, where that asks for them.
-    xdist_worker: usize,
 }
 
 impl<'a> Runner<'a> {
@@ -53,14 +51,7 @@ impl<'a> Runner<'a> {
             missed: HashSet::new(),
             lessons: 0,
             may_branch: true,
-            xdist_worker: 0,
         })
-    }
-
-    pub fn stand_in_for(&mut self, xdist_worker: usize) {
-        if std::mem::replace(&mut self.xdist_worker, xdist_worker) != xdist_worker {
-            self.host = None;
-        }
     }
 
     /// Puts the job's mutants in the files and the switch, and gives the files that it has edited.
@@ -198,7 +189,7 @@ impl<'a> Runner<'a> {
         let context = self.context;
         let host = match self.host.take() {
             Some(host) => host,
-            None => match Host::start(context, &self.workspace, mode, self.xdist_worker)? {
+            None => match Host::start(context, &self.workspace, mode)? {
                 Ok(host) => host,
                 Err(failure) => {
                     return Ok(Ending::Clear(Outcome::Ran(Ran {
@@ -224,7 +215,7 @@ impl<'a> Runner<'a> {
             most_failures: if let Until::Failures(most) = job.until { most } else { usize::MAX },
             until_check: job.until == Until::Check,
             repeats: job.repeats,
-            ends_in_order: context.trace.shares.is_some(),
+            ends_in_order: context.trace.outside.is_some(),
         }))?;
         let usual_status = (job.tests == Tests::Rest).then_some(context.trace.usual_status);
         context.with_limits(job.patience, |limits| {

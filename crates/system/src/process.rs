@@ -116,11 +116,17 @@ pub struct Finished {
 
 /// Runs a command to its end under a supervisor, with no fence. `log` is replaced, and keeps the output.
 pub fn run(command: &Command, log: &Path) -> Result<Finished> {
-    run_sparing(command, log, Vec::new())
+    run_sparing(command, log, Vec::new(), None)
 }
 
-/// As [`run`], but the command can't change anything in the `protected` folders.
-pub fn run_sparing(command: &Command, log: &Path, protected: Vec<PathBuf>) -> Result<Finished> {
+/// As [`run`], but the command can't change anything in the `protected` folders, or through the links that
+/// a copy `borrows` by.
+pub fn run_sparing(
+    command: &Command,
+    log: &Path,
+    protected: Vec<PathBuf>,
+    borrows: Option<[PathBuf; 2]>,
+) -> Result<Finished> {
     let scratch = tempfile::tempdir().cannot("make a temporary folder")?;
     let [journal, stops, socket] = ["journal", "stops", "socket"].map(|it| scratch.path().join(it));
     [log, &journal]
@@ -128,13 +134,16 @@ pub fn run_sparing(command: &Command, log: &Path, protected: Vec<PathBuf>) -> Re
         .try_for_each(|it| tree::create(it).map(drop))
         .cannot(format!("write {}", log.display()))?;
     let own = Vec::from_iter(log.parent().map(Path::to_owned));
-    let fence = (!protected.is_empty()).then_some(Fence {
+    let fence = (!protected.is_empty() || borrows.is_some()).then_some(Fence {
         mode: Mode::Learn,
         own,
         protected,
         journal,
         stops,
         socket,
+        disposable: Default::default(),
+        borrows,
+        outside: None,
     });
     let status = Process::spawn(command, None, log, fence.as_ref())?.wait(|| false)?.unwrap_or(-1);
     let output = std::fs::read(log).cannot(format!("read {}", log.display()))?;

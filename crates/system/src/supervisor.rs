@@ -24,7 +24,10 @@ pub fn supervise(arguments: &[OsString]) -> i32 {
             Some(fence) => Keeper::start(fence, command).map(|(keeper, child)| (Some(keeper), child))?,
             None => (None, command.spawn()?),
         };
-        Ok(supervision.see_through(child, move || keeper.as_ref().is_none_or(Keeper::is_within_limits)))
+        let watcher = keeper.clone();
+        let status = supervision.see_through(child, move || watcher.as_ref().is_none_or(Keeper::may_go_on));
+        keeper.iter().for_each(Keeper::put_back);
+        Ok(status)
     };
     run().unwrap_or_else(|error| {
         eprintln!("cannot start {}: {error}", program.display());

@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use model::{Context, Result};
 use serde_json::json;
-use system::fence::{Fence, Mode};
+use servers::Relay;
+use system::fence::{Fence, Mode, Outside};
 use system::{Base, FarEnd, Finished, Process, RealPath, tree};
 use tempfile::TempDir;
 
 use crate::tracker::Tracker;
-use crate::{Layout, Origin, Progress, SwitchFile, overlay};
+use crate::{Layout, Origin, Progress, SwitchFile, overlay, room};
 
 const TEMPORARY_VARIABLES: &[&str] = if cfg!(windows) { &["TMPDIR", "TEMP", "TMP"] } else { &["TMPDIR"] };
 const LEFT_OUT_FILE: &str = "left-out.json";
@@ -35,17 +36,32 @@ pub struct Workspace<'a> {
     private: PathBuf,
     tracker: Tracker,
     stops: BufReader<File>,
+    relay: Relay,
+    outside: Outside,
+}
+
+fn private_to(folder: &Path) -> PathBuf {
+    folder.with_added_extension("private")
 }
 
 impl<'a> Workspace<'a> {
     pub fn create(name: &str, origin: &'a Origin, layout: Arc<Layout>, switch_bytes: usize) -> Result<Self> {
         let folder = origin.state.join("work").join(name);
-        Self::make(&folder, origin, layout, switch_bytes)
+        tree::remove(&folder).cannot(format!("clear {}", folder.display()))?;
+        room::require(&layout, &origin.state)?;
+        Self::make(name, &folder, origin, layout, switch_bytes)
+            .inspect_err(|_| [&folder, &private_to(&folder)].iter().for_each(|it| drop(tree::remove(it))))
             .cannot(format!("copy the project to {}", folder.display()))
     }
 
-    fn make(folder: &Path, origin: &'a Origin, layout: Arc<Layout>, switch_bytes: usize) -> io::Result<Self> {
-        let private = folder.with_added_extension("private");
+    fn make(
+        name: &str,
+        folder: &Path,
+        origin: &'a Origin,
+        layout: Arc<Layout>,
+        switch_bytes: usize,
+    ) -> io::Result<Self> {
+        let private = private_to(folder);
         [folder, &private]
             .into_iter()
             .try_for_each(|it| tree::remove(it).and_then(|()| fs::create_dir_all(it)))?;
@@ -77,6 +93,7 @@ impl<'a> Workspace<'a> {
             .aliases
             .iter()
             .try_for_each(|(name, home)| system::symlink(copy.join(home), site.join(name)))?;
+        tree::link_to_project(project, &base, &layout.borrowed)?;
         tree::link_to_project(project, &base, &origin.tree.links)?;
         tree::link_to_project(project, &base, &origin.tree.links_for_tests)?;
         // A Makefile may name the project's environment by its path.
@@ -94,7 +111,10 @@ impl<'a> Workspace<'a> {
         };
         let tops = [folder.join("copy"), temporary.clone()];
         let tracker = Tracker::new(tops, temporary.join("fence"), private.join("saved"), source)?;
+        let relay = Relay::start(origin.servers.clone(), private.join("stops"));
         let workspace = Self {
+            outside: origin.outside(name, relay.name()),
+            relay,
             switch: SwitchFile::create(&folder.join(native::SWITCH_FILE), switch_bytes)?,
             progress: Progress::create(&folder.join("progress"))?,
             stops: BufReader::new(
@@ -215,6 +235,7 @@ impl<'a> Workspace<'a> {
         log: &Path,
         mode: Mode,
     ) -> Result<Process> {
+        self.origin.require_safety()?;
         let fence = |mode| Fence {
             mode,
             own: vec![self.folder.clone(), self.temporary.clone()],
@@ -222,6 +243,9 @@ impl<'a> Workspace<'a> {
             journal: self.origin.journal.clone(),
             stops: self.private.join("stops"),
             socket: self.temporary.join("fence"),
+            disposable: self.origin.disposable.clone(),
+            borrows: Some([self.base.top.clone(), self.origin.tree.base.top.clone()]),
+            outside: self.origin.is_fenced.then(|| self.outside.clone()),
         };
         let fence = if self.origin.is_fenced {
             Some(fence(mode))
@@ -236,6 +260,7 @@ impl<'a> Workspace<'a> {
     pub fn run(&self, command: &Command, log: &Path, mode: Mode) -> Result<Finished> {
         tree::create(log).cannot(format!("write {}", log.display()))?;
         let status = self.spawn(command, None, log, mode)?.wait(|| false)?.unwrap_or(-1);
+        self.origin.require_safety()?;
         Ok(Finished {
             status,
             output: String::from_utf8_lossy(&fs::read(log).unwrap_or_default()).into_owned(),
@@ -272,14 +297,24 @@ impl<'a> Workspace<'a> {
         self.tracker.checkpoint().cannot("save what the tests have written")
     }
 
-    /// Undoes what has been written since the checkpoint. False if the copy's own folder may be a new one.
+    /// Undoes what has been written since the checkpoint, before which no server may have been used. False if a
+    /// process that waits must end too: the copy's own folder may be a new one, or files elsewhere have changed,
+    /// which its supervisor puts back as it ends.
     pub fn restore(&mut self) -> Result<bool> {
+        self.reset_servers();
         let changes = self.tracker.restore().cannot("undo what the tests have written")?;
-        Ok(!changes.iter().any(|path| self.copy.starts_with(path)))
+        let has_gone_outside = fs::read_dir(&self.outside.undo).is_ok_and(|mut it| it.next().is_some());
+        Ok(!has_gone_outside && !changes.iter().any(|path| self.copy.starts_with(path)))
     }
 
     pub fn reset(&mut self) -> Result<()> {
+        self.reset_servers();
         self.tracker.reset().cannot("undo what the tests have written")
+    }
+
+    /// Ends its connections. The next ones find each database as it was before the run.
+    pub fn reset_servers(&self) {
+        self.relay.reset();
     }
 
     /// The end of some output, with the copy's paths turned back into the project's.

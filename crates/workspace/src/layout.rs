@@ -16,6 +16,8 @@ use crate::installed::installed_files;
 pub struct Layout {
     /// Each file of the copy, and where it comes from.
     pub files: BTreeMap<String, PathBuf>,
+    /// The files to which the copy only links.
+    pub borrowed: Vec<String>,
     /// What belongs to no source folder, by its path under the workspace's own site folder.
     pub site_files: Vec<(String, PathBuf)>,
     /// What the wheel installs outside site-packages, by its path under `sys.prefix`.
@@ -83,7 +85,7 @@ impl Layout {
     /// With no `artifacts`, what the user's own install added stands in for them.
     pub fn new(origin: &Origin, artifacts: Option<&Artifacts>) -> Self {
         let files = origin.tree.copied().map(|file| (file.clone(), origin.root.join(file))).collect();
-        let mut layout = Self { files, ..Self::default() };
+        let mut layout = Self { files, borrowed: origin.tree.borrowed.clone(), ..Self::default() };
         if origin.root.join("src").is_dir() && !layout.files.contains_key("src/__init__.py") {
             layout.import_roots.insert("src".into());
         }

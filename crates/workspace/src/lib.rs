@@ -5,6 +5,7 @@ mod installed;
 mod layout;
 mod origin;
 mod overlay;
+mod room;
 mod switch;
 mod tracker;
 mod watchdog;

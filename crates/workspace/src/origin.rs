@@ -1,9 +1,17 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use model::{Context, Invocation, Result};
+use model::{Context, Error, Invocation, Result};
 use native::Request;
 
-use project::{BUILDS_FOLDER, Interpreter, Project, Tree};
+use project::{BUILDS_FOLDER, Interpreter, Project, Settings, Tree};
+use servers::Servers;
+use system::fence::{self, Disposable, Entry, Journal, Obstacle, Outside};
+
+// Under the state folder.
+const UNDO: &str = "undo";
+const RESCUED: &str = "rescued";
+const OBSTACLES: &str = "obstacles";
 
 /// The user's side of things, which is only read.
 #[derive(Debug)]
@@ -18,6 +26,10 @@ pub struct Origin {
     pub repositories: Vec<PathBuf>,
     /// Where the fence notes what this command's processes do outside their workspaces.
     pub journal: PathBuf,
+    pub(crate) disposable: Disposable,
+    /// The entries of that setting, as the user wrote them.
+    declared: Vec<String>,
+    pub(crate) servers: Arc<Servers>,
     /// If there are any, the suite ends with the test after the last of these.
     pub last_tests: Vec<String>,
 }
@@ -29,8 +41,24 @@ impl Origin {
     /// The fence starts with no rights: each command learns them from the suite as it is now.
     pub fn new(project: &Project, named: &[PathBuf], interpreter: Interpreter) -> Result<Self> {
         let (root, state) = (project.root.clone(), project.state());
-        let journal = state.join("journal");
-        system::tree::create(&journal).cannot(format!("write {}", journal.display()))?;
+        let (journal, obstacles) = (state.join("journal"), state.join(OBSTACLES));
+        for file in [&journal, &obstacles] {
+            system::tree::create(file).cannot(format!("write {}", file.display()))?;
+        }
+        if let Some(it) = fence::recover(&state.join(UNDO), &state.join(RESCUED)).first() {
+            return Err(Error::CannotJudge(format!(
+                "an earlier run was killed. {} Then run this again.",
+                it.cause
+            )));
+        }
+        let declared = Settings::read(&root)?.disposable;
+        let disposable = Disposable::new(&declared).map_err(|entry| {
+            Error::Usage(format!(
+                "`{entry}` in `disposable` names nothing; write HOST:PORT or a full path, and /DATABASE after it for one database"
+            ))
+        })?;
+        let servers =
+            Arc::new(Servers::new(disposable.clone(), &journal, &obstacles).cannot("write in .mutascope")?);
         let (repositories, is_fenced) = (system::git::folders_around(&root), project.is_fenced);
         let tree = project.tree(named)?;
         Ok(Self {
@@ -42,8 +70,34 @@ impl Origin {
             may_fork: system::CAN_FORK,
             repositories,
             journal,
+            disposable,
+            declared,
+            servers,
             last_tests: Vec::new(),
         })
+    }
+
+    pub(crate) fn outside(&self, workspace: &str, relay: &str) -> Outside {
+        Outside {
+            undo: self.state.join(UNDO).join(workspace),
+            rescued: self.state.join(RESCUED),
+            relay: relay.into(),
+            obstacles: self.state.join(OBSTACLES),
+        }
+    }
+
+    /// Fails if the suite has been seen to use something that a mutant could damage for good.
+    pub fn require_safety(&self) -> Result<()> {
+        Obstacle::check(&self.state.join(OBSTACLES), &self.declared)
+    }
+
+    /// What two copies of the suite would both use, as far as it has been seen.
+    pub fn shared(&self) -> Vec<String> {
+        let entries = Journal::open(&self.journal).map(|mut it| it.news()).unwrap_or_default();
+        entries
+            .into_iter()
+            .filter_map(|it| if let Entry::Shares(thing) = it { Some(thing) } else { None })
+            .collect()
     }
 
     /// `None` for a project that has nothing to build.
@@ -66,6 +120,7 @@ impl Origin {
             links: self.tree.links.clone(),
             state: self.state.join(BUILDS_FOLDER),
             python: self.interpreter.executable.clone(),
+            borrowed: self.tree.borrowed.clone(),
             files: self.tree.files.clone(),
             targets,
             selection: invocation.selection.clone(),

@@ -178,7 +178,7 @@ fn own_address() -> Option<IpAddr> {
 }
 
 #[test]
-fn a_mutant_connects_only_to_loopback_and_to_where_the_suite_did() {
+fn a_mutant_connects_only_to_where_the_suite_did() {
     let Some(address) = own_address() else { return eprintln!("this machine has only loopback") };
     let listen = |host: IpAddr| TcpListener::bind((host, 0)).unwrap();
     let [mail, stub, local] = [listen(address), listen(address), listen([127, 0, 0, 1].into())];
@@ -186,14 +186,15 @@ fn a_mutant_connects_only_to_loopback_and_to_where_the_suite_did() {
         let address = it.local_addr().unwrap();
         format!("socket.create_connection(('{}', {})).close()", address.ip(), address.port())
     };
-    let source = deeds("socket", &[&connect(&mail), &connect(&stub), &connect(&local)]);
+    let source = deeds("socket", &[&connect(&mail), &connect(&local), &connect(&stub)]);
     let conftest = format!("import socket\n{}\n", connect(&stub));
     let project = Project::with(&[("risky.py", &source), TEST_OF_DEEDS, ("conftest.py", &conftest)]);
     let run = project.run(&["--operators=boundary"]);
-    assert_stopped(&run, &[&mail.local_addr().unwrap().to_string()]);
+    let [first, second] = [&mail, &local].map(|it| it.local_addr().unwrap().to_string());
+    assert_stopped(&run, &[&first, &second]);
     assert_eq!(
-        Vec::from_iter(reasons(&run)[1..].iter().map(|it| it.0)),
-        [Verdict::Survived, Verdict::Survived, Verdict::Killed]
+        Vec::from_iter(reasons(&run)[2..].iter().map(|it| it.0)),
+        [Verdict::Survived, Verdict::Killed]
     );
     mail.set_nonblocking(true).unwrap();
     assert!(mail.accept().is_err());
@@ -212,11 +213,13 @@ fn writing_or_forking_without_end_costs_one_mutant() {
     assert_eq!(reasons(&run)[2].0, Verdict::Killed);
 }
 
-/// Runs a command under a seccomp filter by which the kernel has neither Landlock nor more seccomp.
+/// Runs a command under a seccomp filter by which the kernel is like Linux 5.4: it has no Landlock, and shows
+/// calls, but takes no answer that lets one go on.
 const OLD_KERNEL: &str = "
 import ctypes, os, platform, struct, sys
-seccomp = {'x86_64': 317, 'aarch64': 277}[platform.machine()]
-steps = [(0x20, 0, 0, 0), (0x15, 2, 0, 444), (0x15, 1, 0, seccomp), (6, 0, 0, 0x7FFF0000), (6, 0, 0, 0x50000 | 38)]
+ioctl, answer = {'x86_64': 16, 'aarch64': 29}[platform.machine()], 0xC0182101
+steps = [(0x20, 0, 0, 0), (0x15, 4, 0, 444), (0x15, 0, 2, ioctl), (0x20, 0, 0, 24), (0x15, 1, 0, answer)]
+steps += [(6, 0, 0, 0x7FFF0000), (6, 0, 0, 0x50000 | 38)]
 code = ctypes.create_string_buffer(b''.join(struct.pack('HBBI', *it) for it in steps))
 libc, long = ctypes.CDLL(None), ctypes.c_long
 assert libc.prctl(38, long(1), long(0), long(0), long(0)) == 0
@@ -225,7 +228,7 @@ os.execv(sys.argv[1], sys.argv[1:])
 ";
 
 #[test]
-fn with_no_landlock_pythons_hooks_refuse_and_the_summary_says_so() {
+fn on_an_old_kernel_pythons_hooks_refuse_and_the_summary_says_so() {
     let child = "subprocess.run([sys.executable, '-c', 'import os, sys; os.remove(sys.argv[1])', HOME + '/by-c.txt'])";
     let source = deeds(
         "shutil, subprocess, sys",

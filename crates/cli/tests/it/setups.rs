@@ -293,3 +293,15 @@ fn tests_find_javascript_packages_and_one_that_fails_anyway_says_why() {
     project.mutascope(&["run", "--operators=boundary", "--fail-under=100"]).expect(0, "no such printer");
     project.mutascope(&["doctor", "--", "-k", "nothing"]).expect(3, "finds no tests");
 }
+
+#[test]
+fn no_more_of_a_failure_is_shown_than_pytest_would_print() {
+    let failing = ("test_token.py", "def test_token():\n    assert 'sesame'.upper() == 'x'\n");
+    let project =
+        Project::with(&[CALC, TEST_CALC, failing, ("pytest.ini", "[pytest]\naddopts = --tb=no -rN\n")]);
+    for (arguments, status) in [(&["run"][..], 0), (&["doctor"], 0), (&["run", "--", "test_token.py"], 3)] {
+        let outcome = project.mutascope(arguments).expect(status, "");
+        assert!(!(outcome.stdout + &outcome.stderr).contains("SESAME"), "{arguments:?}");
+    }
+    project.mutascope(&["run", "--", "--tb=short"]).expect(0, "SESAME");
+}

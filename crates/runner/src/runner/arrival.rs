@@ -26,7 +26,7 @@ impl Runner<'_> {
                 Some(host) => host,
                 None => {
                     self.reset()?;
-                    match Host::start(self.context, &self.workspace, Mode::Enforce, self.xdist_worker)? {
+                    match Host::start(self.context, &self.workspace, Mode::Enforce)? {
                         Ok(host) => host,
                         Err(failure) => return Ok(Some(Outcome::NeverArrived(failure))),
                     }

@@ -41,7 +41,6 @@ impl Runner<'_> {
             self.last_build_seconds = began.elapsed().as_secs_f64();
         }
         let runner = self.built.as_mut().map(|(_, runner)| runner).expect("it has just been built");
-        runner.stand_in_for(self.xdist_worker);
         runner.attempt(&Job { point: NEW_PROCESS, ..job.clone() }, Mode::Enforce)
     }
 

@@ -242,7 +242,7 @@ fn explain(traced: Option<Finished>, (plain, plain_modules): Finished) -> Finish
             _ => {}
         }
     }
-    (Trace { usual_status: plain.usual_status, shares: trace.shares.or(plain.shares), ..trace }, modules)
+    (Trace { usual_status: plain.usual_status, outside: trace.outside.or(plain.outside), ..trace }, modules)
 }
 
 /// What passes only on a plain build. `ours` is `None` if the suite does not run at all with guards.
@@ -300,11 +300,11 @@ fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &
                 .into(),
         ));
     }
-    let shares =
-        record::newly_shared(&mut Journal::open(&workspace.origin.journal).cannot("read in .mutascope")?);
+    let outside =
+        record::newly_used(&mut Journal::open(&workspace.origin.journal).cannot("read in .mutascope")?);
     Ok(Trace {
         is_blind: traced.status != 0,
-        shares,
+        outside,
         ..record::of_command(line, instrumented.slots, hits, seconds)
     })
 }

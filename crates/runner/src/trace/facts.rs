@@ -66,9 +66,7 @@ pub struct Trace {
     pub(crate) seconds_lost_without_forks: f64,
     pub(crate) rehearsal: Rehearsal,
     /// The first thing outside its workspace that the suite was seen to use.
-    pub shares: Option<String>,
-    /// How many of pytest-xdist's workers the suite lets run any tests at once.
-    pub xdist_workers: usize,
+    pub outside: Option<String>,
     /// The project's files that it opened.
     pub opened: BTreeSet<String>,
     /// By the first slot of a function's returns, where output mutants are wanted.
@@ -92,7 +90,7 @@ impl Trace {
             tests: self.tests.iter().enumerate().map(test).collect(),
             points: self.points.iter().map(|it| engine::Point { next_test: it.test() }).collect(),
             start_seconds: self.seconds_outside_tests,
-            has_outside_state: self.shares.is_some(),
+            has_outside_state: self.outside.is_some(),
         }
     }
 

@@ -29,12 +29,14 @@ pub(super) fn pass(workspace: &mut Workspace, instrumented: &Instrumented, launc
     system::tree::create(&workspace.log()).cannot("write in .mutascope")?;
     let pass = record(workspace, instrumented, launch);
     workspace.take_stop();
+    workspace.origin.require_safety()?;
     workspace.reset().and(pass)
 }
 
-/// What the journal says that the suite shares, since the last call.
-pub(super) fn newly_shared(journal: &mut Journal) -> Option<String> {
-    journal.news().into_iter().find_map(|it| if let Entry::Shares(thing) = it { Some(thing) } else { None })
+/// What the journal says that the suite has used outside its workspace, since the last call.
+pub(super) fn newly_used(journal: &mut Journal) -> Option<String> {
+    let used = |it| if let Entry::Uses(thing) | Entry::Shares(thing) = it { Some(thing) } else { None };
+    journal.news().into_iter().find_map(used)
 }
 
 fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launch) -> Result<Pass> {
@@ -47,7 +49,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
             workspace.said(&workspace.log())
         )));
     };
-    link.send(&Order::begin(workspace, launch, instrumented.files(), None, 0))?;
+    link.send(&Order::begin(workspace, launch, instrumented.files(), None))?;
     let mut recorder = Recorder::new(instrumented.slots);
     let go_on = Order::Advance { to: None, ignored: &[], skipped: &[] };
     let (mut modules, mut is_whole) = (None, false);
@@ -56,7 +58,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
         match link.receive(None)? {
             Reply::Paused { point, can_fork, segment } => {
                 let trace = &mut recorder.trace;
-                trace.shares = trace.shares.take().or(newly_shared(&mut journal));
+                trace.outside = trace.outside.take().or(newly_used(&mut journal));
                 if let Some(test) = point.test().and_then(|it| trace.tests.get(it)) {
                     instrumented.whereabouts.reach(&test.id);
                 }
@@ -66,13 +68,12 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
                 }
                 let segment = segment.unwrap_or_default();
                 // A fork copies nothing outside the workspace, so there must be none of that yet.
-                let can_fork = can_fork && trace.shares.is_none();
+                let can_fork = can_fork && trace.outside.is_none();
                 recorder.end_moment(workspace.switch.take_hits()?, segment);
                 recorder.begin_moment(point, can_fork);
                 link.send(&go_on)?;
             }
-            Reply::Collected { tests, xdist_workers } => {
-                recorder.trace.xdist_workers = xdist_workers;
+            Reply::Collected { tests } => {
                 let functions = tests.iter().filter(|it| it.is_function);
                 recorder.trace.test_files = functions.map(|it| it.file.clone()).collect();
                 let traced = tests.into_iter().map(|it| TracedTest {
@@ -99,7 +100,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
     let last_test = recorder.trace.moments.iter().rev().find_map(|(test, _)| *test);
     recorder.end_moment(workspace.switch.take_hits()?, Segment::default());
     let mut trace = Trace { launch: launch.clone(), ..recorder.trace };
-    trace.shares = trace.shares.take().or(newly_shared(&mut journal));
+    trace.outside = trace.outside.take().or(newly_used(&mut journal));
     trace.usual_status = if trace.failing.is_empty() { status } else { 0 };
     Ok(match (modules.filter(|_| is_whole), last_test) {
         (Some(modules), _) => Pass::Finished(Box::new(trace), modules),

@@ -53,7 +53,7 @@ fn rehearse(workspace: &mut Workspace, instrumented: &Instrumented, trace: &Trac
     workspace.progress.clear()?;
     let Ok(mut link) = Link::start(workspace, Mode::Learn, None)? else { return Ok(rehearsal) };
     let names = Vec::from_iter(trace.tests.iter().map(|it| it.id.clone()));
-    link.send(&Order::begin(workspace, &trace.launch, instrumented.files(), Some(&names), 0))?;
+    link.send(&Order::begin(workspace, &trace.launch, instrumented.files(), Some(&names)))?;
     // Whether all passed, and the slots that were set; none if the suite has not come to rest again.
     let mut perform = |order: &Order| -> Result<Option<(bool, Vec<Count>)>> {
         link.send(order)?;

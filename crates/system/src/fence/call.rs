@@ -1,7 +1,8 @@
-use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use serde::Deserialize;
+
+use super::Server;
 
 /// What a process asks of the system. Paths are absolute, and may still lead through links.
 #[derive(Debug, Deserialize)]
@@ -37,14 +38,24 @@ pub(super) enum Call {
         follows: bool,
         only_times: bool,
     },
-    Connect {
-        address: SocketAddr,
-    },
-    ConnectLocally {
+    Truncate {
         path: PathBuf,
     },
+    ReadLink {
+        path: PathBuf,
+    },
+    Connect {
+        server: Server,
+        transport: Transport,
+    },
     Bind {
-        port: u16,
+        server: Server,
+    },
+    /// Changes what is mounted.
+    Mount,
+    /// Traces a process, or reads its memory.
+    Inspect {
+        target: i32,
     },
     /// `target` is as for `kill`: a process, or a group if negative.
     Signal {
@@ -53,11 +64,35 @@ pub(super) enum Call {
     },
     /// A new process or thread.
     Start,
+    /// Installs a signal handler that interrupts calls.
+    Handle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Transport {
+    Datagram,
+    /// With the caller's socket, if another can be put in its place.
+    Stream {
+        descriptor: Option<i32>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub(super) enum Ruling {
     Allow,
     /// The call is not made, and gives this `errno`; 0 is success.
     Answer(i32),
+    Relay(Box<Diversion>),
+}
+
+/// A connection that is to go through the relay.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Diversion {
+    pub server: Server,
+    /// The caller's socket.
+    pub descriptor: i32,
+    pub relay: String,
+    pub obstacles: PathBuf,
+    pub is_learning: bool,
 }

@@ -1,22 +1,26 @@
 //! Rules on each call. One that would fail anyway is let through, so that it fails as it would for the user.
 
-use std::collections::HashSet;
+mod files;
+mod network;
+
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
+#[cfg(target_os = "linux")]
+pub(super) use self::network::is_own_port;
 use super::call::{Call, Ruling};
 use super::journal::{Entry, Journal};
 use super::limits::Limits;
-use super::rights::{HARMLESS_DEVICES, Right, Rights, SHARED_MEMORY, name};
-use super::{Fence, Mode, stamp};
-use crate::descendants;
-use crate::os::{self, O_DIRECTORY, O_NOFOLLOW, can_write, resolve};
+use super::rights::{Right, Rights, SHARED_MEMORY, name};
+use super::undo::Undo;
+use super::{Fence, Mode, Obstacle, Server, kernel};
+use crate::os::{self, resolve};
 
-const DNS_PORT: u16 = 53;
-/// Their files describe the machine as it is now, and hold nobody's data.
-const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
+/// After an obstacle the suite goes on for this long, so that one message can name the others too.
+const AFTER_AN_OBSTACLE: Duration = Duration::from_secs(3);
 
 /// The error is what the process gets in place of the call.
 type Ruled = Result<(), Ruling>;
@@ -28,6 +32,10 @@ pub(super) struct Guard {
     journal: Journal,
     stops: File,
     reads: HashSet<(PathBuf, bool)>,
+    undo: Option<Undo>,
+    /// Those that the supervised processes have started, and when that was seen, if it can cease to hold.
+    own_servers: HashMap<Server, Option<Instant>>,
+    obstructed_since: Option<Instant>,
 }
 
 impl Guard {
@@ -35,8 +43,17 @@ impl Guard {
         let (journal, stops) =
             (Journal::open(&fence.journal)?, File::options().create(true).append(true).open(&fence.stops)?);
         let limits = Limits::new(fence.own.clone());
-        let mut guard =
-            Self { fence, rights: Rights::standing(), limits, journal, stops, reads: HashSet::new() };
+        let mut guard = Self {
+            undo: fence.outside.as_ref().map(|it| Undo::new(&it.undo)),
+            fence,
+            rights: Rights::standing(),
+            limits,
+            journal,
+            stops,
+            reads: HashSet::new(),
+            own_servers: HashMap::new(),
+            obstructed_since: None,
+        };
         guard.catch_up();
         Ok(guard)
     }
@@ -47,7 +64,7 @@ impl Guard {
                 Entry::Right(right) => drop(self.rights.0.insert(right)),
                 Entry::Read { path, is_listed, .. } => drop(self.reads.insert((path.into(), is_listed))),
                 Entry::Peak { bytes, processes, threads } => self.limits.allow_for(bytes, processes, threads),
-                Entry::Shares(_) | Entry::Asks(_) => {}
+                Entry::Uses(_) | Entry::Shares(_) | Entry::Asks(_) => {}
             }
         }
     }
@@ -62,126 +79,53 @@ impl Guard {
             Call::Open { path, flags } => self.open(process, &path, flags),
             Call::Look { path } => {
                 self.note_read(process, &path, false);
-                Ok(())
+                self.pry(&path)
             }
             Call::Make { path } => self.make(&real(&path, false)?),
             Call::Remove { path, is_folder } => self.remove(&real(&path, false)?, Some(is_folder)),
-            Call::Rename { from, to } => {
-                let (from, to) = (real(&from, false)?, real(&to, false)?);
-                let is_folder = fs::symlink_metadata(&from).map_err(|_| Ruling::Allow)?.is_dir();
-                self.remove(&to, Some(is_folder))?;
-                self.remove(&from, None)?;
-                self.make(&to)
-            }
+            Call::Rename { from, to } => self.rename(&real(&from, false)?, &real(&to, false)?),
             Call::Link { from, to } => {
-                let from = real(&from, true)?;
-                // A second name would be a way in. Programs copy instead when they get this answer.
-                if self.fence.mode != Mode::Watch
-                    && from.exists()
-                    && !self.may(&Right::Own(name(&from)), &from)
-                {
-                    return Err(Ruling::Answer(libc::EXDEV));
-                }
-                self.make(&real(&to, false)?)
+                let from = self.target(process, &from, true)?;
+                self.link(&from, &real(&to, false)?)
             }
-            Call::Describe { path, follows, only_times } => match real(&path, follows)? {
-                path if fs::symlink_metadata(&path).is_err() || is_harmless_device(&path) => Ok(()),
-                // git touches each borrowed object that it would have written, and writes its own if it can't.
-                path if only_times && self.is_protected(&path) => Err(Ruling::Answer(libc::EACCES)),
-                path => self.need(Right::Describe(name(&path)), "change the attributes of", &path),
-            },
-            Call::Connect { address } => self.connect(address),
-            Call::ConnectLocally { path } => match real(&path, true)? {
-                path if !fs::metadata(&path).is_ok_and(|it| !it.is_file() && !it.is_dir()) => {
-                    self.note_read(process, &path, false);
-                    Ok(())
-                }
-                path => self.need(Right::ConnectLocally(name(&path)), "connect to", &path),
-            },
-            Call::Bind { port } => {
-                self.note_shared(port != 0, || format!("port {port}"));
-                Ok(())
+            Call::Describe { path, follows, only_times } => {
+                let path = self.target(process, &path, follows)?;
+                self.describe(&path, only_times)
             }
+            Call::Truncate { path } => self.truncate(process, &path),
+            Call::ReadLink { path } => self.pry(&path),
+            Call::Connect { server, transport } => self.connect(process, server, transport),
+            Call::Bind { server } => self.bind(process, server),
+            Call::Mount => self.need_no_confinement(|| "change what is mounted".into()),
+            Call::Inspect { target } => self.inspect(target),
+            Call::Handle => Ok(()),
             Call::Signal { target, number } => self.signal(target, number),
             Call::Start if self.limits.admits_another() || self.is_within_limits(true) => Ok(()),
             Call::Start => Err(Ruling::Answer(libc::EAGAIN)),
         }
     }
 
-    fn open(&mut self, process: u32, path: &Path, flags: i32) -> Ruled {
-        let has = |flag: i32| flag != 0 && flags & flag == flag;
-        if flags & (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) == 0 {
-            self.note_read(process, path, true);
-            return Ok(());
-        }
-        let must_be_new = has(libc::O_CREAT | libc::O_EXCL);
-        let path = resolve(process, path, !must_be_new && !has(O_NOFOLLOW)).ok_or(Ruling::Allow)?;
-        if self.is_own(&path) || is_harmless_device(&path) || path.starts_with(format!("/proc/{process}")) {
-            return Ok(());
-        }
-        match fs::symlink_metadata(&path) {
-            Err(_) if has(libc::O_CREAT) => self.make(&path),
-            // With this flag and the right to write, it asks for a file that has no name.
-            Ok(it) if it.is_dir() && has(O_DIRECTORY) && can_write(&path) => {
-                self.need(Right::AddTo(name(&path)), "write in", &path)
-            }
-            Ok(it) if !it.is_dir() && !it.is_symlink() && !must_be_new && can_write(&path) => {
-                let right =
-                    if has(libc::O_APPEND) && !has(libc::O_TRUNC) { Right::Append } else { Right::Write };
-                self.need(right(name(&path)), "write", &path)
-            }
-            _ => Ok(()),
-        }
+    /// Much of what `/proc` has of a process is only for those who may trace it.
+    fn pry(&mut self, path: &Path) -> Ruled {
+        let mut parts = path.strip_prefix("/proc").into_iter().flatten();
+        let target = parts.next().and_then(|it| it.to_str()?.parse().ok());
+        target.filter(|_| parts.next().is_some()).map_or(Ok(()), |it| self.inspect(it))
     }
 
-    fn make(&mut self, path: &Path) -> Ruled {
-        let folder = path.parent().ok_or(Ruling::Allow)?;
-        if self.is_own(path) || fs::symlink_metadata(path).is_ok() || !can_write(folder) {
+    fn inspect(&mut self, target: i32) -> Ruled {
+        if target <= 0 || os::is_own_target(target) || os::probe(target) == Err(libc::ESRCH) {
             return Ok(());
         }
-        self.need(Right::AddTo(name(folder)), "create", path)?;
-        self.grant(Right::Own(name(path)));
-        Ok(())
+        self.need_no_confinement(|| format!("look into process {target}"))
     }
 
-    /// `as_folder` says what the call takes it for; none for a move, which takes anything, and all under it.
-    fn remove(&mut self, path: &Path, as_folder: Option<bool>) -> Ruled {
-        let Some((folder, there)) = path.parent().zip(fs::symlink_metadata(path).ok()) else { return Ok(()) };
-        let is_full = || fs::read_dir(path).is_ok_and(|mut it| it.next().is_some());
-        let fails = |is_folder: bool| is_folder != there.is_dir() || (is_folder && is_full());
-        if self.is_own(path) || !can_write(folder) || as_folder.is_some_and(fails) {
-            return Ok(());
+    /// For what the kernel refuses to any confined process, whatever its rules. A suite that does such a thing
+    /// has its mutants held by the guard alone.
+    fn need_no_confinement(&mut self, deed: impl FnOnce() -> String) -> Ruled {
+        if self.fence.mode == Mode::Enforce && kernel::confines() && !self.rights.hold(&Right::Unconfined) {
+            return Err(self.stop(deed(), libc::EPERM));
         }
-        self.need(Right::Own(name(path)), "remove", path)?;
-        if self.fence.mode == Mode::Learn {
-            self.grant(Right::AddTo(name(folder)));
-        }
-        Ok(())
-    }
-
-    fn connect(&mut self, address: SocketAddr) -> Ruled {
-        let (host, port) = (address.ip().to_canonical(), address.port());
-        let address = SocketAddr::new(host, port);
-        let is_local = host.is_loopback() || host.is_unspecified();
-        if self.fence.mode != Mode::Enforce && port != DNS_PORT && port != 0 {
-            let server = format!("the server at {address}");
-            match if is_local {
-                os::is_listener_among(port, &descendants(std::process::id()))
-            } else {
-                Some(false)
-            } {
-                Some(is_own) => self.note_shared(!is_own, || server),
-                None => self.journal.add(&Entry::Asks(server)),
-            }
-        }
-        if is_local || self.may(&Right::Connect(address), Path::new("")) {
-            return Ok(());
-        }
-        if self.fence.mode == Mode::Enforce {
-            let purpose = if port == DNS_PORT { ", to look up a name" } else { "" };
-            return Err(self.stop(format!("connect to {address}{purpose}"), libc::EACCES));
-        }
-        self.grant(Right::Connect(address));
+        self.grant(Right::Unconfined);
         Ok(())
     }
 
@@ -239,47 +183,43 @@ impl Guard {
         Ruling::Answer(errno)
     }
 
+    /// A mutant is only stopped. If the suite itself meets an obstacle, the command ends.
+    fn give_up(&mut self, obstacle: Obstacle) -> Ruling {
+        match &self.fence.outside {
+            Some(outside) if self.fence.mode == Mode::Learn => obstacle.report(&outside.obstacles),
+            _ => drop(self.stop(format!("use {}, which can't be protected", obstacle.entry), 0)),
+        }
+        Ruling::Answer(libc::EACCES)
+    }
+
     fn note_shared(&mut self, is_shared: bool, thing: impl FnOnce() -> String) {
         if is_shared && self.fence.mode != Mode::Enforce {
             self.journal.add(&Entry::Shares(thing()));
         }
     }
 
-    fn note_read(&mut self, process: u32, path: &Path, is_opened: bool) {
-        let path = source_of_bytecode(path).unwrap_or_else(|| path.to_owned());
-        if !self.reads.insert((path.clone(), is_opened)) {
-            return;
-        }
-        // A link elsewhere stays in the path, so that a new target is a change.
-        let may_lead_out = self.is_own(&path) || path.starts_with("/proc");
-        let Some(path) = (if may_lead_out { resolve(process, &path, true) } else { Some(path) }) else {
-            return;
-        };
-        if !self.is_own(&path) && !SYSTEM_FOLDERS.iter().any(|it| path.starts_with(it)) {
-            self.journal.add(&Entry::Read {
-                stamp: stamp(&path, is_opened),
-                path: name(&path),
-                is_listed: is_opened,
-            });
-        }
+    /// Asked many times a second. False once the command is to be ended.
+    pub fn may_go_on(&mut self, counts_processes: bool) -> bool {
+        self.undo.iter().for_each(Undo::show_signs_of_life);
+        let obstacles = self.fence.outside.as_ref().and_then(|it| fs::metadata(&it.obstacles).ok());
+        let is_obstructed = obstacles.is_some_and(|it| it.len() > 0)
+            && self.obstructed_since.get_or_insert_with(Instant::now).elapsed() > AFTER_AN_OBSTACLE;
+        !is_obstructed && self.is_within_limits(counts_processes)
+    }
+
+    /// Once the command and all that it started are gone.
+    pub fn put_back(&mut self) {
+        let Some((undo, outside)) = self.undo.as_mut().zip(self.fence.outside.as_ref()) else { return };
+        let obstacles = undo.finish(self.fence.mode == Mode::Learn, &outside.rescued);
+        obstacles.iter().for_each(|it| it.report(&outside.obstacles));
     }
 
     /// `counts_processes` asks for a new count of them, which costs more than the look at the disk.
-    pub fn is_within_limits(&mut self, counts_processes: bool) -> bool {
+    fn is_within_limits(&mut self, counts_processes: bool) -> bool {
         let excess = self.limits.measure(counts_processes, &self.rights, self.fence.mode == Mode::Enforce);
         if self.fence.mode == Mode::Learn {
             self.limits.take_peak().iter().for_each(|peak| self.journal.add(peak));
         }
         excess.map(|deed| self.stop(deed, 0)).is_none()
     }
-}
-
-fn is_harmless_device(path: &Path) -> bool {
-    HARMLESS_DEVICES.iter().any(|it| path.starts_with(it))
-}
-
-/// Python reads a module's bytecode in place of its source, having only asked for the source's time.
-fn source_of_bytecode(path: &Path) -> Option<PathBuf> {
-    let cache = path.parent().filter(|it| it.ends_with("__pycache__"))?;
-    Some(cache.with_file_name(path.file_prefix()?).with_extension("py"))
 }

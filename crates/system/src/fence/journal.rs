@@ -18,9 +18,11 @@ pub enum Entry {
         is_listed: bool,
         stamp: String,
     },
+    /// Names something outside the workspace that each copy of the suite has to itself.
+    Uses(String),
     /// Names something that two copies of the suite would both use.
     Shares(String),
-    /// Names a server that was looked for, and was not there.
+    /// Names a server that was looked for, whether or not it was there.
     Asks(String),
     /// The most that the unmutated suite was seen to need.
     Peak {
@@ -55,7 +57,7 @@ impl Journal {
     }
 
     /// One write, so that the lines of several processes never mix.
-    pub(super) fn add(&mut self, entry: &Entry) {
+    pub fn add(&mut self, entry: &Entry) {
         let _ = self.file.get_mut().write_all(format!("{}\n", serde_json::json!(entry)).as_bytes());
     }
 }

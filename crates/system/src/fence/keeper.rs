@@ -48,7 +48,11 @@ impl Keeper {
         self.guard.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn is_within_limits(&self) -> bool {
-        self.guard().is_within_limits(!self.is_shown_calls)
+    pub fn may_go_on(&self) -> bool {
+        self.guard().may_go_on(!self.is_shown_calls)
+    }
+
+    pub fn put_back(&self) {
+        self.guard().put_back()
     }
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use super::call::{Call, Ruling};
 use super::rights::{Right, Rights};
+pub use super::unseen::*;
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 /// A sandbox refuses programs that run as root. `ps` is one, and writes nothing.
@@ -24,14 +24,6 @@ pub(super) fn confines() -> bool {
     *CONFINES
 }
 
-pub(super) fn shows_calls() -> bool {
-    false
-}
-
-pub(super) fn show_calls(_with_looks: bool, _rule: impl Fn(u32, Call) -> Ruling) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
-}
-
 /// The paths at and under which Seatbelt allows writes: all those at which the guard does.
 pub(super) struct Confinement(Vec<String>);
 
@@ -42,7 +34,7 @@ impl Confinement {
                 Some(path.clone())
             }
             // What is owned lies in a folder that may be added to.
-            Right::Own(_) | Right::Connect(_) | Right::ConnectLocally(_) => None,
+            Right::Own(_) | Right::Connect(_) | Right::Unconfined => None,
         });
         let own = own.iter().map(|it| super::rights::name(it));
         Ok(Self(own.chain(SYSTEM_FOLDERS.map(String::from)).chain(granted).collect()))

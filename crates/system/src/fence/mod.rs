@@ -2,6 +2,7 @@
 //! could to the supervisor, whose guard rules on it by what the unmutated suite did.
 
 mod call;
+mod disposable;
 mod guard;
 mod hooks;
 mod journal;
@@ -11,11 +12,23 @@ mod keeper;
 #[cfg_attr(windows, path = "windows.rs")]
 mod kernel;
 mod limits;
+mod obstacle;
 mod rights;
+mod server;
 mod settings;
 mod stamp;
+mod undo;
+#[cfg(not(target_os = "linux"))]
+mod unseen;
 
+pub use disposable::Disposable;
 pub use journal::{Entry, Journal};
 pub(crate) use keeper::Keeper;
-pub use settings::{Fence, Mode, sees_reads, shortfall};
+#[cfg(unix)]
+pub(crate) use kernel::resume;
+pub use kernel::{Inlet, dial};
+pub use obstacle::Obstacle;
+pub use server::{Connection, Server};
+pub use settings::{Fence, Mode, Outside, sees_reads, shortfall};
 pub use stamp::stamp;
+pub use undo::recover;

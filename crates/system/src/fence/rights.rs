@@ -1,8 +1,9 @@
 use std::collections::HashSet;
-use std::net::SocketAddr;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+
+use super::Server;
 
 /// Something that the unmutated suite did, and so a mutant may. Paths are real.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -16,8 +17,9 @@ pub enum Right {
     AddTo(String),
     /// Anything at or under a path that the suite made or removed.
     Own(String),
-    Connect(SocketAddr),
-    ConnectLocally(String),
+    Connect(Server),
+    /// What the kernel refuses to any confined process.
+    Unconfined,
 }
 
 /// Where POSIX keeps semaphores and shared memory, under names that are made up on the spot.
@@ -53,10 +55,8 @@ impl Rights {
         self.0.contains(wanted)
             || match wanted {
                 Right::Append(path) | Right::Describe(path) => self.hold(&Right::Write(path.clone())),
-                Right::Write(path) | Right::AddTo(path) | Right::Own(path) | Right::ConnectLocally(path) => {
-                    owns(path)
-                }
-                Right::Connect(_) => false,
+                Right::Write(path) | Right::AddTo(path) | Right::Own(path) => owns(path),
+                Right::Connect(_) | Right::Unconfined => false,
             }
     }
 }

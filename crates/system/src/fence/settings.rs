@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::kernel;
+use super::{Disposable, kernel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Mode {
@@ -27,6 +27,23 @@ pub struct Fence {
     pub stops: PathBuf,
     /// Where Python's audit hooks can ask, if the kernel does not show calls.
     pub socket: PathBuf,
+    pub disposable: Disposable,
+    /// The tops of the copy and of the project, if some files of the first are only links to the second's.
+    pub borrows: Option<[PathBuf; 2]>,
+    /// None for a build, which runs no mutant.
+    pub outside: Option<Outside>,
+}
+
+/// How the files and the servers that the suite itself changes are kept as they were.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outside {
+    /// Holds what files held before, until it is put back.
+    pub undo: PathBuf,
+    /// Holds for good what could not be put back.
+    pub rescued: PathBuf,
+    /// The name under which the controller takes connections.
+    pub relay: String,
+    pub obstacles: PathBuf,
 }
 
 /// Whether the journal has all that the processes read.

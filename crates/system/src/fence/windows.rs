@@ -4,19 +4,11 @@ use std::io;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::call::{Call, Ruling};
 use super::rights::Rights;
+pub use super::unseen::*;
 
 pub(super) fn confines() -> bool {
     false
-}
-
-pub(super) fn shows_calls() -> bool {
-    false
-}
-
-pub(super) fn show_calls(_with_looks: bool, _rule: impl Fn(u32, Call) -> Ruling) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
 }
 
 pub(super) struct Confinement;

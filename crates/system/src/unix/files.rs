@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
 pub use std::os::unix::fs::symlink;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 pub use libc::{O_DIRECTORY, O_NOFOLLOW};
@@ -24,6 +24,11 @@ pub fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
 pub fn make_writable(path: &Path, like: &Metadata) -> io::Result<()> {
     let owners = if like.is_dir() { 0o700 } else { 0o600 };
     fs::set_permissions(path, Permissions::from_mode(like.permissions().mode() | owners))
+}
+
+/// One that only its owner can look into, with all that leads to it.
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// A file, a link or an empty folder.

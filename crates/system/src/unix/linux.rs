@@ -1,6 +1,7 @@
 //! What `/proc` tells of processes.
 
 use std::fs;
+use std::net::{IpAddr, SocketAddr};
 
 use procfs::net::TcpState;
 use procfs::process::{FDPermissions, FDTarget, Process, Task};
@@ -57,15 +58,26 @@ pub(crate) fn files_being_written(process: u32) -> Vec<fs::Metadata> {
     written.flat_map(|it| fs::metadata(format!("/proc/{process}/fd/{}", it.fd))).collect()
 }
 
-/// Whether what listens on a port of this machine is one of these processes. None if nothing does.
-pub(crate) fn is_listener_among(port: u16, processes: &[u32]) -> Option<bool> {
+/// Whether what listens at an address of this machine is one of these processes. None if nothing does.
+pub(crate) fn is_listener_among(address: SocketAddr, is_stream: bool, processes: &[u32]) -> Option<bool> {
+    let takes = |local: SocketAddr| {
+        let hosts = [local.ip().to_canonical(), address.ip()];
+        local.port() == address.port() && (hosts[0] == hosts[1] || hosts.iter().any(IpAddr::is_unspecified))
+    };
+    let listeners: Vec<u64> = if is_stream {
+        let sockets = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
+        sockets
+            .filter(|it| it.state == TcpState::Listen && takes(it.local_address))
+            .map(|it| it.inode)
+            .collect()
+    } else {
+        let sockets = [procfs::net::udp(), procfs::net::udp6()].into_iter().flatten().flatten();
+        sockets.filter(|it| takes(it.local_address)).map(|it| it.inode).collect()
+    };
     let open = processes.iter().flat_map(|&it| Process::new(it as i32).and_then(|it| it.fd())).flatten();
-    let own: Vec<FDTarget> = open.flatten().map(|it| it.target).collect();
-    let sockets = [procfs::net::tcp(), procfs::net::tcp6()].into_iter().flatten().flatten();
-    let listeners = sockets.filter(|it| it.state == TcpState::Listen && it.local_address.port() == port);
-    listeners
-        .map(|it| own.iter().any(|own| matches!(own, FDTarget::Socket(inode) if *inode == it.inode)))
-        .max()
+    let mut own = open.flatten().map(|it| it.target);
+    (!listeners.is_empty())
+        .then(|| own.any(|it| matches!(it, FDTarget::Socket(inode) if listeners.contains(&inode))))
 }
 
 /// Whether every thread waits, with no time limit, for a lock that only another of them could release.

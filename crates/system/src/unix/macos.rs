@@ -104,7 +104,12 @@ pub(crate) fn files_being_written(_process: u32) -> Vec<std::fs::Metadata> {
 }
 
 /// Whether what listens on a port is one of these processes. Another user's can't be seen, so it is never `None`.
-pub(crate) fn is_listener_among(port: u16, processes: &[u32]) -> Option<bool> {
+pub(crate) fn is_listener_among(
+    address: std::net::SocketAddr,
+    is_stream: bool,
+    processes: &[u32],
+) -> Option<bool> {
+    let port = is_stream.then_some(address.port())?;
     let listed = Vec::from_iter(processes.iter().map(u32::to_string)).join(",");
     let mut lsof = Command::new("/usr/sbin/lsof");
     lsof.args(["-t", "-a", "-p", &listed, &format!("-iTCP:{port}"), "-sTCP:LISTEN"]);

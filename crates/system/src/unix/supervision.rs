@@ -2,17 +2,17 @@
 
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{Signal, kill, killpg};
-use nix::sys::wait::{WaitStatus, waitpid};
+use nix::sys::wait::waitpid;
 use nix::unistd::{Pid, getppid, setsid};
 
-use super::{kill_group, processes};
+use super::{exit_code, kill_group, processes};
 use crate::supervisor::LOOK_EVERY;
 
 pub struct Supervision {
@@ -54,11 +54,12 @@ impl Supervision {
             kill_group(child);
         });
         let status = loop {
-            match waitpid(None, None) {
-                Ok(WaitStatus::Exited(pid, code)) if pid.as_raw() as u32 == child => break code,
-                Ok(WaitStatus::Signaled(pid, signal, _)) if pid.as_raw() as u32 == child => {
-                    break 128 + signal as i32;
-                }
+            // nix has no name for a stop by a real-time signal.
+            let mut status = 0;
+            // SAFETY: it writes only `status`.
+            match nix::Error::result(unsafe { libc::waitpid(-1, &mut status, 0) }) {
+                Ok(pid) if libc::WIFSTOPPED(status) => crate::fence::resume(pid, status),
+                Ok(pid) if pid as u32 == child => break exit_code(ExitStatus::from_raw(status)),
                 Ok(_) | Err(nix::Error::EINTR) => {}
                 Err(_) => break 127,
             }

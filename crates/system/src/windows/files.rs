@@ -85,6 +85,10 @@ pub fn has_one_name(path: &Path, _metadata: &Metadata) -> bool {
 }
 
 /// On a folder, the read-only flag means something else.
+pub fn make_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
+
 pub fn can_write(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|it| it.is_dir() || !it.permissions().readonly())
 }

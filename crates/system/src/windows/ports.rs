@@ -7,7 +7,8 @@ use windows_sys::Win32::NetworkManagement::IpHelper::{
 use windows_sys::Win32::Networking::WinSock::{AF_INET, AF_INET6};
 
 /// Whether what listens on a port of this machine is one of these processes. None if nothing does.
-pub fn is_listener_among(port: u16, processes: &[u32]) -> Option<bool> {
+pub fn is_listener_among(address: std::net::SocketAddr, is_stream: bool, processes: &[u32]) -> Option<bool> {
+    let port = is_stream.then_some(address.port())?;
     let old =
         listeners::<MIB_TCPROW_OWNER_PID>(AF_INET).into_iter().map(|it| (it.dwLocalPort, it.dwOwningPid));
     let new =

@@ -3,8 +3,7 @@
 use model::{Class, Run, Verdict};
 use serde::Deserialize;
 
-use super::Project;
-use super::postgres::Postgres;
+use super::{Project, Server};
 
 #[derive(Deserialize)]
 struct Expect {
@@ -54,10 +53,8 @@ fn expectations(case: &str) -> Expect {
 pub fn check_case_if_possible(case: &str) {
     if !expectations(case).postgres {
         check_case(case);
-    } else if let Some(server) = Postgres::start() {
-        check_case_with(case, |it| {
-            it.variables.extend([("PGHOST", server.host().into()), ("PGUSER", "postgres".into())])
-        });
+    } else if let Some(server) = Server::postgres() {
+        check_case_with(case, |it| it.variables.extend(server.postgres_variables()));
     }
 }
 

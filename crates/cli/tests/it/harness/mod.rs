@@ -3,16 +3,16 @@
 mod case;
 mod environment;
 mod padding;
-mod postgres;
 mod project;
+mod servers;
 mod shop;
 mod wine;
 
 pub use case::{check_case, check_case_if_possible, check_case_with};
 pub use environment::{must, shared};
 pub use padding::PADDING;
-pub use postgres::Postgres;
 pub use project::{Project, contents};
+pub use servers::Server;
 pub use shop::{shop, verdicts};
 
 pub const COMMIT: &str = "git add -A && git -c user.name=t -c user.email=t@example.com commit -qm change";

@@ -66,6 +66,7 @@ impl Bench {
         let request = Request {
             top: root.clone(),
             links: Vec::new(),
+            borrowed: Vec::new(),
             root,
             state,
             python,

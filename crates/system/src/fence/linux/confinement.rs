@@ -28,7 +28,7 @@ impl Confinement {
                 Right::AddTo(path) => folders.push(path.as_ref()),
                 Right::Append(path) | Right::Write(path) => files.push(path.as_ref()),
                 // What is owned lies in a folder that may be added to. Landlock has no say in the rest.
-                Right::Own(_) | Right::Describe(_) | Right::Connect(_) | Right::ConnectLocally(_) => {}
+                Right::Own(_) | Right::Describe(_) | Right::Connect(_) | Right::Unconfined => {}
             }
         }
         let make = || -> Result<RulesetCreated, RulesetError> {
@@ -37,7 +37,11 @@ impl Confinement {
                 .add_rules(path_beneath_rules(folders, anything))?
                 .add_rules(path_beneath_rules(files, contents))
         };
-        confines().then(make).transpose().map(Self).map_err(io::Error::other)
+        (confines() && !rights.hold(&Right::Unconfined))
+            .then(make)
+            .transpose()
+            .map(Self)
+            .map_err(io::Error::other)
     }
 
     /// On this thread, and all that it starts.

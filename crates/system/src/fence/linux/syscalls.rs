@@ -10,7 +10,8 @@ use nix::libc::{self, c_long};
 use nix::sys::uio::{RemoteIoVec, process_vm_readv};
 use nix::unistd::Pid;
 
-use crate::fence::call::Call;
+use crate::fence::Server;
+use crate::fence::call::{Call, Transport};
 
 /// `AUDIT_ARCH_*` from linux/audit.h. Both have 64 bits, and the low byte first.
 pub(super) const ARCHITECTURE: Option<u32> = match () {
@@ -22,6 +23,18 @@ pub(super) const ARCHITECTURE: Option<u32> = match () {
 const SYS_FCHMODAT2: c_long = 452;
 const HERE: u64 = libc::AT_FDCWD as u64;
 const LEAST_PAGE_BYTES: usize = 4096;
+/// Python handles the first in every process, and the worker has calls restarted after the second. The others
+/// come from the thread's own instructions, and never while it waits.
+const HARMLESS_SIGNALS: [i32; 8] = [
+    libc::SIGINT,
+    libc::SIGURG,
+    libc::SIGSEGV,
+    libc::SIGBUS,
+    libc::SIGFPE,
+    libc::SIGILL,
+    libc::SIGTRAP,
+    libc::SIGABRT,
+];
 
 #[derive(Clone, Copy)]
 pub(super) enum When {
@@ -50,6 +63,9 @@ pub(super) fn all() -> Vec<(c_long, When, Reader)> {
     let signal: Reader =
         |_, [target, number, ..]| Some(Call::Signal { target: target as i32, number: number as i32 });
     let start: Reader = |_, _| Some(Call::Start);
+    let mount: Reader = |_, _| Some(Call::Mount);
+    let inspect: Reader = |_, [target, ..]| Some(Call::Inspect { target: target as i32 });
+    let send_message: Reader = |it, [_, message, ..]| it.send(it.word(message)?, it.word(message + 8)?);
     let everywhere: [(c_long, When, Reader); _] = [
         (libc::SYS_openat, Always, |it, [folder, path, flags, ..]| it.open(folder, path, flags)),
         (libc::SYS_openat2, Always, |it, [folder, path, how, ..]| it.open(folder, path, it.word(how)?)),
@@ -58,7 +74,11 @@ pub(super) fn all() -> Vec<(c_long, When, Reader)> {
         (libc::SYS_faccessat, Looking, look),
         (libc::SYS_faccessat2, Looking, look),
         (libc::SYS_execve, Always, look_here),
-        (libc::SYS_truncate, Always, |it, [path, ..]| it.open(HERE, path, libc::O_WRONLY as u64)),
+        (libc::SYS_truncate, Always, |it, [path, ..]| Some(Call::Truncate { path: it.path(HERE, path)? })),
+        (libc::SYS_ftruncate, Always, |it, [file, ..]| Some(Call::Truncate { path: it.path(file, 0)? })),
+        (libc::SYS_readlinkat, Always, |it, [folder, path, ..]| {
+            Some(Call::ReadLink { path: it.path(folder, path)? })
+        }),
         (libc::SYS_mkdirat, Always, make),
         (libc::SYS_mknodat, Always, make),
         (libc::SYS_symlinkat, Always, |it, [_, folder, path, ..]| {
@@ -91,18 +111,26 @@ pub(super) fn all() -> Vec<(c_long, When, Reader)> {
         (libc::SYS_utimensat, Always, |it, [folder, path, _, flags, ..]| {
             it.describe(folder, path, flags, true)
         }),
-        (libc::SYS_connect, Always, |it, [_, address, length, ..]| it.connect(address, length)),
-        (libc::SYS_sendto, NotZero(5), |it, [.., address, length]| it.connect(address, length)),
-        (libc::SYS_sendmsg, Always, |it, [_, message, ..]| {
-            it.connect(it.word(message)?, it.word(message + 8)?)
+        (libc::SYS_connect, Always, |it, [socket, address, length, ..]| {
+            Some(Call::Connect { server: it.server(address, length)?, transport: it.transport(socket)? })
         }),
-        (libc::SYS_sendmmsg, Always, |it, [_, message, ..]| {
-            it.connect(it.word(message)?, it.word(message + 8)?)
+        (libc::SYS_sendto, NotZero(5), |it, [.., address, length]| it.send(address, length)),
+        (libc::SYS_sendmsg, Always, send_message),
+        (libc::SYS_sendmmsg, Always, send_message),
+        (libc::SYS_bind, Always, |it, [_, address, length, ..]| {
+            Some(Call::Bind { server: it.server(address, length)? })
         }),
-        (libc::SYS_bind, Always, |it, [_, address, length, ..]| match it.connect(address, length)? {
-            Call::Connect { address } => Some(Call::Bind { port: address.port() }),
-            Call::ConnectLocally { path } => Some(Call::Make { path }),
-            _ => None,
+        (libc::SYS_mount, Always, mount),
+        (libc::SYS_umount2, Always, mount),
+        (libc::SYS_move_mount, Always, mount),
+        (libc::SYS_pivot_root, Always, mount),
+        (libc::SYS_ptrace, Always, |_, [_, target, ..]| Some(Call::Inspect { target: target as i32 })),
+        (libc::SYS_process_vm_readv, Always, inspect),
+        (libc::SYS_process_vm_writev, Always, inspect),
+        (libc::SYS_rt_sigaction, NotZero(1), |it, [signal, action, ..]| {
+            let (handler, flags) = (it.word(action)?, it.word(action + 8)?);
+            let interrupts = handler > libc::SIG_IGN as u64 && flags & libc::SA_RESTART as u64 == 0;
+            (interrupts && !HARMLESS_SIGNALS.contains(&(signal as i32))).then_some(Call::Handle)
         }),
         (libc::SYS_kill, Always, signal),
         (libc::SYS_tkill, Always, signal),
@@ -122,6 +150,7 @@ pub(super) fn all() -> Vec<(c_long, When, Reader)> {
         (libc::SYS_creat, Always, |it, [path, ..]| {
             it.open(HERE, path, (libc::O_WRONLY | libc::O_CREAT) as u64)
         }),
+        (libc::SYS_readlink, Always, |it, [path, ..]| Some(Call::ReadLink { path: it.path(HERE, path)? })),
         (libc::SYS_stat, Looking, look_here),
         (libc::SYS_lstat, Looking, look_here),
         (libc::SYS_access, Looking, look_here),
@@ -211,20 +240,37 @@ impl Caller {
         Some(Call::Describe { path: self.path(folder, name)?, follows, only_times })
     }
 
-    /// An abstract Unix socket is like a port on loopback, and is no call.
-    fn connect(self, address: u64, length: u64) -> Option<Call> {
+    fn send(self, address: u64, length: u64) -> Option<Call> {
+        Some(Call::Connect { server: self.server(address, length)?, transport: Transport::Datagram })
+    }
+
+    /// Older kernels give all Unix sockets one name, so each is taken for a stream until its server says otherwise.
+    fn transport(self, socket: u64) -> Option<Transport> {
+        let protocol =
+            xattr::get_deref(format!("/proc/{}/fd/{}", self.0, socket as i32), "system.sockprotoname");
+        let is_datagram =
+            |name: Vec<u8>| ["UDP", "PING", "RAW"].iter().any(|it| name.starts_with(it.as_bytes()));
+        Some(match is_datagram(protocol.ok()??) {
+            true => Transport::Datagram,
+            false => Transport::Stream { descriptor: Some(socket as i32) },
+        })
+    }
+
+    fn server(self, address: u64, length: u64) -> Option<Server> {
         let bytes = self.bytes(address, (length as u32 as usize).min(size_of::<libc::sockaddr_storage>()))?;
         let (family, rest) = bytes.split_first_chunk()?;
         let host: IpAddr = match i32::from(u16::from_ne_bytes(*family)) {
             libc::AF_INET => (*rest.get(2..)?.first_chunk::<4>()?).into(),
             libc::AF_INET6 => (*rest.get(6..)?.first_chunk::<16>()?).into(),
             libc::AF_UNIX => {
-                let name = rest.split(|&byte| byte == 0).next().filter(|it| !it.is_empty())?;
-                return Some(Call::ConnectLocally { path: self.whole(HERE, name) });
+                return Some(match rest.split_first()? {
+                    (0, name) => Server::Abstract(String::from_utf8_lossy(name).into()),
+                    _ => Server::Path(self.whole(HERE, rest.split(|&byte| byte == 0).next()?)),
+                });
             }
             _ => return None,
         };
-        Some(Call::Connect { address: SocketAddr::new(host, u16::from_be_bytes(*rest.first_chunk()?)) })
+        Some(Server::Port(SocketAddr::new(host, u16::from_be_bytes(*rest.first_chunk()?))))
     }
 
     fn process_behind(self, descriptor: u64) -> Option<i32> {

@@ -1,0 +1,38 @@
+//! Whether a copy of the project fits on its disk.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use model::{Error, Result};
+
+use crate::Layout;
+
+/// Each file takes a block at least.
+const BLOCK_BYTES: u64 = 4096;
+/// For the environment, the logs and what the tests write.
+const SPARE_BYTES: u64 = 8 << 20;
+
+/// `folder` is on the disk that is to hold the copy.
+pub(crate) fn require(layout: &Layout, folder: &Path) -> Result<()> {
+    let mut by_top: BTreeMap<&str, u64> = BTreeMap::new();
+    for (file, from) in &layout.files {
+        let above = file.len() - file.trim_start_matches("../").len();
+        let top = &file[..file[above..].find('/').map_or(file.len(), |it| above + it)];
+        *by_top.entry(top).or_default() +=
+            std::fs::symlink_metadata(from).map_or(0, |it| it.len()).max(BLOCK_BYTES);
+    }
+    let needed = by_top.values().sum::<u64>() + SPARE_BYTES + BLOCK_BYTES * layout.borrowed.len() as u64;
+    let (Some(free), Some((largest, bytes))) =
+        (system::free_bytes(folder), by_top.into_iter().max_by_key(|it| it.1))
+    else {
+        return Ok(());
+    };
+    if needed <= free {
+        return Ok(());
+    }
+    let [needed, free, bytes] = [needed, free, bytes].map(|it| it.div_ceil(1 << 20));
+    Err(Error::CannotJudge(format!(
+        "a copy of the project needs {needed} MB, and the disk has {free} MB free. The largest part is `{largest}`, \
+         with {bytes} MB. Make room, use fewer `--jobs`, or have git ignore data that is not the project's."
+    )))
+}
