@@ -180,9 +180,7 @@ def mutmut_generation_seconds(entry: Entry) -> float:
     return int(re.findall(r"done in (\d+)ms", output)[0]) / 1000
 
 
-OURS = "mutascope --no-import-time"
 TOOLS: dict[str, Callable[[Entry], Result]] = {
-    OURS: lambda entry: mutascope(entry, "--no-import-time"),
     "mutascope": mutascope,
     "mutmut": mutmut,
     "irradiate": irradiate,

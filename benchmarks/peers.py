@@ -1,55 +1,85 @@
-"""Sets mutascope beside its peers on real projects, in mutants judged for each CPU-second."""
+"""Sets mutascope beside its peers on real projects, in mutants judged for each CPU-second.
 
+The peers take long, so their figures are kept in peers.json, each beside the cost of a reference run: the project's
+plain suite, several times. A later run scales them by what that costs now. `--measure` takes them again.
+"""
+
+import json
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from bench import command_line, unpack
-from contenders import OURS, TOOLS, Entry, Subject
+from contenders import TOOLS, Entry, Subject
+from subjects import installed
 
-SUBJECTS = {
-    "inflection": Subject("inflection", "test_inflection.py"),
-    "cachetools": Subject("src/cachetools", "tests"),
+KEPT_FIGURES = Path(__file__).with_name("peers.json")
+REFERENCE_RUNS = 5
+TUNED = {
     "isodate": Subject("src/isodate", "tests"),
-    "semver": Subject("src/semver", "tests", ["pytest-cov"], ["--no-cov"], [".pytest.ini", "docs"]),
-    "toolz": Subject("toolz", "toolz/tests", also_copy=["tlz"]),
+    "cachetools": Subject("src/cachetools", "tests"),
+    "h11": replace(installed("h11"), only="h11/_connection.py"),
+    "jinja2": replace(installed("jinja2"), only="src/jinja2/utils.py"),
 }
+NOT_TUNED: dict[str, Subject] = {}
+SUBJECTS = TUNED | NOT_TUNED
+PEERS = [name for name in TOOLS if name != "mutascope"]
+
+
+def reference_seconds(entry: Entry) -> float:
+    command = ["python", "-m", "pytest", "-q", entry.subject.tests]
+    return median(entry.run(None, *command).cpu_seconds for _ in range(REFERENCE_RUNS))
+
+
+def measure(project: str, tool: str, jobs: int, program: Path) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as scratch:
+        entry, plain = (Entry(SUBJECTS[project], unpack(project, Path(scratch)), jobs, program) for _ in "12")
+        result = TOOLS[tool](entry)
+        if not result.judged:
+            print(f"{tool} on {project}:\n{result.cost.output[-1500:]}", file=sys.stderr)
+        return {
+            "judged": result.judged,
+            "cpu_seconds": round(result.cost.cpu_seconds, 1),
+            "wall_seconds": round(result.cost.wall_seconds, 1),
+            "reference_seconds": round(reference_seconds(plain), 3),
+        }
+
+
+def rate(figures: dict[str, float], reference: float) -> float:
+    """On a machine on which the reference run takes this long."""
+    return figures["judged"] / figures["cpu_seconds"] * figures["reference_seconds"] / reference
 
 
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--projects", nargs="+", choices=SUBJECTS, default=list(SUBJECTS))
-    parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
+    parser.add_argument("--measure", nargs="+", choices=PEERS, default=[], help="only run these peers")
     parser.add_argument("--jobs", type=int, default=2)
     options = parser.parse_args()
-    rates: dict[str, dict[str, float]] = {tool: {} for tool in options.tools}
-    print("| project | tool | mutants | judged | CPU s | wall s | peak MB | judged per CPU s |")
-    print("| --- " * 8 + "|")
+    kept = json.loads(KEPT_FIGURES.read_text())
+    for peer in options.measure:
+        for project in options.projects:
+            kept.setdefault(peer, {})[project] = measure(project, peer, options.jobs, options.tool)
+            KEPT_FIGURES.write_text(json.dumps(kept, indent=2) + "\n")
+    if options.measure:
+        return
+    ratios: dict[str, dict[str, float]] = {peer: {} for peer in kept}
+    columns = ["project", "judged", "CPU s", "wall s", "rate", *kept]
+    print(f"| {' | '.join(columns)} |\n" + "| --- " * len(columns) + "|")
     for project in options.projects:
-        for tool in options.tools:
-            with tempfile.TemporaryDirectory() as scratch:
-                root = unpack(project, Path(scratch))
-                result = TOOLS[tool](Entry(SUBJECTS[project], root, options.jobs, options.tool))
-            cost = result.cost
-            if not result.judged:
-                print(f"| {project} | {tool} | does not run | | | | | |", flush=True)
-                print(cost.output[-1500:], file=sys.stderr)
-                continue
-            rate = rates[tool][project] = result.judged / cost.cpu_seconds
-            print(
-                f"| {project} | {tool} | {result.mutants} | {result.judged} | {cost.cpu_seconds:.1f} "
-                f"| {cost.wall_seconds:.1f} | {cost.peak_megabytes:.0f} | {rate:.1f} |",
-                flush=True,
-            )
-    print()
-    for ours in (tool for tool in rates if tool in (OURS, "mutascope")):
-        for peer in (tool for tool in rates if tool not in (OURS, "mutascope") and rates[tool]):
-            ratios = [rates[ours][project] / rate for project, rate in rates[peer].items()]
-            print(
-                f"{ours} against {peer}: {geometric_mean(ratios):.1f} times over {len(ratios)} projects, "
-                f"and {min(ratios):.1f} times at the least"
-            )
+        own = measure(project, "mutascope", options.jobs, options.tool)
+        ours, *theirs = (rate(it, own["reference_seconds"]) for it in (own, *(it[project] for it in kept.values())))
+        for peer, their_rate in zip(kept, theirs, strict=True):
+            ratios[peer] |= {project: ours / their_rate} if their_rate else {}
+        rates = [f"{it:.1f}" if it else "does not run" for it in (ours, *theirs)]
+        cells = [project, own["judged"], own["cpu_seconds"], own["wall_seconds"], *rates]
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    for peer, by_project in ratios.items():
+        for title, projects in (("all", SUBJECTS), ("not tuned for", NOT_TUNED)):
+            if each := [it for project, it in by_project.items() if project in projects]:
+                print(f"against {peer}, {title}: {geometric_mean(each):.1f} times, and {min(each):.1f} at the least")
 
 
 if __name__ == "__main__":
