@@ -2,21 +2,15 @@
 
 use std::collections::HashMap;
 
-use languages::Source;
+use languages::{Source, python};
 use model::{Judgement, Mutant, Proof, Result, Run, Verdict};
 use project::Project;
 use store::Store;
 
-use crate::acceptance;
-
-/// A digest of the mutant's function, and of the lines that could give a built-in's name another meaning.
-fn code_of(project: &Project, run: &Run, mutant: &Mutant) -> Option<String> {
+/// A digest of all that the prover looked at.
+fn code_of(project: &Project, mutant: &Mutant) -> Option<String> {
     let source = Source::read(&project.root, &mutant.file).ok()?;
-    let binds =
-        |line: &&str| line.contains("global ") || !line.starts_with([' ', '\t']) || line.contains("import ");
-    let outer =
-        Vec::from_iter(source.text.lines().filter(binds).map(str::trim_end).filter(|it| !it.is_empty()));
-    Some(model::digest(&(acceptance::code_of(project, run, mutant)?, outer)))
+    Some(model::digest(&python::premises(&source, &mutant.edits)?))
 }
 
 /// Stores new proofs, and marks the stored run with them.
@@ -25,9 +19,9 @@ pub fn keep(project: &Project, run: &Run, proofs: &[Proof]) -> Result<()> {
         return Ok(());
     }
     let mutants: HashMap<&String, &Mutant> = run.mutants.iter().map(|it| (&it.id, it)).collect();
-    let dated = proofs.iter().filter_map(|it| {
-        Some(Proof { code: code_of(project, run, mutants.get(&it.mutant)?)?, ..it.clone() })
-    });
+    let dated = proofs
+        .iter()
+        .filter_map(|it| Some(Proof { code: code_of(project, mutants.get(&it.mutant)?)?, ..it.clone() }));
     let mut store = Store::open(&project.state())?;
     store.keep(&Vec::from_iter(dated))?;
     match Store::last_run(&project.state())? {
@@ -42,8 +36,7 @@ pub fn apply(project: &Project, store: &Store, run: &mut Run) -> Result<()> {
         store.proofs()?.into_iter().map(|it| (it.mutant.clone(), it)).collect();
     for place in 0..run.mutants.len() {
         let mutant = &run.mutants[place];
-        let holds =
-            |it: &&Proof| mutant.is_missed() && code_of(project, run, mutant).as_ref() == Some(&it.code);
+        let holds = |it: &&Proof| mutant.is_missed() && code_of(project, mutant).as_ref() == Some(&it.code);
         let Some(proof) = proofs.get(&mutant.id).filter(holds) else { continue };
         let mutant = &mut run.mutants[place];
         if !proof.needs_annotations {

@@ -114,6 +114,29 @@ fn a_proof_makes_a_survivor_equivalent_until_its_function_changes() {
 }
 
 #[test]
+fn a_proof_ends_when_a_built_in_is_rebound_and_outlives_other_edits() {
+    let source = "try:\n    import fast\nexcept ImportError:\n    pass\n\ndef other(n):\n    return n\n\n\
+                  def spare(items):\n    n = len(items) - 3\n    if n < 0:\n        n = 0\n    return n\n";
+    let tests = "from sizes import spare\ndef test_it():\n    assert spare('abcde') == 2\n";
+    let project = Project::with(&[("sizes.py", source), ("test_sizes.py", tests)]).needing(&[
+        "pytest",
+        "ruff",
+        "z3-solver",
+    ]);
+    project.run(&["--operators=boundary"]);
+    project.json(&["generate", "--patch"], 0);
+    for (old, new, verdict) in [
+        ("return n\n", "return n + 1  # One more.\n", Verdict::Equivalent),
+        ("n = 0", "n = 0  # None to spare.", Verdict::Equivalent),
+        ("pass", "len = lambda items: float(items.__len__())", Verdict::Survived),
+        ("return n\n", "global len\n    len = n\n", Verdict::Survived),
+    ] {
+        project.write("sizes.py", source.replacen(old, new, 1));
+        assert_eq!(project.run(&["--operators=boundary"]).mutants[0].verdict(), Some(verdict), "{new}");
+    }
+}
+
+#[test]
 fn a_table_an_argument_that_no_test_gives_and_an_exception_get_tests() {
     let source = "LABELS = {'short': {'kg': 'kilo'}}\n\ndef weigh(grams, rounds=False):\n    if grams < 0:\n        \
                   raise ValueError\n    return round(grams, -2) if rounds else grams\n";

@@ -11,6 +11,7 @@ mod node;
 pub(crate) mod operators;
 pub(crate) mod output;
 mod pragmas;
+mod premises;
 mod probes;
 mod return_type;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use fallbacks::{OptionalImport, optional_imports};
 pub(crate) use filters::FILTERS;
 pub use module::{Module, Site};
 pub use output::{Observed, Sighting};
+pub use premises::{Premises, premises};
 pub use probes::{Infected, Probes, Watch};
 pub use return_type::RETURN_KINDS;
 pub use unit::Unit;
