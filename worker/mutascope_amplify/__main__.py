@@ -116,7 +116,8 @@ class Job:
     def chosen(self) -> dict[Check, list[str]]:
         folder, banned = Path(self.order["sightings"]), {Check(*it) for it in self.order["banned"]}
         kept = self.order["kept"] and {Check(*it) for it in self.order["kept"]}
-        usual = checks.steady(checks.read(folder / "first"), checks.read(folder / "second"))
+        first, second, altered = (checks.read(folder / it) for it in ("first", "second", "altered"))
+        usual = checks.apart_from_surroundings(checks.steady(first, second), altered)
         # One that has let a check down is less to be trusted than the others.
         doubted = [it.trial for it in banned]
         options: dict[str, dict[Check, int]] = {}

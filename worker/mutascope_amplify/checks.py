@@ -149,6 +149,18 @@ def steady(first: Sightings, second: Sightings) -> Sightings:
     return both
 
 
+def apart_from_surroundings(usual: Sightings, altered: Sightings) -> Sightings:
+    """Nothing is left of a value that only altered surroundings change, not even a word that both have."""
+    return {
+        moment: {
+            view: seen
+            for view, seen in views.items()
+            if len(seen.values) == 1 or len(usual[moment][view].values) > 1
+        }
+        for moment, views in steady(usual, altered).items()
+    }
+
+
 def choose(options: dict[str, dict[Check, int]]) -> dict[Check, list[str]]:
     """For each mutant one of its best checks, and among those the one that tells the most mutants."""
     tells: dict[Check, list[str]] = defaultdict(list)

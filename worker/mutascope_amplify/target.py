@@ -3,6 +3,7 @@
 import ast
 import re
 import tokenize
+from importlib.util import find_spec
 from typing import Any
 
 from .text import Function
@@ -56,4 +57,6 @@ class Target:
         return list(dict.fromkeys(word for own, word in words if own or word in parameters - {"self", "cls"}))
 
     def django_settings(self) -> list[str]:
-        return list(dict.fromkeys(re.findall(r"\bsettings\.([A-Z][A-Z_0-9]+)", self.steering)))
+        """Other projects have a `settings` too, and one trial that imports Django would stop all of theirs."""
+        names = re.findall(r"\bsettings\.([A-Z][A-Z_0-9]+)", self.steering)
+        return list(dict.fromkeys(names)) if names and find_spec("django") else []

@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from types import FrameType, ModuleType
 from typing import Any
 
-from mutascope_worker import environment
 from mutascope_worker.boot import project_file
 from mutascope_worker.identity import is_test_code
 
@@ -59,8 +58,7 @@ class _Watch:
     ) -> None:
         self.trial, self.mutated = trial, mutated
         #: The literals for a parametrized test's arguments; None where one has none.
-        texts = {name: literal(value) for name, value in case.items()}
-        self.case = {name: None if environment.is_revealed_by(it or "") else it for name, it in texts.items()}
+        self.case = {name: literal(value) for name, value in case.items()}
         self.results: dict[int, Any] = {}
         modules = [it for it in names if isinstance(module.get(it), ModuleType)]
         with warnings.catch_warnings():
@@ -127,9 +125,8 @@ class _Watch:
         self.results.clear()
         noted = []
         for call, expression, value, poorness in seen:
-            if not environment.is_revealed_by(expression + value):
-                needs = extras.needs_of(expression, more, module)
-                noted.append((call, expression, value, poorness + len(needs), " ".join(needs)))
+            needs = extras.needs_of(expression, more, module)
+            noted.append((call, expression, value, poorness + len(needs), " ".join(needs)))
         self.note(step, noted)
 
     def note(self, step: int, seen: list[tuple[int, str, str, int, str]]) -> None:

@@ -14,7 +14,7 @@ from .covering import cover
 from .explorer import Explorer
 from .killing import kill
 from .markers import Markers
-from .runner import Code, Mutant
+from .runner import Code, Mutant, Runner
 from .syntax import expression, pretty
 
 Order = dict[str, Any]
@@ -29,16 +29,15 @@ def as_json(test: Test) -> Order:
     return asdict(test) | {"checks": list(test.checks.items())}
 
 
-def seeds(order: Order) -> list[str]:
-    if not os.path.exists(order["seeds"]):
-        return []
-    with open(order["seeds"], "rb") as file:
-        return list(json.load(file))
+def count_failed_imports(order: Order) -> None:
+    with Runner(Code([], order["modules"])) as runner:
+        errors = runner.ask("failed_imports")
+    print(len(order["modules"]) + 1 if errors is None else errors)
 
 
 def kill_all(order: Order) -> None:
     explorer = Explorer(Code(order["files"], order["modules"]), order["z3"])
-    explorer.plant(seeds(order))
+    explorer.plant(order["seeds"])
     for group in order["groups"]:
         tests, missed = kill(explorer, [Mutant(**it) for it in group], order["seed"], order["budget"])
         answer(
@@ -66,16 +65,30 @@ def explorer_of_markers(order: Order, markers: Markers) -> tuple[Explorer, list[
     return explorer, loader
 
 
-def cover_all(order: Order) -> None:
-    file, wanted = order["files"][0], order["function"]
-    loader: list[str] = []
+def explorer_of_file(order: Order) -> tuple[Explorer, Markers, list[str]]:
+    """Also the source that a test needs to load the file."""
+    file = order["files"][0]
     with open(file, "rb") as source:
         markers = Markers(source.read())
     if markers.names:
         explorer, loader = explorer_of_markers(order, markers)
-    else:
-        explorer = Explorer(Code([file], order["modules"]), order["z3"])
-        explorer.plant(seeds(order))
+        return explorer, markers, loader
+    explorer = Explorer(Code([file], order["modules"]), order["z3"])
+    explorer.plant(order["seeds"])
+    return explorer, markers, []
+
+
+def repeat_all(order: Order) -> None:
+    """What each case reaches, and the line of the `assert` that it fails."""
+    explorer, _, _ = explorer_of_file(order | {"seeds": []})
+    for case in order["cases"]:
+        if seen := explorer.run(case):
+            answer(case=case, reaches=sorted(seen.hits), bug=seen.bug)
+
+
+def cover_all(order: Order) -> None:
+    file, wanted = order["files"][0], order["function"]
+    explorer, markers, loader = explorer_of_file(order)
     if explorer.errors:
         return answer(refusal=explorer.errors[0])
     branching = (
@@ -106,4 +119,10 @@ def write_all(order: Order) -> None:
 
 with open(sys.argv[1], "rb") as given:
     task: Order = json.load(given)
-{"kill": kill_all, "cover": cover_all, "write": write_all}[task["do"]](task)
+{
+    "import": count_failed_imports,
+    "kill": kill_all,
+    "cover": cover_all,
+    "repeat": repeat_all,
+    "write": write_all,
+}[task["do"]](task)

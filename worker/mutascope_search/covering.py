@@ -16,6 +16,7 @@ TRIES = 8000
 TRIES_AFTER = 400
 #: Tests beyond the cover, each with its own result: a branch can be reached and its arithmetic unchecked.
 EXTRA_TESTS = 3
+UNSTEADY = "they are not steady, or depend on variables, the home folder or ignored files"
 
 
 @dataclass
@@ -90,7 +91,7 @@ def cover(explorer: Explorer, file: str, function: str, seed: int, budget: float
             tried = (
                 f"none of {len(found)} calls reached it"
                 if not flaws
-                else f"the calls that reach it are unfit: {flaws[0] or 'they are not steady'}"
+                else f"the calls that reach it are unfit: {flaws[0] or UNSTEADY}"
             )
             what = "it is called" if is_entry else probe.kind
             is_loaded = not function and number in explorer.hits_of_loading

@@ -73,6 +73,9 @@ class Interpreter:
         others = [name for name in sys.modules if name.partition(".")[0] in sys.stdlib_module_names]
         return [entry for entry, _ in Api(self.names).entries()], others, self.hits_of_loading, self.errors
 
+    def failed_imports(self) -> int:
+        return len(self.errors)
+
     def data(self) -> Data:
         return read(self.names.modules, self.observer.speller.spell)
 

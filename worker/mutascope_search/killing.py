@@ -264,7 +264,7 @@ class Hunt:
         counts = self.counts
         parts = [
             f"{counts['tried']} calls were tried, and {counts['reached']} reached it",
-            *self.explorer.errors[:1],
+            *(f"with altered variables and files, {it}" for it in self.explorer.errors[:1]),
             *filter(None, [self.fault]),
         ]
         parts += [f"the solver was asked about {counts['questions']}"] * bool(counts["questions"])

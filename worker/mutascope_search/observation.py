@@ -14,9 +14,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
-from mutascope_worker import environment
 from mutascope_worker.boot import project_file, workspace
 
+from .altered import has_a_stand_in
 from .instrument import hits
 from .names import Names, is_source
 from .spelling import MOST_ITEMS, Speller
@@ -115,8 +115,8 @@ class Observer:
             is_unsteady(it) for it in seen.printed.splitlines()
         ):
             seen.flaw = "its output is not steady"
-        if environment.is_revealed_by(f"{case} {seen.warns}"):
-            seen.flaw = "it has the value of an environment variable in it"
+        if has_a_stand_in(f"{case} {seen.warns}"):
+            seen.flaw = "it has the value of a variable or of an ignored file in it"
         return seen
 
     def run(self, tree: ast.Module, namespace: dict[str, Any], seen: Observation) -> str | None:
@@ -242,4 +242,4 @@ class Observer:
 
 def is_unsteady(text: str) -> bool:
     marks = (" at 0x", workspace["copy"], 'float("nan")')
-    return any(it in text for it in marks) or environment.is_revealed_by(text)
+    return any(it in text for it in marks) or has_a_stand_in(text)

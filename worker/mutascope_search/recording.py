@@ -169,7 +169,7 @@ class Plugin:
             yield
 
     def pytest_unconfigure(self) -> None:
-        with open(self.order["seeds"], "w") as file:
+        with open(self.order["recorded"], "w") as file:
             json.dump([case for case in self.recorder.cases if len(case) < 600], file)
 
 

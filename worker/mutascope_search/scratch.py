@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mutascope_worker import environment
-
+from .altered import has_a_stand_in
 from .sandbox import Sandbox
 from .syntax import literal
 
@@ -45,4 +44,4 @@ def checks() -> dict[str, str]:
                 text[-LONGEST_FILE:]
             )
         found[f"{name}.stat().st_size"] = str(path.stat().st_size)
-    return {key: it for key, it in found.items() if not environment.is_revealed_by(key + it)}
+    return {key: it for key, it in found.items() if not has_a_stand_in(key + it)}

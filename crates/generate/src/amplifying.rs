@@ -2,11 +2,10 @@
 //! writes them, and all that runs them is here.
 
 mod settling;
+mod watching;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Instant;
 
 use audit::{Address, Copy, Exit, Plain};
 use languages::Source;
@@ -20,13 +19,12 @@ use similar::TextDiff;
 use crate::account::Account;
 use crate::destination::{Destination, Naming};
 use crate::search::{self, Options};
+use crate::surroundings::Surroundings;
 use crate::targets::Targets;
 
 /// Of the tests that reach a mutant, this many are tried.
 const MOST_ORIGINALS: usize = 6;
 const NO_ORIGINAL: &str = "no test function comes near it, so there is none to extend";
-const SIGHTINGS_VARIABLE: &str = "MUTASCOPE_SIGHTINGS";
-const LATER_VARIABLE: &str = "MUTASCOPE_LATER";
 
 /// By their place in a copy, the texts of some files.
 type Files = BTreeMap<String, String>;
@@ -38,8 +36,15 @@ struct Plan {
     faces: BTreeMap<String, Vec<Address>>,
 }
 
+impl Plan {
+    fn trials(&self) -> Vec<Address> {
+        Vec::from_iter(BTreeSet::from_iter(self.faces.values().flatten().cloned()))
+    }
+}
+
 pub(crate) struct Amplifier<'a> {
     pub plain: &'a Plain,
+    pub surroundings: &'a Surroundings<'a>,
     pub run: &'a Run,
     pub targets: &'a Targets<'a>,
     /// With none, the tests are changed where they are, in a diff.
@@ -86,7 +91,9 @@ impl Amplifier<'_> {
         let places = BTreeMap::from_iter(destinations.iter().map(|(file, it)| (file, &it.in_copy)));
         let order = json!({"mutants": described, "destinations": places, "is_patch": self.folder.is_none(), "is_unittest": !self.is_pytest(), "sightings": sightings.path()});
         let plan: Plan = ask(&copies[0], &order, json!({"do": "plan"}))?;
-        self.watch(copies, &plan, sightings.path())?;
+        let seconds = self.watch(copies, &plan, sightings.path())?;
+        let run_altered = self.watch_altered(&plan, seconds, &sightings.path().join("altered"))?;
+        let has_run_altered = |id: &String| plan.faces[id].iter().any(|it| run_altered.contains(&it.0));
         let written = self.settle(copies, &order)?;
         if self.plain.is_shared() && usual == Exit::SUCCESS {
             self.check_outside_state()?;
@@ -105,6 +112,10 @@ impl Amplifier<'_> {
                 &mutant.id,
                 match has_run {
                     _ if !plan.faces.contains_key(&mutant.id) => NO_ORIGINAL,
+                    true if !has_run_altered(&mutant.id) => {
+                        "its nearest tests don't run with other variables, another home folder and other ignored \
+                         files, so what they see may be secret"
+                    }
                     true => "nothing that its nearest tests can see differs steadily",
                     false => {
                         "copies of its nearest tests don't run in that folder; try their own, or --patch"
@@ -179,45 +190,6 @@ impl Amplifier<'_> {
         Destination::new(root, &self.naming.first_numbered(&folder, &stem, is_free), self.options.force)
     }
 
-    /// Runs all trials twice with no mutant, in two orders and at two dates, and then each mutant's own with it.
-    fn watch(&self, copies: &mut [Copy], plan: &Plan, sightings: &Path) -> Result<()> {
-        let mut all = Vec::from_iter(BTreeSet::from_iter(plan.faces.values().flatten().cloned()));
-        let watching = |copy: &mut Copy, tests: &[Address], hash_seed: &str| -> Result<Command> {
-            self.place(copy, &plan.files)?;
-            let mut command = copy.only(tests);
-            command.env(SIGHTINGS_VARIABLE, copy.scratch("sightings")).env("PYTHONHASHSEED", hash_seed);
-            command.args(["-p", "mutascope_amplify.plugin"].iter().filter(|_| self.is_pytest()));
-            Ok(command)
-        };
-        let keep = |copy: &Copy, name: &str| {
-            let _ = std::fs::copy(copy.scratch("sightings"), sightings.join(name));
-            system::tree::remove(&copy.scratch("sightings")).cannot("write in .mutascope")
-        };
-        let mut seconds = 0.0_f64;
-        for (name, hash_seed) in [("first", "1"), ("second", "2")] {
-            // A file that does not load would keep pytest from running the others.
-            for tests in all.chunk_by(|a, b| a.0 == b.0 || !self.is_pytest()) {
-                let (mut command, began) = (watching(&mut copies[0], tests, hash_seed)?, Instant::now());
-                command.envs((name == "second").then_some((LATER_VARIABLE, "1")));
-                copies[0].run(&command, f64::INFINITY, system::NOWHERE.as_ref())?;
-                seconds = began.elapsed().as_secs_f64().max(seconds);
-            }
-            keep(&copies[0], name)?;
-            all.reverse();
-        }
-        let workers = copies.len();
-        search::in_each(copies, |worker, copy| {
-            for (id, trials) in plan.faces.iter().skip(worker).step_by(workers) {
-                let command = watching(copy, trials, "1")?;
-                self.targets.run(copy, id, &command, seconds)?;
-                keep(copy, id)?;
-            }
-            self.place(copy, &Files::new())?;
-            plan.files.keys().try_for_each(|file| copy.write(file, b"")).map(|()| Vec::<()>::new())
-        })
-        .map(drop)
-    }
-
     /// A test of the project's own keeps its encoding and its line ends.
     fn bytes(&self, file: &str, text: &str) -> Vec<u8> {
         match Source::read(self.targets.root, file).ok().filter(|_| self.folder.is_none()) {
@@ -227,7 +199,10 @@ impl Amplifier<'_> {
     }
 
     fn place(&self, copy: &mut Copy, files: &Files) -> Result<()> {
-        copy.restore()?;
+        copy.restore().and_then(|()| self.add(copy, files))
+    }
+
+    fn add(&self, copy: &mut Copy, files: &Files) -> Result<()> {
         self.missing_package()?.map_or(Ok(()), |it| copy.write(&it.in_copy, b""))?;
         files.iter().try_for_each(|(file, text)| copy.write(file, &self.bytes(file, text)))
     }

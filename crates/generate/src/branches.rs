@@ -1,19 +1,21 @@
 //! `cover`: tests that reach every branch of a file or a function.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use audit::Plain;
+use audit::{Copy, Plain};
 use languages::{Source, python};
 use model::{Error, Result, SCHEMA};
 use project::{Project, Settings};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use system::RealPath;
 
+use crate::altered_search::{AlteredSearch, failed_imports};
 use crate::destination::Destination;
 use crate::replay::{Draft, Replay};
 use crate::search::{self, Options, Test, module_of};
+use crate::surroundings::Surroundings;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Covered {
@@ -84,6 +86,30 @@ fn target_of<'t>(
     }
 }
 
+/// The same call may take another path there, so only that run says what a test reaches, and what is a bug.
+fn repeat_in_real_surroundings(
+    copy: &Copy,
+    order: &Value,
+    tests: &mut [Test],
+    bugs: &mut Vec<Bug>,
+) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Repeated {
+        case: String,
+        reaches: Vec<i64>,
+        bug: Option<(String, usize)>,
+    }
+    let cases = Vec::from_iter(tests.iter().map(|it| &it.case).chain(bugs.iter().map(|it| &it.call)));
+    let (order, mut repeated) =
+        (search::with(order, json!({"do": "repeat", "cases": cases})), HashMap::new());
+    search::ask(copy, search::SEARCH, &order, |it: Repeated| drop(repeated.insert(it.case.clone(), it)))?;
+    for test in tests {
+        test.reaches = repeated.get(&test.case).map(|it| it.reaches.clone()).unwrap_or_default();
+    }
+    bugs.retain(|bug| repeated.get(&bug.call).is_some_and(|it| it.bug == Some((bug.file.clone(), bug.line))));
+    Ok(())
+}
+
 pub fn cover(
     project: &Project,
     settings: &Settings,
@@ -104,29 +130,30 @@ pub fn cover(
         destination.import_root(&project.root, plain.interpreter(), &file).filter(|_| !plain.needs_builds());
     let mut draft = Draft::new(destination, import_root);
     let workers = if function.is_some() { 1 } else { options.jobs };
-    let mut copies =
-        (0..workers).map(|worker| plain.unedited(&format!("search-{worker}"))).collect::<Result<Vec<_>>>()?;
-    copies.iter().try_for_each(search::install)?;
+    let mut copy = plain.unedited("search")?;
+    search::install(&copy)?;
     let module = module_of(&project.root, &file).0;
-    let order = options.order(&copies[0], &[&file], vec![module.clone()])?;
-    copies[0].write(&draft.destination.in_copy, b"")?;
-    search::record(&mut copies[0], &order)?;
-    let found = search::in_each(&mut copies, |worker, copy| {
-        let mut all = Vec::new();
-        let own = json!({"do": "cover", "function": function, "worker": worker, "workers": workers});
-        search::ask(copy, search::SEARCH, &search::with(&order, own), |found: Found| {
-            found
-                .refusal
-                .is_none()
-                .then(|| (options.say)(&format!("{}: {} cases", found.target, found.tests.len())));
-            all.push((all.len() * workers + worker, found));
-        })?;
-        Ok(all)
-    })?;
+    let order = options.order(&[&file], vec![module.clone()])?;
+    copy.write(&draft.destination.in_copy, b"")?;
+    let surroundings =
+        Surroundings::new(project, &plain, None, vec![&file]).without(&draft.destination.in_copy);
+    let part = |worker| json!({"do": "cover", "function": function, "worker": worker, "workers": workers});
+    let announce = |found: &Found| {
+        if found.refusal.is_none() {
+            (options.say)(&format!("{}: {} cases", found.target, found.tests.len()));
+        }
+    };
+    let found = AlteredSearch::prepare(&surroundings, &mut copy, &order, workers)?.ask(part, announce)?;
     let (mut covered, mut branches) = (Covered { schema: SCHEMA, ..Covered::default() }, Vec::new());
-    for found in BTreeMap::from_iter(found).into_values() {
+    for found in found {
         if let Some(refusal) = found.refusal {
-            return Err(Error::CannotJudge(format!("{refusal}; make the file importable first")));
+            return Err(Error::CannotJudge(match failed_imports(&copy, copy.python(), &order)? {
+                0 => format!(
+                    "with other variables, another home folder and other ignored files, {refusal}; so any result \
+                     may be secret. Have the file read that setting in the function that needs it"
+                ),
+                _ => format!("{refusal}; make the file importable first"),
+            }));
         }
         if !found.loader.is_empty() {
             draft.loader =
@@ -141,8 +168,9 @@ pub fn cover(
         ));
         branches.extend(found.branches);
     }
+    repeat_in_real_surroundings(&copy, &order, &mut draft.tests, &mut covered.bugs)?;
     let packages = BTreeSet::from([module.split('.').next().unwrap_or_default().to_owned()]);
-    Replay { copy: &mut copies[0], drafts: std::slice::from_mut(&mut draft), packages: &packages }
+    Replay { copy: &mut copy, drafts: std::slice::from_mut(&mut draft), packages: &packages }
         .keep_the_steady()?;
     let hits: HashSet<i64> = draft.tests.iter().flat_map(|test| &test.reaches).copied().collect();
     (covered.reached, covered.not_reached) =

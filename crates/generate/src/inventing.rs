@@ -10,9 +10,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::account::Account;
+use crate::altered_search::AlteredSearch;
 use crate::destination::{Destination, Naming};
 use crate::replay::{self, Draft, Replay};
 use crate::search::{self, Options, Test, module_of};
+use crate::surroundings::Surroundings;
 use crate::targets::Targets;
 
 /// A function with more mutants than this gets the budget again, or each would have too little to find anything.
@@ -56,7 +58,7 @@ pub(crate) fn drafts<'m>(
 
 /// `python` has the run's Python files.
 pub(crate) fn invent(
-    copies: &mut [Copy],
+    (copies, surroundings): (&mut [Copy], &Surroundings),
     (mutants, targets): (&[&Mutant], &Targets),
     mut drafts: Drafts,
     (python, options): (&[&String], &Options),
@@ -77,32 +79,18 @@ pub(crate) fn invent(
         copies[0].libraries().iter().map(|file| module_of(root, file).0).chain(files).collect();
     let packages: BTreeSet<String> =
         modules.iter().map(|it| it.split('.').next().unwrap_or(it).to_owned()).collect();
-    let order = options.order(&copies[0], python, modules)?;
+    let order = options.order(python, modules)?;
     (options.say)("Recording the calls that the tests make");
-    search::record(&mut copies[0], &order)?;
+    let search = AlteredSearch::prepare(surroundings, &mut copies[0], &order, workers)?;
     let done = AtomicUsize::new(0);
-    let found = search::in_each(copies, |worker, copy| {
-        let own: Vec<_> = groups.iter().skip(worker).step_by(workers).collect();
-        let mut all = Vec::new();
-        search::ask(
-            copy,
-            search::SEARCH,
-            &search::with(&order, json!({"do": "kill", "groups": own})),
-            |found: Found| {
-                let kills: usize = found.tests.iter().map(|it| it.kills.len()).sum();
-                let place = done.fetch_add(1, Ordering::Relaxed) + 1;
-                (options.say)(&format!(
-                    "[{place}/{}] {}: {kills} of {}",
-                    groups.len(),
-                    found.target,
-                    kills + found.missed.len()
-                ));
-                all.push((all.len() * workers + worker, found));
-            },
-        )?;
-        Ok(all)
-    })?;
-    for (_, found) in BTreeMap::from_iter(found) {
+    let part =
+        |worker| json!({"do": "kill", "groups": Vec::from_iter(groups.iter().skip(worker).step_by(workers))});
+    let announce = |found: &Found| {
+        let kills: usize = found.tests.iter().map(|it| it.kills.len()).sum();
+        let (place, all) = (done.fetch_add(1, Ordering::Relaxed) + 1, kills + found.missed.len());
+        (options.say)(&format!("[{place}/{}] {}: {kills} of {all}", groups.len(), found.target));
+    };
+    for found in search.ask(part, announce)? {
         tried.extend(found.missed);
         found.tests.into_iter().for_each(|test| {
             drafts.get_mut(&test.file).into_iter().for_each(|it| it.tests.push(test.clone()))
@@ -132,7 +120,8 @@ fn prove(
     let mut proved = BTreeSet::new();
     loop {
         let (dropped, seconds) = Replay { copy: &mut copies[0], drafts, packages }.keep_the_steady()?;
-        let unsteady = "a test was found, but it does not always pass on the original";
+        let unsteady =
+            "a test was found, but it does not always pass on the original, or depends on the surroundings";
         tried.extend(dropped.into_iter().flat_map(|it| it.kills).map(|id| (id, unsteady.into())));
         let claims = drafts.iter().flat_map(|draft| {
             draft.tests.iter().enumerate().map(move |(index, test)| (draft.node_of(index), test))

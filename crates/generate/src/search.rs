@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 use audit::Copy;
@@ -47,7 +48,7 @@ pub(crate) struct Test {
 
 impl Options<'_> {
     /// The part of an order that every search has. `files` are Python's, and `modules` are to be imported.
-    pub(crate) fn order(&self, copy: &Copy, files: &[&String], modules: Vec<String>) -> Result<Value> {
+    pub(crate) fn order(&self, files: &[&String], modules: Vec<String>) -> Result<Value> {
         if !(self.budget > 0.0 && self.budget.is_finite()) {
             return Err(Error::Usage("--budget must be a number of seconds above 0".into()));
         }
@@ -57,8 +58,7 @@ impl Options<'_> {
         let z3 = system::find_z3("the solver's part of the search")
             .inspect_err(|error| (self.say)(&format!("warning: {error}")));
         Ok(json!({
-            "files": files, "modules": modules, "z3": z3.ok(), "seeds": copy.scratch("seeds.json"),
-            "seed": self.seed, "budget": self.budget,
+            "files": files, "modules": modules, "z3": z3.ok(), "seed": self.seed, "budget": self.budget,
         }))
     }
 }
@@ -82,17 +82,9 @@ pub(crate) fn install(copy: &Copy) -> Result<()> {
     PACKAGES.iter().try_for_each(install).cannot("write in .mutascope")
 }
 
-fn write_order(copy: &Copy, order: &Value) -> Result<PathBuf> {
+pub(crate) fn write_order(copy: &Copy, order: &Value) -> Result<PathBuf> {
     let file = copy.scratch("order.json");
     system::tree::write(&file, order.to_string()).cannot("write in .mutascope").map(|()| file)
-}
-
-/// Runs the suite, and keeps its calls as the search's seeds. A suite that fails or is missing only gives fewer.
-pub(crate) fn record(copy: &mut Copy, order: &Value) -> Result<()> {
-    let mut command = copy.pytest(true, ["-p", "mutascope_search.recording", "--tb=no"]);
-    command.env("MUTASCOPE_ORDER", write_order(copy, order)?).env("PYTHONHASHSEED", "1");
-    copy.learn(&command, &copy.scratch("recording.log"))?;
-    copy.restore()
 }
 
 /// Carries out an order, and hands over each answer as it comes.
@@ -100,11 +92,21 @@ pub(crate) fn ask<T: DeserializeOwned>(
     copy: &Copy,
     package: &str,
     order: &Value,
+    take: impl FnMut(T),
+) -> Result<()> {
+    ask_with(copy, copy.python(), package, order, take)
+}
+
+/// `command` starts the copy's interpreter.
+pub(crate) fn ask_with<T: DeserializeOwned>(
+    copy: &Copy,
+    mut command: Command,
+    package: &str,
+    order: &Value,
     mut take: impl FnMut(T),
 ) -> Result<()> {
     let log = copy.scratch("search.log");
     system::tree::write(&log, "").cannot("write in .mutascope")?;
-    let mut command = copy.python();
     command.args(["-m", package]).arg(write_order(copy, order)?).env("PYTHONHASHSEED", "1");
     let mut process = copy.spawn(&command, &log)?;
     let (mut reader, mut line) =
@@ -128,9 +130,9 @@ pub(crate) fn ask<T: DeserializeOwned>(
 }
 
 /// Runs `work` with each copy at once, and joins the results in the copies' order.
-pub(crate) fn in_each<'a, T: Send>(
-    copies: &mut [Copy<'a>],
-    work: impl Fn(usize, &mut Copy<'a>) -> Result<Vec<T>> + Sync,
+pub(crate) fn in_each<C: Send, T: Send>(
+    copies: &mut [C],
+    work: impl Fn(usize, &mut C) -> Result<Vec<T>> + Sync,
 ) -> Result<Vec<T>> {
     let work = &work;
     std::thread::scope(|scope| {

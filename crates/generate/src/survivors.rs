@@ -12,6 +12,7 @@ use crate::amplifying::Amplifier;
 use crate::destination::Naming;
 use crate::inventing;
 use crate::search::{self, Options};
+use crate::surroundings::Surroundings;
 use crate::targets::Targets;
 
 /// `mutants` are of `run`, in its order. With no `folder`, the project's own tests are changed, in a diff.
@@ -33,6 +34,7 @@ pub fn generate(
         .map(|worker| plain.with_build(&format!("search-{worker}"), build.as_ref()))
         .collect::<Result<Vec<_>>>()?;
     copies.iter().try_for_each(search::install)?;
+    let surroundings = &Surroundings::new(project, &plain, build.as_ref(), run.sources.keys().collect());
     let naming = &folder.map_or(Ok(Naming::default()), |_| Naming::of(&mut copies[0], &run.invocation))?;
     let drafts = folder
         .filter(|_| can_invent)
@@ -44,10 +46,16 @@ pub fn generate(
         mutants.iter().partition(|it| targets.needs_no_build(it));
     others.iter().for_each(|it| account.note(&it.id, "nothing: it needs a build of its own"));
     if let (Some(drafts), open @ [_, ..]) = (drafts, &account.open(&within_reach)[..]) {
-        inventing::invent(&mut copies, (open, targets), drafts, (&python, options), &mut account)?;
+        inventing::invent(
+            (&mut copies, surroundings),
+            (open, targets),
+            drafts,
+            (&python, options),
+            &mut account,
+        )?;
     }
     let open = account.open(&within_reach);
-    Amplifier { plain: &plain, run, targets, folder, naming, options }.amplify(
+    Amplifier { plain: &plain, surroundings, run, targets, folder, naming, options }.amplify(
         &mut copies,
         &open,
         &mut account,

@@ -28,6 +28,7 @@ mod reuse;
 mod rust_and_cython;
 mod sampling;
 mod scope;
+mod secrets;
 mod servers;
 mod setups;
 mod shards;
