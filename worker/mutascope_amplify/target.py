@@ -57,6 +57,6 @@ class Target:
         return list(dict.fromkeys(word for own, word in words if own or word in parameters - {"self", "cls"}))
 
     def django_settings(self) -> list[str]:
-        """Other projects have a `settings` too, and one trial that imports Django would stop all of theirs."""
+        """Any project may have a `settings`, and with no Django to import, no trial would load."""
         names = re.findall(r"\bsettings\.([A-Z][A-Z_0-9]+)", self.steering)
         return list(dict.fromkeys(names)) if names and find_spec("django") else []

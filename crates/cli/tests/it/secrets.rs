@@ -226,6 +226,43 @@ fn cover_passes_no_secret_and_reports_only_the_bugs_that_need_none() {
     assert_eq!(all.matches("Bug: ").count(), 1, "{all}");
 }
 
+const FILE_READERS: &str = "\
+import configparser, json, os
+from pathlib import Path
+
+JSON = json.loads(Path('private/keys.json').read_text())
+INI = configparser.ConfigParser()
+INI.read('private/mail.ini')
+VALUES = [JSON['mail']['key'], *JSON['users'], INI['mail']['password'], INI.getint('mail', 'pin')]
+VALUES += [Path('private/key.bin').read_bytes(), Path(os.environ['TOKEN_FILE']).read_text()]
+
+def value(n: int):
+    return VALUES[n % 6]
+
+def price(count):
+    return count * 3 + 1
+";
+
+#[test]
+fn ignored_files_keep_their_format_and_lose_their_secrets() {
+    let tests = "import pytest, shop\n@pytest.mark.parametrize('n', range(6))\ndef test_it(n):\n    \
+                 assert shop.value(n) != -1\ndef test_price():\n    assert shop.price(4) != -1\n";
+    let mut project = with_secrets(FILE_READERS, tests);
+    project.write(".gitignore", "private/\n");
+    project.write(
+        "private/keys.json",
+        format!(r#"{{"mail": {{"key": "{LOCAL_KEY}"}}, "users": {{"{PASSWORD}": 1}}}}"#),
+    );
+    project.write("private/mail.ini", format!("[mail]\npassword = {PASSPHRASE}\npin: {PIN}\n"));
+    project.write("private/key.bin", format!("\0{DOTENV_KEY}"));
+    project.write("../token", HOME_TOKEN);
+    project.variables.push(("TOKEN_FILE", project.outside("token")));
+    project.run(&["shop.py", "--operators=extreme"]);
+    assert!(output_without_secrets(&project, &["generate", "--patch"]).contains("== 13"));
+    let all = output_without_secrets(&project, &["generate", "--output", "."]);
+    assert!(project.read("test_shop_mutants.py").contains("shop.price(4) == 13"), "{all}");
+}
+
 #[test]
 fn a_setting_that_must_be_one_of_the_codes_own_words_does_not_stop_tests_being_written() {
     let source = "import os\nimport settings\nRATE = {'staging': 2}[os.environ['STAGE']]\n\

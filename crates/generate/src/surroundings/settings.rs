@@ -18,6 +18,8 @@ static URL: LazyLock<Regex> = LazyLock::new(|| {
 static QUERY_VALUE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"([?&])(?:([a-z_]+)=)?([^&]*)").unwrap());
 const SECRET_WORDS: [&str; 9] =
     ["pass", "pwd", "secret", "token", "key", "auth", "login", "credential", "salt"];
+/// An HTTP client refuses to start if these name no real certificates.
+const CERTIFICATES: [&str; 4] = ["SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"];
 const OPPOSITES: [(&str, &str); 6] =
     [("true", "false"), ("yes", "no"), ("on", "off"), ("1", "0"), ("debug", "info"), ("warning", "error")];
 
@@ -72,6 +74,7 @@ impl<'a> Alterer<'a> {
         }
         let is_public = match URL.captures(value) {
             Some(url) => self.committed.has(value) || self.is_made_of_public_words(&url),
+            None if CERTIFICATES.contains(&name) => true,
             None if names_a_secret(name) => self.committed.has_secret(name, value),
             None => {
                 let is_port = name.to_lowercase().ends_with("port") && value.parse::<u16>().is_ok();
