@@ -1,7 +1,8 @@
 """Sets mutascope beside its peers on real projects, in mutants judged for each CPU-second.
 
-The peers take long, so their figures are kept in peers.json, each beside the cost of a reference run: the project's
-plain suite, several times. A later run scales them by what that costs now. `--measure` takes them again.
+The peers take long, so their figures are kept in peers.json. Each stands beside the cost of a reference run,
+which is the project's plain suite. A later run scales them by what that costs now. `--measure` takes them
+again.
 """
 
 import json
@@ -23,7 +24,10 @@ TUNED = {
     "h11": replace(installed("h11"), only="h11/_connection.py"),
     "jinja2": replace(installed("jinja2"), only="src/jinja2/utils.py"),
 }
-NOT_TUNED: dict[str, Subject] = {}
+NOT_TUNED = {
+    "click": replace(installed("click"), only="src/click/formatting.py"),
+    "tenacity": replace(installed("tenacity"), only="tenacity/wait.py"),
+}
 SUBJECTS = TUNED | NOT_TUNED
 PEERS = [name for name in TOOLS if name != "mutascope"]
 
@@ -70,7 +74,9 @@ def main() -> None:
     print(f"| {' | '.join(columns)} |\n" + "| --- " * len(columns) + "|")
     for project in options.projects:
         own = measure(project, "mutascope", options.jobs, options.tool)
-        ours, *theirs = (rate(it, own["reference_seconds"]) for it in (own, *(it[project] for it in kept.values())))
+        ours, *theirs = (
+            rate(it, own["reference_seconds"]) for it in (own, *(it[project] for it in kept.values()))
+        )
         for peer, their_rate in zip(kept, theirs, strict=True):
             ratios[peer] |= {project: ours / their_rate} if their_rate else {}
         rates = [f"{it:.1f}" if it else "does not run" for it in (ours, *theirs)]
@@ -79,7 +85,8 @@ def main() -> None:
     for peer, by_project in ratios.items():
         for title, projects in (("all", SUBJECTS), ("not tuned for", NOT_TUNED)):
             if each := [it for project, it in by_project.items() if project in projects]:
-                print(f"against {peer}, {title}: {geometric_mean(each):.1f} times, and {min(each):.1f} at the least")
+                mean, least = geometric_mean(each), min(each)
+                print(f"against {peer}, {title}: {mean:.1f} times, and {least:.1f} at the least")
 
 
 if __name__ == "__main__":

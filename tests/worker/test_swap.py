@@ -5,7 +5,7 @@ from mutascope_worker.units import digest
 
 def swapped(text, first_line=1):
     swapper = Swapper()
-    swapper.apply(swapper.prepare("shop.py", text, first_line))
+    swapper.apply(swapper.prepare_one("shop.py", text, first_line))
 
 
 def test_a_live_function_gets_the_mutant(load):

@@ -2,12 +2,13 @@
 
 import mmap
 import struct
+import sys
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable
+from time import thread_time
 from typing import Generic, Literal, TypeVar
 
-from . import bytecode, identity
+from . import bytecode, examples, identity
 from .boot import workspace
 from .host import Host
 from .messages import Collected, Failure, Point, Run, exit_now
@@ -25,18 +26,19 @@ class Course(ABC, Generic[Item]):
         self.places: dict[int, int | None] = {}
         #: By its place in the trace, each test's position in the list.
         self.positions: dict[int | None, int] = {}
-        #: The current test: its place in the trace and in the list, and how many wide fixtures it has set up.
+        #: The current test: its place in the trace and in the list, and how many points it has had.
         self.test: int | None = None
         self.position = -1
-        self.fixtures = 0
+        self.steps_taken = 0
         self.failure: Failure | None = None
         self.failure_count = 0
         self.is_repeating = self.is_narrowed = self.is_over = False
         self.random_state: object = None
-        #: In a job that runs only some tests: how often each, and how many are still to come.
-        self.only: Counter[int | None] = Counter()
+        #: In a job that runs only some tests: which, and how many are still to come.
+        self.only: set[int | None] = set()
         self.left = 0
         self.started = 0
+        self.body_began = 0.0
         with open(workspace["progress"], "r+b") as file:
             self.progress = mmap.mmap(file.fileno(), 0)
 
@@ -51,7 +53,10 @@ class Course(ABC, Generic[Item]):
         """Whether the project's own code may yet exit with 0 after a failure."""
 
     @abstractmethod
-    def run_out_of_turn(self, item: Item) -> None:
+    def function_of(self, item: Item) -> object: ...
+
+    @abstractmethod
+    def run_out_of_turn(self, item: Item, may_call: bool) -> None:
         """It sets `failure`. It leaves the wide fixtures in place, and the session's result as it was."""
 
     @property
@@ -72,6 +77,9 @@ class Course(ABC, Generic[Item]):
             del ids[end:], items[end:]
         places = range(len(ids)) if traced in (None, ids) else identity.places(ids, traced or [])
         self.items, self.places = items, dict(zip(map(id, items), places, strict=True))
+        if "hypothesis" in sys.modules:
+            for item in items:
+                examples.adjust(self.function_of(item), self.host.is_tracing)
         if traced is None:
             self.channel.collected(list(map(self.describe, items)))
         elif not self.job and None not in places:
@@ -86,20 +94,31 @@ class Course(ABC, Generic[Item]):
             self.channel.loaded(bytecode.loaded_modules(), sorted(self.host.opened))
         if not self.is_over:
             self.channel.done(
-                is_whole=not has_raised and self.position + 1 == len(self.items), is_steady=False
+                is_whole=not has_raised and self.position + 1 == len(self.items), is_repeated=False
             )
 
     def begin(self, item: Item) -> None:
-        self.test, self.fixtures, self.failure = self.places.get(id(item)), 0, None
+        self.test, self.steps_taken, self.failure = self.places.get(id(item)), 0, None
         self.position += 1
         self.announce(self.test)
         self.arrive("test")
         self.random_state = self.host.is_tracing and self.host.chance.getstate()
+        self.body_began = thread_time()
+
+    def before_body(self) -> None:
+        if self.test is not None and not self.job and not self.is_repeating:
+            self.steps_taken += 1
+            self.arrive("call")
+            self.body_began = thread_time()
+
+    def after_body(self) -> None:
+        if self.host.is_tracing:
+            self.host.segment["cpu_seconds"] = thread_time() - self.body_began
 
     def after_wide_fixture(self, serves: Callable[[Item], bool]) -> None:
         if self.test is None or self.job or self.is_repeating:
             return
-        self.fixtures += 1
+        self.steps_taken += 1
         if self.host.is_tracing:
             last = self.position
             while last + 1 < len(self.items) and serves(self.items[last + 1]):
@@ -107,33 +126,32 @@ class Course(ABC, Generic[Item]):
             self.host.segment["fixture_lasts_to"] = last
         self.arrive("fixture")
 
-    def arrive(self, kind: Literal["test", "fixture"]) -> None:
+    def arrive(self, kind: Literal["test", "fixture", "call"]) -> None:
         if self.test is not None and not self.job:
-            self.host.arrive(Point(kind, test=self.test, fixture=self.fixtures))
+            self.host.arrive(Point(kind, test=self.test, step=self.steps_taken))
             self.announce(self.test)
         if self.job and self.job.only and not self.is_narrowed:
             self.is_narrowed = True
             self.narrow(self.job.only)
 
-    def run_aside(self, tests: list[int]) -> bool:
-        """For a visit, while the suite waits before a test."""
-        waiting, has_passed, self.is_repeating = self.test, True, True
-        for test in tests:
-            self.test, item = test, self.items[self.positions[test]]
-            self.announce(self.test)
-            self.run_out_of_turn(item)
-            if self.failure:
-                self.channel.failed(self.failure, self.test, self.name(item))
-                has_passed = False
-                break
-        self.test, self.failure, self.is_repeating = waiting, None, False
-        return has_passed
+    def run_aside(self, test: int, may_call: bool) -> bool:
+        """For a job in place, while the suite waits before a test."""
+        waiting, self.is_repeating = self.test, True
+        self.test, item = test, self.items[self.positions[test]]
+        self.announce(test)
+        self.run_out_of_turn(item, may_call)
+        failure, self.test, self.failure, self.is_repeating = self.failure, waiting, None, False
+        if failure and test in self.host.ignored:
+            self.channel.excused(test)
+        elif failure:
+            self.channel.failed(failure, test, self.name(item))
+        return not failure or test in self.host.ignored
 
     def narrow(self, only: list[int]) -> None:
         """It touches no test that it need not, since a fork copies each page that it does."""
-        items, self.only = self.items, Counter(only)
-        positions = (self.positions.get(test, -1) for test in self.only)
-        chosen = [it for it in positions if it >= self.position]
+        items, self.only = self.items, set(only)
+        positions = (self.positions.get(test, -1) for test in only)
+        chosen = sorted(it for it in positions if it >= self.position)
         # The test after the last keeps the wide fixtures from being torn down for nothing.
         following = items[chosen[-1] + 1 : chosen[-1] + 2] if chosen else []
         coming = [items[it] for it in chosen if it != self.position] + following
@@ -145,7 +163,7 @@ class Course(ABC, Generic[Item]):
 
     def pass_over(self) -> None:
         if self.is_last():
-            self.end_early(is_whole=True, is_steady=False)
+            self.end_early(is_whole=True, is_repeated=False)
 
     def is_last(self) -> bool:
         if self.is_narrowed:
@@ -163,9 +181,6 @@ class Course(ABC, Generic[Item]):
 
         if self.random_state and not self.host.chance.is_seeded:
             self.host.segment["draws"] = self.host.chance.getstate() != self.random_state
-        for _ in range(self.only[self.test] - 1):
-            if self.failure or fails_again():
-                break
         job, failure = self.job, self.failure
         if failure:
             self.failure_count += 1
@@ -177,17 +192,15 @@ class Course(ABC, Generic[Item]):
         )
         is_last = self.is_last()
         if is_enough or is_last:
-            # A control's last test is repeated to see it pass, and a mutant's killer to see it fail.
-            repeats = job.repeats if failure or job.only is None else 0
-            is_steady = repeats > 0 and all(fails_again() == bool(failure) for _ in range(repeats))
-            self.end_early(is_last, is_steady)
+            is_repeated = bool(failure and job.repeats) and all(fails_again() for _ in range(job.repeats))
+            self.end_early(is_last, is_repeated)
 
-    def end_early(self, is_whole: bool, is_steady: bool) -> None:
+    def end_early(self, is_whole: bool, is_repeated: bool) -> None:
         """If this returns, the framework is to stop in its own way."""
         if self.is_over:
             return
         self.is_over = True
-        self.channel.done(is_whole, is_steady)
+        self.channel.done(is_whole, is_repeated)
         has_failed = self.failure_count > 0 or not is_whole
-        if not ((has_failed and self.may_forgive()) or (self.job and self.job.ends_in_order)):
+        if not ((has_failed and self.may_forgive()) or self.host.begun.is_shared):
             exit_now(int(has_failed))

@@ -1,12 +1,14 @@
 """Cuts short the wait for an endless loop: it has come round to the same state, and nothing else runs.
 
-This decides nothing that waiting would not. Where there is any doubt, the controller's limit on time applies.
+A proof decides nothing that waiting would not. In any doubt, the controller's limit on time applies.
 """
 
 import dis
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable
+from itertools import count
 from types import CodeType, FrameType
 from typing import Any
 
@@ -15,6 +17,7 @@ from .loop_code import INDIRECT_READERS, instructions, steering_and_tallies
 from .loop_state import PURE, READABLE, LoopState, Unreadable, is_among
 
 MOST_EVENTS = 2000
+TURNS_THAT_SHOW_A_LOOP = 50
 STEPS = {dis.opmap[name] for name in ("FOR_ITER", "GET_ANEXT", "YIELD_VALUE")}
 
 
@@ -133,13 +136,42 @@ def may_outlast(frame: FrameType, offset: int, line: int) -> bool:
     )
 
 
-def inspect_on_signal(on_proof: Callable[[], None]) -> None:
+class Turns:
+    """Sees that the stack is going round a loop, whether or not that will ever end."""
+
+    def __init__(self, frame: FrameType | None, on_loop: Callable[[], None]) -> None:
+        self.on_loop, self.frames = on_loop, stack_of(frame)
+        self.counts: Counter[tuple[FrameType, int]] = Counter()
+        for outer in self.frames:
+            outer.f_trace = self.on_line
+        sys.settrace(self.on_call)
+
+    def on_call(self, *_: object) -> None:
+        """A function that is called meanwhile is not followed."""
+
+    def on_line(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+        self.counts[frame, frame.f_lasti] += 1
+        if self.counts[frame, frame.f_lasti] < TURNS_THAT_SHOW_A_LOOP:
+            return self.on_line
+        sys.settrace(None)
+        for outer in self.frames:
+            outer.f_trace = None
+        self.on_loop()
+
+
+def inspect_on_signal(on_proof: Callable[[], None] | None, on_loop: Callable[[], None]) -> None:
     """The controller sends SIGURG, which does nothing by default, to a test that is taking too long."""
+    signals = count()
 
     def look(_signal: int, frame: FrameType | None) -> None:
         # Another tracer must not be disturbed.
-        if not (has_timers() or has_children() or has_threads() or sys.gettrace() or sys.getprofile()):
+        tracer = sys.gettrace()
+        if (tracer and not isinstance(getattr(tracer, "__self__", None), Turns)) or sys.getprofile():
+            return
+        if next(signals) % 2 == 0 and on_proof and not (has_timers() or has_children() or has_threads()):
             Inspection(frame, on_proof)
+        else:
+            Turns(frame, on_loop)
 
     signal.signal(signal.SIGURG, look)
     # The test did not ask for this signal, so no call of its own may fail by it.

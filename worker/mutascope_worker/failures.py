@@ -26,9 +26,9 @@ def is_from_a_check(error: BaseException, test_file: str | None) -> bool:
     return innermost is None or innermost == test_file or is_test_code(innermost)
 
 
-def describe(error: BaseException, item: pytest.Item) -> Failure:
+def describe(error: BaseException, item: pytest.Item, with_words: bool = False) -> Failure:
     error = next(iter(getattr(error, "__dict__", {}).get("failures") or ()), error)
-    message = "".join(format_exception_only(type(error), error)).strip()[:300]
+    message = "".join(format_exception_only(type(error), error)).strip()[:300] if with_words else ""
     if not isinstance(error, CHECK_FAILED):
         return Failure(
             how="memory" if isinstance(error, MemoryError) else "exception", by_check=False, message=message

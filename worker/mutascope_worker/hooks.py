@@ -73,7 +73,9 @@ def calls(event: str, arguments: tuple[Any, ...]) -> Iterator[Call]:
             }
         case "socket.connect" | "socket.sendto" | "socket.sendmsg", (socket, address) if address:
             transport = {"stream": {"descriptor": None}} if socket.type == _socket.SOCK_STREAM else "datagram"
-            yield from ({"connect": {"server": it, "transport": transport}} for it in servers(socket, address))
+            yield from (
+                {"connect": {"server": it, "transport": transport}} for it in servers(socket, address)
+            )
         case "socket.bind", (socket, address):
             yield from ({"bind": {"server": it}} for it in servers(socket, address))
         case "os.kill" | "os.killpg", (target, number) if number or sys.platform == "win32":

@@ -1,6 +1,7 @@
-"""The real suite, which waits at the points that it is told, and is forked or visited there for each job."""
+"""The real suite, which waits at the points that it is told, and there runs each job, or forks for it."""
 
 import gc
+import mmap
 import os
 import sys
 import traceback
@@ -17,11 +18,11 @@ from .messages import (
     Branch,
     Channel,
     Digest,
+    InPlace,
     Leave,
     Point,
     Run,
     Segment,
-    Visit,
     exit_now,
     getpid,
 )
@@ -35,11 +36,12 @@ class Host:
     def __init__(self) -> None:
         self.channel = Channel()
         self.own_files: set[forking.Identity] = set()
-        self.begun = Begin([], False, None, [], None, False)
-        #: Runs some tests and says whether they passed, once they are collected.
-        self.run_aside: Callable[[list[int]], bool] = lambda _: False
-        #: The tests that visits have run.
-        self.visited: set[int] = set()
+        self.begun = Begin([], False, None, [], None, False, False)
+        #: Once the tests are collected: runs one out of turn, directly if it may, and says whether to go on.
+        self.run_aside: Callable[[int, bool], bool] = lambda _test, _may_call: False
+        #: Once it has run a job itself, the switch file.
+        self.slots: mmap.mmap | None = None
+        self.swapper = Swapper()
         self.is_tracing = False
         self.order: Advance | Run = Advance(None, [], [])
         self.ignored: set[int | None] = set()
@@ -57,7 +59,6 @@ class Host:
     def start(cls) -> "Host":
         host = cls()
         host.arrive(Point("start"))
-        probes.count_in_this_process()
         sys.addaudithook(host.audit)
         host.is_listening = host.is_tracing or isinstance(host.order, Advance)
         return host
@@ -85,7 +86,8 @@ class Host:
     def serve(self, point: Point) -> None:
         descriptors = forking.Descriptors.now(self.own_files) if self.begun.may_fork else None
         self.channel.paused(point, descriptors is not None, self.segment if self.is_tracing else None)
-        self.segment, swapper = new_segment(), Swapper()
+        self.segment = new_segment()
+        self.swapper.expect_changes()
         while True:
             order = self.channel.receive()
             if isinstance(order, Digest):
@@ -97,35 +99,40 @@ class Host:
                 self.files = set(order.files)
                 self.unread = self.files - {project_file(file) for _, file in bytecode.loaded_modules()}
                 self.segment["first_opened"] += self.files - self.unread
-            elif isinstance(order, Visit):
-                self.visit(order, swapper)
+            elif isinstance(order, InPlace):
+                self.run_in_place(order)
             elif isinstance(order, Branch):
                 self.branch(descriptors)
             elif isinstance(order, Leave):
                 raise KeyboardInterrupt
-            elif isinstance(order, Advance) or not order.forks or self.fork(order, swapper, descriptors):
+            elif isinstance(order, Advance) or not order.forks or self.fork(order, descriptors):
                 break
         self.order, self.ignored, self.skipped = order, set(order.ignored), set(order.skipped)
         if isinstance(order, Run):
             bytecode.edited.update(copied_path(file) for file in order.edited)
-            if not order.ends_in_order and sys.platform != "win32":
-                endless.inspect_on_signal(self.channel.endless)
+            self.watch_loops()
             if order.has_probes:
                 probes.install_reach()
 
-    def fork(self, job: Run, swapper: Swapper, descriptors: "forking.Descriptors | None") -> bool:
+    def watch_loops(self) -> None:
+        if sys.platform != "win32":
+            endless.inspect_on_signal(
+                None if self.begun.is_shared else self.channel.endless, self.channel.looping
+            )
+
+    def fork(self, job: Run, descriptors: "forking.Descriptors | None") -> bool:
         """True in the child. The parent returns once that has ended."""
         try:
-            if descriptors is None or not (job.swap or self.unread.issuperset(job.edited)):
+            if descriptors is None or not (job.swaps or self.unread.issuperset(job.edited)):
                 raise Unswappable
-            swaps = swapper.prepare(**job.swap) if job.swap else []
+            swaps = self.swapper.prepare(job.swaps)
         except Unswappable:
             self.channel.unavailable()
             return False
         status = forking.fork(self.chance)
         if status is None:
             self.channel.forked()
-            swapper.apply(swaps)
+            self.swapper.apply(swaps)
             return True
         descriptors.put_back()
         self.channel.ended(status)
@@ -140,23 +147,33 @@ class Host:
             descriptors.put_back()
             self.channel.returned(status)
 
-    def visit(self, order: Visit, swapper: Swapper) -> None:
+    def run_in_place(self, order: InPlace) -> None:
+        unloaded = {it["file"] for it in order.swaps}.difference(bytecode.loaded)
+        if unloaded and not order.may_be_unloaded:
+            return self.channel.not_loaded()
         try:
-            if order.swap and order.swap["file"] not in bytecode.loaded:
-                raise Unswappable
-            swaps = swapper.prepare(**order.swap) if order.swap else []
+            swaps = self.swapper.prepare(order.swaps)
         except Unswappable:
             return self.channel.unavailable()
+        if self.slots is None:
+            self.slots = probes.install_reach() if order.is_a_guess else probes.open_slots()
+            self.watch_loops()
+        slots, self.ignored, passed = self.slots, set(order.ignored), []
         originals = [(function, function.__code__) for function, _ in swaps]
-        swapper.apply(swaps)
-        has_passed = self.run_aside(order.tests)
-        swapper.apply(originals)
-        if not self.visited.issuperset(order.tests):
-            # A test's first run may have made functions that last.
-            self.visited.update(order.tests)
-            swapper.forget()
-        self.channel.done(is_whole=has_passed, is_steady=False)
-        self.channel.ended(int(not has_passed))
+        self.swapper.apply(swaps)
+        for test in order.tests:
+            for slot in order.watched:
+                slots[slot] = 0
+            if not self.run_aside(test, order.is_a_guess and test not in order.need_protocol):
+                break
+            passed.append((test, [place for place, slot in enumerate(order.watched) if slots[slot]]))
+        self.swapper.apply(originals)
+        if not unloaded.isdisjoint(bytecode.loaded):
+            # The mutant has been imported for good.
+            exit_now(0)
+        if not order.is_a_guess:
+            self.swapper.expect_changes()
+        self.channel.ran_in_place(passed, is_whole=len(passed) == len(order.tests))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event != "open" or not self.is_listening or not isinstance(arguments[0], str | os.PathLike):
@@ -179,6 +196,7 @@ def new_segment() -> Segment:
         read=[],
         has_called=False,
         draws=False,
+        cpu_seconds=0.0,
         fixture_lasts_to=None,
     )
 

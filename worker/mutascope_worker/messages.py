@@ -12,12 +12,14 @@ encode, decode = json.JSONEncoder().encode, json.JSONDecoder().decode
 
 
 class Point(NamedTuple):
-    """A moment of the suite: before a mutated `file` is read or a `test` starts, or after a wide fixture."""
+    """A moment of the suite: before a mutated `file` is read or a `test` starts, after a wide fixture,
+    or before the `call` of a test's body."""
 
-    kind: Literal["start", "read", "configured", "test", "fixture", "finished"]
+    kind: Literal["start", "read", "configured", "test", "fixture", "call", "finished"]
     file: str = ""
     test: int = -1
-    fixture: int = 0
+    #: How many points the test has had before.
+    step: int = 0
 
 
 class Begin(NamedTuple):
@@ -31,6 +33,8 @@ class Begin(NamedTuple):
     #: The ids of the trace's tests; None in the trace itself.
     tests: list[str] | None
     may_fork: bool
+    #: Whether the suite has things outside its workspace to tear down, and so must not just end.
+    is_shared: bool
 
 
 class Digest(NamedTuple):
@@ -58,25 +62,34 @@ class Run(NamedTuple):
     forks: bool
     #: The files that have been edited, which must not have been read yet unless they are swapped.
     edited: list[str]
-    swap: Swap | None
+    swaps: list[Swap]
     has_probes: bool
     #: The tests to run, if not all; and the last, if the session is not to come to its end.
     only: list[int] | None
+    #: The test files to collect, if not all.
+    files: list[str] | None
     last: int | None
     ignored: list[int]
     skipped: list[int]
     most_failures: int
     until_check: bool
+    #: How often to run a test that has failed again.
     repeats: int
-    #: Whether a run that ends early must still tear down its fixtures and its session.
-    ends_in_order: bool
 
 
-class Visit(NamedTuple):
+class InPlace(NamedTuple):
     """Runs these tests in the host itself, up to the first that fails. It then waits where it did."""
 
-    swap: Swap | None
+    swaps: list[Swap]
+    #: Whether to go on though a module is not loaded, as when only child processes import it.
+    may_be_unloaded: bool
+    #: Whether it decides nothing, so that tests may be called directly, but for those that need the protocol.
+    is_a_guess: bool
     tests: list[int]
+    #: The slots to look at after each test.
+    watched: list[int]
+    ignored: list[int]
+    need_protocol: list[int]
 
 
 class Branch(NamedTuple):
@@ -87,7 +100,7 @@ class Leave(NamedTuple):
     """Ends a branch, as Ctrl-C would."""
 
 
-Order = Begin | Digest | Advance | Run | Visit | Branch | Leave
+Order = Begin | Digest | Advance | Run | InPlace | Branch | Leave
 ORDERS: dict[str, type[Order]] = {kind.__name__.lower(): kind for kind in get_args(Order)}
 
 
@@ -113,6 +126,8 @@ class Segment(TypedDict):
     #: Whether a test's own code ran to its end, and whether it drew from an unseeded `random`.
     has_called: bool
     draws: bool
+    #: Of a test's body.
+    cpu_seconds: float
     #: If a wide fixture was set up, the last test that it lives through.
     fixture_lasts_to: int | None
 
@@ -184,8 +199,17 @@ class Channel:
     def excused(self, test: int | None) -> None:
         self.send("excused", test=test)
 
-    def done(self, is_whole: bool, is_steady: bool) -> None:
-        self.send("done", is_whole=is_whole, is_steady=is_steady)
+    def done(self, is_whole: bool, is_repeated: bool) -> None:
+        self.send("done", is_whole=is_whole, is_repeated=is_repeated)
+
+    def ran_in_place(self, passed: list[tuple[int, list[int]]], is_whole: bool) -> None:
+        self.send("ran_in_place", passed=passed, is_whole=is_whole)
+
+    def not_loaded(self) -> None:
+        self.send("notloaded")
+
+    def looping(self) -> None:
+        self.send("looping")
 
     def endless(self) -> None:
         self.send("endless")

@@ -3,8 +3,8 @@
 import builtins
 import json
 import mmap
-import os
 from collections.abc import Callable
+from io import FileIO
 from typing import Any
 
 from .boot import workspace
@@ -14,11 +14,6 @@ SCALARS = NUMBERS | {str, bytes, type(None)}
 COLLECTIONS = {tuple, list, set, frozenset, dict}
 #: Only where it is short is a collection checked for holding nothing but scalars.
 LONGEST_CHECKED = 32
-#: In place of a count, for code that any process but the suite's own has run.
-ELSEWHERE = 255
-
-#: The switch file, if probes are to count in it.
-counted: list[mmap.mmap] = []
 
 
 def is_plain(value: Any) -> bool:
@@ -70,39 +65,21 @@ def operation(expression: str, evaluate: Callable[..., Any] = eval) -> Callable[
     return function
 
 
+def open_slots() -> mmap.mmap:
+    with FileIO(workspace["switch"], "r+") as switch:
+        return mmap.mmap(switch.fileno(), 0)
+
+
 def install_reach() -> mmap.mmap:
-    with open(workspace["switch"], "r+b") as switch:
-        slots = mmap.mmap(switch.fileno(), 0)
+    slots = open_slots()
     vars(builtins).update(__m__=slots.__setitem__)
     return slots
-
-
-def mark_as_elsewhere() -> None:
-    (slots,) = counted
-    vars(builtins).update(__m__=lambda slot, _: slots.__setitem__(slot, ELSEWHERE))
-
-
-def count_in_this_process() -> None:
-    if not counted:
-        return
-    (slots,) = counted
-
-    def count(slot: int, _: int) -> None:
-        if (times := slots[slot]) != ELSEWHERE:
-            slots[slot] = times % (ELSEWHERE - 1) + 1
-
-    vars(builtins).update(__m__=count)
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=mark_as_elsewhere)
 
 
 def install() -> None:
     with open(workspace["watches"], "rb") as file:
         table = json.load(file)
     slots = install_reach()
-    if table["counts"]:
-        counted.append(slots)
-        mark_as_elsewhere()
     names: list[str] = table["return_kinds"]
     kinds = {getattr(builtins, name): index for index, name in enumerate(names) if hasattr(builtins, name)}
     kinds[type(None)] = names.index("NoneType")

@@ -2,13 +2,14 @@
 
 import os
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import Any
+from unittest import SkipTest
 
 import pytest
 
-from . import bytecode, failures, suite
+from . import bytecode, direct, failures, suite
 from .boot import project_file, slashed, workspace
 from .course import Course
 from .host import Host
@@ -18,6 +19,15 @@ from .renewal import Renewal
 from .xdist_worker import XdistWorker
 
 Wrapper = Generator[None, Any, None]
+NO_FAILURES = (SkipTest, pytest.skip.Exception, pytest.xfail.Exception)
+#: With any of these a plugin can make something else of an exception in a test's body.
+DECIDING_HOOKS = (
+    "pytest_runtest_protocol",
+    "pytest_runtest_call",
+    "pytest_runtest_makereport",
+    "pytest_runtest_logreport",
+    "pytest_sessionfinish",
+)
 
 
 class Session(Course[pytest.Item]):
@@ -26,6 +36,10 @@ class Session(Course[pytest.Item]):
         self.raised: Failure | None = None
         #: The test that pytest has kept fixtures for.
         self.expected: object = None
+        #: By `id`, how each test that has run out of turn can be called directly.
+        self.calls: dict[int, Callable[[], object] | None] = {}
+        #: By module, the functions and classes that hold the job's tests. With none, all are collected.
+        self.needed_names: dict[str, set[str]] = {}
 
     def name(self, item: pytest.Item) -> str:
         return portable_id(item.nodeid)
@@ -37,7 +51,23 @@ class Session(Course[pytest.Item]):
     def may_forgive(self) -> bool:
         return any(map(project_file, failures.files_with_hook(self.session.config, "pytest_sessionfinish")))
 
-    def run_out_of_turn(self, item: pytest.Item) -> None:
+    def function_of(self, item: pytest.Item) -> object:
+        return getattr(item, "function", None)
+
+    def run_out_of_turn(self, item: pytest.Item, may_call: bool) -> None:
+        if may_call and id(item) not in self.calls:
+            if not self.calls:
+                direct.apply_warning_filters(item.config)
+            self.calls[id(item)] = direct.call_of(item)
+        call = self.calls[id(item)] if may_call else None
+        try:
+            call() if call else self.run_by_protocol(item)
+        except NO_FAILURES:
+            pass
+        except (Exception, SystemExit, pytest.fail.Exception) as error:
+            self.failure = failures.describe(error, item)
+
+    def run_by_protocol(self, item: pytest.Item) -> None:
         counted = self.session.testsfailed
         renewal = Renewal(item)
         self.make_way_for(item)
@@ -52,8 +82,8 @@ class Session(Course[pytest.Item]):
             with suppress(Exception, pytest.fail.Exception):
                 self.session._setupstate.teardown_exact(item)
 
-    def end_early(self, is_whole: bool, is_steady: bool) -> None:
-        super().end_early(is_whole, is_steady)
+    def end_early(self, is_whole: bool, is_repeated: bool) -> None:
+        super().end_early(is_whole, is_repeated)
         self.session.shouldfail = "mutascope has seen enough"
 
     @pytest.hookimpl(tryfirst=True)
@@ -76,20 +106,54 @@ class Session(Course[pytest.Item]):
         self.host.arrive(Point("configured"))
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        if self.job and not failures.has_other_hooks(collector.config, "pytest_collectreport"):
+        if not self.host.is_tracing and not failures.has_other_hooks(
+            collector.config, "pytest_collectreport"
+        ):
             failures.render_briefly(collector)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        if (
+            not (self.job and self.job.files and isinstance(collector, pytest.File))
+            or collector.path.is_dir()
+        ):
+            return None
+        if (
+            slashed(os.path.relpath(collector.path, workspace["copy"])) in self.job.files
+            or collector.path.name == "__init__.py"
+        ):
+            return None
+        return pytest.CollectReport(collector.nodeid, "passed", None, [])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[pytest.Item] | None:
+        """A job with a few tests has no use for the cases of the others."""
+        if not (self.job and self.job.files and self.job.only and isinstance(collector, pytest.Module)):
+            return None
+        if collector.nodeid not in self.needed_names:
+            ids = [
+                (self.host.begun.tests or [])[test].partition("[")[0].split("::") for test in self.job.only
+            ]
+            names = {it[1] for it in ids if it[0] == collector.nodeid and len(it) > 1}
+            # A plugin may name tests as it likes.
+            self.needed_names[collector.nodeid] = names if names <= vars(collector.obj).keys() else set()
+        names = self.needed_names[collector.nodeid]
+        return [] if names and name not in names else None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            failure = Failure(how="import", by_check=False, message=self.disclose(str(report.longrepr)[-2000:]))
+            failure = Failure(
+                how="import", by_check=False, message=self.disclose(str(report.longrepr)[-2000:])
+            )
             self.channel.failed(failure, None, portable_id(report.nodeid or os.curdir))
             if self.job:
-                self.end_early(is_whole=False, is_steady=False)
+                self.end_early(is_whole=False, is_repeated=False)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         self.open(session.items)
         self.reads_reports = failures.has_other_hooks(session.config, "pytest_runtest_makereport")
+        self.is_plain = not any(failures.has_other_hooks(session.config, it) for it in DECIDING_HOOKS)
         if self.reads_reports and not self.host.is_tracing:
             session.config.option.tbstyle = "native"
         outcome = yield
@@ -123,6 +187,36 @@ class Session(Course[pytest.Item]):
         self.pass_over()
         return True
 
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_call(self, item: pytest.Item) -> Wrapper:
+        self.before_body()
+        outcome = yield
+        self.after_body()
+        job = self.job
+        if (
+            not (job and job.last == self.test is not None and self.is_plain)
+            or job.repeats
+            or self.host.begun.is_shared
+        ):
+            return
+        # unittest's errors are kept for the report.
+        raised = (
+            outcome.excinfo[1]
+            if outcome.excinfo
+            else next((it.value for it in vars(item).get("_excinfo") or ()), None)
+        )
+        is_final = isinstance(raised, (Exception, pytest.fail.Exception)) and not isinstance(
+            raised, NO_FAILURES
+        )
+        if (
+            raised
+            and is_final
+            and self.test not in self.host.ignored
+            and not item.get_closest_marker("xfail")
+        ):
+            self.failure = failures.describe(raised, item)
+            self.conclude(item, lambda: None)
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Wrapper:
         yield
@@ -136,7 +230,9 @@ class Session(Course[pytest.Item]):
             failures.render_briefly(item)
         yield
         # Only by now has a unittest case's error been put in the call.
-        self.raised = failures.describe(call.excinfo.value, item) if call.excinfo else None
+        self.raised = (
+            failures.describe(call.excinfo.value, item, self.host.is_tracing) if call.excinfo else None
+        )
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Wrapper:

@@ -6,12 +6,14 @@ import linecache
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from io import FileIO
 from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
 from . import bytecode
 from .boot import project_file
+from .messages import Swap
 from .redefine import redecorated
 from .units import (
     LAZY_ANNOTATIONS,
@@ -24,6 +26,8 @@ from .units import (
 SUSPENDED_CODE = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
 
 KIND_FLAGS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+
+COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")
 
 Swaps = list[tuple[FunctionType, CodeType]]
 
@@ -51,9 +55,8 @@ class LoadedModule:
                 self.fixed_names.add(function.__code__.co_name)
                 self.rewritten[function.__code__.co_name].append(function)
 
-    def swaps(self, text: str) -> Swaps:
+    def swaps(self, unit: CodeType, text: str) -> Swaps:
         path, flags = self.code.co_filename, self.code.co_flags & LAZY_ANNOTATIONS
-        unit = quietly_compile(text, path, flags)
         new = outermost_function(unit)
         old = self.parts.get((new.co_name, new.co_firstlineno))
         if old and old not in self.functions and new.co_name not in self.suspended_names:
@@ -93,6 +96,24 @@ class LoadedModule:
             yield from self.pair_parts(old, new)
 
 
+@lru_cache(maxsize=512)
+def compiled(text: str, path: str, flags: int) -> CodeType:
+    """A suspect comes again with each group that it is in."""
+    try:
+        code: CodeType = quietly_compile(text, path, flags)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        # Each of several mutants may compile, and not all together.
+        raise Unswappable from error
+    return code
+
+
+def is_only_ever_called(code: CodeType) -> bool:
+    """Whether its runs leave nothing behind that holds its code: no closure, and no frame."""
+    return not code.co_flags & KIND_FLAGS and all(
+        part.co_name in COMPREHENSIONS and is_only_ever_called(part) for part in children(code)
+    )
+
+
 def outermost_function(unit: CodeType) -> CodeType:
     """Lambdas in its defaults, and scopes for its types, have names that no `def` can have."""
     for part in descendants(unit):
@@ -103,27 +124,41 @@ def outermost_function(unit: CodeType) -> CodeType:
 
 
 class Swapper:
-    """For a process that waits: what it finds out holds until the suite goes on."""
+    """It looks through all objects only when it must, since that takes longer than many tests."""
 
     def __init__(self) -> None:
         self.live: tuple[dict[str, list[FunctionType]], dict[str, list[CodeType]]] | None = None
         self.modules: dict[str, LoadedModule] = {}
+        #: Whether code has run since the last look, and the modules that were loaded by then.
+        self.is_stale = False
+        self.seen: dict[str, CodeType] = {}
 
-    def prepare(self, file: str, text: str | None, first_line: int) -> Swaps:
+    def expect_changes(self) -> None:
+        self.is_stale = True
+
+    def prepare(self, orders: list[Swap]) -> Swaps:
+        return [swap for order in orders for swap in self.prepare_one(**order)]
+
+    def prepare_one(self, file: str, text: str | None, first_line: int) -> Swaps:
         """A module that is not loaded yet needs nothing: the mutant is on disk too."""
+        code, unit = bytecode.loaded.get(file), None
+        if code and text:
+            text = "\n" * (first_line - 1) + text
+            unit = compiled(text, code.co_filename, code.co_flags & LAZY_ANNOTATIONS)
+        may_have_changed = self.is_stale and not (unit and is_only_ever_called(outermost_function(unit)))
+        if may_have_changed or self.seen.get(file) is not code:
+            self.live, self.modules = None, {}
         if file not in self.modules:
-            functions, suspended = self.live = self.live or find_live_code()
-            is_loading = any(code.co_name == "<module>" for code in suspended[file])
-            if is_loading or (file not in bytecode.loaded and functions[file]):
+            if not self.live:
+                self.live, self.seen, self.is_stale = find_live_code(), dict(bytecode.loaded), False
+            functions, suspended = self.live
+            if any(it.co_name == "<module>" for it in suspended[file]) or (not code and functions[file]):
                 raise Unswappable
-            if file not in bytecode.loaded:
+            if not code:
                 return []
-            self.modules[file] = LoadedModule(bytecode.loaded[file], functions[file], suspended[file])
+            self.modules[file] = LoadedModule(code, functions[file], suspended[file])
         module = self.modules[file]
-        return module.swaps("\n" * (first_line - 1) + text) if text else module.swaps_from_disk()
-
-    def forget(self) -> None:
-        self.live, self.modules = None, {}
+        return module.swaps(unit, text) if unit and text else module.swaps_from_disk()
 
     def apply(self, swaps: Swaps) -> None:
         for function, code in swaps:

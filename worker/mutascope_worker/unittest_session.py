@@ -36,7 +36,10 @@ class Session(Course[unittest.TestCase]):
     def may_forgive(self) -> bool:
         return True
 
-    def run_out_of_turn(self, item: unittest.TestCase) -> None:
+    def function_of(self, item: unittest.TestCase) -> object:
+        return getattr(type(item), getattr(item, "_testMethodName", ""), None)
+
+    def run_out_of_turn(self, item: unittest.TestCase, may_call: bool) -> None:
         """The steps are those of unittest's loop."""
         result, counts = self.result, self.counts()
         self.suite._tearDownPreviousClass(item, result)
@@ -82,6 +85,7 @@ class Session(Course[unittest.TestCase]):
                 yield test
                 if getpid() != self.channel.pid:
                     exit_now(0)
+                self.after_body()
                 self.read_result(test, counts)
                 self.host.segment["has_called"] |= result.testsRun - len(result.skipped) > calls
                 is_kept_from_running = self.is_kept_from_running(test)

@@ -278,6 +278,7 @@ impl Copy<'_> {
         let limits = Limits {
             fixed_seconds: self.invocation.timeout,
             usual_seconds: &|_| usual_seconds / 4.0,
+            body_seconds: &|_| usual_seconds,
             resident_bytes: if usual_seconds.is_finite() { MEMORY_LIMIT } else { u64::MAX },
         };
         let (mut process, mut watchdog) =

@@ -1,47 +1,63 @@
 //! Turns what the trace saw of each mutant into the scheduler's guesses about it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
-use engine::{Candidate, Claim, Killers, NEW_PROCESS, Reach};
+use engine::{Candidate, Killers, Reach, Start};
 use model::{Family, Function, Judgement, Mutant, Run, Verdict};
 use native::Build;
+use project::Launch;
 use runner::{Change, Context};
 
-/// Claims on the switch file, which no source file's number clashes with.
-const SWITCH: usize = usize::MAX;
+use crate::claims::Claims;
+use crate::users::Users;
 
-pub(crate) struct Planner<'a> {
+pub(crate) struct Planner<'a, 'r> {
     context: &'a Context<'a>,
-    build: &'a Build,
-    /// Whether jobs may share forks and runs.
+    /// Whether jobs may share processes and runs.
     has_shortcuts: bool,
-    /// A number for each file and for each function.
+    /// A number for each function, and for each statement outside any.
     numbers: HashMap<String, usize>,
-    /// For each native file, the slots that its functions set when they are entered.
-    entries: HashMap<String, Vec<u32>>,
+    /// By function, the slot that is set when it is entered; and by native file, those of its functions.
+    entries: HashMap<&'a String, u32>,
+    native_entries: HashMap<&'r String, Vec<u32>>,
+    /// The tests that set some slots.
+    setters: HashMap<Vec<u32>, Arc<[u32]>>,
+    /// By file, the place of each Python module.
+    modules: HashMap<&'a String, usize>,
+    users: Users<'a>,
+    claims: Claims<'r>,
 }
 
-impl<'a> Planner<'a> {
+impl<'a: 'r, 'r> Planner<'a, 'r> {
     /// One for each mutant that needs a run. Those that are to be skipped get their verdict.
     pub fn plan(
         context: &'a Context<'a>,
         build: &'a Build,
-        run: &mut Run,
+        run: &'r mut Run,
         hints: &HashMap<String, usize>,
     ) -> Vec<Option<Candidate<'a>>> {
-        let mut entries: HashMap<String, Vec<u32>> = HashMap::new();
-        for (file, slot) in run.functions.iter().filter_map(|it| Some((&it.file, build.entries.get(&it.id)?)))
-        {
-            entries.entry(file.clone()).or_default().push(*slot);
+        let (Run { mutants, functions, invocation, .. }, instrumented) = (run, context.instrumented);
+        let mut native_entries: HashMap<_, Vec<u32>> = HashMap::new();
+        for (file, slot) in functions.iter().filter_map(|it| Some((&it.file, build.entries.get(&it.id)?))) {
+            native_entries.entry(file).or_default().push(*slot);
         }
+        let users = Users::new(context);
         let mut planner = Self {
             context,
-            build,
-            has_shortcuts: context.settings.shortcuts,
+            has_shortcuts: context.settings.shortcuts && !context.trace.is_blind,
             numbers: HashMap::new(),
-            entries,
+            entries: instrumented
+                .entries()
+                .chain(build.entries.iter().map(|(id, slot)| (id, *slot)))
+                .collect(),
+            native_entries,
+            setters: HashMap::new(),
+            modules: instrumented.modules.iter().map(|it| &it.source.file).zip(0..).collect(),
+            claims: Claims::new(&context.origin.root, functions, &users.bindings),
+            users,
         };
-        let functions: HashMap<&String, &Function> = run.functions.iter().map(|it| (&it.id, it)).collect();
+        let functions: HashMap<&String, &Function> = functions.iter().map(|it| (&it.id, it)).collect();
         let candidate = |(mutant, change): (&mut Mutant, &'a Option<Change>)| {
             let change = change.as_ref()?;
             if !context.settings.import_time
@@ -53,8 +69,8 @@ impl<'a> Planner<'a> {
             }
             let function = mutant.function_id.as_ref().and_then(|id| functions.get(id)).copied();
             let wanted = match mutant.family {
-                _ if run.invocation.matrix => Killers::All,
-                Family::Extreme | Family::Output if run.invocation.seeks_checks() => Killers::UntilACheck,
+                _ if invocation.matrix => Killers::All,
+                Family::Extreme | Family::Output if invocation.seeks_checks() => Killers::UntilACheck,
                 _ => Killers::First,
             };
             Some(Candidate {
@@ -63,117 +79,135 @@ impl<'a> Planner<'a> {
                 ..planner.candidate(mutant, function, change)
             })
         };
-        run.mutants.iter_mut().zip(context.changes).map(candidate).collect()
-    }
-
-    fn number(&mut self, name: &str) -> usize {
-        let next = self.numbers.len();
-        self.numbers.get(name).copied().unwrap_or_else(|| *self.numbers.entry(name.into()).or_insert(next))
+        mutants.iter_mut().zip(context.changes).map(candidate).collect()
     }
 
     fn candidate(&mut self, mutant: &Mutant, function: Option<&Function>, change: &Change) -> Candidate<'a> {
         let trace = self.context.trace;
         let (reached, infected) = change.slots();
-        let entry = function.and_then(|it| self.build.entries.get(&it.id)).copied();
-        let is_covered = trace.is_blind || reached.or(entry).is_none_or(|slot| trace.was_set(slot));
-        let if_unnoticed = match () {
-            () if !is_covered => Judgement::of(Verdict::NotCovered),
+        let (slot, entry) = (infected.or(reached), function.and_then(|it| self.entries.get(&it.id)).copied());
+        let reach = self.reach(mutant, change, entry);
+        let before_reading = trace.start_before_reading(&mutant.file);
+        let loads_from = match change {
+            Change::Built(..) => Start::NewProcess,
+            _ if !self.context.settings.shortcuts => Start::NewProcess,
+            _ => reached
+                .and_then(|it| trace.start_before_setting(it))
+                .map_or(before_reading, |it| it.min(before_reading)),
+        };
+        let in_opaque_tests = trace.opaque.first().map(|&it| trace.start_before_test(it as usize));
+        let first_start =
+            slot.and_then(|it| trace.start_before_setting(it)).into_iter().chain(in_opaque_tests).min();
+        let module = self.modules.get(&mutant.file).copied();
+        let statement = match (change, module) {
+            (Change::Python { site, .. }, Some(module)) => {
+                site.edits.first().and_then(|edit| self.users.bindings[module].statement_at(edit.start))
+            }
+            _ => None,
+        };
+        let users = match (reach, change, module) {
+            (Reach::AtImport, Change::Python { module: own, site, .. }, Some(module)) => {
+                self.users.of(module, statement, site.swappable, &own.source)
+            }
+            (Reach::AtImport, ..) => {
+                self.setters(self.native_entries.get(&mutant.file).cloned().unwrap_or_default())
+            }
+            (Reach::Built, ..) if entry.is_none() => {
+                self.setters(self.native_entries.get(&mutant.file).cloned().unwrap_or_default())
+            }
+            _ => self.setters(Vec::from_iter(entry)),
+        };
+        let place = format!("{}:{}", mutant.file, mutant.line);
+        let own = mutant
+            .function_id
+            .clone()
+            .or(statement.map(|it| format!("{} {it}", mutant.file)))
+            .unwrap_or(place.clone());
+        let next = self.numbers.len();
+        let bindings = module.map(|it| &self.users.bindings[it]);
+        let setters = |slot: Option<u32>| slot.map_or(&[][..], |it| trace.setters(it));
+        let needs_loading = matches!(reach, Reach::AtImport | Reach::Built | Reach::Unknown);
+        Candidate {
+            function: *self.numbers.entry(own).or_insert(next),
+            place,
+            reach,
+            reaching: setters(reached),
+            differing: [setters(slot), &trace.opaque],
+            // A module that does not load fails any test.
+            users: if users.is_empty() && needs_loading { self.first_to_load(&mutant.file) } else { users },
+            readers: trace.readers(&mutant.file),
+            loads_from,
+            differs_from: first_start.filter(|_| !needs_loading).unwrap_or(loads_from),
+            can_swap: self.has_shortcuts
+                && !matches!(trace.launch, Launch::Command(_))
+                && match change {
+                    Change::Python { site, .. } => site.swappable || !needs_loading,
+                    Change::Switch(..) => true,
+                    Change::Built(..) => false,
+                },
+            runs_in_fixtures: reached.is_some_and(|it| trace.was_set_in_fixtures(it)),
+            is_reached: reached.is_some_and(|slot| trace.was_set(slot)),
+            claims: self.claims.of((mutant, function), change, bindings, reach != Reach::Never),
+            sides: match (change, bindings) {
+                (Change::Python { site, .. }, Some(it)) => self.claims.sides(site, it, reach != Reach::Never),
+                _ => Vec::new(),
+            },
+            wanted: Killers::First,
+            if_unnoticed: self.if_unnoticed(change, entry),
+            hint: None,
+        }
+    }
+
+    fn first_to_load(&self, file: &str) -> Arc<[u32]> {
+        [self.context.trace.first_test_to_need(file) as u32].into()
+    }
+
+    fn setters(&mut self, slots: Vec<u32>) -> Arc<[u32]> {
+        let trace = self.context.trace;
+        let all = |slots: &Vec<u32>| {
+            BTreeSet::from_iter(slots.iter().flat_map(|&it| trace.setters(it))).into_iter().copied().collect()
+        };
+        self.setters.entry(slots).or_insert_with_key(all).clone()
+    }
+
+    fn if_unnoticed(&self, change: &Change, entry: Option<u32>) -> Judgement {
+        let (trace, (reached, infected)) = (self.context.trace, change.slots());
+        let entry = entry.filter(|_| !matches!(change, Change::Python { .. }));
+        match () {
             () if trace.is_blind => Judgement::because(Verdict::Survived, Judgement::MAY_BE_UNREACHED),
+            () if reached.or(entry).is_some_and(|slot| !trace.was_set(slot)) => {
+                Judgement::of(Verdict::NotCovered)
+            }
             () if infected.is_some_and(|slot| !trace.was_set(slot)) => Judgement::because(
                 Verdict::Survived,
                 "tests run it, but never with values for which it differs",
             ),
             () => Judgement::of(Verdict::Survived),
-        };
-        let before_reading = trace.point_before_reading(&mutant.file);
-        let loads_from = match (change, reached) {
-            _ if !self.has_shortcuts => NEW_PROCESS,
-            (Change::Built(..), _) => NEW_PROCESS,
-            (_, slot) => slot
-                .and_then(|it| trace.point_before_setting(it))
-                .map_or(before_reading, |it| it.min(before_reading)),
-        };
-        let place = format!("{}:{}", mutant.file, mutant.line);
-        let near_tests =
-            matches!(change, Change::Built(.., None)).then(|| self.near_tests(&mutant.file, entry)).flatten();
-        // Constants outside functions would else all be of one kind, and could share no second pack.
-        let outside_functions = if near_tests.is_some() { &place } else { &mutant.file };
-        Candidate {
-            function: self.number(mutant.function_id.as_ref().unwrap_or(outside_functions)),
-            place,
-            reach: self.reach(&mutant.file, change),
-            loads_from,
-            readers: trace.readers(&mutant.file),
-            is_reached: reached.is_some_and(|slot| trace.was_set(slot)),
-            is_steady: !matches!(change, Change::Python { site, .. } if !site.swappable)
-                && reached.into_iter().chain(infected).all(|slot| trace.is_steady(slot)),
-            claims: self.claims(mutant, function, change),
-            wanted: Killers::First,
-            if_unnoticed,
-            hint: None,
-            near_tests,
         }
     }
 
-    /// Those that enter its function, or with none, any function of its file.
-    fn near_tests(&self, file: &str, entry: Option<u32>) -> Option<Vec<&'a [u32]>> {
-        let trace = self.context.trace;
-        let slots = entry.as_ref().map(std::slice::from_ref).or(self.entries.get(file).map(Vec::as_slice))?;
-        let has_tests = !trace.is_blind && !matches!(trace.launch, project::Launch::Command(_));
-        let is_seen = has_tests && !entry.is_some_and(|it| trace.was_set_outside_tests(it));
-        (self.has_shortcuts && is_seen).then(|| slots.iter().map(|&it| trace.setters(it)).collect())
-    }
-
-    fn reach(&self, file: &str, change: &Change) -> Reach<'a> {
-        let trace = self.context.trace;
-        let (reached, infected) = change.slots();
-        let Some(slot) = infected
-            .or(reached)
-            .filter(|_| self.has_shortcuts && !trace.is_blind && !matches!(change, Change::Built(..)))
-        else {
-            return Reach::Everything;
-        };
+    fn reach(&self, mutant: &Mutant, change: &Change, entry: Option<u32>) -> Reach {
+        let (trace, (reached, infected)) = (self.context.trace, change.slots());
+        let is_a_command = matches!(trace.launch, Launch::Command(_));
         let is_in_a_body = !matches!(change, Change::Python { site, .. } if !site.swappable);
-        let tests = [trace.setters(slot), &trace.opaque];
-        let starts = [
-            trace.point_before_setting(slot),
-            trace.opaque.first().map(|&it| trace.point_before_test(it as usize)),
-        ];
-        match starts.into_iter().flatten().min() {
-            _ if trace.was_set_outside_tests(slot)
-                || (!is_in_a_body && trace.was_set_on_opening(slot, file)) =>
+        match (change, infected.or(reached)) {
+            _ if !self.has_shortcuts => Reach::Unknown,
+            (Change::Built(.., None), _)
+                if !is_a_command && !entry.is_some_and(|it| trace.was_set_outside_tests(it)) =>
             {
-                Reach::Everything
+                Reach::Built
             }
-            Some(_) if tests.iter().all(|it| it.is_empty()) => Reach::Nothing,
-            Some(_) if matches!(trace.launch, project::Launch::Command(_)) => Reach::Everything,
-            Some(from) => Reach::Tests { from, tests },
-            None => Reach::Nothing,
-        }
-    }
-
-    fn claims(&mut self, mutant: &Mutant, function: Option<&Function>, change: &Change) -> Vec<Claim> {
-        let thing = self.number(&mutant.file);
-        match change {
-            Change::Python { module, site, .. } => {
-                let lines = site
-                    .edits
-                    .iter()
-                    .flat_map(|edit| [edit.start, edit.end])
-                    .map(|at| module.source.line(at));
-                vec![Claim { thing, range: lines.clone().min().unwrap_or(0)..=lines.max().unwrap_or(0) }]
+            (Change::Built(..), _) | (_, None) => Reach::Unknown,
+            (_, Some(slot)) if trace.was_set_before_tests(slot) && !is_a_command => Reach::AtImport,
+            (_, Some(slot)) if trace.was_set_outside_tests(slot) => Reach::Unknown,
+            (_, Some(slot)) if trace.setters(slot).is_empty() && trace.opaque.is_empty() => Reach::Never,
+            _ if is_a_command => Reach::Unknown,
+            // A test has imported its module.
+            (_, Some(slot)) if !is_in_a_body && trace.was_set_on_opening(slot, &mutant.file) => {
+                Reach::AtImport
             }
-            Change::Switch(switch, _) => {
-                let whole = function.filter(|_| mutant.family.is_whole());
-                let range = whole.map_or(mutant.line..=mutant.line, |it| it.line..=it.end_line);
-                vec![
-                    Claim { thing, range },
-                    Claim { thing: SWITCH, range: switch.state as usize..=switch.state as usize },
-                ]
-            }
-            Change::Built(_, edits, _) => {
-                Vec::from_iter(edits.iter().map(|it| Claim { thing, range: it.start..=it.end }))
-            }
+            (_, Some(slot)) if trace.was_set_in_a_wide_fixture(slot) => Reach::InWideFixture,
+            _ => Reach::InTests,
         }
     }
 }

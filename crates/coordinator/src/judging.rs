@@ -1,6 +1,7 @@
 //! Gives some of a run's mutants their verdicts, here or on other machines.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use engine::Finding;
 use model::{Event, Judgement, Result, Run, TestStatus, Verdict};
@@ -9,6 +10,10 @@ use runner::Change;
 
 use crate::fingerprint::Dependencies;
 use crate::session::{Listener, Session, Start};
+
+/// Each batch has packs of its own, so it must be worth some runs of the suite.
+const RUNS_FOR_A_FIRST_BATCH: f64 = 10.0;
+const GROWTH_OF_BATCHES: u32 = 3;
 
 /// Other machines, which judge in place of this one. Mutants and tests are named by their ids.
 pub trait Remote {
@@ -52,20 +57,32 @@ impl<'c, 'r> Coordinator<'c, 'r> {
         (self.listener)(Event::Planned { run: &self.run, pending })
     }
 
+    /// Mutants that take long to compile go in batches, so that the first verdicts need not wait for the last.
     pub fn judge(&mut self, session: &mut Session, wanted: &[usize]) -> Result<()> {
+        let run_seconds = session.context.trace.suite().whole_seconds();
+        let mut time = Duration::from_secs_f64(RUNS_FOR_A_FIRST_BATCH * run_seconds);
+        while !self.judge_a_batch(session, wanted, time)? {
+            time *= GROWTH_OF_BATCHES;
+        }
+        Ok(())
+    }
+
+    /// False if some are left for another.
+    fn judge_a_batch(&mut self, session: &mut Session, wanted: &[usize], time: Duration) -> Result<bool> {
         let mut pending = self.undecided(wanted);
-        let compiled = session.compile(&pending)?;
+        let compiled = session.compile(&pending, time)?;
         compiled
             .verdicts
             .into_iter()
             .try_for_each(|(place, judgement)| self.take(Finding::Verdict(place, judgement)))?;
         self.twins = compiled.twins;
         let fresh = pending.clone();
-        let twins: HashSet<usize> = self.twins.values().flatten().copied().collect();
+        let set_aside: HashSet<usize> =
+            self.twins.values().flatten().chain(&compiled.postponed).copied().collect();
         loop {
-            pending = Vec::from_iter(self.undecided(wanted).into_iter().filter(|it| !twins.contains(it)));
+            pending = Vec::from_iter(self.undecided(wanted).into_iter().filter(|it| !set_aside.contains(it)));
             if pending.is_empty() {
-                return self.sort_native_survivors(session, &fresh);
+                return self.sort_native_survivors(session, &fresh).map(|()| compiled.postponed.is_empty());
             }
             match self.remote.take() {
                 Some(remote) => {
@@ -129,7 +146,7 @@ impl<'c, 'r> Coordinator<'c, 'r> {
 
     fn judge_elsewhere(
         &mut self,
-        session: &Session,
+        session: &mut Session,
         remote: &mut dyn Remote,
         pending: &[usize],
     ) -> Result<()> {

@@ -2,6 +2,8 @@
 
 mod assembly;
 mod candidates;
+mod changes;
+mod claims;
 mod diagnosis;
 mod fallback;
 mod fingerprint;
@@ -12,6 +14,7 @@ mod run;
 mod sampling;
 mod session;
 mod share;
+mod users;
 mod weakening;
 mod why;
 mod workers;

@@ -94,7 +94,7 @@ fn run_until(
             share::narrow(&start, wanted, &session, &mut run, &mut places);
         }
         if holds {
-            recall(&cache, &session, &mut run);
+            recall(&cache, &mut session, &mut run);
         } else {
             listener(Event::NewInputs(inputs.as_deref()))?;
         }
@@ -132,7 +132,7 @@ fn run_until(
 }
 
 /// Gives the run the cached verdicts, but for those that chance or a setting gave.
-fn recall(cache: &Cache, session: &Session, run: &mut Run) {
+fn recall(cache: &Cache, session: &mut Session, run: &mut Run) {
     let tests = session.context.names.iter().enumerate();
     tests.filter(|(_, id)| cache.flaky.contains(*id)).for_each(|(test, _)| session.scheduler.distrust(test));
     let holds = |it: &&Judgement| {

@@ -2,17 +2,18 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use engine::{Finding, Scheduler};
-use languages::python::Module;
-use model::{Context as _, Error, Event, Family, Invocation, Judgement, Mutant, Result, Run, TestStatus};
-use native::{Build, Placement};
+use model::{Context as _, Error, Event, Invocation, Judgement, Mutant, Result, Run, TestStatus};
+use native::{Build, Request};
 use project::{Entry, Interpreter, Launch, Project, Settings, Sources};
-use runner::{Change, Clock, Compiled, Context, Instrumented, Runner};
+use runner::{Clock, Compiled, Context, Instrumented, LazyRunner, Trace};
 use workspace::{Layout, Origin, Workspace};
 
 use crate::assembly::assemble;
 use crate::candidates::Planner;
+use crate::changes::{Placer, allot_slots};
 use crate::fallback;
 use crate::inventory::Targets;
 
@@ -31,14 +32,17 @@ pub struct Session<'a> {
     pub scheduler: Scheduler<'a>,
     pub(crate) context: &'a Context<'a>,
     pub(crate) build: &'a Build,
-    pub(crate) runners: Vec<Runner<'a>>,
+    pub(crate) runners: Vec<LazyRunner<'a>>,
 }
 
 impl Session<'_> {
-    pub(crate) fn compile(&mut self, mutants: &[usize]) -> Result<Compiled> {
-        let context = self.context;
+    pub(crate) fn compile(&mut self, mutants: &[usize], time: Duration) -> Result<Compiled> {
+        let (context, deadline, cores) =
+            (self.context, Instant::now() + time, self.open_workers(mutants.len())?);
         let changes = mutants.iter().filter_map(|&it| Some((it, context.changes[it].as_ref()?)));
-        context.clock.time("compiling mutants", || runner::compile_mutants(&mut self.runners, changes))
+        context.clock.time("compiling mutants", || {
+            runner::compile_mutants(&mut self.runners[..cores], changes, deadline)
+        })
     }
 
     pub(crate) fn mark_flaky_tests(&self, run: &mut Run) {
@@ -46,8 +50,8 @@ impl Session<'_> {
     }
 
     pub fn judge(&mut self, mutants: &[usize], take: &mut dyn FnMut(Finding) -> Result<()>) -> Result<()> {
-        self.open_workers(mutants.len())?;
-        self.scheduler.judge(&mut self.runners, mutants, take)
+        let cores = self.open_workers(mutants.len())?;
+        self.scheduler.judge((&mut self.runners, cores), mutants, take)
     }
 }
 
@@ -69,68 +73,21 @@ impl<'s> Start<'s> {
         work: impl FnOnce(Session, Run, Listener) -> Result<T>,
     ) -> Result<T> {
         let Self { settings, origin, invocation, clock } = self;
-        let targets =
-            clock.time("finding mutants", || Targets::find(&origin.root, &origin.tree, settings, sources))?;
-        targets.warnings.iter().try_for_each(|warning| listener(Event::Warning(warning)))?;
-        if invocation.test_command.is_none() {
-            origin.interpreter.require_pytest()?;
-        }
+        let targets = self.find_targets(sources, listener)?;
         let request = origin.build_request(invocation, targets.native_files.clone(), settings.job_count());
-        let mut build = Build::default();
-        if let Some(request) = &request {
-            let work = || clock.time("building", || native::build(request));
-            build = system::with_news(
-                |it| listener(Event::Stage(it)),
-                "Building",
-                || native::latest_output(request),
-                work,
-            )?;
-        }
+        let build = request.as_ref().map(|it| self.build(it, listener)).transpose()?.unwrap_or_default();
         let layout = Arc::new(Layout::new(origin, request.is_some().then_some(&build.artifacts)));
-
-        let mut slots = build.switch_bytes as u32;
-        let allot = |module: &Module| {
-            slots += module.probes.slots;
-            slots - module.probes.slots
-        };
-        let bases: Vec<u32> = targets.modules.iter().map(allot).collect();
+        let (bases, slots) = allot_slots(&build, &targets.modules);
         let instrumented = &Instrumented {
             modules: &targets.modules,
             bases: &bases,
-            slots: slots.max(1) as usize,
+            slots,
             whereabouts: Default::default(),
         };
-        let mut first = Workspace::create("0", origin, layout.clone(), instrumented.slots)?;
+        let mut first = Workspace::create("0", origin, layout.clone(), slots)?;
         let guarded = request.as_ref().filter(|_| !build.placements.is_empty());
-        let plain = guarded.map(|request| {
-            || {
-                let artifacts = native::plain_build(request, &[])?.map_err(Error::CannotJudge)?;
-                let layout = Layout::new(origin, Some(&artifacts));
-                layout.kept_in(&request.state.join("unguarded"), origin).cannot("keep a plain build")
-            }
-        });
-        let establish = || {
-            runner::establish(
-                &mut first,
-                instrumented,
-                (settings, invocation),
-                plain.as_ref().map(|it| it as _),
-            )
-        };
-        let whereabouts = || instrumented.whereabouts.to_string();
-        let trace = &system::with_news(
-            |it| listener(Event::Stage(it)),
-            "Tracing the tests",
-            whereabouts,
-            || clock.time("tracing", establish),
-        )?;
+        let trace = &self.trace_suite(&mut first, instrumented, guarded, listener)?;
 
-        // Not stored with the run, since a message may hold a password.
-        if let Some((id, message)) = trace.failing.first_key_value() {
-            let message = first.as_the_user_knows_it(message);
-            let cause = message.lines().last().map_or(".".into(), |it| format!(" with: {it:.200}"));
-            listener(Event::Warning(&format!("{id} is left out. In a copy of the project it fails{cause}")))?;
-        }
         let (mut run, sites) = assemble(origin, &targets, &bases, &build, trace);
         let needs_console_script = matches!(trace.launch, Launch::Pytest(Entry::ConsoleScript, _));
         run.invocation = Invocation { needs_console_script, ..invocation.clone() };
@@ -140,50 +97,12 @@ impl<'s> Start<'s> {
             layout.libraries(),
             &run.functions,
         ));
-        let (layout, first) = match &trace.unguarded {
-            Some(unguarded) => {
-                let note = format!(
-                    "Guards fail {} with every mutant off, so each native mutant gets a build of its own. To be \
-                     quicker, deselect that after `--`.",
-                    unguarded.cause
-                );
-                listener(Event::Warning(&note))?;
-                drop(first);
-                (unguarded.layout.clone(), None)
-            }
-            None => (layout, Some(first)),
-        };
-        let change = |mutant: &Mutant| {
-            let entry = mutant.function_id.as_ref().and_then(|function| build.entries.get(function));
-            mutant.judgement.is_none().then(|| {
-                match (sites.get(&mutant.id), build.placements.get(&mutant.id)) {
-                    (Some((index, site)), _) if layout.compiles(&mutant.file) => Change::Built(
-                        mutant.file.clone(),
-                        mutant.edits.clone(),
-                        site.reached.map(|it| bases[*index] + it),
-                    ),
-                    (Some((index, site)), _) => {
-                        Change::Python { module: &targets.modules[*index], site, base: bases[*index] }
-                    }
-                    (_, Some(Placement::Switch(switch))) => {
-                        let guarded = Change::Switch(
-                            *switch,
-                            entry.copied().filter(|_| mutant.family == Family::Output),
-                        );
-                        match trace.unguarded {
-                            Some(_) => {
-                                Change::Built(mutant.file.clone(), mutant.edits.clone(), guarded.slots().0)
-                            }
-                            None => guarded,
-                        }
-                    }
-                    _ => Change::Built(mutant.file.clone(), mutant.edits.clone(), None),
-                }
-            })
-        };
+        let first = Some(first).filter(|_| trace.unguarded.is_none());
+        let layout = trace.unguarded.as_ref().map_or(layout, |it| it.layout.clone());
+        let placer = Placer { instrumented, build: &build, layout: &layout, trace };
+        let change = |it: &Mutant| it.judgement.is_none().then(|| placer.change(it, sites.get(&it.id)));
         let changes = &Vec::from_iter(run.mutants.iter().map(change));
         let names = &Vec::from_iter(trace.tests.iter().map(|test| test.id.clone()));
-        let builder = Mutex::new(request.as_ref());
         let context = &Context {
             guarded: &build.artifacts,
             origin,
@@ -193,15 +112,81 @@ impl<'s> Start<'s> {
             trace,
             names,
             changes,
-            builder,
+            builder: Mutex::new(request.as_ref()),
             clock,
         };
         let candidates = Planner::plan(context, &build, &mut run, &last_killers(earlier, names));
         let suite = trace.suite();
-        let scheduler = Scheduler::new(&suite, names, &candidates);
+        let mut scheduler = Scheduler::new(&suite, names, &candidates);
         trace.flaky.iter().for_each(|&test| scheduler.distrust(test));
-        let runners = vec![Runner::new(context, "0", first)?];
+        let runners = vec![LazyRunner::new(context, "0", first)?];
         work(Session { scheduler, context, build: &build, runners }, run, listener)
+    }
+
+    fn find_targets(&self, sources: Sources, listener: Listener) -> Result<Targets> {
+        let find = || Targets::find(&self.origin.root, &self.origin.tree, self.settings, sources);
+        let targets = self.clock.time("finding mutants", find)?;
+        targets.warnings.iter().try_for_each(|warning| listener(Event::Warning(warning)))?;
+        if self.invocation.test_command.is_none() {
+            self.origin.interpreter.require_pytest()?;
+        }
+        Ok(targets)
+    }
+
+    fn build(&self, request: &Request, listener: Listener) -> Result<Build> {
+        let work = || self.clock.time("building", || native::build(request));
+        system::with_news(
+            |it| listener(Event::Stage(it)),
+            "Building",
+            || native::latest_output(request),
+            work,
+        )
+    }
+
+    /// `guarded` is the request for the build, if that has guards in it.
+    fn trace_suite(
+        &self,
+        workspace: &mut Workspace,
+        instrumented: &Instrumented,
+        guarded: Option<&Request>,
+        listener: Listener,
+    ) -> Result<Trace> {
+        let Self { settings, origin, invocation, clock } = self;
+        let plain = guarded.map(|request| {
+            || {
+                let artifacts = native::plain_build(request, &[])?.map_err(Error::CannotJudge)?;
+                let layout = Layout::new(origin, Some(&artifacts));
+                layout.kept_in(&request.state.join("unguarded"), origin).cannot("keep a plain build")
+            }
+        });
+        let establish = || {
+            runner::establish(
+                workspace,
+                instrumented,
+                (settings, invocation),
+                plain.as_ref().map(|it| it as _),
+            )
+        };
+        let trace = system::with_news(
+            |it| listener(Event::Stage(it)),
+            "Tracing the tests",
+            || instrumented.whereabouts.to_string(),
+            || clock.time("tracing", establish),
+        )?;
+        // Not stored with the run, since a message may hold a password.
+        if let Some((id, message)) = trace.failing.first_key_value() {
+            let message = workspace.as_the_user_knows_it(message);
+            let cause = message.lines().last().map_or(".".into(), |it| format!(" with: {it:.200}"));
+            listener(Event::Warning(&format!("{id} is left out. In a copy of the project it fails{cause}")))?;
+        }
+        if let Some(unguarded) = &trace.unguarded {
+            listener(Event::Warning(&format!(
+                "Guards fail {} with every mutant off, so each native mutant gets a build of its own. To be \
+                 quicker, deselect that after `--`.",
+                unguarded.cause
+            )))?;
+        }
+        Ok(trace)
     }
 }
 

@@ -10,14 +10,8 @@ use crate::session::Session;
 /// With a matrix or sanitizers, it also notes the tests that reach each mutant.
 pub(crate) fn explain(session: &Session, run: &mut Run, places: &[usize]) {
     let (trace, instrumented) = (session.context.trace, session.context.instrumented);
-    let python = instrumented.modules.iter().zip(instrumented.bases).flat_map(|(module, base)| {
-        module
-            .functions
-            .iter()
-            .filter_map(move |(function, entered)| Some((&function.id, base + (*entered)?)))
-    });
     let entries: HashMap<&String, u32> =
-        python.chain(session.build.entries.iter().map(|(id, slot)| (id, *slot))).collect();
+        instrumented.entries().chain(session.build.entries.iter().map(|(id, slot)| (id, *slot))).collect();
     let mut breadth = vec![0; trace.tests.len()];
     entries.values().flat_map(|&slot| trace.setters_of(slot)).for_each(|test| breadth[test] += 1);
     let mut reached: HashMap<&str, Vec<(usize, u32)>> = HashMap::new();

@@ -2,12 +2,14 @@
 
 use engine::{Job, Outcome, Runner as _};
 use model::{Error, Result};
-use runner::Runner;
+use runner::LazyRunner;
 
 use crate::session::Session;
 
 /// A worker takes a moment to set up, so each must have this many mutants to judge.
 const LEAST_MUTANTS_PER_WORKER: usize = 4;
+/// The others work only while one waits for a process that sleeps.
+const WORKERS_PER_CORE: usize = 4;
 
 impl Session<'_> {
     /// The first thing that two copies of the suite would both use.
@@ -15,23 +17,20 @@ impl Session<'_> {
         self.context.trace.outside.as_ref().and_then(|_| self.context.origin.shared().into_iter().next())
     }
 
-    pub(crate) fn open_workers(&mut self, mutants: usize) -> Result<()> {
-        if self.shared().is_some() {
-            self.runners.truncate(1);
-            return self.open(1);
-        }
-        self.open(self.context.settings.job_count().min(mutants / LEAST_MUTANTS_PER_WORKER).max(1))
-    }
-
-    fn open(&mut self, count: usize) -> Result<()> {
+    /// Gives how many of them may compute at once.
+    pub(crate) fn open_workers(&mut self, mutants: usize) -> Result<usize> {
+        let most = if self.shared().is_some() {
+            1
+        } else {
+            self.context.layout.copies_that_fit(&self.context.origin.state) + 1
+        };
+        let cores = self.context.settings.job_count().min(mutants / LEAST_MUTANTS_PER_WORKER).clamp(1, most);
+        let count = (cores * WORKERS_PER_CORE).min(most);
+        self.runners.truncate(if self.shared().is_some() { 1 } else { usize::MAX });
         for number in self.runners.len()..count {
-            match Runner::new(self.context, &number.to_string(), None) {
-                // The disk has room for fewer copies.
-                Err(Error::CannotJudge(_)) if number > 0 => break,
-                runner => self.runners.push(runner?),
-            }
+            self.runners.push(LazyRunner::new(self.context, &number.to_string(), None)?);
         }
-        Ok(())
+        Ok(cores)
     }
 
     /// Why no more than one worker ran, if that was the suite's doing.
@@ -50,7 +49,7 @@ impl Session<'_> {
     /// Says so if the suite, which has state outside its copy, no longer passes. One run may mend it for the next.
     pub(crate) fn check_outside_state(&mut self) -> Result<Option<String>> {
         let Some(shared) = self.shared() else { return Ok(None) };
-        self.open(1)?;
+        self.open_workers(1)?;
         let job = Job { ignored: self.scheduler.flaky_tests(), ..Job::whole_suite() };
         for runner in &mut self.runners {
             let mut fails = || {

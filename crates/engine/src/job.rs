@@ -2,41 +2,40 @@
 
 use model::{How, Result};
 
-use crate::NEW_PROCESS;
+use crate::start::Start;
 
 pub trait Runner: Send {
     fn run(&mut self, job: &Job) -> Result<Outcome>;
-    /// The next job starts from a suite that no mutant has been near.
-    fn restart(&mut self) -> Result<()>;
-    /// What its latest build for mutants took; 0 before the first.
-    fn last_build_seconds(&self) -> f64;
 }
 
 #[derive(Clone, Debug)]
 pub struct Job {
     pub purpose: &'static str,
-    /// Up to here the real suite has run with no mutant. At a point for visits, it then runs the job itself.
-    pub point: usize,
+    pub start: Start,
     pub mutants: Vec<usize>,
-    /// Whether code that is loaded by then may be swapped for the mutant's.
+    /// Whether code that is loaded by then may be swapped for the mutants'.
     pub may_swap: bool,
+    /// Whether to see which of the mutants' code runs.
+    pub watches: bool,
     pub tests: Tests,
     pub until: Until,
-    pub patience: Patience,
-    /// How often to run the last test again in the same process.
+    pub time_limit: TimeLimit,
+    /// How often to run a test that has failed again in the same process.
     pub repeats: usize,
     /// Tests that run, and can't fail the suite.
     pub ignored: Vec<usize>,
     pub skipped: Vec<usize>,
+    /// Whether it must start from a process that no mutant has been near.
+    pub is_fresh: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Tests {
     /// All that is left of the session, to the process's exit.
     Rest,
     /// All up to this one, and with it.
     Through(usize),
-    /// In order, and one after another where they are the same.
+    /// In the suite's order, but in the kept process in any. Files that hold none of them need not be collected.
     Only(Vec<usize>),
 }
 
@@ -48,21 +47,19 @@ pub enum Until {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Patience {
+pub enum TimeLimit {
     /// Enough to suspect a hang.
     Short,
     /// Enough to call it one.
-    Long,
+    Full,
 }
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Ran(Ran),
-    /// The fence stopped this deed, in this test if that is known.
-    Stopped(String, Option<usize>),
-    /// The job can't start at its point, or ended in a way that says nothing.
+    /// The job can't be run from its start, or ended in a way that says nothing.
     Unavailable,
-    /// On its way to the point the real suite failed, with no mutant near it.
+    /// On its way to the start the real suite failed, with no mutant near it.
     NeverArrived(Failure),
     /// With the compiler's words.
     Unviable(String),
@@ -74,11 +71,15 @@ pub struct Ran {
     pub failures: Vec<Failure>,
     /// Whether every test that was asked for ran.
     pub is_whole: bool,
-    /// Whether the last test was repeated, and ended the same way each time.
-    pub is_steady: bool,
+    /// Whether the test that failed was repeated, and failed each time.
+    pub is_repeated: bool,
+    /// In place, a test that fails runs again with no mutant. If it fails then too, the process is replaced.
+    pub is_spoiled: bool,
     /// The ignored tests that failed.
     pub excused: Vec<usize>,
-    /// Of several mutants, those whose code never ran, in order.
+    /// In place: each test that passed, with the watched mutants whose code it ran.
+    pub passed: Vec<(usize, Vec<usize>)>,
+    /// Otherwise: the watched mutants whose code never ran.
     pub unreached: Vec<usize>,
 }
 
@@ -92,39 +93,66 @@ pub struct Failure {
     pub by_check: bool,
     /// Whether the process ended with it.
     pub is_fatal: bool,
-    /// Whether it is only the job's patience that ended it, with no proof of a hang.
+    /// Whether it is only the time limit that ended it, with no proof of a hang.
     pub ran_out_of_time: bool,
+    /// Whether the process was then waiting, and not computing.
+    pub was_asleep: bool,
+    /// What the fence stopped, which makes the failure itself mean nothing.
+    pub deed: Option<String>,
 }
 
 impl Job {
     /// The real suite, as the user would run it.
     pub fn whole_suite() -> Self {
-        Self { until: Until::Failures(usize::MAX), ..Self::new("controls", NEW_PROCESS, &[], Tests::Rest) }
+        Self {
+            until: Until::Failures(usize::MAX),
+            ..Self::new("controls", Start::NewProcess, &[], Tests::Rest)
+        }
     }
 
-    pub(crate) fn new(purpose: &'static str, point: usize, mutants: &[usize], tests: Tests) -> Self {
+    pub(crate) fn new(purpose: &'static str, start: Start, mutants: &[usize], tests: Tests) -> Self {
         Self {
             purpose,
-            point,
+            start,
             mutants: mutants.into(),
             may_swap: false,
+            watches: false,
             tests,
             until: Until::Failures(1),
-            patience: Patience::Long,
+            time_limit: TimeLimit::Full,
             repeats: 0,
             ignored: Vec::new(),
             skipped: Vec::new(),
+            is_fresh: false,
         }
     }
 }
 
-impl Ran {
-    pub fn has_crashed(&self) -> bool {
-        self.failures.iter().any(|it| it.how == How::Crash)
+impl Outcome {
+    /// A test that did not run is no pass.
+    pub(crate) fn has_passed(&self) -> bool {
+        matches!(self, Self::Ran(ran) if ran.failures.is_empty() && ran.is_whole)
+    }
+
+    pub(crate) fn failure(&self) -> Option<&Failure> {
+        if let Self::Ran(ran) = self { ran.failures.first() } else { None }
     }
 }
 
 impl Failure {
+    pub fn new(how: How, test: Option<usize>) -> Self {
+        Self {
+            how,
+            test,
+            id: None,
+            by_check: false,
+            is_fatal: false,
+            ran_out_of_time: false,
+            was_asleep: false,
+            deed: None,
+        }
+    }
+
     /// The least that must run to come to it again.
     pub(crate) fn extent(&self) -> Tests {
         self.test.or((self.how == How::Import).then_some(0)).map_or(Tests::Rest, Tests::Through)

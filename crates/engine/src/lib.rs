@@ -1,24 +1,29 @@
-//! The scheduler: results in, next runs and verdicts out. It starts no process and opens no file.
-//! docs/verdicts.md gives its rules.
+//! The scheduler: outcomes in, jobs and verdicts out. It starts no process and opens no file.
+//! docs/verdicts.md gives its rules, and docs/architecture.md its stages.
 
-mod builds;
 mod candidate;
-mod controls;
+mod control;
+mod culprit;
+mod dealing;
+mod facts;
+mod isolation;
 mod job;
-mod kills;
-mod matrix;
-mod outside;
 mod packs;
 mod queue;
+mod record;
 mod scheduler;
+mod search;
+mod sharing;
+mod stage;
+mod start;
 mod suite;
-mod survivors;
 #[cfg(test)]
 mod tests;
-mod visits;
-mod worker;
+mod trust;
+mod workers;
 
-pub use candidate::{Candidate, Claim, Killers, Reach};
-pub use job::{Failure, Job, Outcome, Patience, Ran, Runner, Tests, Until};
+pub use candidate::{Candidate, Claim, Killers, Reach, Side};
+pub use job::{Failure, Job, Outcome, Ran, Runner, Tests, TimeLimit, Until};
 pub use scheduler::{Finding, Scheduler};
-pub use suite::{NEW_PROCESS, Point, Suite, Test};
+pub use start::Start;
+pub use suite::{Point, Suite, Test};

@@ -1,60 +1,309 @@
-//! Deals suspected survivors into packs: sets that can be on in one run.
+//! A suspect survives once the whole suite has passed with it, in a pack in which its code was seen to run.
+//! A run of the suite is dear, so a pack is as wide as can be, and is first tried on a few of its members' tests.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use crate::Claim;
+use model::How;
 
-pub(crate) struct Member<'a> {
-    pub mutant: usize,
-    pub claims: &'a [Claim],
-    /// None for a mutant that never differs, and so can hide no other.
-    pub function: Option<usize>,
-    /// The functions whose mutants it must not meet.
-    pub avoids: HashSet<usize>,
+use crate::candidate::{Reach, Side};
+use crate::culprit::Bisection;
+use crate::dealing::Hand;
+use crate::facts::Facts;
+use crate::job::{Failure, Job, Outcome, Ran, Tests, TimeLimit};
+use crate::record::Record;
+use crate::search;
+use crate::stage::Stage;
+use crate::start::Start;
+
+const TRIAL_TESTS_FOR_EACH_MEMBER: usize = 3;
+/// After this many packs that have missed it, or have failed for no reason that was found, a mutant runs alone.
+const MOST_VAIN_PACKS: usize = 3;
+/// A trial may miss a mutant only because a cache of the kept process is full.
+const MOST_MISSED_TRIALS: usize = 2;
+/// A build need not keep the other mutants' guards, so those that need one have packs of their own.
+const NEEDS_A_BUILD: usize = 0;
+
+type Records = HashMap<usize, Record>;
+
+#[derive(Default)]
+struct Member {
+    sides: Vec<Side>,
+    vain_packs: usize,
+    missed_trials: usize,
+    was_blamed: bool,
+}
+
+#[derive(Debug)]
+pub(crate) enum Pack {
+    Trial(Trial),
+    WholeSuite {
+        members: Vec<usize>,
+        start: Start,
+    },
+    /// The failed test by itself, with no mutant.
+    Control(Bisection),
+    Bisection(Bisection),
+}
+
+#[derive(Debug)]
+pub(crate) struct Trial {
+    /// They get along.
+    admitted: Vec<usize>,
+    /// The sets that are still to be tried beside those, the next one last.
+    waiting: Vec<Vec<usize>>,
+    /// They join with no trial, since the kept process can't show anything of them.
+    untried: Vec<usize>,
+    last_failed: Option<usize>,
 }
 
 #[derive(Default)]
-pub(crate) struct Pack {
-    pub members: Vec<usize>,
-    /// For each thing, the last of each claimed range by its first.
-    claimed: HashMap<usize, BTreeMap<usize, usize>>,
-    /// With one entry for each member that has a function.
-    functions: Vec<usize>,
-    avoids: HashSet<usize>,
+pub(crate) struct Packs {
+    pool: BTreeSet<usize>,
+    members: HashMap<usize, Member>,
+    quarrel_count: usize,
+}
+
+fn whole_suite(mut members: Vec<usize>, facts: &Facts) -> Pack {
+    members.sort_unstable();
+    let start = members.iter().map(|&it| facts.candidate(it).loads_from).min().unwrap_or(Start::NewProcess);
+    Pack::WholeSuite { members, start }
+}
+
+fn trial_tests(member: usize, record: &Record, facts: &Facts) -> Vec<usize> {
+    let candidate = facts.candidate(member);
+    let tests = if candidate.differing[0].is_empty() { candidate.reaching } else { candidate.differing[0] };
+    let tests = tests.iter().map(|&it| it as usize).filter(|&it| !record.is_excused(it));
+    search::quickest(facts, tests.collect(), TRIAL_TESTS_FOR_EACH_MEMBER)
 }
 
 impl Pack {
-    fn admits(&self, member: &Member, most: usize) -> bool {
-        let is_free = |claim: &Claim| {
-            let before =
-                self.claimed.get(&claim.thing).and_then(|it| it.range(..=claim.range.end()).next_back());
-            before.is_none_or(|(_, last)| last < claim.range.start())
-        };
-        let fits = |function| {
-            self.functions.len() < most
-                && !self.avoids.contains(&function)
-                && !self.functions.iter().any(|it| member.avoids.contains(it))
-        };
-        member.function.is_none_or(fits) && member.claims.iter().all(is_free)
+    pub fn start(&self, facts: &Facts) -> Start {
+        match self {
+            Self::Trial(_) => Start::Kept,
+            Self::WholeSuite { start, .. } => *start,
+            Self::Control(bisection) | Self::Bisection(bisection) => bisection.start(facts),
+        }
     }
 
-    fn add(&mut self, member: &Member) {
-        for claim in member.claims {
-            self.claimed.entry(claim.thing).or_default().insert(*claim.range.start(), *claim.range.end());
-        }
-        self.members.push(member.mutant);
-        self.functions.extend(member.function);
-        self.avoids.extend(&member.avoids);
+    pub fn job(&self, records: &Records, facts: &Facts) -> Job {
+        let mut job = match self {
+            Self::Trial(trial) => {
+                let next = trial.waiting.last().map_or(&[][..], Vec::as_slice);
+                let own =
+                    BTreeSet::from_iter(next.iter().flat_map(|it| trial_tests(*it, &records[it], facts)));
+                let tests = trial
+                    .last_failed
+                    .into_iter()
+                    .chain(own.into_iter().filter(|&it| Some(it) != trial.last_failed));
+                let job = facts.job(
+                    "trying packs",
+                    Start::Kept,
+                    &[&trial.admitted, next].concat(),
+                    Tests::Only(tests.collect()),
+                );
+                Job { watches: true, time_limit: TimeLimit::Short, ..job }
+            }
+            Self::WholeSuite { members, start } => Job {
+                watches: true,
+                ..facts.job("running the suite with packs", *start, members, Tests::Rest)
+            },
+            Self::Control(bisection) => Job { mutants: Vec::new(), may_swap: false, ..bisection.job(facts) },
+            Self::Bisection(bisection) => bisection.job(facts),
+        };
+        job.ignored.extend(job.mutants.iter().flat_map(|it| records[it].by_chance.iter().flatten()));
+        job
     }
 }
 
-/// Each member goes in the first pack that has room for it. No pack gets more than `most` that can differ.
-pub(crate) fn deal<'a>(packs: &mut Vec<Pack>, members: impl IntoIterator<Item = Member<'a>>, most: usize) {
-    for member in members {
-        let place = packs.iter().position(|pack| pack.admits(&member, most)).unwrap_or_else(|| {
-            packs.push(Pack::default());
-            packs.len() - 1
-        });
-        packs[place].add(&member);
+/// What an outcome comes to: the pack's next step, and the mutants that leave the packs.
+pub(crate) type Turn = (Option<Pack>, Vec<(usize, Stage)>);
+
+impl Packs {
+    pub fn add(&mut self, mutant: usize) {
+        self.members.entry(mutant).or_default();
+        self.pool.insert(mutant);
+    }
+
+    /// The widest that the waiting suspects make.
+    pub fn deal(&mut self, records: &Records, facts: &Facts) -> Turn {
+        let mut hand = Hand::default();
+        let joins = |mutant: &usize| {
+            let candidate = facts.candidate(*mutant);
+            let sides =
+                [&self.members[mutant].sides[..], &[(NEEDS_A_BUILD, candidate.reach == Reach::Built)]]
+                    .concat();
+            hand.admit(candidate, &sides)
+        };
+        let members = Vec::from_iter(self.pool.extract_if(.., joins));
+        let can_be_tried = |mutant: &usize| {
+            let (candidate, record) = (facts.candidate(*mutant), &records[mutant]);
+            candidate.can_swap
+                && matches!(candidate.reach, Reach::InTests | Reach::Never)
+                && !record.needs_cold_start
+                && self.members[mutant].missed_trials < MOST_MISSED_TRIALS
+                && !trial_tests(*mutant, record, facts).is_empty()
+        };
+        let (tried, untried) = members.into_iter().partition(can_be_tried);
+        self.go_on(Trial { admitted: Vec::new(), waiting: vec![tried], untried, last_failed: None }, facts)
+    }
+
+    fn go_on(&mut self, mut trial: Trial, facts: &Facts) -> Turn {
+        while let Some(next) =
+            trial.waiting.pop_if(|it| it.len() + trial.admitted.len() <= 1 || it.is_empty())
+        {
+            trial.admitted.extend(next);
+        }
+        if !trial.waiting.is_empty() {
+            return (Some(Pack::Trial(trial)), Vec::new());
+        }
+        match [trial.admitted, trial.untried].concat()[..] {
+            [] => (None, Vec::new()),
+            [mutant] => (None, vec![(mutant, Stage::FullRun(facts.candidate(mutant).loads_from))]),
+            ref members => (Some(whole_suite(members.into(), facts)), Vec::new()),
+        }
+    }
+
+    pub fn step(&mut self, pack: Pack, outcome: Outcome, records: &Records, facts: &mut Facts) -> Turn {
+        let mut bisection = match (pack, &outcome) {
+            (Pack::Trial(trial), _) => return self.after_trial(trial, &outcome, facts),
+            (Pack::WholeSuite { members, .. }, Outcome::Ran(ran)) if outcome.has_passed() => {
+                return (None, self.credit(members, ran, records, facts));
+            }
+            (Pack::WholeSuite { members, start }, Outcome::Unavailable)
+                if facts.sound(start) != Start::NewProcess =>
+            {
+                return (Some(Pack::WholeSuite { members, start: Start::NewProcess }), Vec::new());
+            }
+            (Pack::WholeSuite { members, .. }, _) => {
+                let failure = outcome.failure().cloned().unwrap_or(Failure::new(How::Exception, None));
+                let bisection = Bisection::new(members, failure);
+                return (
+                    Some(if bisection.failed_test().is_some() {
+                        Pack::Control(bisection)
+                    } else {
+                        Pack::Bisection(bisection)
+                    }),
+                    Vec::new(),
+                );
+            }
+            (Pack::Control(mut bisection), _) => {
+                if !outcome.has_passed() {
+                    bisection.needs_history();
+                }
+                return (Some(Pack::Bisection(bisection)), Vec::new());
+            }
+            (Pack::Bisection(bisection), _) => bisection,
+        };
+        bisection.take(&outcome);
+        if bisection.is_over() {
+            (None, self.after_bisection(bisection, facts))
+        } else {
+            (Some(Pack::Bisection(bisection)), Vec::new())
+        }
+    }
+
+    fn after_trial(&mut self, mut trial: Trial, outcome: &Outcome, facts: &Facts) -> Turn {
+        let mut tried = trial.waiting.pop().unwrap_or_default();
+        match outcome {
+            Outcome::Ran(ran) if ran.failures.is_empty() => {
+                let seen = BTreeSet::from_iter(ran.passed.iter().flat_map(|it| &it.1));
+                let is_missed = |it: &mut usize| !seen.contains(it);
+                let missed = Vec::from_iter(tried.extract_if(.., is_missed));
+                missed.iter().for_each(|it| self.members.entry(*it).or_default().missed_trials += 1);
+                self.pool.extend(missed);
+                trial.admitted.extend(tried);
+            }
+            _ if tried.len() > 1 => {
+                let second = tried.split_off(tried.len() / 2);
+                trial.waiting.extend([second, tried]);
+            }
+            Outcome::Ran(_) => self.pool.extend(tried),
+            _ => trial.untried.extend(tried),
+        }
+        let failed = outcome.failure().and_then(|it| it.test);
+        trial.last_failed =
+            failed.or(trial.last_failed).filter(|_| !matches!(outcome, Outcome::Ran(ran) if ran.is_spoiled));
+        self.go_on(trial, facts)
+    }
+
+    /// No pack holds mutants of both halves again.
+    fn part(&mut self, halves: &[Vec<usize>; 2]) {
+        self.quarrel_count += 1;
+        for (half, side) in halves.iter().zip([false, true]) {
+            half.iter()
+                .for_each(|it| self.members.entry(*it).or_default().sides.push((self.quarrel_count, side)));
+        }
+    }
+
+    /// A mutant that was in a pack for nothing tries another, and in the end runs alone.
+    fn try_again(&mut self, mutant: usize, facts: &Facts) -> Option<(usize, Stage)> {
+        let member = self.members.entry(mutant).or_default();
+        member.vain_packs += 1;
+        if member.vain_packs < MOST_VAIN_PACKS {
+            self.pool.insert(mutant);
+            return None;
+        }
+        Some((mutant, Stage::FullRun(facts.candidate(mutant).loads_from)))
+    }
+
+    fn credit(
+        &mut self,
+        mut members: Vec<usize>,
+        ran: &Ran,
+        records: &Records,
+        facts: &Facts,
+    ) -> Vec<(usize, Stage)> {
+        let unreached = BTreeSet::from_iter(&ran.unreached);
+        // A member that leads to code which no test runs must meet that code as it is, with no mutant in it.
+        let can_differ = |it: &usize| facts.candidate(*it).reach != Reach::Never;
+        let is_woken =
+            |it: &usize| !can_differ(it) && !facts.candidate(*it).is_reached && !unreached.contains(it);
+        let halves = [&can_differ as &dyn Fn(&usize) -> bool, &is_woken]
+            .map(|holds| Vec::from_iter(members.iter().copied().filter(holds)));
+        if halves.iter().all(|it| !it.is_empty()) {
+            self.part(&halves);
+            self.pool.extend(members.extract_if(.., |it| can_differ(it) || is_woken(it)));
+        }
+        let next = |mutant: usize| {
+            let candidate = facts.candidate(mutant);
+            // A test that counts for nothing with one member may still be another's killer.
+            let is_unexplained = |&test: &usize| {
+                !facts.trust.flaky.contains(&test)
+                    && !records[&mutant].is_excused(test)
+                    && candidate.needs_loading()
+            };
+            match (candidate.is_reached && unreached.contains(&mutant))
+                || ran.excused.iter().any(is_unexplained)
+            {
+                true => self.try_again(mutant, facts),
+                false => Some((mutant, Stage::Survived)),
+            }
+        };
+        members.into_iter().filter_map(next).collect()
+    }
+
+    fn after_bisection(&mut self, bisection: Bisection, facts: &mut Facts) -> Vec<(usize, Stage)> {
+        bisection.quarrels.iter().for_each(|it| self.part(it));
+        let others = bisection.members().iter().copied().filter(|it| !bisection.culprits.contains(it));
+        if bisection.culprits.is_empty() && bisection.quarrels.is_empty() {
+            facts.trust.doubt(bisection.failed_test());
+            let is_near =
+                |it: &usize| bisection.failed_test().is_some_and(|test| facts.candidate(*it).is_run_by(test));
+            let (near, far): (Vec<_>, Vec<_>) = others.partition(is_near);
+            let (vain, spared) = if near.is_empty() { (far, near) } else { (near, far) };
+            self.pool.extend(spared);
+            return vain.into_iter().filter_map(|it| self.try_again(it, facts)).collect();
+        }
+        self.pool.extend(others);
+        let next = |&mutant: &usize| {
+            let was_blamed = std::mem::replace(&mut self.members.entry(mutant).or_default().was_blamed, true);
+            let alone = Stage::FullRun(facts.candidate(mutant).loads_from);
+            (mutant, bisection.lead().filter(|_| !was_blamed).map_or(alone, Stage::Blamed))
+        };
+        bisection.culprits.iter().map(next).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.pool.is_empty()
     }
 }

@@ -1,87 +1,51 @@
-//! The work that waits. A real suite only moves forward, so tasks are kept by the point that they start at.
+//! The work that waits, by where it starts. A real suite only moves forward, so a worker takes what lies ahead.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::ops::RangeInclusive;
 
-use crate::Failure;
+use crate::start::Start;
 
-#[derive(Clone, Debug)]
-pub(crate) enum Task {
-    /// Looks for a killer among the tests that reach a mutant; or, with leads, among those.
-    Hunt {
-        mutant: usize,
-        leads: Vec<usize>,
-    },
-    /// Runs a suspected killer in its real past. `was_exact` if it has failed in the mutant's own past.
-    Confirm {
-        mutant: usize,
-        suspect: Failure,
-        was_exact: bool,
-    },
-    /// As a hunt, in the host itself.
-    Visit {
-        mutant: usize,
-    },
-    /// Runs these tests in a host that has run none of them. The last has failed in a visit.
-    Replay {
-        mutant: usize,
-        tests: RangeInclusive<usize>,
-    },
-    /// Tries the tests near a mutant that needs a build.
-    Screen {
-        mutant: usize,
-    },
-    /// The rest of the suite, with one mutant on.
-    Alone {
-        mutant: usize,
-    },
-    Pack {
-        members: Vec<usize>,
-    },
-    /// Shows that a killer passes time after time with no mutant.
-    Vet {
-        test: usize,
-    },
-    MoreKillers {
-        mutant: usize,
-    },
-}
+/// Each task comes with the seconds that it is likely to take.
+pub(crate) struct Queue<Task>(BTreeMap<Start, VecDeque<(Task, f64)>>);
 
-impl Task {
-    /// Whether a host can take it, if it has run no test from `untouched_from` on.
-    fn suits(&self, untouched_from: usize) -> bool {
-        !matches!(self, Self::Replay { tests, .. } if *tests.start() < untouched_from)
+impl<Task> Default for Queue<Task> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
     }
 }
 
-#[derive(Default)]
-pub(crate) struct Queue(BTreeMap<usize, VecDeque<Task>>);
+impl<Task> Queue<Task> {
+    pub fn push(&mut self, start: Start, task: Task, seconds: f64) {
+        self.0.entry(start).or_default().push_back((task, seconds));
+    }
 
-impl Queue {
-    pub fn push(&mut self, point: usize, task: Task) {
-        self.0.entry(point).or_default().push_back(task);
+    /// For what follows from a job, which is best done by the worker that is there.
+    pub fn push_first(&mut self, start: Start, task: Task, seconds: f64) {
+        self.0.entry(start).or_default().push_front((task, seconds));
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn len(&self) -> usize {
-        self.0.values().map(VecDeque::len).sum()
+    /// The first start from this one on that has a task for the real suite.
+    pub fn next_start(&self, from: Start) -> Option<Start> {
+        self.0.range(from..Start::Kept).next().map(|(start, _)| *start)
     }
 
-    /// The first point from this one on that has a task for a host.
-    pub fn next_point(&self, from: usize, untouched_from: usize) -> Option<usize> {
-        let mut points = self.0.range(from..);
-        points.find(|(_, tasks)| tasks.iter().any(|it| it.suits(untouched_from))).map(|(point, _)| *point)
+    /// Whether the tasks for the real suite from this start on take this long.
+    pub fn has_work_of(&self, from: Start, mut seconds: f64) -> bool {
+        self.0.range(from..Start::Kept).flat_map(|it| it.1).any(|(_, own)| {
+            seconds -= own;
+            seconds <= 0.0
+        })
     }
 
-    pub fn take(&mut self, point: usize, untouched_from: usize) -> Option<Task> {
-        let tasks = self.0.get_mut(&point)?;
-        let task = tasks.remove(tasks.iter().position(|it| it.suits(untouched_from))?);
+    pub fn take(&mut self, start: Start) -> Option<Task> {
+        let tasks = self.0.get_mut(&start)?;
+        let task = tasks.pop_front();
         if tasks.is_empty() {
-            self.0.remove(&point);
+            self.0.remove(&start);
         }
-        task
+        task.map(|it| it.0)
     }
 }

@@ -1,16 +1,31 @@
-//! The state of a run, and its rounds. In each round, every worker takes the real suite forward once.
+//! The one owner of a run's state. Outcomes come in, and jobs and verdicts go out.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ops::RangeInclusive;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
+use std::collections::{BTreeSet, HashMap};
+use std::time::Instant;
 
-use model::{Error, Judgement, Result};
+use model::{Judgement, Result, Verdict};
 
-use crate::queue::{Queue, Task};
-use crate::survivors::{FEWEST_TO_PACK, Suspects};
-use crate::worker::Worker;
-use crate::{Candidate, Failure, NEW_PROCESS, Reach, Runner, Suite};
+use crate::candidate::Candidate;
+use crate::control::{Answer, Controls, Inquiry};
+use crate::facts::Facts;
+use crate::isolation::Isolation;
+use crate::job::{Failure, Job, Outcome, Runner, Tests};
+use crate::packs::{Pack, Packs, Turn};
+use crate::queue::Queue;
+use crate::record::Record;
+use crate::sharing;
+use crate::stage::{Mover, Stage};
+use crate::start::Start;
+use crate::suite::Suite;
+use crate::workers::Workers;
+
+/// What a job costs beside its tests: a fork, or a new import of the project.
+const FORK_SECONDS: f64 = 0.005;
+const IMPORT_SECONDS: f64 = 0.05;
+const HANG_SECONDS: f64 = 1.0;
+/// Each pass through the real suite costs a run of it, so the search goes on for this many before one confirms its
+/// finds. It must not go on for ever: an interrupted run keeps only verdicts.
+const RUNS_BETWEEN_PASSES: f64 = 10.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Finding {
@@ -22,171 +37,386 @@ pub enum Finding {
     Suspect(usize),
 }
 
+#[derive(Debug)]
+enum Task {
+    Mutant(usize, Stage),
+    Group(Vec<usize>),
+    Pack(Pack),
+    Control(Inquiry),
+    /// Clears away what a mutant has left in shared state, before this task.
+    Clearing(Box<Task>),
+}
+
+#[derive(Default)]
+struct Seat {
+    task: Option<Task>,
+    /// How far its real suite has come in this pass. None between passes.
+    position: Option<Start>,
+    /// Its job waits for a process that sleeps, and so takes no core.
+    is_dozing: bool,
+}
+
 pub struct Scheduler<'a> {
-    pub(crate) suite: &'a Suite,
-    pub(crate) names: &'a [String],
-    pub(crate) candidates: &'a [Option<Candidate<'a>>],
-    state: Mutex<State>,
-}
-
-/// What is known of a mutant that is being judged.
-#[derive(Default)]
-pub(crate) struct History {
-    /// Failures with it that did not repeat, or that came from a flaky test.
-    pub by_chance: BTreeSet<Option<usize>>,
-    pub stray_failures: usize,
-    /// A control failed beside it, so it gets new processes from now on.
-    pub is_isolated: bool,
-    pub was_stopped: bool,
-    pub was_visited: bool,
-}
-
-#[derive(Clone)]
-pub(crate) struct Kill {
-    pub killer: Failure,
-    /// Whether its only repeat was in the process in which it first failed.
-    pub was_repeated_in_place: bool,
-}
-
-#[derive(Default)]
-pub(crate) struct State {
-    pub queue: Queue,
-    pub suspects: Suspects,
-    pub histories: HashMap<usize, History>,
-    pub kills: BTreeMap<usize, Kill>,
-    /// Tests that fail by chance; and those of them that take the process with them, and so can't run at all.
-    pub flaky: BTreeSet<usize>,
-    pub fatal: BTreeSet<usize>,
-    pub vetted: HashSet<usize>,
-    /// Tests that fail when they run twice in a process, so that a repeat there shows nothing.
-    pub unrepeatable: HashSet<usize>,
-    /// Tests that have failed and then passed with one mutant, and so are vetted with more care.
-    pub unsteady: HashSet<usize>,
-    /// The mutants that have failed a test in this round's visits, with the tests from their first to that.
-    pub replays: Vec<(usize, RangeInclusive<usize>)>,
-    /// A new host has failed on its way to a point for visits.
-    pub has_given_up_visits: bool,
-    /// Forks at later points have been seen to differ from the real suite.
-    pub last_sound_point: usize,
+    facts: Facts<'a>,
+    /// Of the mutants that have no verdict yet.
+    records: HashMap<usize, Record>,
+    queue: Queue<Task>,
+    /// A mutant is in the queue, in one of these three, or with a worker.
+    suspects: BTreeSet<usize>,
+    packs: Packs,
+    held: HashMap<usize, Stage>,
+    controls: Controls,
+    isolation: Isolation,
+    seats: Vec<Seat>,
+    findings: Vec<Finding>,
+    last_pass: Instant,
 }
 
 impl<'a> Scheduler<'a> {
     /// `names` are the tests' ids. Mutants are named by their place among the candidates.
     pub fn new(suite: &'a Suite, names: &'a [String], candidates: &'a [Option<Candidate<'a>>]) -> Self {
-        let state = State { last_sound_point: suite.points.len() - 1, ..State::default() };
-        Self { suite, names, candidates, state: Mutex::new(state) }
+        let facts = Facts::new(suite, names, candidates);
+        let (records, queue, suspects, packs, held, controls, isolation, seats, findings) =
+            Default::default();
+        Self {
+            facts,
+            records,
+            queue,
+            suspects,
+            packs,
+            held,
+            controls,
+            isolation,
+            seats,
+            findings,
+            last_pass: Instant::now(),
+        }
     }
 
-    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn candidate(&self, mutant: usize) -> &'a Candidate<'a> {
-        self.candidates[mutant].as_ref().expect("only candidates are judged")
-    }
-
-    pub fn distrust(&self, test: usize) {
-        self.state().flaky.insert(test);
+    pub fn distrust(&mut self, test: usize) {
+        self.facts.trust.flaky.insert(test);
     }
 
     pub fn flaky_tests(&self) -> Vec<usize> {
-        self.state().flaky.iter().copied().collect()
+        self.facts.trust.flaky.iter().copied().collect()
     }
 
-    /// Gives each of the mutants a verdict. If it ends in an error, the findings so far still hold.
+    /// Gives each of the mutants a verdict. If it ends in an error, the findings so far still hold. Only `cores` of
+    /// the runners compute at once; the others stand in while one waits for a process that sleeps.
     pub fn judge<R: Runner>(
-        &self,
-        runners: &mut [R],
+        &mut self,
+        (runners, cores): (&mut [R], usize),
         mutants: &[usize],
         take: &mut dyn FnMut(Finding) -> Result<()>,
     ) -> Result<()> {
-        self.state().kills.clear();
-        // Each of these costs a run of the suite, so the others' verdicts come first.
-        let (mut costly, cheap): (Vec<usize>, Vec<_>) =
-            mutants.iter().partition(|&&it| matches!(self.candidate(it).reach, Reach::Everything));
-        for mutant in cheap {
-            self.begin(mutant);
-            let candidate = self.candidate(mutant);
-            if candidate.is_reached && matches!(candidate.reach, Reach::Nothing) {
-                take(Finding::Suspect(mutant))?;
+        // An earlier call may have been cut short.
+        (self.records, self.queue, self.suspects, self.packs, self.held, self.controls) = Default::default();
+        (self.seats, self.last_pass) = (runners.iter().map(|_| Seat::default()).collect(), Instant::now());
+        self.facts.trust.forget_kills();
+        mutants.iter().for_each(|&mutant| self.advance(mutant, Stage::Resume, false));
+        Workers::with(runners, |workers| {
+            let mut first = 0;
+            loop {
+                // The worker that has just ended a job has its choice first.
+                for worker in [first].into_iter().chain(0..self.seats.len()) {
+                    let busy = self.seats.iter().filter(|it| it.task.is_some() && !it.is_dozing).count();
+                    let is_needed = worker < cores || self.seats.iter().any(|it| it.is_dozing);
+                    if busy < cores && is_needed && self.seats[worker].task.is_none() {
+                        self.next_job(worker).into_iter().for_each(|job| workers.send(worker, job));
+                    }
+                }
+                self.findings.drain(..).try_for_each(&mut *take)?;
+                if self.seats.iter().all(|it| it.task.is_none()) {
+                    return Ok(());
+                }
+                let (worker, job, outcome) = workers.receive()?;
+                tracing::trace!(worker, ?job, ?outcome);
+                let seat = &mut self.seats[worker];
+                seat.is_dozing = false;
+                seat.task.take().map_or(Ok(()), |task| self.take_outcome(task, &job, outcome))?;
+                first = worker;
             }
-        }
-        loop {
-            self.take_back_doubtful_kills();
-            self.queue_replays();
-            if self.state().queue.is_empty() {
-                self.queue_packs();
-            }
-            if self.state().queue.is_empty() {
-                self.begin_costly(std::mem::take(&mut costly));
-            }
-            let tasks = self.state().queue.len();
-            if tasks == 0 {
-                return Ok(());
-            }
-            tracing::debug!(tasks, "a round begins");
-            let count = runners.len().min(tasks);
-            self.round(&mut runners[..count], take)?;
-        }
-    }
-
-    fn round<R: Runner>(&self, runners: &mut [R], take: &mut dyn FnMut(Finding) -> Result<()>) -> Result<()> {
-        let stopped = &AtomicBool::new(false);
-        let stop = |_: &Error| stopped.store(true, Ordering::Relaxed);
-        let (sender, receiver) = mpsc::channel();
-        std::thread::scope(|scope| {
-            let threads: Vec<_> = (runners.iter_mut().zip(std::iter::repeat(sender)))
-                .map(|(runner, sender)| {
-                    scope.spawn(move || Worker::new(self, runner, sender).work(stopped).inspect_err(stop))
-                })
-                .collect();
-            let taken = receiver.iter().try_for_each(take).inspect_err(stop);
-            threads.into_iter().map(|it| it.join()?).fold(taken, Result::and)
         })
     }
 
-    fn begin_costly(&self, mutants: Vec<usize>) {
-        let may_share = |mutant: &usize| self.candidate(*mutant).near_tests.is_some();
-        let are_enough = mutants.iter().copied().filter(may_share).count() >= FEWEST_TO_PACK;
-        for mutant in mutants {
-            match are_enough && may_share(&mutant) {
-                true => self.push(NEW_PROCESS, Task::Screen { mutant }),
-                false => self.begin(mutant),
+    fn mover(&mut self, mutant: usize) -> Mover<'_, 'a> {
+        Mover { mutant, record: self.records.entry(mutant).or_default(), facts: &mut self.facts }
+    }
+
+    /// Takes a mutant on until it has to wait for a job.
+    fn advance(&mut self, mutant: usize, mut stage: Stage, is_urgent: bool) {
+        loop {
+            stage = match stage {
+                Stage::Resume => self.mover(mutant).resume(),
+                Stage::Blamed(lead) => self.mover(mutant).follow(lead),
+                Stage::Control { ref control, .. } => match self.controls.answer(control) {
+                    Some(answer) => self.after_control(mutant, stage, &answer),
+                    None => {
+                        self.controls
+                            .wait(control, mutant)
+                            .into_iter()
+                            .for_each(|it| self.enqueue(Task::Control(it), true));
+                        return drop(self.held.insert(mutant, stage));
+                    }
+                },
+                Stage::Killed { killers, .. }
+                    if killers[0].test.is_some_and(|it| self.facts.trust.flaky.contains(&it)) =>
+                {
+                    self.records.remove(&mutant);
+                    Stage::Resume
+                }
+                Stage::Killed { killers, is_complete } => {
+                    let more = self.mover(mutant).more_killers(&killers[0]).filter(|_| !is_complete);
+                    killers[0]
+                        .test
+                        .filter(|_| more.is_none())
+                        .into_iter()
+                        .for_each(|test| self.facts.trust.note_kill(test, mutant));
+                    let judgement = self.killed(killers);
+                    let Some(more) = more else { return self.give(mutant, judgement) };
+                    self.findings.push(Finding::Verdict(mutant, judgement));
+                    more
+                }
+                Stage::Survived => return self.give(mutant, self.unnoticed(mutant)),
+                Stage::Judged(judgement) => return self.give(mutant, judgement),
+                Stage::Suspect => return self.suspects.extend([mutant]),
+                Stage::Pack => {
+                    self.findings
+                        .extend(self.facts.candidate(mutant).is_reached.then_some(Finding::Suspect(mutant)));
+                    return self.packs.add(mutant);
+                }
+                stage => return self.enqueue(Task::Mutant(mutant, stage), is_urgent),
+            };
+        }
+    }
+
+    fn after_control(&mut self, mutant: usize, stage: Stage, answer: &Answer) -> Stage {
+        let Stage::Control { control, if_holds, otherwise } = stage else { return stage };
+        match answer {
+            Answer::Holds => *if_holds,
+            Answer::Stopped(deed) => {
+                Stage::skipped(format!("the fence stops the suite with no mutant too: it would {deed}"))
+            }
+            _ if matches!(control.tests, Tests::Only(_)) => *otherwise,
+            _ => {
+                let record = self.records.entry(mutant).or_default();
+                *record = Record {
+                    setbacks: record.setbacks + usize::from(*answer == Answer::Fails),
+                    ..Record::default()
+                };
+                *otherwise
             }
         }
     }
 
-    /// Starts on a mutant, or starts again.
-    pub(crate) fn begin(&self, mutant: usize) {
-        let candidate = self.candidate(mutant);
-        self.state().suspects.remove(mutant);
-        let is_isolated = self.state().histories.get(&mutant).is_some_and(|it| it.is_isolated);
-        match candidate.reach {
-            _ if is_isolated => self.push(NEW_PROCESS, Task::Alone { mutant }),
-            Reach::Tests { .. } if self.queue_visit(mutant) => {}
-            Reach::Tests { from, .. } => self.push(from, Task::Hunt { mutant, leads: Vec::new() }),
-            Reach::Everything => self.push(candidate.loads_from, Task::Alone { mutant }),
-            Reach::Nothing => self.state().suspects.add_harmless(mutant),
+    fn give(&mut self, mutant: usize, judgement: Judgement) {
+        self.records.remove(&mutant);
+        self.findings.push(Finding::Verdict(mutant, judgement));
+    }
+
+    fn killed(&self, mut killers: Vec<Failure>) -> Judgement {
+        let how = killers[0].how;
+        killers.sort_by_key(|it| it.test);
+        let name = |it: &Failure| it.test.map(|test| self.facts.names[test].clone()).or(it.id.clone());
+        let checked_by = killers.iter().filter(|it| it.by_check).filter_map(name).collect();
+        Judgement { checked_by, ..Judgement::killed(how, killers.iter().filter_map(name)) }
+    }
+
+    fn unnoticed(&self, mutant: usize) -> Judgement {
+        let if_unnoticed = &self.facts.candidate(mutant).if_unnoticed;
+        let by_chance = self.records.get(&mutant).and_then(|it| it.by_chance.last());
+        let reason = by_chance.filter(|_| if_unnoticed.verdict == Verdict::Survived).map(|test| match test {
+            Some(test) => format!(
+                "only {} failed, and it also passes, or fails with no mutant",
+                self.facts.names[*test]
+            ),
+            None => "the suite failed once, and not again".into(),
+        });
+        reason.map_or(if_unnoticed.clone(), |it| Judgement::because(Verdict::Flaky, it))
+    }
+
+    fn start_of(&self, task: &Task) -> Start {
+        self.facts.sound(match task {
+            Task::Mutant(mutant, stage) => {
+                stage.start(self.facts.candidate(*mutant)).unwrap_or(Start::NewProcess)
+            }
+            Task::Group(_) => Start::Kept,
+            Task::Pack(pack) => pack.start(&self.facts),
+            Task::Control(inquiry) => inquiry.start(),
+            Task::Clearing(_) => Start::NewProcess,
+        })
+    }
+
+    fn enqueue(&mut self, task: Task, is_urgent: bool) {
+        let (start, suite) = (self.start_of(&task), self.facts.suite);
+        let seconds = match &task {
+            Task::Mutant(_, stage) if stage.awaited_hang().is_some() => HANG_SECONDS,
+            Task::Mutant(_, Stage::Confirm { lead, .. } | Stage::CheckHistory { lead, .. }) => {
+                FORK_SECONDS + suite.seconds(lead.test)
+            }
+            Task::Control(_) => FORK_SECONDS,
+            _ => IMPORT_SECONDS,
+        };
+        if is_urgent {
+            self.queue.push_first(start, task, seconds)
+        } else {
+            self.queue.push(start, task, seconds)
         }
     }
 
-    pub(crate) fn push(&self, point: usize, task: Task) {
-        let mut state = self.state();
-        let point = point.min(state.last_sound_point);
-        state.queue.push(point, task);
+    fn next_job(&mut self, worker: usize) -> Option<Job> {
+        let mut task = self.next_task(worker)?;
+        let mut job = match &task {
+            Task::Mutant(mutant, stage) => self.mover(*mutant).job(stage),
+            Task::Group(group) => sharing::job(group, &self.records, &self.facts),
+            Task::Pack(pack) => pack.job(&self.records, &self.facts),
+            Task::Control(inquiry) => inquiry.job(&self.facts),
+            Task::Clearing(_) => unreachable!("only the task in it is queued"),
+        };
+        let decides = !job.mutants.is_empty() || matches!(&task, Task::Control(it) if it.is_for_flakiness);
+        if let Some(owed) = self.isolation.owed(&self.facts).filter(|_| decides) {
+            (task, job) = (Task::Clearing(Box::new(task)), owed);
+        }
+        let position = match (job.start, &job.tests) {
+            (Start::Kept, _) => None,
+            // A process can replay no test twice.
+            (Start::Replay(first), Tests::Only(tests)) => Some(Start::Replay(first + tests.len())),
+            (start, _) => Some(start),
+        };
+        let is_dozing =
+            matches!(&task, Task::Mutant(_, stage) if stage.awaited_hang().is_some_and(|it| it.was_asleep));
+        self.seats[worker] = Seat { task: Some(task), position, is_dozing };
+        Some(job)
     }
 
-    fn take_back_doubtful_kills(&self) {
-        let doubtful: Vec<usize> = {
-            let State { kills, flaky, unrepeatable, .. } = &mut *self.state();
-            let is_doubtful = |_: &usize, kill: &mut Kill| {
-                let doubts = |test| {
-                    flaky.contains(&test) || (kill.was_repeated_in_place && unrepeatable.contains(&test))
-                };
-                kill.killer.test.is_some_and(doubts)
-            };
-            kills.extract_if(.., is_doubtful).map(|(mutant, _)| mutant).collect()
+    fn next_task(&mut self, worker: usize) -> Option<Task> {
+        let position = self.seats[worker].position;
+        if let Some(task) = position.and_then(|from| self.take_for_the_real_suite(worker, from)) {
+            return Some(task);
+        }
+        if self.seats[worker].position.take().is_some() {
+            self.last_pass = Instant::now();
+        }
+        let is_due =
+            self.last_pass.elapsed().as_secs_f64() > RUNS_BETWEEN_PASSES * self.facts.suite.whole_seconds();
+        if is_due && let Some(task) = self.take_for_the_real_suite(worker, Start::NewProcess) {
+            return Some(task);
+        }
+        if let Some(task) = self.queue.take(Start::Kept) {
+            return Some(task);
+        }
+        if !self.suspects.is_empty() {
+            return Some(Task::Group(sharing::deal(&mut self.suspects, &self.records, &self.facts)));
+        }
+        while self.queue.is_empty() && !self.packs.is_empty() && self.only_packs_are_running() {
+            let turn = self.packs.deal(&self.records, &self.facts);
+            self.take_turn(turn);
+        }
+        self.queue.take(Start::Kept).or_else(|| self.take_for_the_real_suite(worker, Start::NewProcess))
+    }
+
+    /// Packs are widest once all suspects are known. A hang that is being waited out is hardly one.
+    fn only_packs_are_running(&self) -> bool {
+        let gives_no_suspect = |task: &Task| match task {
+            Task::Mutant(_, stage) => {
+                stage.awaited_hang().is_some() || matches!(stage, Stage::FullRun(_) | Stage::Matrix { .. })
+            }
+            Task::Group(_) => false,
+            _ => true,
         };
-        doubtful.into_iter().for_each(|mutant| self.begin(mutant));
+        self.seats.iter().flat_map(|it| &it.task).all(gives_no_suspect)
+    }
+
+    /// It leaves to a worker that is on its way there what is not worth taking another suite so far.
+    fn take_for_the_real_suite(&mut self, worker: usize, from: Start) -> Option<Task> {
+        let (start, suite) = (self.queue.next_start(from)?, self.facts.suite);
+        let is_on_its_way = |(other, seat): (usize, &Seat)| {
+            other != worker
+                && seat.task.is_some()
+                && !seat.is_dozing
+                && seat.position.is_some_and(|it| from < it && it <= start)
+        };
+        let way = || suite.seconds(suite.next_test(from)..suite.next_test(start));
+        if self.seats.iter().enumerate().any(is_on_its_way) && !self.queue.has_work_of(start, 2.0 * way()) {
+            return None;
+        }
+        self.queue.take(start)
+    }
+
+    fn take_outcome(&mut self, task: Task, job: &Job, outcome: Outcome) -> Result<()> {
+        if self.facts.suite.is_shared && self.isolation.note(job, &outcome) {
+            self.controls.forget_passes();
+        }
+        match (task, outcome) {
+            (Task::Clearing(task), outcome) => {
+                self.isolation.note_attempt(&outcome, &self.facts)?;
+                self.enqueue(*task, true);
+            }
+            (task, Outcome::NeverArrived(Failure { test: Some(test), is_fatal, .. }))
+                if !self.facts.suite.is_shared && !job.skipped.contains(&test) =>
+            {
+                self.facts.trust.distrust(test, is_fatal || job.ignored.contains(&test));
+                self.enqueue(task, true);
+            }
+            (Task::Mutant(mutant, stage), outcome) => {
+                let next = self.mover(mutant).step(stage, job, outcome);
+                self.advance(mutant, next, true);
+            }
+            (Task::Group(group), outcome) => {
+                for mutant in group {
+                    sharing::credit(
+                        mutant,
+                        self.records.entry(mutant).or_default(),
+                        job,
+                        &outcome,
+                        &self.facts,
+                    );
+                    self.advance(mutant, Stage::Resume, true);
+                }
+            }
+            (Task::Pack(pack), outcome) => {
+                let turn = self.packs.step(pack, outcome, &self.records, &mut self.facts);
+                self.take_turn(turn);
+            }
+            (Task::Control(inquiry), outcome) => self.take_control(inquiry, &outcome)?,
+        }
+        self.act_on_flakiness();
+        Ok(())
+    }
+
+    fn take_turn(&mut self, (pack, moves): Turn) {
+        pack.into_iter().for_each(|it| self.enqueue(Task::Pack(it), true));
+        moves.into_iter().for_each(|(mutant, stage)| self.advance(mutant, stage, false));
+    }
+
+    fn take_control(&mut self, mut inquiry: Inquiry, outcome: &Outcome) -> Result<()> {
+        match inquiry.take(outcome, &mut self.facts) {
+            None => self.enqueue(Task::Control(inquiry), true),
+            Some(Answer::Broken(failure)) => {
+                return Err(self.isolation.broken(failure.as_ref(), &self.facts));
+            }
+            Some(answer) => {
+                for mutant in self.controls.conclude(&inquiry.control, &answer) {
+                    let next = self.held.remove(&mutant).map(|it| self.after_control(mutant, it, &answer));
+                    next.into_iter().for_each(|it| self.advance(mutant, it, true));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The only place at which a kill is taken back.
+    fn act_on_flakiness(&mut self) {
+        for test in std::mem::take(&mut self.facts.trust.newly_flaky) {
+            self.findings.push(Finding::Flaky(test));
+            self.facts
+                .trust
+                .take_kills(test)
+                .into_iter()
+                .for_each(|mutant| self.advance(mutant, Stage::Resume, false));
+        }
+        for test in std::mem::take(&mut self.facts.trust.doubted) {
+            self.enqueue(Task::Control(Inquiry::for_flakiness(&self.facts, test)), true);
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use engine::{Job, Outcome, Tests};
+use engine::{Job, Outcome, Tests, TimeLimit};
 use model::{Activity, How, Timings};
 
 use crate::Trace;
@@ -42,7 +42,11 @@ impl Clock {
         let Outcome::Ran(ran) = outcome else { return };
         let failure = ran.failures.last();
         self.note(
-            if failure.is_some_and(|it| it.how == How::Timeout) { "waiting out hangs" } else { job.purpose },
+            if failure.is_some_and(|it| it.how == How::Timeout) && job.time_limit == TimeLimit::Full {
+                "waiting out hangs"
+            } else {
+                job.purpose
+            },
             began,
         );
         let failed_in =
@@ -50,7 +54,8 @@ impl Clock {
         let end = failed_in.unwrap_or(usize::MAX);
         let stretches = match &job.tests {
             Tests::Only(tests) => {
-                Vec::from_iter(tests.iter().filter(|&&it| it < end).map(|&it| (it, it + 1)))
+                let run = tests.iter().position(|&it| it + 1 == end).map_or(tests.len(), |it| it + 1);
+                Vec::from_iter(tests[..run].iter().filter(|_| end > 0).map(|&it| (it, it + 1)))
             }
             Tests::Through(last) => vec![(first.unwrap_or(0), end.min(last + 1))],
             Tests::Rest => vec![(first.unwrap_or(0), end)],

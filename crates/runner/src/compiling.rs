@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use languages::python::{Module, Site};
 use model::{Judgement, Result, Verdict};
@@ -9,24 +10,27 @@ use system::fence::Mode;
 
 use crate::link::Link;
 use crate::protocol::{Digest, Order, Reply};
-use crate::{Change, Runner};
+use crate::{Change, LazyRunner, Runner};
 
 /// Units go to a worker in messages of about this size.
-const MESSAGE_BYTES: usize = 1 << 20;
+const MESSAGE_BYTES: usize = 1 << 19;
 
 #[derive(Default)]
 pub struct Compiled {
     pub verdicts: Vec<(usize, Judgement)>,
     /// For a mutant, the later ones that compile to the same code.
     pub twins: HashMap<usize, Vec<usize>>,
+    /// The mutants that the deadline has left no time for.
+    pub postponed: Vec<usize>,
 }
 
 /// A unit of a module, and its mutants.
 type Unit<'c> = (&'c Module, usize, Vec<(usize, &'c Site)>);
 
 pub fn compile_mutants<'c>(
-    runners: &mut [Runner],
+    runners: &mut [LazyRunner],
     changes: impl Iterator<Item = (usize, &'c Change<'c>)>,
+    deadline: Instant,
 ) -> Result<Compiled> {
     let mut units: BTreeMap<_, Unit> = BTreeMap::new();
     for (mutant, change) in changes {
@@ -38,11 +42,20 @@ pub fn compile_mutants<'c>(
                 .push((mutant, site));
         }
     }
-    let (units, compiled) = (&Mutex::new(units.into_values()), Mutex::new(Compiled::default()));
-    let work = |runner: &mut Runner| {
+    let in_messages = units.values().flat_map(|(module, unit, sites)| {
+        let bytes = module.units[*unit].text(&module.source, &[]).len();
+        sites.chunks(MESSAGE_BYTES / bytes + 1).map(|it| (*module, *unit, it.to_vec()))
+    });
+    let (units, compiled) =
+        (Mutex::new(Vec::from_iter(in_messages).into_iter()), Mutex::new(Compiled::default()));
+    let work = |runner: &mut LazyRunner| {
         let mut link = None;
-        while let Some(unit) = { units.lock().unwrap_or_else(PoisonError::into_inner).next() } {
-            let digests = digests(runner, &mut link, &unit)?;
+        let mut is_in_time = true;
+        while let Some(unit) =
+            is_in_time.then(|| units.lock().unwrap_or_else(PoisonError::into_inner).next()).flatten()
+        {
+            let digests = digests(runner.get()?, &mut link, &unit)?;
+            is_in_time = Instant::now() < deadline;
             compiled.lock().unwrap_or_else(PoisonError::into_inner).add(digests);
         }
         Ok(())
@@ -51,7 +64,13 @@ pub fn compile_mutants<'c>(
         let threads = Vec::from_iter(runners.iter_mut().map(|runner| scope.spawn(|| work(runner))));
         threads.into_iter().map(|it| it.join()?).fold(Ok(()), Result::and)
     })?;
-    Ok(compiled.into_inner().unwrap_or_else(PoisonError::into_inner))
+    let postponed = units
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .flat_map(|it| it.2)
+        .map(|it| it.0)
+        .collect();
+    Ok(Compiled { postponed, ..compiled.into_inner().unwrap_or_else(PoisonError::into_inner) })
 }
 
 /// For each mutant, its digest and the original's. A unit that the compiler dies on is left to the tests.
@@ -61,22 +80,19 @@ fn digests(
     (module, unit, sites): &Unit,
 ) -> Result<Vec<(usize, Digest, Digest)>> {
     let text = |edits| module.units[*unit].text(&module.source, edits);
-    let (original, mut all) = (text(&[]), Vec::new());
-    for chunk in sites.chunks(MESSAGE_BYTES / original.len() + 1) {
-        if link.as_ref().is_none_or(|it| !it.is_alive) {
-            *link = Link::start(&runner.workspace, Mode::Enforce, None)?.ok();
-        }
-        let Some(link) = link else { break };
-        let texts: Vec<String> =
-            chunk.iter().map(|(_, site)| text(&site.edits)).chain([original.clone()]).collect();
-        link.send(&Order::Digest { texts: &texts })?;
-        if let Reply::Digests { mut units } = link.receive(None)?
-            && let Some(original) = units.pop()
-        {
-            all.extend(chunk.iter().zip(units).map(|((mutant, _), own)| (*mutant, own, original.clone())));
-        }
+    if link.as_ref().is_none_or(|it| !it.is_alive) {
+        *link = Link::start(&runner.workspace, Mode::Enforce, None)?.ok();
     }
-    Ok(all)
+    let Some(link) = link else { return Ok(Vec::new()) };
+    let texts = Vec::from_iter(sites.iter().map(|(_, site)| text(&site.edits)).chain([text(&[])]));
+    link.send(&Order::Digest { texts: &texts })?;
+    let Reply::Digests { mut units } = link.receive(None)? else { return Ok(Vec::new()) };
+    let original = units.pop();
+    Ok(sites
+        .iter()
+        .zip(units)
+        .filter_map(|((mutant, _), own)| Some((*mutant, own, original.clone()?)))
+        .collect())
 }
 
 impl Compiled {

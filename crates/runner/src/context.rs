@@ -2,14 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
-use engine::{Job, Patience};
+use engine::TimeLimit;
 use languages::python::{Module, Site};
 use model::{Edit, Result};
 use native::{Artifacts, Replaced, Request, Switch};
 use project::Settings;
 use workspace::{Layout, Limits, Origin};
 
-use crate::protocol::Swap;
 use crate::{Clock, Instrumented, Trace};
 
 /// How a mutant is put in place.
@@ -62,15 +61,6 @@ impl<'a> Context<'a> {
         self.changes[mutant].as_ref().expect("only a mutant with no verdict is run")
     }
 
-    /// The code that a job's mutant gives to live functions, if it is Python.
-    pub(crate) fn swap(&self, job: &Job) -> Option<Swap<'a>> {
-        let mutant = *job.mutants.first().filter(|_| job.may_swap)?;
-        let Change::Python { module, site, .. } = self.change(mutant) else { return None };
-        let unit = &module.units[site.unit];
-        let text = site.swappable.then(|| unit.text(&module.source, &site.edits));
-        Some(Swap { file: &module.source.file, text, first_line: unit.first_line })
-    }
-
     /// The project as it is built with other bytes in some files. The inner error is the compiler's words.
     pub(crate) fn build_with(
         &self,
@@ -88,7 +78,7 @@ impl<'a> Context<'a> {
         Ok(built.map(|it| Layout::new(self.origin, Some(&it))))
     }
 
-    pub(crate) fn with_limits<T>(&self, patience: Patience, work: impl FnOnce(Limits) -> T) -> T {
-        self.trace.with_limits(self.settings.timeout, patience, work)
+    pub(crate) fn with_limits<T>(&self, limit: TimeLimit, work: impl FnOnce(Limits) -> T) -> T {
+        self.trace.with_limits(self.settings.timeout, limit, work)
     }
 }

@@ -1,24 +1,38 @@
-//! The real, unmutated suite, which is taken from point to point.
+//! The real, unmutated suite, which is taken from point to point. It only moves forward, so at a few points it
+//! leaves a trunk behind: a process that waits there, while a fork of it goes on.
 
-use engine::{Failure, Job, Outcome, Patience};
+use engine::{Failure, Job, Outcome, Start, TimeLimit};
 use model::Result;
 use system::fence::Mode;
 use workspace::{Watchdog, Workspace};
 
 use crate::Context;
-use crate::ending::death;
+use crate::ending::{death, failure_in};
 use crate::link::Link;
 use crate::protocol::{Order, Reply};
 
 pub(crate) struct Host {
     pub link: Link,
-    pub point: usize,
-    /// False if it has gone past that point without meeting it, or can't be forked there as it should.
-    pub is_usable: bool,
+    /// Where it waits.
+    pub place: Start,
+    /// Where each of its trunks does, the nearest last.
+    trunks: Vec<Start>,
+    pub history: History,
     /// Whether a job has run in it or beside it.
     pub is_used: bool,
-    /// If it is a branch, the point at which its trunk waits.
-    pub trunk: Option<usize>,
+}
+
+/// What has run in a host itself.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum History {
+    /// Only the suite.
+    Real,
+    /// Also replays, of tests before this one.
+    Replayed(usize),
+    /// Any tests, with any mutants.
+    Kept,
+    /// It has not come to rest as it should, or a mutant has left it unfit for anything.
+    Spoiled,
 }
 
 impl Host {
@@ -29,54 +43,68 @@ impl Host {
         mode: Mode,
     ) -> Result<std::result::Result<Self, Failure>> {
         workspace.progress.clear()?;
-        let started = context.with_limits(Patience::Long, |limits| {
+        let started = context.with_limits(TimeLimit::Full, |limits| {
             Link::start(workspace, mode, Some(&mut Watchdog::new(limits, &workspace.progress)))
         });
         let mut link = match started? {
             Ok(link) => link,
             Err(reply) => return death(&reply, &workspace.progress).map(Err),
         };
-        link.leaves_things_behind = context.trace.outside.is_some();
+        link.leaves_things_behind = context.trace.is_shared;
         link.send(&Order::begin(
             workspace,
             &context.trace.launch,
             context.instrumented.files(),
             Some(context.names),
+            context.trace.is_shared,
         ))?;
-        Ok(Ok(Self { link, point: engine::NEW_PROCESS, is_usable: true, is_used: false, trunk: None }))
+        Ok(Ok(Self {
+            link,
+            place: Start::NewProcess,
+            trunks: Vec::new(),
+            history: History::Real,
+            is_used: false,
+        }))
     }
 
-    /// Visits spoil a host, and a fork is far quicker to replace than a process that has loaded the suite.
-    pub fn branch(&mut self) -> Result<()> {
+    /// Whether the process that came to its place is still there.
+    pub fn is_alive(&self) -> bool {
+        self.link.is_alive && self.link.depth() == self.trunks.len()
+    }
+
+    /// Whether it can be taken to a start with no help from a trunk.
+    pub fn can_reach(&self, context: &Context, start: Start) -> bool {
+        self.is_alive()
+            && match (self.history, start) {
+                (History::Kept, start) => start == Start::Kept,
+                (History::Replayed(untouched_from), Start::Replay(test)) => untouched_from <= test,
+                (History::Real, start) => context.trace.comes_by(self.place, start),
+                _ => false,
+            }
+    }
+
+    /// Leaves a trunk here, unless there is one.
+    pub fn branch(&mut self, workspace: &mut Workspace) -> Result<()> {
+        if self.trunks.last() == Some(&self.place) {
+            return Ok(());
+        }
         self.link.send(&Order::Branch)?;
-        self.is_used = false;
-        self.trunk = matches!(self.link.receive(None)?, Reply::Branched { .. }).then_some(self.point);
+        if let Reply::Branched { .. } = self.link.receive(None)? {
+            self.trunks.push(self.place);
+            workspace.descend()?;
+        }
         Ok(())
     }
 
-    /// None unless it is a branch whose trunk is still there.
+    /// None unless its nearest trunk is still there.
     pub fn back_to_trunk(mut self, context: &Context, workspace: &mut Workspace) -> Result<Option<Self>> {
-        let Some(point) = self.trunk.take() else { return Ok(None) };
-        if self.link.is_branch() {
-            context.with_limits(Patience::Long, |limits| {
-                self.link.leave(&mut Watchdog::new(limits, &workspace.progress))
-            })?;
-        }
+        let Some(place) = self.trunks.pop() else { return Ok(None) };
+        context.with_limits(TimeLimit::Full, |limits| {
+            self.link.leave_to(self.trunks.len(), &mut Watchdog::new(limits, &workspace.progress))
+        })?;
         workspace.take_stop();
-        let is_whole = self.link.is_alive && workspace.is_intact() && workspace.restore()?;
-        Ok(is_whole.then_some(Self { point, is_usable: true, is_used: true, ..self }))
-    }
-
-    /// Whether the process that came to its point is still there.
-    pub fn is_alive(&self) -> bool {
-        self.link.is_alive && self.link.is_branch() == self.trunk.is_some()
-    }
-
-    /// A suite only moves forward.
-    pub fn can_reach(&self, context: &Context, point: usize) -> bool {
-        self.is_alive()
-            && self.point <= point
-            && context.trace.point(self.point).comes_by(&context.trace.point(point))
+        let is_whole = self.is_alive() && workspace.is_intact() && workspace.ascend()?;
+        Ok(is_whole.then_some(Self { place, history: History::Real, is_used: true, ..self }))
     }
 
     /// Gives an outcome if the suite fails on the way. The host is then of no more use.
@@ -84,15 +112,17 @@ impl Host {
         &mut self,
         context: &Context,
         workspace: &mut Workspace,
+        to: Start,
         job: &Job,
     ) -> Result<Option<Outcome>> {
-        let (goal, is_for_visits) = (&context.trace.point(job.point), context.trace.is_for_visits(job.point));
-        if *goal == context.trace.point(self.point) {
-            self.point = job.point;
+        let goal = &context.trace.point(to);
+        if *goal == context.trace.point(self.place) {
+            self.place = if to == Start::Kept { self.place } else { to };
             return Ok(None);
         }
+        workspace.progress.clear()?;
         self.link.send(&Order::Advance { to: Some(goal), ignored: &job.ignored, skipped: &job.skipped })?;
-        let reply = context.with_limits(Patience::Long, |limits| {
+        let reply = context.with_limits(TimeLimit::Full, |limits| {
             let mut watchdog = Watchdog::new(limits, &workspace.progress);
             loop {
                 match self.link.receive(Some(&mut watchdog))? {
@@ -101,28 +131,24 @@ impl Host {
                 }
             }
         })?;
-        if let Some(deed) = workspace.take_stop() {
-            return Ok(Some(Outcome::Stopped(deed, None)));
-        }
+        let deed = workspace.take_stop();
         Ok(match reply {
-            Reply::Paused { point, can_fork, .. } => {
-                (self.point, self.is_usable) = (job.point, (can_fork || is_for_visits) && point == *goal);
-                if self.trunk.is_none() {
-                    self.link.note_residents();
-                    workspace.checkpoint()?;
-                }
+            Reply::Paused { point, can_fork, .. }
+                if deed.is_none() && point == *goal && (can_fork || to.is_in_place()) =>
+            {
+                self.place = to;
+                self.link.note_residents();
+                workspace.checkpoint()?;
                 None
             }
-            Reply::Failed { how, by_check, test, id, .. } => Some(Outcome::NeverArrived(Failure {
-                how,
-                test,
-                id: Some(id),
-                by_check,
-                is_fatal: false,
-                ran_out_of_time: false,
-            })),
-            Reply::Done { .. } => Some(Outcome::Unavailable),
-            other => Some(Outcome::NeverArrived(death(&other, &workspace.progress)?)),
+            Reply::Paused { .. } | Reply::Done { .. } if deed.is_none() => Some(Outcome::Unavailable),
+            Reply::Paused { .. } | Reply::Done { .. } => {
+                Some(Outcome::NeverArrived(Failure { deed, ..Failure::new(model::How::Exception, None) }))
+            }
+            other => {
+                let failure = failure_in(&other).map_or_else(|| death(&other, &workspace.progress), Ok)?;
+                Some(Outcome::NeverArrived(Failure { deed, ..failure }))
+            }
         })
     }
 }

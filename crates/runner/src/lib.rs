@@ -13,5 +13,5 @@ mod trace;
 pub use clock::Clock;
 pub use compiling::{Compiled, compile_mutants};
 pub use context::{Change, Context};
-pub use runner::Runner;
+pub use runner::{LazyRunner, Runner};
 pub use trace::{Instrumented, Trace, TracedTest, establish, trace_once};

@@ -4,11 +4,13 @@ use std::time::Duration;
 use model::{Context, Error, How, Result};
 use system::fence::Mode;
 use system::{Channel, Process};
-use workspace::{Watchdog, Workspace};
+use workspace::{Excess, Watchdog, Workspace};
 
 use crate::protocol::{Order, Reply};
 
 const LOOK_EVERY: Duration = Duration::from_millis(10);
+/// A process that holds much memory takes a while to end.
+const LOOKS_TO_DIE: usize = 50;
 
 /// A verdict must not depend on the order of a set.
 pub(crate) fn hash_seed() -> std::ffi::OsString {
@@ -21,8 +23,8 @@ pub(crate) struct Link {
     channel: Channel,
     worker: u32,
     fork: Option<u32>,
-    /// While a fork stands in for the worker, the process that it came from.
-    trunk: Option<u32>,
+    /// While a fork stands in for the worker: the processes that it came from, the nearest last, with their residents.
+    trunks: Vec<(u32, Vec<u32>)>,
     /// The supervisor's children when the worker last paused: itself, and the daemons of its past.
     residents: Vec<u32>,
     pub is_alive: bool,
@@ -64,7 +66,7 @@ impl Link {
             supervisor,
             channel,
             fork: None,
-            trunk: None,
+            trunks: Vec::new(),
             residents: Vec::new(),
             is_alive: true,
             leaves_things_behind: mode == Mode::Learn,
@@ -94,17 +96,19 @@ impl Link {
         children.filter(|it| !self.residents.contains(it)).for_each(system::kill_group);
     }
 
-    pub fn is_branch(&self) -> bool {
-        self.trunk.is_some()
+    pub fn depth(&self) -> usize {
+        self.trunks.len()
     }
 
-    /// Has the branch end, and waits until its trunk takes orders again, or is gone too.
-    pub fn leave(&mut self, watchdog: &mut Watchdog) -> Result<()> {
-        match self.leaves_things_behind {
-            true => self.send(&Order::Leave)?,
-            false => system::kill_group(self.worker),
+    /// Has a branch that lies deeper end, and waits until its trunk takes orders again, or is gone too.
+    pub fn leave_to(&mut self, depth: usize, watchdog: &mut Watchdog) -> Result<()> {
+        if self.is_alive && self.depth() > depth {
+            match self.leaves_things_behind {
+                true => self.send(&Order::Leave)?,
+                false => system::kill_group(self.worker),
+            }
         }
-        while self.is_alive && self.is_branch() {
+        while self.is_alive && self.depth() > depth {
             self.receive(Some(watchdog))?;
         }
         Ok(())
@@ -117,29 +121,34 @@ impl Link {
     /// If the worker is gone, the next reply says so.
     pub fn send(&mut self, order: &Order) -> Result<()> {
         let line = serde_json::to_string(order).map_err(|error| Error::Internal(error.to_string()))?;
-        self.is_running_tests = matches!(order, Order::Run(_) | Order::Advance { .. } | Order::Visit { .. });
+        self.is_running_tests = matches!(order, Order::Run(_) | Order::Advance { .. } | Order::InPlace(_));
         self.channel.send(&line);
         Ok(())
     }
 
     pub fn receive(&mut self, mut watchdog: Option<&mut Watchdog>) -> Result<Reply> {
-        let mut stopped = None;
+        let (mut stopped, mut looks_since_stop) = (None, 0);
         loop {
             system::interrupt::check()?;
             match self.channel.receive(LOOK_EVERY) {
                 Ok(line) => match serde_json::from_slice(&line) {
                     Ok(Reply::Fault { traceback }) => return Err(Error::Internal(traceback)),
                     Ok(Reply::Endless) => {
-                        stopped = Some(Reply::Stopped { how: How::Timeout, is_certain: true })
+                        stopped = Some(Reply::Stopped(Excess {
+                            how: How::Timeout,
+                            is_certain: true,
+                            is_asleep: false,
+                        }))
                     }
+                    Ok(Reply::Looping) => watchdog.iter_mut().for_each(|it| it.note_looping()),
                     Ok(Reply::Forked { pid }) => self.fork = Some(pid),
                     Ok(Reply::Branched { pid }) => {
-                        self.trunk = Some(std::mem::replace(&mut self.worker, pid));
+                        self.trunks.push((std::mem::replace(&mut self.worker, pid), self.residents.clone()));
                         return Ok(Reply::Branched { pid });
                     }
                     Ok(Reply::Returned { status }) => {
-                        (self.worker, self.is_running_tests) =
-                            (self.trunk.take().unwrap_or(self.worker), false);
+                        self.trunks.pop().into_iter().for_each(|it| (self.worker, self.residents) = it);
+                        (self.fork, self.is_running_tests) = (None, false);
                         self.end_orphans();
                         return Ok(stopped.unwrap_or(Reply::Ended { status }));
                     }
@@ -151,27 +160,32 @@ impl Link {
                         return Ok(stopped.unwrap_or(ended));
                     }
                     Ok(reply) if stopped.is_none() => {
-                        self.is_running_tests &= !matches!(reply, Reply::Paused { .. });
+                        self.is_running_tests &= !matches!(
+                            reply,
+                            Reply::Paused { .. }
+                                | Reply::RanInPlace { .. }
+                                | Reply::NotLoaded
+                                | Reply::Unavailable
+                        );
                         return Ok(reply);
                     }
                     _ => {}
                 },
                 Err(RecvTimeoutError::Timeout) => {
                     let running = self.fork.unwrap_or(self.worker);
-                    if let Some((how, is_certain)) =
-                        watchdog.as_mut().and_then(|watchdog| watchdog.look(running))
-                    {
+                    if let Some(excess) = watchdog.as_mut().and_then(|watchdog| watchdog.look(running)) {
                         if stopped.is_none() {
                             self.wind_up();
                         }
                         // A mutant can stop its parent too, which then never says that it has ended.
-                        let process = if stopped.is_some() && !self.usage().busy {
-                            self.trunk.unwrap_or(self.worker)
+                        looks_since_stop += 1;
+                        let process = if looks_since_stop > LOOKS_TO_DIE && !self.usage().busy {
+                            self.trunks.last().filter(|_| self.fork.is_none()).map_or(self.worker, |it| it.0)
                         } else {
                             running
                         };
                         system::kill_group(process);
-                        stopped.get_or_insert(Reply::Stopped { how, is_certain });
+                        stopped.get_or_insert(Reply::Stopped(excess));
                     } else if watchdog.as_mut().is_some_and(|it| it.is_due_an_inspection()) {
                         system::nudge(running);
                     }
@@ -180,12 +194,7 @@ impl Link {
                     self.is_alive = false;
                     let id = self.worker;
                     let is_overdue = || {
-                        stopped = stopped.take().or_else(|| {
-                            watchdog
-                                .as_mut()?
-                                .look(id)
-                                .map(|(how, is_certain)| Reply::Stopped { how, is_certain })
-                        });
+                        stopped = stopped.take().or_else(|| watchdog.as_mut()?.look(id).map(Reply::Stopped));
                         stopped.is_some()
                     };
                     let status = self.supervisor.wait(is_overdue)?.unwrap_or(-1);

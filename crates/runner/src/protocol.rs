@@ -13,10 +13,11 @@ pub(crate) enum Kind {
     Configured,
     Test,
     Fixture,
+    Call,
     Finished,
 }
 
-/// Its kind, the file about to be read, the test, and how many wide fixtures that test has set up.
+/// Its kind, the file about to be read, the test, and how many points that test has had before.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Point(pub Kind, pub String, pub i64, pub usize);
 
@@ -45,6 +46,7 @@ pub(crate) enum Order<'a> {
         files: Vec<&'a str>,
         tests: Option<&'a [String]>,
         may_fork: bool,
+        is_shared: bool,
     },
     Digest {
         texts: &'a [String],
@@ -55,10 +57,7 @@ pub(crate) enum Order<'a> {
         skipped: &'a [usize],
     },
     Run(Run<'a>),
-    Visit {
-        swap: Option<Swap<'a>>,
-        tests: &'a [usize],
-    },
+    InPlace(InPlace<'a>),
     Branch,
     Leave,
 }
@@ -69,6 +68,7 @@ impl<'a> Order<'a> {
         launch: &Launch,
         files: Vec<&'a str>,
         tests: Option<&'a [String]>,
+        is_shared: bool,
     ) -> Self {
         let (arguments, is_script) = match launch {
             Launch::Pytest(_, arguments) => (workspace.pytest_arguments(arguments), false),
@@ -84,6 +84,7 @@ impl<'a> Order<'a> {
             files,
             tests,
             may_fork: workspace.origin.may_fork,
+            is_shared,
         }
     }
 }
@@ -91,17 +92,28 @@ impl<'a> Order<'a> {
 #[derive(Debug, Serialize)]
 pub(crate) struct Run<'a> {
     pub forks: bool,
-    pub edited: &'a [String],
-    pub swap: Option<Swap<'a>>,
+    pub edited: Vec<&'a str>,
+    pub swaps: Vec<Swap<'a>>,
     pub has_probes: bool,
     pub only: Option<&'a [usize]>,
+    pub files: Option<std::collections::BTreeSet<&'a str>>,
     pub last: Option<usize>,
     pub ignored: &'a [usize],
     pub skipped: &'a [usize],
     pub most_failures: usize,
     pub until_check: bool,
     pub repeats: usize,
-    pub ends_in_order: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct InPlace<'a> {
+    pub swaps: Vec<Swap<'a>>,
+    pub may_be_unloaded: bool,
+    pub is_a_guess: bool,
+    pub tests: &'a [usize],
+    pub watched: Vec<u32>,
+    pub ignored: &'a [usize],
+    pub need_protocol: Vec<usize>,
 }
 
 #[derive(Debug, Serialize)]
@@ -153,21 +165,27 @@ pub(crate) enum Reply {
     },
     Done {
         is_whole: bool,
-        is_steady: bool,
+        is_repeated: bool,
     },
-    /// The fork or the visit has ended; or if there is neither, the worker.
+    /// Each test that has passed, with the places of the watched slots that it has set.
+    #[serde(rename = "ran_in_place")]
+    RanInPlace {
+        passed: Vec<(usize, Vec<usize>)>,
+        is_whole: bool,
+    },
+    NotLoaded,
+    /// The fork has ended; or if there is none, the worker.
     Ended {
         status: i32,
     },
     Fault {
         traceback: String,
     },
-    /// Not the worker's: the controller killed it for passing a limit. True if more time would not help.
+    /// Not the worker's: the controller killed it for passing a limit.
     #[serde(skip)]
-    Stopped {
-        how: How,
-        is_certain: bool,
-    },
+    Stopped(workspace::Excess),
+    /// The process, which is taking long, has seen that it is going round a loop.
+    Looping,
     /// The process has proved that it is in an endless loop, and ends.
     Endless,
 }
@@ -178,6 +196,7 @@ pub(crate) struct Segment {
     pub read: Vec<String>,
     pub has_called: bool,
     pub draws: bool,
+    pub cpu_seconds: f64,
     pub fixture_lasts_to: Option<usize>,
 }
 

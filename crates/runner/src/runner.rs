@@ -1,19 +1,21 @@
 //! A workspace and its processes, behind the scheduler's interface.
 
 mod arrival;
+mod in_place;
+mod placing;
 mod rebuilt;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::time::Instant;
 
-use engine::{Failure, Job, NEW_PROCESS, Outcome, Ran, Tests, Until};
-use model::{Context as _, How, Result};
+use engine::{Failure, Job, Outcome, Ran, Start, Tests, Until};
+use model::{How, Result};
 use project::Launch;
 use system::fence::Mode;
 use workspace::{Watchdog, Workspace};
 
 use crate::ending::{Ending, follow};
-use crate::host::Host;
+use crate::host::{History, Host};
 use crate::protocol::{Order, Run};
 use crate::{Change, Context};
 
@@ -25,12 +27,14 @@ pub struct Runner<'a> {
     pub(crate) workspace: Workspace<'a>,
     /// The runner of the last mutants that had a build of their own.
     built: Option<(Vec<usize>, Box<Self>)>,
-    last_build_seconds: f64,
-    /// Points at which the suite, unlike the trace, does not come to rest.
-    missed: HashSet<usize>,
+    /// Starts at which the suite, unlike the trace, does not come to rest.
+    missed: HashSet<Start>,
+    /// Tests that can't be called directly.
+    need_protocol: HashSet<usize>,
+    offers_probes: bool,
     lessons: usize,
-    /// False once a branch has failed on its way, as only a real host may be held against a test.
-    may_branch: bool,
+    /// How often the suite has failed in a branch on its way to a start.
+    failed_branches: usize,
 }
 
 impl<'a> Runner<'a> {
@@ -47,146 +51,87 @@ impl<'a> Runner<'a> {
             host: None,
             workspace,
             built: None,
-            last_build_seconds: 0.0,
+            need_protocol: HashSet::new(),
+            offers_probes: false,
             missed: HashSet::new(),
             lessons: 0,
-            may_branch: true,
+            failed_branches: 0,
         })
     }
 
-    /// Puts the job's mutants in the files and the switch, and gives the files that it has edited.
-    fn apply(&mut self, job: &Job) -> Result<Vec<String>> {
-        let mut by_file = BTreeMap::new();
-        let is_pack = job.mutants.len() > 1;
-        if is_pack {
-            self.workspace.switch.take_hits()?;
-            system::tree::write(&self.workspace.watches_file(), "").cannot("write in .mutascope")?;
-        }
-        for &mutant in &job.mutants {
-            match *self.context.change(mutant) {
-                Change::Python { module, site, base } => {
-                    by_file.entry(&module.source.file).or_insert((module, base, Vec::new())).2.push(site)
-                }
-                Change::Switch(switch, _) => self.workspace.switch.set(switch.state, switch.value)?,
-                Change::Built(..) => {}
-            }
-        }
-        for (file, (module, base, sites)) in &by_file {
-            self.workspace.write(
-                file,
-                &module.with_mutants(sites, (is_pack && !self.context.trace.is_blind).then_some(*base)),
-            )?;
-        }
-        Ok(by_file.into_keys().cloned().collect())
-    }
-
-    /// Takes the mutants out again, and gives those of a pack that were never reached.
-    fn withdraw(&mut self, job: &Job) -> Result<Vec<usize>> {
-        let mut files = HashSet::new();
-        for &mutant in &job.mutants {
-            match *self.context.change(mutant) {
-                Change::Python { module, .. } if files.insert(&module.source.file) => {
-                    self.workspace.write(&module.source.file, &module.source.bytes)?
-                }
-                Change::Switch(switch, _) => self.workspace.switch.set(switch.state, 0)?,
-                _ => {}
-            }
-        }
-        if job.mutants.len() < 2 {
-            return Ok(Vec::new());
-        }
-        system::tree::remove(&self.workspace.watches_file()).cannot("write in .mutascope")?;
-        let hits = self.workspace.switch.take_hits()?;
-        let is_unreached = |&mutant: &usize| {
-            self.context.change(mutant).slots().0.is_some_and(|it| hits.binary_search(&it).is_err())
-        };
-        Ok(job.mutants.iter().copied().filter(is_unreached).collect())
-    }
-
     fn attempt(&mut self, job: &Job, mode: Mode) -> Result<Outcome> {
-        if job.point == NEW_PROCESS {
+        if job.start != Start::Kept {
+            self.withhold_probes()?;
+        }
+        if job.start == Start::NewProcess {
             self.reset()?;
         } else if let Some(outcome) = self.arrive(job)? {
             return Ok(outcome);
         }
-        if self.context.trace.is_for_visits(job.point) {
-            return self.visit(job);
-        }
-        let (began, edited) = (Instant::now(), self.apply(job)?);
+        let began = Instant::now();
+        let outcome =
+            if job.start.is_in_place() { self.run_in_place(job)? } else { self.run_apart(job, mode)? };
+        self.context.clock.note_job(job, &outcome, self.context.trace.point(job.start).test(), began);
+        Ok(outcome)
+    }
+
+    /// In a process that ends with the job.
+    fn run_apart(&mut self, job: &Job, mode: Mode) -> Result<Outcome> {
+        let (edited, is_forked) = (self.place(job)?, job.start != Start::NewProcess);
         let ending = match &self.context.trace.launch {
             Launch::Command(line) => self.run_command(line, job, mode)?,
-            _ => self.run_in_worker(job, &edited, mode)?,
+            _ => self.run_in_worker(job, edited, mode)?,
         };
         let (stop, test) = (self.workspace.take_stop(), self.workspace.progress.current_test());
-        let has_lost_its_host = self.host.as_ref().is_some_and(|it| !it.link.is_alive);
-        if job.point == NEW_PROCESS || has_lost_its_host {
+        let has_lost_its_host = self.host.as_ref().is_some_and(|it| !it.is_alive());
+        if !is_forked {
             self.host = None;
         }
-        if !self.workspace.restore()? {
-            self.host = None;
+        if has_lost_its_host || !self.workspace.restore()? {
+            self.host.iter_mut().for_each(|it| it.history = History::Spoiled);
         }
-        let unreached = if self.workspace.is_intact() {
-            self.withdraw(job)?
+        let mut unreached = Vec::new();
+        if self.workspace.is_intact() {
+            self.withdraw(job)?;
+            let hits = if job.watches { self.workspace.switch.take_hits()? } else { Vec::new() };
+            unreached.extend(
+                self.watched(job).into_iter().filter(|it| hits.binary_search(&it.1).is_err()).map(|it| it.0),
+            );
         } else {
             self.host = None;
-            Vec::new()
-        };
-        let outcome = match (stop, ending) {
-            (Some(deed), _) if mode == Mode::Enforce => Outcome::Stopped(deed, test),
+        }
+        let stop = stop.filter(|_| mode == Mode::Enforce);
+        let is_stopped = stop.is_some();
+        // A fence whose limit has been passed lets no more processes start.
+        self.host.take_if(|_| is_stopped);
+        Ok(match stop.map_or(ending, |deed| Ending::stopped(deed, test)) {
             // The fork's parent is ours, and not the shell that a mutant would have found there.
-            _ if has_lost_its_host && job.point != NEW_PROCESS => Outcome::Unavailable,
+            _ if has_lost_its_host && is_forked && !is_stopped => Outcome::Unavailable,
             // Apple's frameworks end a fork that calls them, which only a mutant may have done.
-            (_, Ending::Clear(Outcome::Ran(ran)))
+            Ending::Clear(Outcome::Ran(ran))
                 if cfg!(target_os = "macos")
-                    && job.point != NEW_PROCESS
+                    && is_forked
                     && !job.mutants.is_empty()
-                    && ran.has_crashed() =>
+                    && ran.failures.iter().any(|it| it.how == How::Crash) =>
             {
                 Outcome::Unavailable
             }
-            (_, Ending::Clear(Outcome::Ran(ran))) => Outcome::Ran(Ran { unreached, ..ran }),
-            (_, Ending::Clear(outcome)) => outcome,
-            (_, Ending::Forgiven(_)) if job.tests != Tests::Rest => Outcome::Unavailable,
-            (_, Ending::Forgiven(ran)) if job.until == Until::Failures(usize::MAX) => {
+            Ending::Clear(Outcome::Ran(ran)) => Outcome::Ran(Ran { unreached, ..ran }),
+            Ending::Clear(outcome) => outcome,
+            Ending::FailedWithStatusZero(ran)
+                if job.tests == Tests::Rest && job.until == Until::Failures(usize::MAX) =>
+            {
                 Outcome::Ran(Ran { failures: Vec::new(), unreached, ..ran })
             }
-            (_, Ending::Forgiven(_)) => {
-                return self.attempt(&Job { until: Until::Failures(usize::MAX), ..job.clone() }, mode);
+            Ending::FailedWithStatusZero(_) if job.tests == Tests::Rest => {
+                self.attempt(&Job { until: Until::Failures(usize::MAX), ..job.clone() }, mode)?
             }
-        };
-        self.context.clock.note_job(job, &outcome, self.context.trace.point(job.point).test(), began);
-        Ok(outcome)
+            Ending::FailedWithStatusZero(_) | Ending::NotLoaded => Outcome::Unavailable,
+        })
     }
 
-    /// The files stay as they are, and what the tests write becomes a part of the host's past.
-    fn visit(&mut self, job: &Job) -> Result<Outcome> {
-        let (context, began) = (self.context, Instant::now());
-        let (Some(host), Tests::Only(tests)) = (&mut self.host, &job.tests) else {
-            return Ok(Outcome::Unavailable);
-        };
-        let switch = job.mutants.first().and_then(|&mutant| match context.change(mutant) {
-            Change::Switch(switch, _) => Some(switch),
-            _ => None,
-        });
-        switch.map_or(Ok(()), |it| self.workspace.switch.set(it.state, it.value))?;
-        host.is_used = true;
-        let progress = &self.workspace.progress;
-        progress.clear()?;
-        host.link.send(&Order::Visit { swap: context.swap(job), tests })?;
-        let ending = context.with_limits(job.patience, |limits| {
-            follow(&mut host.link, &mut Watchdog::new(limits, progress), progress, None)
-        })?;
-        switch.map_or(Ok(()), |it| self.workspace.switch.set(it.state, 0))?;
-        let outcome = match (self.workspace.take_stop(), ending) {
-            (None, Ending::Clear(outcome)) if host.is_alive() => outcome,
-            _ => self.replace_host().map(|()| Outcome::Unavailable)?,
-        };
-        context.clock.note_job(job, &outcome, None, began);
-        Ok(outcome)
-    }
-
-    fn run_in_worker(&mut self, job: &Job, edited: &[String], mode: Mode) -> Result<Ending> {
-        let context = self.context;
+    fn run_in_worker(&mut self, job: &Job, edited: Vec<&str>, mode: Mode) -> Result<Ending> {
+        let (context, swaps, has_probes) = (self.context, self.swaps(job), self.has_probes(job));
         let host = match self.host.take() {
             Some(host) => host,
             None => match Host::start(context, &self.workspace, mode)? {
@@ -199,27 +144,38 @@ impl<'a> Runner<'a> {
                 }
             },
         };
-        let host = self.host.insert(Host { is_used: true, ..host });
-        let swap = context.swap(job);
+        let host = self.host.insert(host);
+        host.is_used = true;
+        let only = if let Tests::Only(tests) = &job.tests { Some(&tests[..]) } else { None };
+        let is_collected = context.trace.point(job.start).test().is_some();
+        let files = only
+            .filter(|_| !is_collected)
+            .map(|it| it.iter().map(|&test| &*context.trace.tests[test].file).collect());
         let progress = &self.workspace.progress;
         progress.clear()?;
         host.link.send(&Order::Run(Run {
-            forks: job.point != NEW_PROCESS,
+            forks: job.start != Start::NewProcess,
             edited,
-            swap,
-            has_probes: job.mutants.len() > 1,
-            only: if let Tests::Only(tests) = &job.tests { Some(tests) } else { None },
+            swaps,
+            has_probes,
+            only,
+            files,
             last: if let Tests::Through(last) = job.tests { Some(last) } else { None },
             ignored: &job.ignored,
             skipped: &job.skipped,
             most_failures: if let Until::Failures(most) = job.until { most } else { usize::MAX },
             until_check: job.until == Until::Check,
             repeats: job.repeats,
-            ends_in_order: context.trace.outside.is_some(),
         }))?;
         let usual_status = (job.tests == Tests::Rest).then_some(context.trace.usual_status);
-        context.with_limits(job.patience, |limits| {
-            follow(&mut host.link, &mut Watchdog::new(limits, progress), progress, usual_status)
+        let guard = match job.mutants[..] {
+            [mutant] if let Change::Switch(switch, _) = context.change(mutant) => Some(switch.hit),
+            _ => None,
+        };
+        let has_gone_round = || guard.is_some_and(|it| self.workspace.switch.take_hit(it));
+        context.with_limits(job.time_limit, |limits| {
+            let mut watchdog = Watchdog::new(limits, progress).seeing_turns(&has_gone_round);
+            follow(&mut host.link, &mut watchdog, progress, usual_status)
         })
     }
 
@@ -228,10 +184,10 @@ impl<'a> Runner<'a> {
         let workspace = &self.workspace;
         let mut process = workspace.spawn(&workspace.shell(line), None, system::NOWHERE.as_ref(), mode)?;
         let (id, mut passed_limit) = (process.id(), None);
-        let status = self.context.with_limits(job.patience, |limits| {
+        let status = self.context.with_limits(job.time_limit, |limits| {
             let mut watchdog = Watchdog::new(limits, &workspace.progress);
             process.wait(|| {
-                passed_limit = watchdog.look(id).map(|(how, _)| how);
+                passed_limit = watchdog.look(id).map(|it| it.how);
                 passed_limit.is_some()
             })
         })?;
@@ -242,12 +198,9 @@ impl<'a> Runner<'a> {
             Some(_) => Some(How::Assertion),
         };
         let failure = how.map(|how| Failure {
-            how,
-            test: Some(0),
             id: Some(line.into()),
-            by_check: false,
-            is_fatal: false,
             ran_out_of_time: how == How::Timeout,
+            ..Failure::new(how, Some(0))
         });
         let mut ran = Ran { failures: Vec::from_iter(failure), is_whole: true, ..Ran::default() };
         if job.ignored.contains(&0) {
@@ -257,23 +210,43 @@ impl<'a> Runner<'a> {
     }
 }
 
-impl engine::Runner for Runner<'_> {
+impl Runner<'_> {
     fn run(&mut self, job: &Job) -> Result<Outcome> {
         if job.mutants.iter().any(|&it| matches!(self.context.change(it), Change::Built(..))) {
             return self.run_built(job);
         }
         let outcome = self.attempt(job, Mode::Enforce)?;
-        if job.mutants.is_empty() && matches!(outcome, Outcome::Stopped(..)) {
+        if job.mutants.is_empty()
+            && !job.start.is_in_place()
+            && matches!(&outcome, Outcome::Ran(ran) if ran.failures.iter().any(|it| it.deed.is_some()))
+        {
             self.learn_again()?;
         }
         Ok(outcome)
     }
+}
 
-    fn restart(&mut self) -> Result<()> {
-        self.replace_host()
+/// A runner that has no copy of the project until its first job, which may never come.
+pub struct LazyRunner<'a> {
+    context: &'a Context<'a>,
+    name: String,
+    runner: Option<Runner<'a>>,
+}
+
+impl<'a> LazyRunner<'a> {
+    pub fn new(context: &'a Context<'a>, name: &str, workspace: Option<Workspace<'a>>) -> Result<Self> {
+        let runner = workspace.map(|it| Runner::new(context, name, Some(it))).transpose()?;
+        Ok(Self { context, name: name.into(), runner })
     }
 
-    fn last_build_seconds(&self) -> f64 {
-        self.last_build_seconds
+    pub fn get(&mut self) -> Result<&mut Runner<'a>> {
+        let runner = self.runner.take().map_or_else(|| Runner::new(self.context, &self.name, None), Ok)?;
+        Ok(self.runner.insert(runner))
+    }
+}
+
+impl engine::Runner for LazyRunner<'_> {
+    fn run(&mut self, job: &Job) -> Result<Outcome> {
+        self.get()?.run(job)
     }
 }

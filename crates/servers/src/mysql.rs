@@ -54,7 +54,10 @@ pub(crate) struct Catalogs(Mutex<HashMap<Server, Catalog>>);
 
 /// The connections that have made databases. The relay has no password, so it keeps them to drop those again.
 #[derive(Default)]
-pub(crate) struct Made(Mutex<Vec<(Wire, JoinHandle<()>, Vec<String>)>>);
+pub(crate) struct Made(Mutex<Vec<Maker>>);
+
+/// A connection, the thread that reads its replies, and the databases that were made on it.
+type Maker = (Wire, JoinHandle<()>, Vec<String>);
 
 impl Made {
     pub fn drop_all(&self) {

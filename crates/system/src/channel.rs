@@ -33,13 +33,13 @@ impl Channel {
         }
     }
 
-    pub fn receive(&self, patience: Duration) -> Result<Vec<u8>, RecvTimeoutError> {
-        self.output.recv_timeout(patience)
+    pub fn receive(&self, time_limit: Duration) -> Result<Vec<u8>, RecvTimeoutError> {
+        self.output.recv_timeout(time_limit)
     }
 
     /// Ends the child's input, and waits for the end of its output for as long as more keeps coming.
-    pub fn close(&mut self, patience: Duration) {
+    pub fn close(&mut self, time_limit: Duration) {
         self.input = None;
-        while self.receive(patience).is_ok() {}
+        while self.receive(time_limit).is_ok() {}
     }
 }

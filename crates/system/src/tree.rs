@@ -96,5 +96,10 @@ pub fn create(path: &Path) -> io::Result<File> {
 }
 
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
-    create(path)?.write_all(bytes.as_ref())
+    if !is_plain(path) {
+        return create(path)?.write_all(bytes.as_ref());
+    }
+    // ext4 sends a file to the disk at once if it is emptied and then written again.
+    let mut file = File::options().write(true).open(path)?;
+    file.write_all(bytes.as_ref()).and_then(|()| file.set_len(bytes.as_ref().len() as u64))
 }

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -301,8 +302,22 @@ impl<'a> Workspace<'a> {
     /// process that waits must end too: the copy's own folder may be a new one, or files elsewhere have changed,
     /// which its supervisor puts back as it ends.
     pub fn restore(&mut self) -> Result<bool> {
+        self.undo(Tracker::restore)
+    }
+
+    /// For a process that stays behind while a fork of it goes on, and may make checkpoints of its own.
+    pub fn descend(&mut self) -> Result<()> {
+        self.tracker.descend().cannot("save what the tests have written")
+    }
+
+    /// As [`Self::restore`], but back to the last [`Self::descend`].
+    pub fn ascend(&mut self) -> Result<bool> {
+        self.undo(Tracker::ascend)
+    }
+
+    fn undo(&mut self, how: fn(&mut Tracker) -> io::Result<BTreeSet<PathBuf>>) -> Result<bool> {
         self.reset_servers();
-        let changes = self.tracker.restore().cannot("undo what the tests have written")?;
+        let changes = how(&mut self.tracker).cannot("undo what the tests have written")?;
         let has_gone_outside = fs::read_dir(&self.outside.undo).is_ok_and(|mut it| it.next().is_some());
         Ok(!has_gone_outside && !changes.iter().any(|path| self.copy.starts_with(path)))
     }

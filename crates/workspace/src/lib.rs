@@ -14,4 +14,4 @@ pub use copy::Workspace;
 pub use layout::Layout;
 pub use origin::Origin;
 pub use switch::SwitchFile;
-pub use watchdog::{Limits, Progress, Watchdog};
+pub use watchdog::{Excess, Limits, Progress, Watchdog};

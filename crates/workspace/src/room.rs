@@ -12,8 +12,15 @@ const BLOCK_BYTES: u64 = 4096;
 /// For the environment, the logs and what the tests write.
 const SPARE_BYTES: u64 = 8 << 20;
 
-/// `folder` is on the disk that is to hold the copy.
-pub(crate) fn require(layout: &Layout, folder: &Path) -> Result<()> {
+impl Layout {
+    /// `folder` is on the disk that is to hold them.
+    pub fn copies_that_fit(&self, folder: &Path) -> usize {
+        system::free_bytes(folder).map_or(1 << 16, |free| (free / measure(self).0) as usize)
+    }
+}
+
+/// The bytes of a copy, and those of each file or folder at its top.
+fn measure(layout: &Layout) -> (u64, BTreeMap<&str, u64>) {
     let mut by_top: BTreeMap<&str, u64> = BTreeMap::new();
     for (file, from) in &layout.files {
         let above = file.len() - file.trim_start_matches("../").len();
@@ -21,7 +28,11 @@ pub(crate) fn require(layout: &Layout, folder: &Path) -> Result<()> {
         *by_top.entry(top).or_default() +=
             std::fs::symlink_metadata(from).map_or(0, |it| it.len()).max(BLOCK_BYTES);
     }
-    let needed = by_top.values().sum::<u64>() + SPARE_BYTES + BLOCK_BYTES * layout.borrowed.len() as u64;
+    (by_top.values().sum::<u64>() + SPARE_BYTES + BLOCK_BYTES * layout.borrowed.len() as u64, by_top)
+}
+
+pub(crate) fn require(layout: &Layout, folder: &Path) -> Result<()> {
+    let (needed, by_top) = measure(layout);
     let (Some(free), Some((largest, bytes))) =
         (system::free_bytes(folder), by_top.into_iter().max_by_key(|it| it.1))
     else {
@@ -33,6 +44,6 @@ pub(crate) fn require(layout: &Layout, folder: &Path) -> Result<()> {
     let [needed, free, bytes] = [needed, free, bytes].map(|it| it.div_ceil(1 << 20));
     Err(Error::CannotJudge(format!(
         "a copy of the project needs {needed} MB, and the disk has {free} MB free. The largest part is `{largest}`, \
-         with {bytes} MB. Make room, use fewer `--jobs`, or have git ignore data that is not the project's."
+         with {bytes} MB. Make room, or have git ignore data that is not the project's."
     )))
 }

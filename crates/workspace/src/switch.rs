@@ -13,8 +13,15 @@ impl SwitchFile {
         file.set_len(bytes.max(1) as u64).map(|()| Self(file))
     }
 
-    fn put(&mut self, at: u32, bytes: &[u8]) -> io::Result<()> {
-        self.0.seek(SeekFrom::Start(at.into())).and_then(|_| self.0.write_all(bytes))
+    fn put(&self, at: u32, bytes: &[u8]) -> io::Result<()> {
+        (&self.0).seek(SeekFrom::Start(at.into())).and_then(|_| (&self.0).write_all(bytes))
+    }
+
+    /// Whether one slot is set, which is then cleared.
+    pub fn take_hit(&self, at: u32) -> bool {
+        let mut byte = [0];
+        let read = (&self.0).seek(SeekFrom::Start(at.into())).and_then(|_| (&self.0).read_exact(&mut byte));
+        read.is_ok() && byte != [0] && self.put(at, &[0]).is_ok()
     }
 
     pub fn set(&mut self, at: u32, value: u8) -> Result<()> {
@@ -23,22 +30,14 @@ impl SwitchFile {
 
     /// The slots that are set, in order, which are then cleared.
     pub fn take_hits(&mut self) -> Result<Vec<u32>> {
-        Ok(self.take_values()?.into_iter().map(|(slot, _)| slot).collect())
-    }
-
-    /// The same, each with its value.
-    pub fn take_values(&mut self) -> Result<Vec<(u32, u8)>> {
         let mut bytes = Vec::new();
         self.0.rewind().and_then(|()| self.0.read_to_end(&mut bytes)).cannot("read the trace")?;
         let words = bytes.chunks(64).enumerate().filter(|(_, word)| **word != [0; 64][..word.len()]);
-        let hits: Vec<(u32, u8)> = words
-            .flat_map(|(index, word)| {
-                (0..word.len())
-                    .filter(|&at| word[at] != 0)
-                    .map(move |at| ((index * 64 + at) as u32, word[at]))
-            })
-            .collect();
-        if let (Some(&(first, _)), Some(&(last, _))) = (hits.first(), hits.last()) {
+        let set = words.flat_map(|(index, word)| {
+            (0..word.len()).filter(|&at| word[at] != 0).map(move |at| index * 64 + at)
+        });
+        let hits: Vec<u32> = set.map(|it| it as u32).collect();
+        if let (Some(&first), Some(&last)) = (hits.first(), hits.last()) {
             self.put(first, &vec![0; (last - first + 1) as usize]).cannot("clear the trace")?;
         }
         Ok(hits)

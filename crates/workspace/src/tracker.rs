@@ -33,6 +33,8 @@ struct Expected {
     source: Option<PathBuf>,
 }
 
+type Changes = HashMap<PathBuf, Option<Expected>>;
+
 pub(crate) struct Tracker {
     tops: [PathBuf; 2],
     /// Lies under a top, and is not the tests' doing.
@@ -41,8 +43,9 @@ pub(crate) struct Tracker {
     saved: PathBuf,
     saved_count: usize,
     expected: BTreeMap<PathBuf, Expected>,
-    /// What was expected at the start, where a checkpoint has changed that.
-    at_start: HashMap<PathBuf, Option<Expected>>,
+    /// What was expected at the start of this level, where a checkpoint has changed that; and at the outer levels'.
+    at_start: Changes,
+    outer_levels: Vec<Changes>,
     watch: Option<FolderWatch>,
     unhandled: BTreeSet<PathBuf>,
 }
@@ -67,6 +70,7 @@ impl Tracker {
             saved_count: 0,
             expected,
             at_start,
+            outer_levels: Vec::new(),
             watch: FolderWatch::new(),
             unhandled,
         };
@@ -174,8 +178,21 @@ impl Tracker {
         Ok(changes)
     }
 
+    /// What has changed so far is kept, and later checkpoints last only until [`Self::ascend`].
+    pub fn descend(&mut self) -> io::Result<()> {
+        self.checkpoint()?;
+        self.outer_levels.push(std::mem::take(&mut self.at_start));
+        Ok(())
+    }
+
     pub fn reset(&mut self) -> io::Result<()> {
-        for (path, old) in std::mem::take(&mut self.at_start) {
+        (0..=self.outer_levels.len()).try_for_each(|_| self.ascend().map(drop))
+    }
+
+    /// Undoes the changes since the last [`Self::descend`], or else since the start, and gives their paths.
+    pub fn ascend(&mut self) -> io::Result<BTreeSet<PathBuf>> {
+        for (path, old) in std::mem::replace(&mut self.at_start, self.outer_levels.pop().unwrap_or_default())
+        {
             let new = match old {
                 Some(old) => self.expected.insert(path.clone(), old),
                 None => self.expected.remove(&path),
@@ -185,7 +202,7 @@ impl Tracker {
                 .map_or(Ok(()), |it| tree::remove(&it))?;
             self.unhandled.insert(path);
         }
-        self.restore().map(drop)
+        self.restore()
     }
 
     /// Folders and files that can stay do, since a waiting process may have them open.
@@ -267,6 +284,13 @@ mod tests {
                 meddle(&mut chance, &top, &outside);
                 tracker.restore().unwrap();
                 assert_eq!(contents(&top), kept, "seed {seed}");
+                tracker.descend().unwrap();
+                meddle(&mut chance, &top, &outside);
+                tracker.checkpoint().unwrap();
+                if chance.bool() {
+                    tracker.ascend().unwrap();
+                    assert_eq!(contents(&top), kept, "seed {seed}");
+                }
             }
             tracker.reset().unwrap();
             assert_eq!((contents(&top), contents(&outside)), (start, theirs), "seed {seed}");

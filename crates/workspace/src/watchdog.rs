@@ -7,8 +7,13 @@ use model::{Context, How, Result};
 
 /// A test may take this many times its usual time, on top of the fixed allowance.
 const SLOWDOWN: f64 = 10.0;
+/// A loop has run away once it has taken this long on top of that, and this many times as long as its whole test did.
+const RUNAWAY_SECONDS: f64 = 1.0;
+const RUNAWAY_FACTOR: f64 = 1000.0;
+/// A native guard shows a loop by being passed again at each of this many looks.
+const LOOKS_THAT_SHOW_A_LOOP: usize = 20;
 /// Threads are looked at one by one, so they must have been still for a while.
-const DEADLOCK_SECONDS: f64 = 0.05;
+const DEADLOCK_SECONDS: f64 = 0.02;
 
 /// A file in which the worker counts the tests that it starts, and names the current one.
 pub struct Progress(File);
@@ -45,7 +50,18 @@ pub struct Limits<'a> {
     pub fixed_seconds: f64,
     /// The usual time of a test, or with `None` of whatever else the process is doing.
     pub usual_seconds: &'a dyn Fn(Option<usize>) -> f64,
+    /// The usual CPU time of a test's body.
+    pub body_seconds: &'a dyn Fn(Option<usize>) -> f64,
     pub resident_bytes: u64,
+}
+
+/// A limit that a process has passed.
+#[derive(Clone, Copy, Debug)]
+pub struct Excess {
+    pub how: How,
+    /// Whether more time is sure not to help.
+    pub is_certain: bool,
+    pub is_asleep: bool,
 }
 
 /// Tells a process that will not end from one that is slow. It counts the time that the process computes or
@@ -60,6 +76,11 @@ pub struct Watchdog<'a> {
     overdue: f64,
     next_inspection: f64,
     is_busy: bool,
+    /// Whether native code has passed its guard since this was last asked, and at how many looks in a row it had.
+    has_gone_round: &'a dyn Fn() -> bool,
+    turns_seen: usize,
+    is_looping: bool,
+    computed: f64,
 }
 
 impl<'a> Watchdog<'a> {
@@ -73,28 +94,55 @@ impl<'a> Watchdog<'a> {
             overdue: 0.0,
             next_inspection: 0.0,
             is_busy: false,
+            has_gone_round: &|| false,
+            turns_seen: 0,
+            is_looping: false,
+            computed: 0.0,
         }
     }
 
-    /// The limit that the process has passed, if any, and whether more time is sure not to help.
-    pub fn look(&mut self, process: u32) -> Option<(How, bool)> {
+    pub fn seeing_turns(self, has_gone_round: &'a dyn Fn() -> bool) -> Self {
+        Self { has_gone_round, ..self }
+    }
+
+    /// The worker has seen the current test go round a loop.
+    pub fn note_looping(&mut self) {
+        self.is_looping = true;
+    }
+
+    pub fn look(&mut self, process: u32) -> Option<Excess> {
         let (usage, progress) = (system::usage(process).unwrap_or_default(), self.progress.read());
         match self.last_look.replace((Instant::now(), usage.cpu_seconds)) {
             Some((then, cpu_seconds)) if progress == self.last_progress => {
                 let (passed, computed) =
                     (then.elapsed().as_secs_f64(), (usage.cpu_seconds - cpu_seconds).max(0.0));
                 self.spent += if usage.busy { computed } else { passed.min(0.1).max(computed) };
+                self.computed += computed;
             }
-            _ => (self.last_progress, self.spent, self.next_inspection) = (progress, 0.0, 0.0),
+            _ => {
+                (self.last_progress, self.spent, self.computed, self.next_inspection) =
+                    (progress, 0.0, 0.0, 0.0);
+                (self.turns_seen, self.is_looping) = (0, false);
+            }
         }
-        self.overdue = self.spent - SLOWDOWN * (self.limits.usual_seconds)(self.progress.current_test());
-        self.is_busy = usage.busy;
-        if usage.resident_bytes > self.limits.resident_bytes {
-            Some((How::Memory, true))
-        } else if self.overdue > DEADLOCK_SECONDS && !usage.busy && system::is_deadlocked(process) {
-            Some((How::Timeout, true))
-        } else {
-            (self.overdue > self.limits.fixed_seconds).then_some((How::Timeout, false))
+        let test = self.progress.current_test();
+        let allowance = SLOWDOWN * (self.limits.usual_seconds)(test);
+        (self.overdue, self.is_busy) = (self.spent - allowance, usage.busy);
+        if self.overdue > 0.0 && usage.busy {
+            self.turns_seen = if (self.has_gone_round)() { self.turns_seen + 1 } else { self.turns_seen / 2 };
+        }
+        let has_run_away = (self.is_looping || self.turns_seen >= LOOKS_THAT_SHOW_A_LOOP)
+            && self.computed
+                > (allowance + RUNAWAY_SECONDS).max(RUNAWAY_FACTOR * (self.limits.body_seconds)(test));
+        let excess =
+            |how, is_certain| Some(Excess { how, is_certain, is_asleep: self.computed < self.spent / 2.0 });
+        match () {
+            () if usage.resident_bytes > self.limits.resident_bytes => excess(How::Memory, true),
+            () if self.overdue > DEADLOCK_SECONDS && !usage.busy && system::is_deadlocked(process) => {
+                excess(How::Timeout, true)
+            }
+            () if has_run_away || self.overdue > self.limits.fixed_seconds => excess(How::Timeout, false),
+            () => None,
         }
     }
 

@@ -201,10 +201,18 @@ fn a_mutant_connects_only_to_where_the_suite_did() {
 }
 
 #[test]
+fn a_mutant_that_passes_the_limit_on_processes_and_ends_at_once_costs_no_other() {
+    let forks = "[subprocess.Popen(['true']) for _ in range(200)]";
+    let project = Project::with(&[("risky.py", &deeds("subprocess", &[forks])), TEST_OF_DEEDS]);
+    let run = project.run(&["--operators=boundary", "--jobs=1"]);
+    assert_eq!(reasons(&run)[1].0, Verdict::Killed);
+    assert_ne!(reasons(&run)[0].0, Verdict::Killed);
+}
+
+#[test]
 #[ignore = "slow"]
 fn writing_or_forking_without_end_costs_one_mutant() {
-    let writes =
-        "with open('big', 'wb') as file: [file.write(bytes(1 << 20)) for _ in range(1600)], time.sleep(5)";
+    let writes = "subprocess.run('head -c 1700000000 /dev/zero > big', shell=True), time.sleep(5)";
     let forks = "[subprocess.Popen(['sleep', '20']) for _ in range(400)]";
     let project = Project::with(&[("risky.py", &deeds("subprocess, time", &[writes, forks])), TEST_OF_DEEDS]);
     // A hang is only suspected at first, so the mutants have to be waited for.

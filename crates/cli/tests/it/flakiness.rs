@@ -21,14 +21,16 @@ fn a_test_that_fails_one_time_in_three_kills_none_of_120_mutants() {
 #[test]
 #[ignore = "slow"]
 fn earlier_kills_are_taken_back_when_a_test_turns_flaky() {
-    // It is sound for its first 30 runs, and then fails every other time.
+    // It is sound for its first 30 runs, and then fails every third time.
     let project = Project::with(&[PADDING]);
     let tests = format!(
         "import scales\ndef test_tiring():\n    with open({:?}, 'ab') as runs:\n        runs.write(b'.')\n        count = runs.tell()\n    \
-         assert scales.weigh(1) == 20 and (count < 30 or count % 2)\n",
+         assert scales.weigh(1) == 20 and (count < 30 or count % 3)\n",
         project.outside("runs")
     );
     project.write("test_scales.py", tests);
+    project
+        .write("pyproject.toml", format!("[tool.mutascope]\ndisposable = [{:?}]\n", project.outside("runs")));
     project.write(
         "scales.py",
         format!("def weigh(n):\n    total = 0\n{}    return total\n", "    total += n\n".repeat(20)),
@@ -53,6 +55,18 @@ fn tests_that_fail_anyway_are_named_and_left_out() {
         run.tests.iter().filter(|it| it.status == TestStatus::Failing).map(|it| &*it.id).collect();
     assert_eq!(failing, ["test_broken.py", "test_fees.py::test_dies", "test_fees.py::test_wrong"]);
     project.mutascope(&["audit"]).expect(0, "0 wrong");
+}
+
+#[test]
+fn failing_tests_cost_the_trace_one_more_run() {
+    let tests = "import os, fees\ndef test_wrong():\n    assert fees.fee(2) == 0\n\
+                 def test_counted():\n    open(os.environ['RUNS'], 'a').write('.')\n";
+    let mut project = Project::with(&[("fees.py", "def fee(n):\n    return n\n"), ("test_fees.py", tests)]);
+    let runs = project.outside("runs");
+    project.write("pyproject.toml", format!("[tool.mutascope]\ndisposable = [{runs:?}]\n"));
+    project.variables.push(("RUNS", runs.clone()));
+    project.mutascope(&["run", "--operators=arithmetic"]).expect(3, "the source has no mutants");
+    assert_eq!(std::fs::read_to_string(runs).unwrap(), "..");
 }
 
 #[test]

@@ -61,8 +61,8 @@ fn a_sqlite_file_in_wal_mode_keeps_its_rows_when_a_mutant_dies_with_it_open() {
 }
 
 fn wait_until(holds: impl Fn() -> bool) {
-    let looks = (0..6000).map(|_| std::thread::sleep(Duration::from_millis(10)));
-    assert!(looks.map(|()| holds()).any(|it| it));
+    let mut looks = (0..6000).map(|_| std::thread::sleep(Duration::from_millis(10)));
+    assert!(looks.any(|()| holds()));
 }
 
 #[test]

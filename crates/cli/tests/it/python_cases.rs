@@ -51,6 +51,8 @@ cases! {
     harness_fixed_file_name = "harness/fixed-file-name",
     #[ignore = "slow"]
     harness_hypothesis_method = "harness/hypothesis-method",
+    #[ignore = "slow"]
+    deadline_on_a_hot_loop = "copies/deadline-on-a-hot-loop",
     harness_lru_cache = "harness/lru-cache",
     #[ignore = "slow"]
     harness_memory_bomb = "harness/memory-bomb",

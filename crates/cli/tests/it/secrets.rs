@@ -1,6 +1,6 @@
 //! `generate` and `cover` write nothing that comes from a variable, the home folder or an ignored file.
 
-use crate::harness::{COMMIT, Postgres, Project, contents};
+use crate::harness::{COMMIT, Project, Server, contents};
 
 const PACKAGES: &[&str] = &["pytest", "ruff", "z3-solver"];
 const PASSWORD: &str = "Qm7xTw2pLk9vRz";
@@ -289,7 +289,7 @@ fn code_that_runs_only_with_the_real_secret_gets_no_test_and_the_reason() {
 #[test]
 #[ignore = "slow"]
 fn a_suite_that_finds_its_database_through_pghost_gets_tests_without_that_or_a_secret() {
-    let Some(server) = Postgres::start() else { return };
+    let Some(server) = Server::postgres() else { return };
     let source = "import os\nimport settings\ndef total(db, n):\n    return db.execute('SELECT %s', [n + 5]).fetchone()[0]\n\
                   def price(count):\n    return count * 3\ndef where():\n    return os.environ['PGHOST']\n\
                   def key():\n    return settings.API_KEY\n";
@@ -299,10 +299,10 @@ fn a_suite_that_finds_its_database_through_pghost_gets_tests_without_that_or_a_s
     let fixture = "import psycopg, pytest\n@pytest.fixture(autouse=True)\ndef db():\n    \
                    with psycopg.connect() as connection:\n        yield connection\n";
     project.write("conftest.py", fixture);
-    project.variables.extend([("PGHOST", server.host().into()), ("PGUSER", "postgres".into())]);
+    project.variables.extend(server.postgres_variables());
     project.run(&["shop.py", "--operators=extreme"]);
     let all = output_without_secrets(&project, &["generate", "--output", "."]);
     assert!(all.contains("shop.price(4) == 12") && all.contains("== 25"), "{all}");
     assert!(all.contains("kill 4 of 8"), "{all}");
-    assert!(!all.contains(&*server.host().file_name().unwrap().to_string_lossy()), "{all}");
+    assert!(!all.contains(&*server.folder().file_name().unwrap().to_string_lossy()), "{all}");
 }

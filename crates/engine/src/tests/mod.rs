@@ -10,7 +10,7 @@ use model::{Judgement, Verdict};
 
 use self::program::Program;
 use self::runner::{Fake, Hazards};
-use crate::{Finding, Killers, NEW_PROCESS, Reach, Scheduler};
+use crate::{Finding, Killers, Reach, Scheduler, Start, Tests};
 
 const SEEDS: u64 = 400;
 
@@ -22,19 +22,21 @@ fn judge(
     wanted: Killers,
 ) -> (BTreeMap<usize, Judgement>, Vec<crate::Job>) {
     let (mut suite, reach) = (program.suite(hazards.last_forkable_test), program.reach());
-    suite.has_outside_state = hazards.test_that_leaves_a_row.is_some();
-    if suite.has_outside_state {
+    suite.is_shared = hazards.test_that_leaves_a_row.is_some();
+    if suite.is_shared {
         suite.points.retain(|it| it.next_test.is_none());
-        suite.tests.iter_mut().for_each(|it| it.is_replayable = true);
     }
     let mut candidates = program.candidates(&suite, &reach, wanted);
-    if hazards.build_seconds.is_some() {
-        suite.tests.last_mut().unwrap().seconds += 9.0;
-        for (it, tests) in candidates.iter_mut().flatten().zip(&reach).filter(|it| it.0.function % 2 == 0) {
-            (it.reach, it.loads_from, it.is_reached) = (Reach::Everything, NEW_PROCESS, false);
-            // A poor guess, which misses most killers.
-            it.near_tests = Some(vec![&tests[..tests.len().min(1)]]);
-        }
+    let built = candidates
+        .iter_mut()
+        .flatten()
+        .zip(&reach)
+        .filter(|it| hazards.needs_builds && it.0.function % 2 == 0);
+    for (it, tests) in built {
+        (it.reach, it.loads_from, it.differs_from) = (Reach::Built, Start::NewProcess, Start::NewProcess);
+        (it.is_reached, it.can_swap, it.reaching, it.differing) = (false, false, &[], Default::default());
+        // A poor guess, which misses most killers.
+        it.users = tests[..tests.len().min(1)].into();
     }
     let names = Vec::from_iter((0..suite.tests.len()).map(|test| test.to_string()));
     let (jobs, mut verdicts) = (Mutex::default(), BTreeMap::new());
@@ -46,7 +48,9 @@ fn judge(
         Ok(())
     };
     let all = Vec::from_iter(0..candidates.len());
-    Scheduler::new(&suite, &names, &candidates).judge(&mut runners, &all, &mut take).unwrap();
+    Scheduler::new(&suite, &names, &candidates)
+        .judge((&mut runners, workers.min(2)), &all, &mut take)
+        .unwrap();
     assert_eq!(verdicts.len(), all.len());
     (verdicts, jobs.into_inner().unwrap())
 }
@@ -55,22 +59,23 @@ fn follows_the_one_rule(workers: usize, hazards: impl Fn(&mut fastrand::Rng, &Pr
     let mut totals = [0; 2];
     for seed in 0..SEEDS {
         let mut chance = fastrand::Rng::with_seed(seed);
-        let program = Program::random(&mut chance);
+        let program = Program::random(&mut chance).with_fates(&mut chance);
         let hazards = hazards(&mut chance, &program);
         for (mutant, judgement) in judge(&program, &hazards, workers, Killers::First).0 {
-            let killers = program.killers(mutant);
-            let is_killed = judgement.verdict == Verdict::Killed;
-            // Where only the flaky test kills it, it may be found flaky first.
-            let is_excused = !is_killed && killers == Vec::from_iter(hazards.flaky_test);
+            let (right, verdict) = (program.verdict(mutant), judgement.verdict);
+            let is_missed = matches!(verdict, Verdict::Survived | Verdict::NotCovered)
+                || (verdict == Verdict::Flaky && hazards.flaky_test.is_some());
+            // What only the flaky test would show counts for nothing once that is found out.
+            let mut others = program.killers(mutant).into_iter().chain(program.deaths(mutant));
+            let is_excused = hazards.flaky_test.is_some() && others.all(|it| Some(it) == hazards.flaky_test);
+            // A flaky test that ends the process is skipped, and the tests that need it can then show nothing.
+            let is_skipped = program.deaths(mutant).into_iter().any(|it| Some(it) == hazards.flaky_test);
+            let is_excused = is_excused || (is_skipped && verdict == Verdict::Flaky);
             assert!(
-                is_killed != killers.is_empty() || is_excused,
-                "seed {seed}, mutant {mutant}: {judgement:?}"
+                right == Some(verdict) || (is_missed && (right.is_none() || is_excused)),
+                "seed {seed}, mutant {mutant}, {hazards:?}: {judgement:?}, and not {right:?}"
             );
-            assert!(
-                judgement.verdict != Verdict::Skipped
-                    && (judgement.verdict != Verdict::Flaky || hazards.flaky_test.is_some())
-            );
-            totals[usize::from(is_killed)] += 1;
+            totals[usize::from(is_missed)] += 1;
         }
     }
     assert!(totals.iter().all(|&it| it > SEEDS), "the programs should have both kinds: {totals:?}");
@@ -103,11 +108,11 @@ fn a_suite_that_cannot_be_forked_for_long_gets_the_same_verdicts() {
 }
 
 #[test]
-fn visits_decide_most_kills_where_nothing_can_be_forked() {
+fn replays_decide_most_kills_where_nothing_can_be_forked() {
     let hazards = Hazards { last_forkable_test: Some(0), ..Hazards::default() };
     let (verdicts, jobs) = judge(&Program::checked(100), &hazards, 1, Killers::First);
     assert!(verdicts.values().all(|it| it.verdict == Verdict::Killed));
-    assert_eq!(jobs.iter().filter(|it| it.purpose == "replaying visits").count(), 99);
+    assert_eq!(jobs.iter().filter(|it| matches!(it.start, Start::Replay(_))).count(), 99);
 }
 
 #[test]
@@ -119,7 +124,7 @@ fn a_test_that_fails_in_any_late_fork_is_not_taken_for_a_killer_or_for_flaky() {
 }
 
 #[test]
-fn a_row_that_a_visit_leaves_behind_kills_nothing() {
+fn a_row_that_a_test_leaves_behind_kills_nothing() {
     follows_the_one_rule(1, |chance, it| Hazards {
         test_that_leaves_a_row: Some(chance.usize(..it.tests.len())),
         ..Hazards::default()
@@ -132,13 +137,36 @@ fn mutants_that_cannot_be_swapped_in_get_the_same_verdicts() {
 }
 
 #[test]
-fn a_matrix_has_every_test_that_fails() {
+fn mutants_that_share_builds_get_the_same_verdicts() {
+    follows_the_one_rule(2, |_, _| Hazards { needs_builds: true, ..Hazards::default() });
+}
+
+#[test]
+fn any_hazards_together_change_no_verdict() {
+    follows_the_one_rule(1, |chance, it| {
+        let mut some_test = || (chance.u8(..3) == 0).then(|| chance.usize(..it.tests.len()));
+        Hazards {
+            flaky_test: some_test(),
+            last_forkable_test: some_test(),
+            test_with_a_thread: some_test(),
+            refuses_swaps: some_test().is_some(),
+            needs_builds: some_test().is_some(),
+            test_that_leaves_a_row: some_test(),
+        }
+    });
+}
+
+#[test]
+fn a_matrix_has_every_test_that_reaches_a_mutant_and_fails() {
     for seed in 0..SEEDS / 4 {
         let program = Program::random(&mut fastrand::Rng::with_seed(seed));
         for (mutant, judgement) in judge(&program, &Hazards::default(), 1, Killers::All).0 {
+            let (reach, killers) = (&program.reach()[mutant], program.killers(mutant));
+            let is_named = |test: &usize| judgement.killed_by.contains(&test.to_string());
+            assert!(killers.iter().filter(|&&it| reach.contains(&(it as u32))).all(is_named), "seed {seed}");
             assert_eq!(
-                judgement.killed_by,
-                Vec::from_iter(program.killers(mutant).iter().map(usize::to_string)),
+                killers.iter().filter(|it| is_named(it)).count(),
+                judgement.killed_by.len(),
                 "seed {seed}"
             );
         }
@@ -146,26 +174,18 @@ fn a_matrix_has_every_test_that_fails() {
 }
 
 #[test]
-fn survivors_share_about_twice_the_root_of_their_number_of_runs() {
-    let (verdicts, jobs) = judge(&Program::unchecked(400), &Hazards::default(), 1, Killers::First);
-    assert!(verdicts.values().all(|it| it.verdict == Verdict::Survived));
-    let whole_runs = jobs.iter().filter(|it| it.tests == crate::Tests::Rest && !it.may_swap).count();
-    assert!((2..=44).contains(&whole_runs), "{whole_runs}");
-}
-
-#[test]
-fn mutants_that_share_builds_get_the_same_verdicts() {
-    follows_the_one_rule(2, |_, _| Hazards { build_seconds: Some(0.1), ..Hazards::default() });
-}
-
-#[test]
-fn survivors_that_need_builds_share_runs_unless_a_build_costs_more() {
-    for (build_seconds, expected) in [(0.1, 2..=22), (60.0, 100..=100)] {
-        let hazards = Hazards { build_seconds: Some(build_seconds), ..Hazards::default() };
-        let (verdicts, jobs) = judge(&Program::unchecked(200), &hazards, 1, Killers::First);
+fn survivors_that_get_along_share_one_run_of_the_suite_and_those_that_need_builds_another() {
+    for (needs_builds, runs) in [(false, 1), (true, 2)] {
+        let hazards = Hazards { needs_builds, ..Hazards::default() };
+        let (verdicts, jobs) = judge(&Program::unchecked(400), &hazards, 1, Killers::First);
         assert!(verdicts.values().all(|it| it.verdict == Verdict::Survived));
-        let whole_runs = jobs.iter().filter(|it| it.tests == crate::Tests::Rest);
-        let count = whole_runs.filter(|it| it.mutants.iter().any(|mutant| mutant % 2 == 0)).count();
-        assert!(expected.contains(&count), "{count}");
+        assert_eq!(jobs.iter().filter(|it| it.tests == Tests::Rest).count(), runs);
     }
+}
+
+#[test]
+fn a_kill_costs_one_search_one_fork_and_one_control() {
+    let (verdicts, jobs) = judge(&Program::checked(100), &Hazards::default(), 1, Killers::First);
+    assert!(verdicts.values().all(|it| it.verdict == Verdict::Killed));
+    assert_eq!(jobs.len(), 300);
 }

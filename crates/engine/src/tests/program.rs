@@ -2,11 +2,26 @@
 
 use model::{Judgement, Verdict};
 
-use crate::{Candidate, Claim, Killers, Point, Reach, Suite, Test};
+use crate::{Candidate, Claim, Killers, Point, Reach, Start, Suite, Test};
 
 const CELLS: usize = 6;
-/// The points are a new process, the loading of the project, and then one for each test.
-pub(super) const FIRST_TEST_POINT: usize = 2;
+
+/// What a mutant does when its site runs, beside changing that site's number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Fate {
+    Returns,
+    Hangs,
+    Crashes,
+    IsStopped,
+    IsUnviable,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Mutant {
+    pub site: usize,
+    adds: i64,
+    pub fate: Fate,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
@@ -52,19 +67,25 @@ pub(super) struct State {
     registered: Vec<(usize, i64)>,
     pub reached: Vec<usize>,
     checked: Vec<i64>,
+    /// What has ended the current test.
+    pub fate: Option<Fate>,
 }
 
 pub(super) struct Program {
     pub loading: Vec<Step>,
     pub tests: Vec<(Vec<Step>, f64)>,
-    /// Each adds something to the number of a site.
-    pub mutants: Vec<(usize, i64)>,
+    pub mutants: Vec<Mutant>,
     /// For each test, what its checks see with no mutant.
     expected: Vec<Vec<i64>>,
 }
 
 impl Program {
+    /// The first point. After it comes one for each test.
+    pub const LOADING: Start = Start::Fork(0);
+
     fn new(loading: Vec<Step>, tests: Vec<(Vec<Step>, f64)>, mutants: Vec<(usize, i64)>) -> Self {
+        let mutants =
+            mutants.into_iter().map(|(site, adds)| Mutant { site, adds, fate: Fate::Returns }).collect();
         let mut program = Self { loading, tests, mutants, expected: Vec::new() };
         let mut state = program.load(&[]);
         for test in 0..program.tests.len() {
@@ -97,6 +118,16 @@ impl Program {
         Self::new(loading, tests.collect(), (0..sites).flat_map(|site| [(site, 1), (site, -1)]).collect())
     }
 
+    /// Some of the mutants that only tests run end the process, or do not compile.
+    pub fn with_fates(mut self, chance: &mut fastrand::Rng) -> Self {
+        let at_loading = self.load(&[]).reached;
+        for mutant in self.mutants.iter_mut().filter(|it| !at_loading.contains(&it.site)) {
+            let fates = [Fate::Hangs, Fate::Crashes, Fate::IsStopped, Fate::IsUnviable];
+            mutant.fate = fates.get(chance.usize(..20)).copied().unwrap_or(Fate::Returns);
+        }
+        self
+    }
+
     /// Each test runs one site, and checks nothing.
     pub fn unchecked(sites: usize) -> Self {
         let tests =
@@ -111,10 +142,11 @@ impl Program {
     }
 
     fn steps(&self, steps: &[Step], mutants: &[usize], state: &mut State) -> bool {
-        let own = |site: usize| mutants.iter().map(|&it| self.mutants[it]).filter(move |it| it.0 == site);
+        let own = |site: usize| mutants.iter().map(|&it| self.mutants[it]).filter(move |it| it.site == site);
         let number = |site: usize, state: &mut State| {
             state.reached.push(site);
-            10 + own(site).map(|it| it.1).sum::<i64>()
+            state.fate = state.fate.or(own(site).map(|it| it.fate).find(|&it| it != Fate::Returns));
+            10 + own(site).map(|it| it.adds).sum::<i64>()
         };
         let kept = |list: &[(usize, i64)], site| list.iter().rfind(|it| it.0 == site).map(|it| it.1);
         let mut passes = true;
@@ -164,40 +196,52 @@ impl Program {
         (0..self.tests.len()).filter(|&test| !self.passes(test, &[mutant], &mut state)).collect()
     }
 
+    /// The tests that it would end.
+    pub fn deaths(&self, mutant: usize) -> Vec<usize> {
+        let mut state = self.load(&[mutant]);
+        (0..self.tests.len())
+            .filter(|&test| (self.passes(test, &[mutant], &mut state), state.fate.take()).1.is_some())
+            .collect()
+    }
+
+    /// By the one rule, and the fence's.
+    pub fn verdict(&self, mutant: usize) -> Option<Verdict> {
+        let mut state = self.load(&[mutant]);
+        let has_failed = (0..self.tests.len())
+            .any(|test| !self.passes(test, &[mutant], &mut state) || state.fate.is_some());
+        match state.fate {
+            _ if self.mutants[mutant].fate == Fate::IsUnviable => Some(Verdict::Unviable),
+            Some(Fate::IsStopped) => Some(Verdict::Skipped),
+            _ => has_failed.then_some(Verdict::Killed),
+        }
+    }
+
     pub fn suite(&self, last_forkable_test: Option<usize>) -> Suite {
         let forkable = 0..last_forkable_test.map_or(self.tests.len(), |it| it + 1);
+        let test =
+            |(test, it): (usize, &(_, f64))| Test { seconds: it.1, file: test / 4, draws: false, alike: 1 };
+        let points = [None].into_iter().chain(forkable.map(Some));
         Suite {
-            tests: self
-                .tests
-                .iter()
-                .enumerate()
-                .map(|(test, (_, seconds))| Test {
-                    seconds: *seconds,
-                    is_replayable: !forkable.contains(&test),
-                    ..Test::default()
-                })
-                .collect(),
-            points: [None; FIRST_TEST_POINT]
-                .into_iter()
-                .chain(forkable.map(Some))
-                .map(|next_test| Point { next_test })
-                .collect(),
-            has_outside_state: false,
+            tests: self.tests.iter().enumerate().map(test).collect(),
+            points: points.map(|next_test| Point { next_test, is_at_call: false }).collect(),
+            is_shared: false,
             start_seconds: 0.1,
         }
     }
 
-    /// The rehearsal: whether each test runs a site as often the second time as the first.
-    fn is_steady(&self, site: usize) -> bool {
-        let mut state = self.load(&[]);
-        (0..self.tests.len()).all(|test| {
-            let [first, second] = [(); 2].map(|()| {
-                state.reached.clear();
-                self.passes(test, &[], &mut state);
-                state.reached.iter().filter(|&&it| it == site).count()
-            });
-            first == second
-        })
+    /// The cells that a site's number goes to, as an analysis of the source would find them.
+    fn writes(&self, site: usize) -> Vec<usize> {
+        let cell = |step: &Step| match *step {
+            Step::Add { site: own, cell } | Step::AddOnce { site: own, cell } if own == site => Some(cell),
+            _ => None,
+        };
+        let is_read = |cell: &usize| {
+            self.tests
+                .iter()
+                .flat_map(|it| &it.0)
+                .any(|it| matches!(it, Step::Check { cell: own } if own == cell))
+        };
+        self.tests.iter().flat_map(|it| &it.0).chain(&self.loading).filter_map(cell).filter(is_read).collect()
     }
 
     /// The trace: for each mutant, the tests that run its site.
@@ -207,7 +251,7 @@ impl Program {
             state.reached.clear();
             self.passes(test, &[], &mut state);
             let reached =
-                self.mutants.iter().zip(&mut reach).filter(|((site, _), _)| state.reached.contains(site));
+                self.mutants.iter().zip(&mut reach).filter(|(it, _)| state.reached.contains(&it.site));
             reached.for_each(|(_, tests)| tests.push(test as u32));
         }
         reach
@@ -220,28 +264,35 @@ impl Program {
         wanted: Killers,
     ) -> Vec<Option<Candidate<'a>>> {
         let at_loading = self.load(&[]).reached;
-        let candidate = |(&(site, _), tests): (&(usize, i64), &'a Vec<u32>)| {
-            let reach = match tests.first() {
-                _ if at_loading.contains(&site) => Reach::Everything,
-                Some(&first) => {
-                    Reach::Tests { from: suite.point_before(first as usize), tests: [tests, &[]] }
-                }
-                None => Reach::Nothing,
+        let candidate = |(&Mutant { site, .. }, tests): (&Mutant, &'a Vec<u32>)| {
+            let (reach, differs_from) = match tests.first() {
+                _ if at_loading.contains(&site) => (Reach::AtImport, Self::LOADING),
+                Some(&first) => (Reach::InTests, suite.fork_before(first as usize)),
+                None => (Reach::Never, Self::LOADING),
             };
-            let is_reached = !matches!(reach, Reach::Nothing);
+            let cells = self.writes(site).into_iter().map(|cell| Claim { thing: 1, range: cell..=cell });
             Some(Candidate {
                 place: site.to_string(),
                 reach,
-                loads_from: FIRST_TEST_POINT - 1,
+                reaching: tests,
+                differing: [tests, &[]],
+                users: [0].into(),
                 readers: &[],
-                is_reached,
-                is_steady: self.is_steady(site),
-                claims: vec![Claim { thing: 0, range: site..=site }],
+                loads_from: Self::LOADING,
+                differs_from,
+                can_swap: true,
+                runs_in_fixtures: false,
+                is_reached: reach != Reach::Never,
+                sides: Vec::new(),
+                claims: cells.chain([Claim { thing: 0, range: site..=site }]).collect(),
                 function: site,
                 wanted,
-                if_unnoticed: Judgement::of(if is_reached { Verdict::Survived } else { Verdict::NotCovered }),
+                if_unnoticed: Judgement::of(if reach == Reach::Never {
+                    Verdict::NotCovered
+                } else {
+                    Verdict::Survived
+                }),
                 hint: None,
-                near_tests: None,
             })
         };
         self.mutants.iter().zip(reach).map(candidate).collect()

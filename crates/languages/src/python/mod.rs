@@ -1,6 +1,7 @@
 //! Python: its functions and mutants, and the probes that tell which tests reach them.
 
 mod analysis;
+mod bindings;
 mod bodies;
 mod definitions;
 mod fallbacks;
@@ -20,6 +21,7 @@ mod typing;
 mod unit;
 
 pub use analysis::{MAX_STATEMENT_BYTES, analyse};
+pub use bindings::Bindings;
 pub use definitions::{altered_definitions, with_their_users};
 pub use fallbacks::{OptionalImport, optional_imports};
 pub(crate) use filters::FILTERS;

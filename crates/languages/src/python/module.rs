@@ -77,8 +77,14 @@ impl Module {
         mutants
     }
 
-    /// The file with these mutants, which share no line. With a `base`, each has the probe of its own reach.
+    /// The file with these mutants, whose edits do not meet. With a `base`, each has the probe of its own reach.
     pub fn with_mutants(&self, sites: &[&Site], base: Option<u32>) -> Vec<u8> {
+        self.source
+            .apply(&Vec::from_iter(self.edits(sites, base).iter().map(|edit| self.source.on_disk(edit))))
+    }
+
+    /// The edits that make it so, with offsets into the decoded text.
+    pub fn edits(&self, sites: &[&Site], base: Option<u32>) -> Vec<Edit> {
         let own = || sites.iter().flat_map(|site| site.edits.iter().cloned());
         let slots: BTreeSet<u32> = sites.iter().filter_map(|site| site.reached).collect();
         let mut probes: Vec<[Edit; 2]> =
@@ -92,8 +98,7 @@ impl Module {
         probes.sort_by_key(|[_, close]| !close.text.is_empty());
         let opens = probes.iter().map(|[open, _]| open.clone());
         let closes = probes.iter().map(|[_, close]| close.clone()).filter(|it| !it.text.is_empty());
-        self.source
-            .apply(&Vec::from_iter(opens.chain(own()).chain(closes).map(|edit| self.source.on_disk(&edit))))
+        opens.chain(own()).chain(closes).collect()
     }
 
     /// A mutant of a function as a whole.

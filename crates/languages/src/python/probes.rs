@@ -48,6 +48,8 @@ pub struct Probes {
     pub slots: u32,
     insertions: Vec<Insertion>,
     reached: HashMap<(TextRange, bool), u32>,
+    /// For each slot of a probe of reach, the place of its first insertion.
+    first_insertions: HashMap<u32, usize>,
     watches: HashMap<TextRange, Watch>,
 }
 
@@ -78,6 +80,7 @@ impl Probes {
         }
         let slot = self.allot(1);
         self.reached.insert(key, slot);
+        self.first_insertions.insert(slot, self.insertions.len());
         if !node.is_statement() {
             self.wrap(node.range(), REACHED, slot, "(__m__(§,1) or (".into(), "))".into());
         } else {
@@ -139,7 +142,7 @@ impl Probes {
 
     /// The two insertions of the one probe that sets a slot from [`Self::before`]; the second may be empty.
     pub fn reach(&self, slot: u32, base: u32) -> Option<[Edit; 2]> {
-        let first = self.insertions.iter().position(|it| it.slot == slot)?;
+        let first = *self.first_insertions.get(&slot)?;
         let edit =
             |it: &Insertion| Edit::replace(it.range.into(), it.text.replace('§', &(base + slot).to_string()));
         Some([edit(&self.insertions[first]), edit(&self.insertions[first + 1])])

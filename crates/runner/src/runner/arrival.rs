@@ -1,28 +1,34 @@
 //! Has a host wait where a job is to start.
 
-use engine::{Job, NEW_PROCESS, Outcome};
+use engine::{Failure, Job, Outcome, Start};
 use model::Result;
 use system::fence::Mode;
 use workspace::Workspace;
 
 use super::Runner;
-use crate::host::Host;
+use crate::host::{History, Host};
 
 /// The fence learns from the unmutated suite again at most this often.
 const MOST_LESSONS: usize = 2;
+/// After this many, forks are taken to be what fails the suite.
+const MOST_FAILED_BRANCHES: usize = 3;
 
 impl Runner<'_> {
-    /// Brings the host to the job's point, or gives the outcome that stands for the job's.
+    /// Brings the host to the job's start, or gives the outcome that stands for the job's.
     pub(super) fn arrive(&mut self, job: &Job) -> Result<Option<Outcome>> {
-        if self.missed.contains(&job.point) {
+        if self.missed.contains(&job.start) {
             return Ok(Some(Outcome::Unavailable));
         }
-        if self.host.as_ref().is_some_and(|it| it.trunk.is_some() && !it.can_reach(self.context, job.point)) {
-            self.replace_host()?;
+        if job.is_fresh {
+            self.host = None;
         }
+        let mut may_branch = self.failed_branches < MOST_FAILED_BRANCHES;
         loop {
-            self.branch_for(job)?;
-            let mut host = match self.host.take().filter(|it| it.can_reach(self.context, job.point)) {
+            while self.host.as_ref().is_some_and(|it| !it.can_reach(self.context, job.start)) {
+                let trunk = self.host.take().map(|it| it.back_to_trunk(self.context, &mut self.workspace));
+                self.host = trunk.transpose()?.flatten();
+            }
+            let mut host = match self.host.take() {
                 Some(host) => host,
                 None => {
                     self.reset()?;
@@ -32,56 +38,52 @@ impl Runner<'_> {
                     }
                 }
             };
-            let (context, workspace) = (self.context, &mut self.workspace);
-            let outcome = match host.point < job.point {
-                true => context
-                    .clock
-                    .time("taking the suite to its points", || host.advance(context, workspace, job))?,
-                false => None,
-            };
-            match outcome {
-                None if host.is_usable => {
+            match self.take_to_start(&mut host, job, may_branch)? {
+                None => {
                     self.host = Some(host);
                     return Ok(None);
                 }
-                None => {
-                    self.missed.insert(job.point);
-                    return Ok(Some(Outcome::Unavailable));
-                }
                 // A mutant may have spoiled it.
                 Some(_) if host.is_used => {}
-                Some(_) if host.trunk.is_some() => self.may_branch = false,
-                Some(Outcome::Stopped(..)) => {
+                Some(Outcome::NeverArrived(Failure { deed: Some(_), .. })) => {
                     drop(host);
                     if !self.learn_again()? {
                         return Ok(Some(Outcome::Unavailable));
                     }
                 }
-                outcome => return Ok(outcome),
+                // Only a suite that is no fork may be held against a test.
+                Some(outcome) if std::mem::take(&mut may_branch) => {
+                    self.failed_branches += usize::from(matches!(outcome, Outcome::NeverArrived(_)))
+                }
+                Some(outcome) => {
+                    self.missed.extend(matches!(outcome, Outcome::Unavailable).then_some(job.start));
+                    return Ok(Some(outcome));
+                }
             }
         }
     }
 
-    /// For a visit, a branch from the last point at which the suite can be forked, if no host is past that.
-    fn branch_for(&mut self, job: &Job) -> Result<()> {
-        let (context, trunk) = (self.context, self.context.trace.points.len() - 1);
-        let is_past = |it: &Host| it.can_reach(context, job.point) && !it.can_reach(context, trunk);
-        let is_wanted = self.may_branch
-            && trunk > NEW_PROCESS
-            && context.trace.is_for_visits(job.point)
-            && context.trace.point(trunk).comes_by(&context.trace.point(job.point));
-        if !is_wanted || self.host.as_ref().is_some_and(|it| it.trunk.is_some() || is_past(it)) {
-            return Ok(());
+    /// Gives an outcome if it fails on the way.
+    fn take_to_start(&mut self, host: &mut Host, job: &Job, may_branch: bool) -> Result<Option<Outcome>> {
+        let (context, trace, workspace) = (self.context, self.context.trace, &mut self.workspace);
+        if host.history == History::Kept || (host.place == job.start && !job.start.is_in_place()) {
+            return Ok(None);
         }
-        self.may_branch = self.arrive(&Job { point: trunk, ..job.clone() })?.is_none();
-        self.host.iter_mut().filter(|_| self.may_branch).try_for_each(Host::branch)
-    }
-
-    /// Gives up the host, and all that it has written. A branch's trunk takes its place.
-    pub(super) fn replace_host(&mut self) -> Result<()> {
-        let trunk = self.host.take().map(|it| it.back_to_trunk(self.context, &mut self.workspace));
-        self.host = trunk.transpose()?.flatten();
-        if self.host.is_some() { Ok(()) } else { self.reset() }
+        let is_on_the_way = |it: &Start| {
+            let leaves_it = *it != job.start && trace.comes_by(*it, job.start);
+            may_branch && host.history == History::Real && trace.comes_by(host.place, *it) && leaves_it
+        };
+        let trunks = Vec::from_iter(trace.trunks(job.start).into_iter().filter(is_on_the_way));
+        let advance = |host: &mut Host, workspace: &mut Workspace, to| {
+            context.clock.time("taking the suite to its points", || host.advance(context, workspace, to, job))
+        };
+        for trunk in trunks {
+            if let failed @ Some(_) = advance(host, workspace, trunk)? {
+                return Ok(failed);
+            }
+            host.branch(workspace)?;
+        }
+        advance(host, workspace, job.start)
     }
 
     pub(super) fn reset(&mut self) -> Result<()> {

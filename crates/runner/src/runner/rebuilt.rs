@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::sync::PoisonError;
-use std::time::Instant;
 
-use engine::{Job, NEW_PROCESS, Outcome};
+use engine::{Job, Outcome, Start};
 use languages::Source;
 use model::{Edit, Error, Result};
 use system::fence::Mode;
@@ -17,13 +16,13 @@ impl Runner<'_> {
     pub(super) fn run_built(&mut self, job: &Job) -> Result<Outcome> {
         let context = self.context;
         // A host that waits may own what the other runner's suite is about to set up.
-        self.host.take_if(|it| context.trace.is_for_visits(it.point));
+        self.host.take_if(|_| context.trace.is_shared);
         if self.built.as_ref().is_none_or(|(mutants, _)| *mutants != job.mutants) {
             self.built = None;
             let builder = context.builder.lock().unwrap_or_else(PoisonError::into_inner);
             let request = builder
                 .ok_or_else(|| Error::Internal("a mutant needs a build, and the project has none".into()))?;
-            let (edited, began) = (self.edited_files(job)?, Instant::now());
+            let edited = self.edited_files(job)?;
             let edited = Vec::from_iter(edited.iter().map(|(file, bytes)| (&**file, &**bytes)));
             let layout = match context.build_with(request, &edited)? {
                 Ok(layout) => layout,
@@ -38,10 +37,9 @@ impl Runner<'_> {
                 Workspace::create(&name, context.origin, layout.into(), context.instrumented.slots)?;
             edited.iter().try_for_each(|(file, bytes)| workspace.write(file, bytes))?;
             self.built = Some((job.mutants.clone(), Box::new(Self::new(context, &name, Some(workspace))?)));
-            self.last_build_seconds = began.elapsed().as_secs_f64();
         }
         let runner = self.built.as_mut().map(|(_, runner)| runner).expect("it has just been built");
-        runner.attempt(&Job { point: NEW_PROCESS, ..job.clone() }, Mode::Enforce)
+        runner.attempt(&Job { start: Start::NewProcess, ..job.clone() }, Mode::Enforce)
     }
 
     fn edited_files(&self, job: &Job) -> Result<Vec<(String, Vec<u8>)>> {

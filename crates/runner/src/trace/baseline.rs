@@ -11,11 +11,12 @@ use workspace::{Layout, Workspace};
 
 use super::facts::Unguarded;
 use super::record::{self, Pass};
-use super::{Instrumented, Probing, Trace, compiled, loaded, outputs, rehearsal};
+use super::{Instrumented, Probing, Trace, compiled, loaded, outputs};
 use crate::link::hash_seed;
 
 /// pytest's status for a bad command line, and also for a conftest file that does not import.
 const USAGE_ERROR: i32 = 4;
+const NO_TESTS: i32 = 5;
 
 /// Tests that need each other are left out in at most this many steps.
 const MOST_ROUNDS: usize = 12;
@@ -47,9 +48,7 @@ pub fn establish(
     };
     trace.set_as_source = compiled::slots_set_as_source(workspace, instrumented, &trace)?;
     trace.observed = outputs::observe(workspace, instrumented, &trace, settings)?;
-    if settings.shortcuts {
-        trace.rehearsal = rehearsal::hold(workspace, instrumented, &trace)?;
-    }
+    trace.is_shared = trace.outside.is_some() && !workspace.origin.shared().is_empty();
     Ok(trace)
 }
 
@@ -75,13 +74,19 @@ fn trace_tests(
     let ours = explained.as_ref().ok().map(|(trace, _)| trace);
     // A script that can't be followed at all is run as a command anyway.
     if ours.map_or(matches!(launch, Launch::Pytest(..)), |it| !it.failing.is_empty()) {
-        if is_broken_by_the_worker(workspace, instrumented, launch)? {
+        let needless = ours.filter(|it| it.fails_alone).map(passing);
+        let may_pass = |workspace: &mut Workspace, launch: &Launch| match &needless {
+            Some(ids) => Ok(matches!(status_without(ids, workspace, instrumented, launch)?, 0 | NO_TESTS)),
+            None => Ok::<_, Error>(true),
+        };
+        if may_pass(workspace, launch)? && is_broken_by_the_worker(workspace, instrumented, launch)? {
             let trace = trace_command(workspace, instrumented, &launch.as_command())?;
             return Ok(Trace { is_broken_by_the_worker: true, ..trace });
         }
         if let Launch::Pytest(Entry::Module, arguments) = launch
             && let other = Launch::Pytest(Entry::ConsoleScript, arguments.clone())
-            && passes_as_a_command(workspace, instrumented, &other)?
+            && may_pass(workspace, &other)?
+            && status_without(&Failing::new(), workspace, instrumented, &other)? == 0
         {
             return trace_tests(workspace, instrumented, &other, plain_build);
         }
@@ -127,7 +132,7 @@ fn is_broken_by_the_worker(
     launch: &Launch,
 ) -> Result<bool> {
     for _ in 0..TURNS_THAT_RULE_OUT_CHANCE {
-        if !passes_as_a_command(workspace, instrumented, launch)?
+        if status_without(&Failing::new(), workspace, instrumented, launch)? != 0
             || matches!(record::pass(workspace, instrumented, launch)?, Pass::Finished(it, _) if it.failing.is_empty())
         {
             return Ok(false);
@@ -136,15 +141,28 @@ fn is_broken_by_the_worker(
     Ok(true)
 }
 
-fn passes_as_a_command(
+/// Of the suite as a plain command, with no worker in it.
+fn status_without(
+    left_out: &Failing,
     workspace: &mut Workspace,
     instrumented: &Instrumented,
     launch: &Launch,
-) -> Result<bool> {
-    workspace.leave_out([])?;
+) -> Result<i32> {
+    workspace.leave_out(left_out.keys())?;
     let mut command = workspace.shell(&launch.as_command());
     command.env("PYTHONHASHSEED", hash_seed());
-    Ok(learn_from(workspace, instrumented, &command)?.status == 0)
+    Ok(learn_from(workspace, instrumented, &command)?.status)
+}
+
+/// Without the addresses of objects, which differ in each process.
+fn words(message: &str) -> impl Iterator<Item = &str> {
+    message.split_whitespace().filter(|it| !it.starts_with("0x"))
+}
+
+/// The tests to leave out of a run of only those that fail.
+fn passing(trace: &Trace) -> Failing {
+    let ids = trace.tests.iter().map(|it| &it.id).filter(|id| !trace.failing.contains_key(*id));
+    ids.map(|id| (id.clone(), String::new())).collect()
 }
 
 fn learn_from(
@@ -159,9 +177,9 @@ fn learn_from(
 }
 
 /// `unguarded` is where the tests can pass, if guards fail them.
-fn pass_and_explain(
-    workspace: &mut Workspace,
-    unguarded: Option<&mut Workspace>,
+fn pass_and_explain<'a>(
+    workspace: &mut Workspace<'a>,
+    unguarded: Option<&mut Workspace<'a>>,
     instrumented: &Instrumented,
     launch: &Launch,
     left_out: &Failing,
@@ -170,10 +188,21 @@ fn pass_and_explain(
     if traced.as_ref().is_ok_and(|(it, _)| it.failing.len() == left_out.len() && it.usual_status == 0) {
         return Ok(traced);
     }
-    let plain = match unguarded {
-        Some(other) => pass_over_deaths(other, instrumented, launch, false, left_out)?,
-        None => pass_over_deaths(workspace, instrumented, launch, false, left_out)?,
-    };
+    let workspace = unguarded.unwrap_or(workspace);
+    if let (Ok((trace, modules)), Launch::Pytest(..)) = (&traced, launch)
+        && trace.failing.len() > left_out.len()
+    {
+        let others = passing(trace).into_iter().chain(left_out.clone()).collect();
+        let short = pass_over_deaths(workspace, instrumented, launch, false, &others)?;
+        let fails_alike = |(short, _): Finished| {
+            let is_alike = |why: &String, other: &String| !why.is_empty() && words(why).eq(words(other));
+            trace.failing.iter().all(|(id, why)| short.failing.get(id).is_some_and(|it| is_alike(why, it)))
+        };
+        if short.is_ok_and(fails_alike) {
+            return Ok(Ok((Trace { fails_alone: true, ..trace.clone() }, modules.clone())));
+        }
+    }
+    let plain = pass_over_deaths(workspace, instrumented, launch, false, left_out)?;
     Ok(plain.map(|plain| explain(traced.ok(), plain)))
 }
 
@@ -237,6 +266,7 @@ fn explain(traced: Option<Finished>, (plain, plain_modules): Finished) -> Finish
                 trace.opaque.push(index as u32);
                 test.is_skipped = false;
                 test.seconds = test.seconds.max(plain.tests[index].seconds);
+                test.body_seconds = test.body_seconds.max(plain.tests[index].body_seconds);
             }
             (false, true) => drop(trace.flaky.insert(index)),
             _ => {}

@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 
 use languages::python::Observed;
@@ -6,8 +7,7 @@ use languages::python::Observed;
 use project::Launch;
 use workspace::Layout;
 
-use super::rehearsal::Rehearsal;
-use crate::protocol::Point;
+use crate::protocol::{Kind, Point};
 
 #[derive(Clone, Debug, Default)]
 pub struct TracedTest {
@@ -17,6 +17,8 @@ pub struct TracedTest {
     pub is_function: bool,
     pub is_skipped: bool,
     pub seconds: f64,
+    /// The CPU time of its body, where that can be told from its fixtures'.
+    pub body_seconds: f64,
     /// The time of the wide fixtures that it was first to need.
     pub fixture_seconds: f64,
     /// Whether it drew from a `random` that the project has not seeded.
@@ -41,6 +43,8 @@ pub struct Trace {
     pub test_files: BTreeSet<String>,
     /// By id, the tests and files that fail with no mutant, and how.
     pub failing: BTreeMap<String, String>,
+    /// Whether those fail in the same words with no probe and no other test, so that a short run can stand for the suite.
+    pub(crate) fails_alone: bool,
     /// Tests that have both passed and failed with no mutant.
     pub flaky: BTreeSet<usize>,
     /// Tests that fail with probes and pass without, and so may reach anything.
@@ -55,18 +59,22 @@ pub struct Trace {
     /// For each slot: the tests that set it, or that lived with a fixture that did; and when it was first set.
     pub(crate) setters: Vec<Vec<u32>>,
     pub(crate) first_set: Vec<Option<usize>>,
+    /// The slots that were set before the body of some test, and those of them that a wide fixture set.
+    pub(crate) set_in_fixtures: HashSet<u32>,
+    pub(crate) set_in_wide_fixtures: HashSet<u32>,
     /// By mutated file: when it was first opened, and the tests that read it as text.
     pub(crate) first_opened: HashMap<String, usize>,
     pub(crate) readers: HashMap<String, Vec<u32>>,
-    /// For each moment, its test, and the last point so far.
-    pub(crate) moments: Vec<(Option<usize>, usize)>,
+    /// For each moment, its test, and the last start so far.
+    pub(crate) moments: Vec<(Option<usize>, engine::Start)>,
     /// The pauses at which the suite can be forked.
     pub(crate) points: Vec<Point>,
-    /// What jobs would spend on getting from the last of those to where they are needed, at one job a slot.
-    pub(crate) seconds_lost_without_forks: f64,
-    pub(crate) rehearsal: Rehearsal,
+    /// The test before which the kept process waits.
+    pub(crate) kept_from: usize,
     /// The first thing outside its workspace that the suite was seen to use.
     pub outside: Option<String>,
+    /// Whether it uses anything there that another copy of it would too.
+    pub is_shared: bool,
     /// The project's files that it opened.
     pub opened: BTreeSet<String>,
     /// By the first slot of a function's returns, where output mutants are wanted.
@@ -81,17 +89,32 @@ pub struct Trace {
 impl Trace {
     /// The suite as the scheduler sees it.
     pub fn suite(&self) -> engine::Suite {
-        let test = |(index, it): (usize, &TracedTest)| engine::Test {
+        let files = self.tests.chunk_by(|a, b| a.file == b.file).enumerate();
+        let tests = files.flat_map(|(file, all)| all.iter().map(move |it| (file, it))).zip(self.alike());
+        let tests = tests.map(|((file, it), alike)| engine::Test {
             seconds: it.seconds,
             draws: it.draws,
-            is_replayable: self.rehearsal.replayable.contains(&index),
-        };
+            file,
+            alike,
+        });
+        let point = |it: &Point| engine::Point { next_test: it.test(), is_at_call: it.0 == Kind::Call };
         engine::Suite {
-            tests: self.tests.iter().enumerate().map(test).collect(),
-            points: self.points.iter().map(|it| engine::Point { next_test: it.test() }).collect(),
+            tests: tests.collect(),
+            points: self.points.iter().map(point).collect(),
             start_seconds: self.seconds_outside_tests,
-            has_outside_state: self.outside.is_some(),
+            is_shared: self.is_shared,
         }
+    }
+
+    /// For each test, how many set the same slots.
+    fn alike(&self) -> Vec<usize> {
+        let mut slots = vec![DefaultHasher::new(); self.tests.len()];
+        for (slot, tests) in self.setters.iter().enumerate() {
+            tests.iter().for_each(|&test| slots[test as usize].write_usize(slot));
+        }
+        let mut counts = HashMap::new();
+        slots.iter().for_each(|it| *counts.entry(it.finish()).or_default() += 1);
+        slots.iter().map(|it| counts[&it.finish()]).collect()
     }
 
     /// Whether a file holds tests, or is the script that starts them.
@@ -99,19 +122,6 @@ impl Trace {
         let is_it = |script: &String| script.trim_start_matches("./") == file;
         self.test_files.contains(file)
             || matches!(&self.launch, Launch::Script(it) if it.first().is_some_and(is_it))
-    }
-
-    pub(crate) fn is_for_visits(&self, point: usize) -> bool {
-        point >= self.points.len()
-    }
-
-    pub(crate) fn point(&self, point: usize) -> Point {
-        self.points.get(point).cloned().unwrap_or_else(|| Point::before(point - self.points.len()))
-    }
-
-    /// Whether each test that sets a slot was seen to do so as often when it ran again.
-    pub fn is_steady(&self, slot: u32) -> bool {
-        !self.rehearsal.unsteady_slots.contains(&slot)
     }
 
     pub fn setters(&self, slot: u32) -> &[u32] {
@@ -137,7 +147,15 @@ impl Trace {
         self.first_set[slot as usize].is_some_and(|moment| self.moments[moment].0.is_none())
     }
 
-    fn first_test_moment(&self) -> usize {
+    pub fn was_set_in_fixtures(&self, slot: u32) -> bool {
+        self.set_in_fixtures.contains(&slot)
+    }
+
+    pub fn was_set_in_a_wide_fixture(&self, slot: u32) -> bool {
+        self.set_in_wide_fixtures.contains(&slot)
+    }
+
+    pub(super) fn first_test_moment(&self) -> usize {
         self.moments.iter().position(|(test, _)| test.is_some()).unwrap_or(self.moments.len() - 1)
     }
 
@@ -150,18 +168,8 @@ impl Trace {
         self.first_set[slot as usize].is_some_and(|moment| self.first_opened.get(file) == Some(&moment))
     }
 
-    pub fn point_before_setting(&self, slot: u32) -> Option<usize> {
-        self.first_set[slot as usize].map(|moment| self.moments[moment].1)
-    }
-
-    /// The last point at which a file can be edited with nothing having seen it. A test may start a program
-    /// that reads it unseen, so this is never after the first test.
-    pub fn point_before_reading(&self, file: &str) -> usize {
-        let first_test = self.first_test_moment();
-        self.moments[self.first_opened.get(file).map_or(first_test, |&it| it.min(first_test))].1
-    }
-
-    pub fn point_before_test(&self, test: usize) -> usize {
-        self.moments.iter().find(|(own, _)| *own == Some(test)).map_or(0, |(_, point)| *point)
+    /// The test that was running when a file was first opened, or else the first of all.
+    pub fn first_test_to_need(&self, file: &str) -> usize {
+        self.first_opened.get(file).and_then(|&it| self.moments[it].0).unwrap_or(0)
     }
 }

@@ -20,13 +20,21 @@ pub struct Instrumented<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Probing<'a> {
     Reach,
-    /// Also how often code is reached.
-    Counts,
     /// Also the values that are returned, in this file.
     Outputs(&'a Path),
 }
 
-impl Instrumented<'_> {
+impl<'a> Instrumented<'a> {
+    /// By id, the slot that each function sets when it is entered.
+    pub fn entries(&self) -> impl Iterator<Item = (&'a String, u32)> {
+        self.modules.iter().zip(self.bases).flat_map(|(module, base)| {
+            module
+                .functions
+                .iter()
+                .filter_map(move |(function, entered)| Some((&function.id, base + (*entered)?)))
+        })
+    }
+
     pub(crate) fn files(&self) -> Vec<&str> {
         self.modules.iter().map(|module| &*module.source.file).collect()
     }
@@ -45,12 +53,8 @@ impl Instrumented<'_> {
             watches.extend(own);
         }
         let kinds: Vec<&str> = RETURN_KINDS.iter().map(|(name, _)| *name).collect();
-        let (outputs, counts) = (
-            if let Probing::Outputs(file) = probing { Some(file) } else { None },
-            probing == Probing::Counts,
-        );
-        let table = json!({"return_kinds": kinds, "watches": watches, "outputs": outputs, "counts": counts})
-            .to_string();
+        let outputs = if let Probing::Outputs(file) = probing { Some(file) } else { None };
+        let table = json!({"return_kinds": kinds, "watches": watches, "outputs": outputs}).to_string();
         system::tree::write(&workspace.watches_file(), table).cannot("write in .mutascope")?;
         let result = work(workspace)?;
         system::tree::remove(&workspace.watches_file()).cannot("write in .mutascope")?;

@@ -8,7 +8,7 @@ mod limits;
 mod loaded;
 mod outputs;
 mod record;
-mod rehearsal;
+mod starts;
 mod whereabouts;
 
 pub use baseline::{establish, trace_once};

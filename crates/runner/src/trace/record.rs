@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use engine::Start;
 use model::{Context, Error, Result};
 use project::Launch;
 use system::fence::{Entry, Journal, Mode};
@@ -12,7 +13,9 @@ use crate::link::Link;
 use crate::protocol::{Kind, Order, Point, Reply, Segment};
 
 /// Each point costs a control, so one that comes before the tests must be this much later than the last.
-const LEAST_SECONDS_SAVED: f64 = 0.01;
+const LEAST_SECONDS_SAVED: f64 = 0.005;
+/// A kept process is replaced after each hang, so it starts after the set-up of a fixture as slow as this.
+const SLOW_FIXTURE_SECONDS: f64 = 0.05;
 
 pub(super) enum Pass {
     /// With the name and the file of each module that was loaded in the end.
@@ -49,7 +52,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
             workspace.said(&workspace.log())
         )));
     };
-    link.send(&Order::begin(workspace, launch, instrumented.files(), None))?;
+    link.send(&Order::begin(workspace, launch, instrumented.files(), None, false))?;
     let mut recorder = Recorder::new(instrumented.slots);
     let go_on = Order::Advance { to: None, ignored: &[], skipped: &[] };
     let (mut modules, mut is_whole) = (None, false);
@@ -90,9 +93,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
                 (modules, recorder.trace.opened) = (Some(loaded), opened.into_iter().collect())
             }
             Reply::Done { is_whole: whole, .. } => is_whole = whole,
-            Reply::Unavailable => {
-                (modules, recorder.trace.moments) = (None, vec![(None, engine::NEW_PROCESS)])
-            }
+            Reply::Unavailable => (modules, recorder.trace.moments) = (None, vec![(None, Start::NewProcess)]),
             Reply::Ended { status } => break status,
             other => return Err(other.unexpected()),
         }
@@ -113,6 +114,10 @@ struct Recorder {
     trace: Trace,
     moment_began: Instant,
     seconds_since_point: f64,
+    /// Whether the current test's body has begun.
+    is_in_body: bool,
+    /// Whether a slow fixture that lasts to the end has been set up since the last test that can be forked.
+    has_set_up_slowly: bool,
 }
 
 impl Recorder {
@@ -120,39 +125,53 @@ impl Recorder {
         let trace = Trace {
             setters: vec![Vec::new(); slots],
             first_set: vec![None; slots],
-            moments: vec![(None, engine::NEW_PROCESS)],
-            points: vec![Point(Kind::Start, String::new(), -1, 0)],
+            moments: vec![(None, Start::NewProcess)],
             ..Trace::default()
         };
-        Self { trace, moment_began: Instant::now(), seconds_since_point: 0.0 }
+        Self {
+            trace,
+            moment_began: Instant::now(),
+            seconds_since_point: 0.0,
+            is_in_body: false,
+            has_set_up_slowly: false,
+        }
     }
 
     fn begin_moment(&mut self, point: Point, can_fork: bool) {
         let (trace, test) = (&mut self.trace, point.test());
-        let is_worthwhile =
-            test.is_some() || (point.0 != Kind::Finished && self.seconds_since_point > LEAST_SECONDS_SAVED);
+        // A fixture that a body asks for gives no point, since a part of the body has run by then.
+        let is_within_body = self.is_in_body && point.0 == Kind::Fixture;
+        self.is_in_body = is_within_body || point.0 == Kind::Call;
+        let is_worthwhile = match test {
+            Some(_) => !is_within_body,
+            None => point.0 != Kind::Finished && self.seconds_since_point > LEAST_SECONDS_SAVED,
+        };
         if can_fork && is_worthwhile {
+            if point.0 == Kind::Test && std::mem::take(&mut self.has_set_up_slowly) {
+                trace.kept_from = test.unwrap_or(0);
+            }
             trace.points.push(point);
-            (self.seconds_since_point, trace.seconds_lost_without_forks) = (0.0, 0.0);
+            self.seconds_since_point = 0.0;
         }
-        trace.moments.push((test, trace.points.len() - 1));
+        trace.moments.push((test, trace.points.len().checked_sub(1).map_or(Start::NewProcess, Start::Fork)));
         self.moment_began = Instant::now();
     }
 
     fn end_moment(&mut self, hits: Vec<u32>, segment: Segment) {
         let (trace, seconds) = (&mut self.trace, self.moment_began.elapsed().as_secs_f64());
         let moment = trace.moments.len() - 1;
-        for &slot in &hits {
-            if *trace.first_set[slot as usize].get_or_insert(moment) == moment
-                && trace.moments[moment].0.is_some()
-            {
-                trace.seconds_lost_without_forks += self.seconds_since_point;
-            }
-        }
+        hits.iter().for_each(|&slot| _ = trace.first_set[slot as usize].get_or_insert(moment));
         self.seconds_since_point += seconds;
         trace.first_opened.extend(segment.first_opened.into_iter().map(|file| (file, moment)));
         let Some(index) = trace.moments[moment].0 else { return trace.seconds_outside_tests += seconds };
+        trace.set_in_fixtures.extend(hits.iter().filter(|_| !self.is_in_body));
+        trace
+            .set_in_wide_fixtures
+            .extend(hits.iter().filter(|_| segment.fixture_lasts_to.is_some_and(|it| it > index)));
+        self.has_set_up_slowly |=
+            segment.fixture_lasts_to == Some(trace.tests.len() - 1) && seconds > SLOW_FIXTURE_SECONDS;
         let test = &mut trace.tests[index];
+        test.body_seconds += segment.cpu_seconds;
         test.is_skipped &= !segment.has_called;
         test.draws |= segment.draws;
         if segment.fixture_lasts_to.is_some() {
@@ -178,6 +197,6 @@ pub(super) fn of_command(line: &str, slots: usize, hits: Vec<u32>, seconds: f64)
     recorder.trace.tests = vec![TracedTest { id: line.into(), ..TracedTest::default() }];
     recorder.trace.moments[0].0 = Some(0);
     recorder.end_moment(hits, Segment::default());
-    recorder.trace.tests[0].seconds = seconds;
+    (recorder.trace.tests[0].seconds, recorder.trace.tests[0].body_seconds) = (seconds, seconds);
     Trace { launch: Launch::Command(line.into()), seconds_outside_tests: seconds, ..recorder.trace }
 }

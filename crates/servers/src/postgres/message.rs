@@ -77,8 +77,11 @@ impl Opening {
     }
 }
 
-/// The values of a row or of a statement's parameters, after their count, and what follows them. None is NULL.
-pub(super) fn read_values(bytes: &[u8]) -> Option<(Vec<Option<&[u8]>>, &[u8])> {
+/// None is NULL.
+type Values<'a> = Vec<Option<&'a [u8]>>;
+
+/// The values of a row or of a statement's parameters, after their count, and what follows them.
+pub(super) fn read_values(bytes: &[u8]) -> Option<(Values<'_>, &[u8])> {
     let (count, mut rest) = bytes.split_first_chunk()?;
     let mut values = Vec::new();
     for _ in 0..u16::from_be_bytes(*count) {

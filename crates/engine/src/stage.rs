@@ -1,0 +1,556 @@
+//! Where a mutant stands, the job that it needs there, and where each outcome takes it.
+
+use model::{How, Judgement, Verdict};
+
+use crate::candidate::{Candidate, Killers, Reach};
+use crate::control::Control;
+use crate::facts::Facts;
+use crate::job::{Failure, Job, Outcome, Ran, Tests, TimeLimit, Until};
+use crate::record::Record;
+use crate::search;
+use crate::start::Start;
+
+/// Another test may fail at once, which saves waiting a hang out.
+const MOST_HANGS_PASSED_OVER: usize = 3;
+const STEADINESS_SECONDS: f64 = 0.004;
+const MOST_RUNS_FOR_STEADINESS: usize = 8;
+/// Failures that belong to no test can't be set aside, so only this many are waited out.
+const MOST_SETBACKS: usize = 6;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stage {
+    /// Its record says what comes next.
+    Resume,
+    /// Alone in the kept process, with its likeliest tests.
+    Search,
+    /// It has passed those, and faces its other tests beside other suspects.
+    Suspect,
+    /// Only its own tests, in a process that has never run its code.
+    ColdStart,
+    /// Its likely killer is not the first test to reach it, and must also fail where the original has never run.
+    CheckHistory {
+        lead: Failure,
+        run: Control,
+    },
+    /// The likely killer, in the real suite's history. `was_real` if it has failed in that history already.
+    Confirm {
+        lead: Failure,
+        start: Start,
+        was_real: bool,
+    },
+    /// It waits for a run with no mutant.
+    Control {
+        control: Control,
+        if_holds: Box<Stage>,
+        otherwise: Box<Stage>,
+    },
+    /// It has passed its own tests, and faces the whole suite beside other suspects.
+    Pack,
+    /// It has failed this test in a pack, and again with no partner.
+    Blamed(Failure),
+    /// The whole suite with this mutant alone, for all that goes wrong elsewhere.
+    FullRun(Start),
+    /// Its killers beyond the first.
+    Matrix {
+        killers: Vec<Failure>,
+        start: Start,
+        tests: Tests,
+    },
+    /// `is_complete` unless more killers may be wanted.
+    Killed {
+        killers: Vec<Failure>,
+        is_complete: bool,
+    },
+    /// No test that can be trusted fails with it.
+    Survived,
+    Judged(Judgement),
+}
+
+/// One mutant, and all that its next step follows from.
+pub(crate) struct Mover<'m, 'a> {
+    pub mutant: usize,
+    pub record: &'m mut Record,
+    pub facts: &'m mut Facts<'a>,
+}
+
+impl Stage {
+    fn after(control: Control, if_holds: Self, otherwise: Self) -> Self {
+        Self::Control { control, if_holds: Box::new(if_holds), otherwise: Box::new(otherwise) }
+    }
+
+    fn killed_by(failure: Failure) -> Self {
+        match &failure.deed {
+            Some(deed) => Self::skipped(format!("the fence stopped it: it would {deed}")),
+            None => Self::Killed { killers: vec![failure], is_complete: false },
+        }
+    }
+
+    pub fn skipped(reason: impl Into<String>) -> Self {
+        Self::Judged(Judgement::because(Verdict::Skipped, reason.into()))
+    }
+
+    /// None unless it needs a job of its own.
+    pub fn start(&self, candidate: &Candidate) -> Option<Start> {
+        match self {
+            Self::Search => Some(Start::Kept),
+            Self::ColdStart => Some(candidate.differs_from),
+            Self::CheckHistory { run, .. } => Some(run.start),
+            Self::Confirm { start, .. } | Self::FullRun(start) | Self::Matrix { start, .. } => Some(*start),
+            _ => None,
+        }
+    }
+
+    /// The hang that its job is likely to wait out.
+    pub fn awaited_hang(&self) -> Option<&Failure> {
+        if let Self::Confirm { lead, was_real: false, .. } = self {
+            Some(lead).filter(|it| it.ran_out_of_time)
+        } else {
+            None
+        }
+    }
+}
+
+impl<'a> Mover<'_, 'a> {
+    fn candidate(&self) -> &'a Candidate<'a> {
+        self.facts.candidate(self.mutant)
+    }
+
+    pub fn full_run(&self) -> Stage {
+        Stage::FullRun(self.candidate().loads_from)
+    }
+
+    /// The first thing that it has not done yet.
+    pub fn resume(&mut self) -> Stage {
+        let (candidate, record, facts) = (self.candidate(), &*self.record, &*self.facts);
+        let is_searchable = candidate.can_swap
+            && !record.needs_cold_start
+            && matches!(candidate.reach, Reach::InTests | Reach::AtImport);
+        let has_open_tests = || record.open_tests(candidate).iter().any(|&it| !facts.trust.needs_history(it));
+        match candidate.reach {
+            _ if record.setbacks >= MOST_SETBACKS => {
+                return Stage::Judged(Judgement::because(
+                    Verdict::Flaky,
+                    "the suite also fails with no mutant",
+                ));
+            }
+            Reach::Unknown => return self.full_run(),
+            Reach::Never => return Stage::Pack,
+            _ if is_searchable && !record.is_searched && has_open_tests() => return Stage::Search,
+            Reach::InTests if is_searchable && !record.leads.is_empty() => return Stage::Search,
+            _ => {}
+        }
+        let seconds = |hang: &Failure| facts.suite.seconds(hang.test);
+        if let Some(hang) = record.hangs.iter().min_by(|a, b| seconds(a).total_cmp(&seconds(b))).cloned() {
+            self.record.hangs.clear();
+            return self.follow(hang);
+        }
+        if is_searchable && candidate.reach == Reach::InTests && has_open_tests() {
+            return Stage::Suspect;
+        }
+        let cold = search::still_cold(facts, self.mutant, record);
+        match () {
+            () if cold.is_empty() => Stage::Pack,
+            () if !record.passed_cold.is_empty()
+                && cold.len() > 1
+                && facts.suite.is_nearly_all(&cold, Start::NewProcess) =>
+            {
+                self.full_run()
+            }
+            () => Stage::ColdStart,
+        }
+    }
+
+    pub fn job(&self, stage: &Stage) -> Job {
+        let (candidate, record, facts) = (self.candidate(), &*self.record, &*self.facts);
+        let start = facts.sound(stage.start(candidate).expect("only a stage with a start is queued"));
+        let job = |purpose, tests| {
+            let mut job = facts.job(purpose, start, &[self.mutant], tests);
+            job.ignored.extend(record.by_chance.iter().flatten());
+            job.skipped.extend(&record.skipped);
+            job
+        };
+        let guess = |purpose, tests| Job { time_limit: TimeLimit::Short, ..job(purpose, Tests::Only(tests)) };
+        match stage {
+            Stage::Search => Job {
+                watches: true,
+                ..guess("searching for killers", search::in_kept_process(facts, self.mutant, record))
+            },
+            Stage::ColdStart if candidate.needs_loading() => {
+                // With shared state, a repeat would meet what the failure has left.
+                let repeats = usize::from(!facts.suite.is_shared);
+                Job {
+                    repeats,
+                    ..guess("loading mutants anew", search::from_a_cold_start(facts, self.mutant, record))
+                }
+            }
+            Stage::ColdStart => {
+                guess("starting mutants cold", search::from_a_cold_start(facts, self.mutant, record))
+            }
+            Stage::CheckHistory { run, .. } => {
+                Job { time_limit: TimeLimit::Short, ..job("checking killers' history", run.tests.clone()) }
+            }
+            Stage::Confirm { lead, was_real, .. } => {
+                let tests = match (start, lead.test) {
+                    (Start::Replay(first), Some(last)) => Tests::Only((first..=last).collect()),
+                    _ => lead.extent(),
+                };
+                // One hang has been waited out, so a second need only be suspected.
+                let time_limit =
+                    if *was_real && lead.ran_out_of_time { TimeLimit::Short } else { TimeLimit::Full };
+                let repeats = lead.test.map_or(0, |it| search::draws(facts, it) - 1);
+                Job { time_limit, repeats, ..job("confirming kills", tests) }
+            }
+            Stage::Matrix { killers, tests, .. } => {
+                let has_hung = killers.iter().any(|it| it.how == How::Timeout);
+                Job {
+                    until: if candidate.wanted == Killers::All {
+                        Until::Failures(usize::MAX)
+                    } else {
+                        Until::Check
+                    },
+                    time_limit: if has_hung { TimeLimit::Short } else { TimeLimit::Full },
+                    ..job("finding more killers", tests.clone())
+                }
+            }
+            _ => job("running the suite with one mutant", Tests::Rest),
+        }
+    }
+
+    /// The one function from a stage and the outcome of its job to the next stage.
+    pub fn step(&mut self, stage: Stage, job: &Job, outcome: Outcome) -> Stage {
+        let ran = match outcome {
+            Outcome::Ran(ran) => ran,
+            Outcome::Unviable(error) => return Stage::Judged(Judgement::because(Verdict::Unviable, error)),
+            Outcome::Unavailable | Outcome::NeverArrived(_) => return self.fall_back(stage, job),
+        };
+        self.record.note_excused(self.candidate(), &ran.excused);
+        let failure = ran.failures.first().cloned();
+        if let Some(test) = ran.failures.last().and_then(|it| it.test).filter(|it| job.ignored.contains(it))
+            && !job.skipped.contains(&test)
+        {
+            self.record.note_excused(self.candidate(), &[test]);
+            self.record.skipped.push(test);
+            return stage;
+        }
+        match (stage, failure) {
+            (Stage::Search, failure) => self.after_search(job, &ran, failure),
+            (Stage::ColdStart, failure) => self.after_cold_start(job, &ran, failure),
+            (Stage::CheckHistory { lead, .. }, failure) => self.after_history(lead, job, failure),
+            (Stage::Confirm { lead, was_real, .. }, failure) => {
+                self.after_confirming(lead, was_real, job, &ran, failure)
+            }
+            (Stage::Matrix { killers, .. }, _) => self.after_matrix(killers, job, ran),
+            (_, None) => Stage::Survived,
+            (_, Some(lead)) => Stage::Confirm { lead, start: job.start, was_real: true },
+        }
+    }
+
+    /// Its job could not be run from that start, so it gets an earlier one.
+    fn fall_back(&mut self, stage: Stage, job: &Job) -> Stage {
+        let candidate = self.candidate();
+        let mut earlier = [candidate.differs_from, candidate.loads_from, Start::NewProcess].into_iter();
+        match (stage, earlier.find(|it| *it < job.start)) {
+            (Stage::Search, _) => {
+                self.record.needs_cold_start = true;
+                Stage::Resume
+            }
+            (Stage::Confirm { lead, was_real, .. }, Some(start)) => Stage::Confirm { lead, start, was_real },
+            (Stage::Matrix { killers, .. }, Some(start)) => {
+                Stage::Matrix { killers, start, tests: Tests::Rest }
+            }
+            (Stage::Matrix { killers, .. }, None) => Stage::Killed { killers, is_complete: true },
+            (Stage::FullRun(_), Some(start)) => Stage::FullRun(start),
+            (Stage::FullRun(_), None) => Stage::skipped("the suite could not be run with it"),
+            // Only a whole run's exit status can speak for it.
+            (Stage::Confirm { lead, was_real, .. }, None) if lead.test.is_some() => Stage::Confirm {
+                lead: Failure { test: None, how: How::Exception, ..lead },
+                start: job.start,
+                was_real,
+            },
+            (Stage::Confirm { .. }, None) => Stage::skipped("the suite could not be run with it"),
+            _ => self.full_run(),
+        }
+    }
+
+    fn after_search(&mut self, job: &Job, ran: &Ran, failure: Option<Failure>) -> Stage {
+        let (candidate, record) = (self.candidate(), &mut *self.record);
+        record.is_searched = true;
+        for (test, seen) in &ran.passed {
+            record.tried.insert(*test);
+            record.needs_cold_start |= seen.is_empty() && candidate.is_run_by(*test);
+        }
+        self.facts.runs_once.extend(record.needs_cold_start.then_some(candidate.function));
+        let is_asked = |test: &usize| matches!(&job.tests, Tests::Only(all) if all.contains(test));
+        let is_left = |test: &usize| !record.tried.contains(test) && (failure.is_some() || !is_asked(test));
+        record.leads.retain(|it| is_left(it) && self.facts.trust.may_run_aside(*it));
+        let Some(failure) = failure else { return Stage::Resume };
+        let Some(test) = failure.test else { return self.full_run() };
+        record.leads.retain(|&it| it != test);
+        record.tried.insert(test);
+        if failure.ran_out_of_time {
+            self.facts.trust.note_hang(test);
+            record.hangs.push(failure);
+            record.is_searched = record.hangs.len() > MOST_HANGS_PASSED_OVER;
+            record.leads.clear();
+            return Stage::Resume;
+        }
+        // If this lead comes to nothing, the search goes on.
+        record.is_searched = false;
+        self.facts.note_killer(self.mutant, test);
+        let next = self.follow(failure);
+        match self.steadiness(test, ran.is_spoiled) {
+            Some(control) => Stage::after(control, next, Stage::Resume),
+            None => next,
+        }
+    }
+
+    /// Runs in the kept process are so cheap that a quick killer can be seen not to fail by chance.
+    fn steadiness(&self, test: usize, is_in_doubt: bool) -> Option<Control> {
+        let runs = ((STEADINESS_SECONDS / self.facts.suite.tests[test].seconds) as usize)
+            .min(MOST_RUNS_FOR_STEADINESS);
+        (is_in_doubt || runs > 1)
+            .then(|| Control { start: Start::Kept, tests: Tests::Only(vec![test; runs.max(2)]) })
+    }
+
+    /// From a failure that is only a guess to the run that can make it a kill.
+    pub fn follow(&mut self, lead: Failure) -> Stage {
+        let (candidate, suite) = (self.candidate(), self.facts.suite);
+        let Some(test) = lead.test else { return self.full_run() };
+        if candidate.needs_loading() {
+            (self.record.leads, self.record.is_searched) = (vec![test], true);
+            return Stage::ColdStart;
+        }
+        let Some(first) = candidate.first_test().filter(|&it| it <= test) else { return self.full_run() };
+        let start = match () {
+            () if candidate.is_read_by(test) => candidate.loads_from,
+            () if !suite.can_fork_in(first) && !lead.is_fatal && !suite.tests[test].draws => {
+                Start::Replay(first)
+            }
+            () if test == first || !suite.can_fork_in(first) || !candidate.is_run_by(test) => {
+                candidate.differs_from
+            }
+            () => {
+                let (start, tests) = search::short_history(self.facts, self.mutant, first, test);
+                return Stage::CheckHistory { lead, run: Control { start, tests: Tests::Only(tests) } };
+            }
+        };
+        Stage::Confirm { lead, start, was_real: false }
+    }
+
+    fn after_history(&mut self, lead: Failure, job: &Job, failure: Option<Failure>) -> Stage {
+        let candidate = self.candidate();
+        let from_the_first = |lead| Stage::Confirm { lead, start: candidate.differs_from, was_real: false };
+        let (Some(test), Some(first)) = (lead.test, candidate.first_test()) else { return self.full_run() };
+        match failure {
+            Some(failure) if failure.test == lead.test => {
+                let start = match self.facts.suite.latest_in(test, candidate.runs_in_fixtures) {
+                    Start::Replay(_) if lead.is_fatal || self.facts.suite.tests[test].draws => {
+                        self.facts.suite.fork_before(test)
+                    }
+                    start => start,
+                };
+                let late = Stage::Confirm { lead: lead.clone(), start, was_real: false };
+                let control = Control { start: job.start, tests: job.tests.clone() };
+                let is_after_the_first = matches!(&job.tests, Tests::Only(tests) if tests.len() > 1);
+                match is_after_the_first && self.facts.trust.is_independent_from(test, first) {
+                    true => late,
+                    false => Stage::after(control, late, from_the_first(lead)),
+                }
+            }
+            Some(earlier) if earlier.test.is_some() => from_the_first(earlier),
+            _ => {
+                self.facts.trust.doubt(lead.test);
+                from_the_first(lead)
+            }
+        }
+    }
+
+    fn after_cold_start(&mut self, job: &Job, ran: &Ran, failure: Option<Failure>) -> Stage {
+        let Tests::Only(tests) = &job.tests else { return self.full_run() };
+        self.record.leads.clear();
+        let Some(failure) = failure else {
+            self.record.passed_cold.extend(tests);
+            return Stage::Resume;
+        };
+        failure.test.into_iter().for_each(|test| self.facts.note_killer(self.mutant, test));
+        let candidate = self.candidate();
+        if candidate.needs_loading()
+            && failure.deed.is_none()
+            && (failure.how == How::Import || self.is_sure(&failure, ran))
+        {
+            // A module that fails to load does so before any test, so the first of each file shows that it need not.
+            let is_first_of_a_file = |at: usize| {
+                at == 0
+                    || self.facts.suite.tests[tests[at - 1]].file != self.facts.suite.tests[tests[at]].file
+            };
+            let needed =
+                (0..tests.len()).filter(|&at| Some(tests[at]) <= failure.test || is_first_of_a_file(at));
+            let control =
+                Control { start: job.start, tests: Tests::Only(needed.map(|at| tests[at]).collect()) };
+            return Stage::after(control, self.killed_steadily(failure), self.full_run());
+        }
+        match failure.test {
+            Some(test) if candidate.is_read_by(test) => {
+                Stage::Confirm { lead: failure, start: candidate.loads_from, was_real: false }
+            }
+            Some(_) if candidate.can_swap && candidate.reach == Reach::InTests => self.follow(failure),
+            Some(_) => Stage::Confirm { lead: failure, start: job.start, was_real: false },
+            None => self.full_run(),
+        }
+    }
+
+    /// Whether it has failed twice in one process, and that shows that the failure is no chance.
+    fn is_sure(&self, failure: &Failure, ran: &Ran) -> bool {
+        let is_plain = |test| search::draws(self.facts, test) == 1 && !self.facts.trust.needs_history(test);
+        ran.is_repeated && failure.test.is_none_or(is_plain)
+    }
+
+    /// For a killer that the search may not have found. If it fails in the kept process it is checked for flakiness,
+    /// which takes the kill back; it may only need earlier tests.
+    fn killed_steadily(&self, failure: Failure) -> Stage {
+        let test = failure.test.filter(|_| self.candidate().reach != Reach::Unknown);
+        let (control, killed) = (test.and_then(|it| self.steadiness(it, false)), Stage::killed_by(failure));
+        control.map_or(killed.clone(), |it| Stage::after(it, killed.clone(), killed))
+    }
+
+    fn kill(&self, start: Start, tests: Tests, failure: Failure) -> Stage {
+        let skipped = &self.record.skipped;
+        let Some(last) = failure.test.filter(|&last| skipped.iter().any(|&it| it < last)) else {
+            return Stage::after(Control { start, tests }, self.killed_steadily(failure), Stage::Resume);
+        };
+        // The killer may only have missed a test that was skipped.
+        let tests = (self.facts.suite.next_test(start)..=last).filter(|it| !skipped.contains(it));
+        let otherwise =
+            Judgement::because(Verdict::Flaky, "only a flaky test failed, and those that need it");
+        let control = Control { start, tests: Tests::Only(tests.collect()) };
+        Stage::after(control, Stage::killed_by(failure), Stage::Judged(otherwise))
+    }
+
+    fn after_confirming(
+        &mut self,
+        lead: Failure,
+        was_real: bool,
+        job: &Job,
+        ran: &Ran,
+        failure: Option<Failure>,
+    ) -> Stage {
+        let candidate = self.candidate();
+        let is_exact = self.facts.suite.next_test(job.start) <= candidate.first_test().unwrap_or(0);
+        let again = |lead, start, was_real| Stage::Confirm { lead, start, was_real };
+        let drew_badly =
+            job.repeats > 0 && !ran.is_repeated && failure.as_ref().is_none_or(|it| !it.is_fatal);
+        match failure {
+            Some(_) if ran.is_spoiled => return again(lead, candidate.differs_from, was_real),
+            Some(failure) if job.may_swap && failure.test.is_some_and(|it| candidate.is_read_by(it)) => {
+                return again(failure, candidate.loads_from, false);
+            }
+            // A short limit can stop another test that is only slow, and broken memory can crash anywhere.
+            Some(_) if was_real && lead.ran_out_of_time => return self.kill(job.start, lead.extent(), lead),
+            Some(failure)
+                if failure.test != lead.test && !(failure.is_fatal && lead.is_fatal && is_exact) =>
+            {
+                self.record.setbacks += usize::from(was_real);
+                let start =
+                    if is_exact && !job.start.is_in_place() { job.start } else { candidate.differs_from };
+                return if self.record.setbacks < MOST_SETBACKS {
+                    again(failure, start, start == job.start)
+                } else {
+                    Stage::Resume
+                };
+            }
+            Some(failure)
+                if !drew_badly && job.start.is_in_place() && !failure.is_fatal && failure.deed.is_none() =>
+            {
+                return Stage::killed_by(failure);
+            }
+            Some(failure) if job.start.is_in_place() => return again(failure, candidate.differs_from, false),
+            Some(failure) if !drew_badly => return self.kill(job.start, failure.extent(), failure),
+            None if !is_exact || job.start.is_in_place() => {
+                self.facts.trust.doubt(lead.test);
+                return again(lead, candidate.differs_from, false);
+            }
+            _ => {}
+        }
+        // With shared state, one failure may come from what an earlier mutant has left.
+        let may_be_a_leftover = self.facts.suite.is_shared && self.record.setbacks == 0;
+        if drew_badly || (was_real && !may_be_a_leftover) {
+            self.record.by_chance.insert(lead.test);
+        }
+        self.facts.trust.doubt(lead.test.filter(|_| !drew_badly));
+        self.record.exact_to = self.record.exact_to.max(lead.test.map_or(0, |it| it + 1));
+        self.record.setbacks += usize::from(was_real || lead.test.is_none());
+        match lead.test {
+            _ if job.tests == Tests::Rest && !job.may_swap => Stage::Survived,
+            _ if was_real && self.record.setbacks < MOST_SETBACKS => self.full_run(),
+            _ => Stage::Resume,
+        }
+    }
+
+    /// For a mutant that has its first killer: the search for the others, if they are wanted.
+    pub fn more_killers(&self, first: &Failure) -> Option<Stage> {
+        let candidate = self.candidate();
+        let is_enough = candidate.wanted == Killers::First
+            || (candidate.wanted == Killers::UntilACheck && first.by_check);
+        let killer = first.test.filter(|_| !is_enough)?;
+        let mut own = Vec::from_iter(
+            candidate.own_tests().chain(candidate.users().filter(|_| self.record.needs_cold_start)),
+        );
+        let start = if candidate.is_read_by(killer) { candidate.loads_from } else { candidate.differs_from };
+        own.retain(|&it| it >= self.facts.suite.next_test(start));
+        own.sort_unstable();
+        own.dedup();
+        let is_all = candidate.needs_loading()
+            || own.binary_search(&killer).is_err()
+            || self.facts.suite.is_nearly_all(&own, start);
+        (is_all || own.len() > 1).then(|| Stage::Matrix {
+            killers: vec![first.clone()],
+            start,
+            tests: if is_all { Tests::Rest } else { Tests::Only(own) },
+        })
+    }
+
+    /// It runs past each failure, as plain pytest does, and past those that end the process.
+    fn after_matrix(&mut self, known: Vec<Failure>, job: &Job, ran: Ran) -> Stage {
+        let (candidate, mut killers) = (self.candidate(), known.clone());
+        let died_in =
+            ran.failures.last().filter(|it| it.is_fatal && it.deed.is_none()).and_then(|it| it.test);
+        let is_new = |it: &Failure| it.id.is_some() && it.deed.is_none() && it.test != known[0].test;
+        killers.extend(ran.failures.into_iter().filter(is_new));
+        let count = self.facts.suite.tests.len();
+        let left = Vec::from_iter(
+            (died_in.map_or(count, |it| it + 1)..count).filter(|&it| candidate.may_differ_in(it)),
+        );
+        let is_enough = job.until == Until::Check && killers.iter().any(|it| it.by_check);
+        let is_doubtful = |tests: &[usize]| {
+            killers[known.len()..].iter().flat_map(|it| it.test).any(|it| {
+                it > tests[0]
+                    && !self
+                        .facts
+                        .trust
+                        .is_independent_from(it, tests[tests.partition_point(|&own| own < it).max(1) - 1])
+            })
+        };
+        let doubt = match &job.tests {
+            Tests::Only(tests) if known.len() == 1 && died_in.is_none() && is_doubtful(tests) => {
+                Some(job.tests.clone())
+            }
+            _ => None,
+        };
+        let next = match left.first() {
+            Some(&first) if !is_enough => {
+                let start =
+                    if job.may_swap { job.start.max(self.facts.suite.fork_before(first)) } else { job.start };
+                Stage::Matrix { killers, start, tests: Tests::Only(left) }
+            }
+            _ => Stage::Killed { killers, is_complete: true },
+        };
+        match doubt {
+            Some(tests) => Stage::after(
+                Control { start: job.start, tests },
+                next,
+                Stage::Matrix { killers: known, start: job.start, tests: Tests::Rest },
+            ),
+            None => next,
+        }
+    }
+}

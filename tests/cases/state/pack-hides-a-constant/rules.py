@@ -1,0 +1,3 @@
+IS_STRICT = True
+SHORTEST = 3
+LENGTHS = {"name": SHORTEST}
