@@ -17,7 +17,7 @@ from contenders import TOOLS, Entry, Subject
 from subjects import installed
 
 KEPT_FIGURES = Path(__file__).with_name("peers.json")
-REFERENCE_RUNS = 5
+REFERENCE_RUNS = 3
 TUNED = {
     "isodate": Subject("src/isodate", "tests"),
     "cachetools": Subject("src/cachetools", "tests"),
@@ -25,7 +25,7 @@ TUNED = {
     "jinja2": replace(installed("jinja2"), only="src/jinja2/utils.py"),
 }
 NOT_TUNED = {
-    "click": replace(installed("click"), only="src/click/formatting.py"),
+    "sqlparse": replace(installed("sqlparse"), only="sqlparse/filters/aligned_indent.py"),
     "tenacity": replace(installed("tenacity"), only="tenacity/wait.py"),
 }
 SUBJECTS = TUNED | NOT_TUNED
