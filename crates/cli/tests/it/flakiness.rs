@@ -66,7 +66,8 @@ fn failing_tests_cost_the_trace_one_more_run() {
     project.write("pyproject.toml", format!("[tool.mutascope]\ndisposable = [{runs:?}]\n"));
     project.variables.push(("RUNS", runs.clone()));
     project.mutascope(&["run", "--operators=arithmetic"]).expect(3, "the source has no mutants");
-    assert_eq!(std::fs::read_to_string(runs).unwrap(), "..");
+    // The trace, the trace without the failing test, and the last check of any suite that uses something disposable.
+    assert_eq!(std::fs::read_to_string(runs).unwrap(), "...");
 }
 
 #[test]
