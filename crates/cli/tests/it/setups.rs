@@ -236,6 +236,7 @@ fn a_database_is_set_up_once_for_many_kills_and_is_gone_in_the_end() {
     let source = String::from_iter((0..20).map(|it| format!("def add_{it}(n):\n    n += 1\n    return n\n")));
     let project = Project::with(&[("sums.py", &source)]);
     let [database, log] = ["database", "log"].map(|it| project.outside(it));
+    project.write("pyproject.toml", format!("[tool.mutascope]\ndisposable = [{log:?}]\n"));
     project.write("conftest.py", format!(
         "import os, pytest, time\n@pytest.fixture(scope='session', autouse=True)\ndef database():\n    os.mkdir({database:?})\n    time.sleep(1)\n    \
          with open({log:?}, 'a') as log:\n        log.write('.')\n    yield\n    os.rmdir({database:?})\n"
@@ -249,7 +250,8 @@ fn a_database_is_set_up_once_for_many_kills_and_is_gone_in_the_end() {
     );
     let run = project.run(&["--operators=augmented"]);
     assert!(run.mutants.iter().all(|it| it.verdict() == Some(Verdict::Killed)));
-    assert!(std::fs::read(log).unwrap().len() <= 5 && !database.exists());
+    let set_ups = std::fs::read(log).unwrap().len();
+    assert!(set_ups <= 5 && !database.exists(), "{set_ups}");
 }
 
 #[test]

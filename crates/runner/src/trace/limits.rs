@@ -15,8 +15,8 @@ impl Trace {
         let usual_seconds = |test: Option<usize>| match test.and_then(|test| self.tests.get(test)) {
             // A search may have to set up a fixture that another test did in the trace.
             Some(test) if limit == TimeLimit::Short => {
-                let seconds = test.seconds + test.fixture_seconds + self.slowest_fixture_seconds / 5.0;
-                seconds.min(QUICK_TEST_SECONDS + seconds / 4.0)
+                let seconds = test.seconds.min(QUICK_TEST_SECONDS + test.seconds / 4.0);
+                seconds + test.fixture_seconds + self.slowest_fixture_seconds / 5.0
             }
             Some(test) => test.seconds + test.fixture_seconds + self.slowest_fixture_seconds,
             None => self.seconds_outside_tests,
