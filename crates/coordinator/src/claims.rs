@@ -122,10 +122,10 @@ impl<'a> Claims<'a> {
     /// the functions that write to it are on one side, and those that only read it are on the other.
     pub fn sides(&mut self, site: &Site, bindings: &Bindings, can_differ: bool) -> Vec<Side> {
         let bytes = span(&site.edits);
-        let read = bindings.read_in(&bindings.around(*bytes.start()..*bytes.end())).collect::<Vec<_>>();
+        let touched = bindings.around(*bytes.start()..*bytes.end());
         let function = bindings.statement_at(*bytes.start()).filter(|_| site.swappable);
         let written = function.into_iter().flat_map(|it| bindings.written_in(&bindings.statements[it].range));
-        let read = read.into_iter().filter(|it| self.written.contains(*it)).map(|it| (it, false));
+        let read = bindings.read_in(&touched).filter(|it| self.written.contains(*it)).map(|it| (it, false));
         let sides = BTreeMap::from_iter(read.chain(written.map(|it| (it, true))));
         let sides = sides.into_iter().filter(|&(_, writes)| can_differ || !writes);
         sides.map(|(name, writes)| (self.number(Thing::Name(name.into())), writes)).collect()

@@ -158,7 +158,7 @@ impl Packs {
         }
         match [trial.admitted, trial.untried].concat()[..] {
             [] => (None, Vec::new()),
-            [mutant] => (None, vec![(mutant, Stage::FullRun(facts.candidate(mutant).loads_from))]),
+            [mutant] => (None, vec![(mutant, Stage::full_run(facts.candidate(mutant)))]),
             ref members => (Some(whole_suite(members.into(), facts)), Vec::new()),
         }
     }
@@ -243,7 +243,7 @@ impl Packs {
             self.pool.insert(mutant);
             return None;
         }
-        Some((mutant, Stage::FullRun(facts.candidate(mutant).loads_from)))
+        Some((mutant, Stage::full_run(facts.candidate(mutant))))
     }
 
     fn credit(
@@ -297,7 +297,7 @@ impl Packs {
         self.pool.extend(others);
         let next = |&mutant: &usize| {
             let was_blamed = std::mem::replace(&mut self.members.entry(mutant).or_default().was_blamed, true);
-            let alone = Stage::FullRun(facts.candidate(mutant).loads_from);
+            let alone = Stage::full_run(facts.candidate(mutant));
             (mutant, bisection.lead().filter(|_| !was_blamed).map_or(alone, Stage::Blamed))
         };
         bisection.culprits.iter().map(next).collect()

@@ -85,6 +85,10 @@ impl Stage {
         }
     }
 
+    pub fn full_run(candidate: &Candidate) -> Self {
+        Self::FullRun(candidate.loads_from)
+    }
+
     pub fn skipped(reason: impl Into<String>) -> Self {
         Self::Judged(Judgement::because(Verdict::Skipped, reason.into()))
     }
@@ -115,8 +119,8 @@ impl<'a> Mover<'_, 'a> {
         self.facts.candidate(self.mutant)
     }
 
-    pub fn full_run(&self) -> Stage {
-        Stage::FullRun(self.candidate().loads_from)
+    fn full_run(&self) -> Stage {
+        Stage::full_run(self.candidate())
     }
 
     /// The first thing that it has not done yet.
