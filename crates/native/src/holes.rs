@@ -9,8 +9,8 @@ use crate::{Build, Placement, SWITCH_VARIABLE};
 
 /// More than any build's guards take. The file is sparse.
 const SWITCH_BYTES: u64 = 64 << 20;
-const COMPILED_UNSEEN: &str = "the build may compile it around mutascope, as with cl.exe or a compiler's full path; \
-                               have it call gcc or clang by name, and have a template's generator write `#line`";
+const COMPILED_UNSEEN: &str = "the build uses it where mutascope can't see; have the build compile it with gcc or \
+                               clang, called by name, and have any generator that rewrites it add `#line` directives";
 
 /// The reason for leaving out a template whose old output the build takes as it is.
 pub fn stale(output: &str) -> String {

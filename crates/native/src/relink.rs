@@ -9,7 +9,6 @@ use std::process::Command;
 use model::{Context, Result};
 use rayon::prelude::*;
 use system::{RealPath, tree};
-use walkdir::WalkDir;
 
 use crate::c::steps::{self, Step, hash_of};
 use crate::{Artifacts, Replaced, Request, stored};
@@ -106,13 +105,11 @@ fn run_all(steps: &[Step], jobs: usize, folder: &Path) -> Result<bool> {
 
 /// Among the build's products. None if one is not just what a step made, as when it was stripped afterwards.
 fn libraries_by_hash(guarded: &Artifacts, steps: &[Step]) -> Option<Vec<(PathBuf, String)>> {
-    let in_wheel = guarded.wheel.iter().flat_map(WalkDir::new).flatten().map(walkdir::DirEntry::into_path);
-    let products = in_wheel.chain(guarded.in_place.iter().map(|(_, it)| it.clone()));
     let as_made = |file: PathBuf| {
         let hash = hash_of(&file).filter(|hash| steps.iter().any(|it| it.hash == *hash))?;
         Some((file, hash))
     };
-    products.filter(|it| it.to_str().is_some_and(system::is_library)).map(as_made).collect()
+    guarded.libraries().map(as_made).collect()
 }
 
 /// The libraries that are the steps' outputs. None if one of those is no product.

@@ -1,11 +1,12 @@
 //! What the engine asks of a build, and what it gets back.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use model::{Inventory, LeftOut, Selection};
 use serde::{Deserialize, Serialize};
 use system::Base;
+use walkdir::WalkDir;
 
 /// Names the file that an instrumented library maps, shared and writable, when it is loaded. With no
 /// such file, every mutant is off and nothing is recorded.
@@ -87,8 +88,18 @@ pub struct Build {
     pub recipes: Vec<PathBuf>,
     /// The C and C++ targets that the wrapper was never given.
     pub unseen: Vec<String>,
+    /// The repository's files that were compiled, and are no targets.
+    pub unmutated: BTreeSet<String>,
     pub switch_bytes: usize,
     pub artifacts: Artifacts,
+}
+
+impl Artifacts {
+    pub(crate) fn libraries(&self) -> impl Iterator<Item = PathBuf> {
+        let in_wheel = self.wheel.iter().flat_map(WalkDir::new).flatten().map(walkdir::DirEntry::into_path);
+        let products = in_wheel.chain(self.in_place.iter().map(|(_, it)| it.clone()));
+        products.filter(|it| it.to_str().is_some_and(system::is_library))
+    }
 }
 
 impl Build {

@@ -2,7 +2,7 @@ use std::fs;
 
 use model::{Class, Run, Tag, Verdict};
 
-use crate::harness::Project;
+use crate::harness::{Project, check_case};
 
 const SURVIVOR: &str = "return age <= 18 ? 2 : 5;";
 const KILLED: &str = "return age < 18 ? 2 : 6;";
@@ -201,5 +201,69 @@ fn a_constant_is_judged_in_the_library_that_the_tests_load() {
         project.write("Makefile", format!("libfees.so:\n\t{rules}\n"));
         let run = project.run(&["--operators=number", "rates.c"]);
         assert_eq!(project.verdict(&run, "rates.c", 1, "enum { ADULT = 6 };"), Verdict::Killed, "{rules}");
+    }
+}
+
+#[test]
+fn a_compiler_is_seen_by_its_path_and_in_a_folder_of_the_builds_own() {
+    let gcc = which::which("gcc").unwrap();
+    let compile = format!("{} -fPIC -shared fees.c rates.c -o", gcc.display());
+    for recipe in [
+        format!("{compile} libfees.so"),
+        format!(
+            "here=$$PWD; cd $$(mktemp -d) && cp \"$$here\"/*.c . && {compile} \"$$here/libfees.so\" && rm *.c"
+        ),
+    ] {
+        let mut project = library();
+        let spaced = project.root.with_file_name("the fees");
+        fs::rename(&project.root, &spaced).unwrap();
+        project.root = spaced;
+        project.write("Makefile", format!("libfees.so:\n\t{recipe}\n"));
+        let run = project.run(&["--operators=boundary,number", "rates.c"]);
+        assert_eq!(verdicts(&project, &run), [Verdict::Survived, Verdict::Killed], "{recipe}");
+    }
+}
+
+#[test]
+fn a_constant_in_pasted_text_is_judged_by_pasting_it_again() {
+    let project = library();
+    project.write(
+        "rates.c",
+        "\r\nenum { ADULT = 5 };\r\nint rate(int age)\r\n{\r\n    return age < 18 ? 2 : ADULT;\r\n}",
+    );
+    project.write(
+        "Makefile",
+        "libfees.so:\n\tcat fees.c rates.c > all.c\n\t$(CC) -fPIC -shared all.c -o libfees.so\n",
+    );
+    let run = project.run(&["--operators=boundary,number", "rates.c"]);
+    assert_eq!(project.verdict(&run, "rates.c", 2, "enum { ADULT = 6 };"), Verdict::Killed);
+    assert_eq!(project.verdict(&run, "rates.c", 5, "return age <= 18 ? 2 : ADULT;"), Verdict::Survived);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_precompiled_header_is_mutated_and_an_edit_to_it_is_compiled() {
+    let (project, _) = check_case("c/meson-precompiled-header");
+    project.edit("pch/common.h", "grams <= 100", "grams <= 20");
+    let run = project.run(&["--operators=boundary"]);
+    assert_eq!(project.verdict(&run, "pch/common.h", 5, "if (grams < 20)"), Verdict::Killed);
+}
+
+#[test]
+fn code_that_is_not_built_says_why() {
+    let project = library();
+    let branches = "#ifndef GUARD\nint used;\n#ifdef __GNUC__\nint taken;\n#else\n#if 1\nint other(int n) { return n + 1; }\n\
+                    #endif\n#endif\n#if defined(FREE) && \\\n    FREE\nint gift(int n) { return n - 1; }\n#endif\n#endif\n";
+    project.write("rates.c", project.read("rates.c") + branches);
+    project.write("spare.c", "int spare(int n) { return n * 2; }\n");
+    let run = project.run(&["--operators=arithmetic"]);
+    for (name, reason) in [
+        ("other", "it is under the `#else` of `#ifdef __GNUC__`"),
+        ("gift", "it is under `#if defined(FREE) && FREE`"),
+        ("spare", "the build does not compile this file"),
+    ] {
+        let mutant = run.mutants.iter().find(|it| it.function.as_deref() == Some(name)).unwrap();
+        assert_eq!(mutant.judgement, Some(model::Judgement::because(Verdict::NotBuilt, reason)));
+        assert_eq!(run.functions.iter().find(|it| it.name == name).unwrap().reason.as_deref(), Some(reason));
     }
 }

@@ -3,6 +3,12 @@ use crate::harness::cases;
 cases! {
     c_functions_get_a_class_by_their_return_type = "c/basic-classes",
     #[ignore = "slow"]
+    c_that_cffi_pastes_as_text_is_judged = "c/cffi-source-read-as-text",
+    #[ignore = "slow"]
+    a_compiler_that_setup_py_calls_by_its_path_is_seen = "c/compiler-by-path",
+    #[ignore = "slow"]
+    a_library_that_cmake_adds_from_above_is_judged = "cpp/library-from-above",
+    #[ignore = "slow"]
     a_library_loaded_with_ctypes_is_judged = "c/ctypes-library",
     a_child_with_an_empty_environment_sees_a_c_mutant = "c/empty-environment",
     #[ignore = "slow"]

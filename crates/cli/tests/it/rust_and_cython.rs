@@ -11,6 +11,8 @@ cases! {
     rust_const_fn_and_cfg = "rust/const-fn-and-cfg",
     #[ignore = "slow"]
     cython_def_and_cdef = "cython/def-and-cdef",
+    #[ignore = "slow"]
+    a_pyx_that_is_never_translated_is_not_built = "cython/optional-pyx-never-translated",
 }
 
 fn build_log(project: &Project) -> String {

@@ -2,6 +2,7 @@
 //! back to the place in the user's file that spells it. With no build, the file is parsed as it stands.
 
 mod bodies;
+mod branches;
 mod classic;
 pub(crate) mod clean_up;
 mod enums;
@@ -23,6 +24,7 @@ mod unbuilt;
 mod walk;
 mod written;
 
+pub use branches::{Branch, branches};
 pub use findings::{Change, Findings, Form, Routine, Word, joined};
 pub use preprocessed::{Preprocessed, included_files};
 pub use results::{IS_ON, RETURNED};

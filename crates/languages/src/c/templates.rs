@@ -53,6 +53,11 @@ pub fn has_functions(template: &Source) -> bool {
     Written::new(&stand_in(template)).tokens.windows(2).any(|it| [it[0].text, it[1].text] == [")", "{"])
 }
 
+/// By its name, or because only a `#line` directive makes it source.
+pub(super) fn is_a_template(file: &str) -> bool {
+    model::generated_from(file).is_some() || model::Language::of_file(file).is_none()
+}
+
 pub(super) fn stand_in(template: &Source) -> Source {
     template::stand_in(template, tempita::has_directives(&template.text))
 }

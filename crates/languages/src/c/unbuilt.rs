@@ -63,7 +63,7 @@ impl<'a> Headers<'a> {
         cpp: Option<bool>,
         selection: &Selection,
     ) -> Result<Findings, String> {
-        if model::generated_from(&source.file).is_none() && Language::of_file(&source.file).is_some() {
+        if !super::templates::is_a_template(&source.file) {
             return self.analyse_text(source, cpp, selection);
         }
         let expansion = super::templates::provisional(source);

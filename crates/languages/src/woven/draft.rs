@@ -222,10 +222,18 @@ impl Draft {
     pub(crate) fn inventory(&self, is_built: impl Fn(&str) -> bool) -> Inventory {
         let built: Vec<bool> =
             (0..self.conditions.len()).map(|index| is_built(&self.marker(index))).collect();
+        let why = |condition: usize| match self.language {
+            _ if built[0] => {
+                let words = self.conditions[condition].split_whitespace().filter(|it| *it != "pass");
+                format!("it is under `{}`", Vec::from_iter(words).join(" "))
+            }
+            Language::Rust => "no crate that the build compiles has this file".into(),
+            _ => "the build does not run Cython on this file".to_owned(),
+        };
         let functions = self.routines.iter().map(|routine| {
             let mut function = routine.function.clone();
             if !built[routine.condition] {
-                (function.class, function.reason) = (Some(Class::NotBuilt), None);
+                (function.class, function.reason) = (Some(Class::NotBuilt), Some(why(routine.condition)));
             }
             function
         });
@@ -239,7 +247,7 @@ impl Draft {
                 mutant.tags.push(Tag::CleanUp);
             }
             if !built[candidate.home.condition] {
-                mutant.judgement = Some(Judgement::of(Verdict::NotBuilt));
+                mutant.judgement = Some(Judgement::because(Verdict::NotBuilt, why(candidate.home.condition)));
             }
             mutant
         });

@@ -106,6 +106,17 @@ pub fn lenient(mut words: Vec<String>) -> Vec<String> {
     words
 }
 
+/// The words that are neither options nor their values, in any language.
+pub fn inputs(words: &[String]) -> Vec<&String> {
+    let is_a_value = |at: usize| at > 0 && TAKE_A_VALUE.contains(&words[at - 1].as_str());
+    words
+        .iter()
+        .enumerate()
+        .filter(|(at, it)| !it.starts_with('-') && !is_a_value(*at))
+        .map(|it| it.1)
+        .collect()
+}
+
 impl CommandLine {
     /// `None` for a command that compiles no C or C++ file to an object.
     pub fn parse(words: &[String]) -> Option<Self> {
@@ -124,6 +135,8 @@ impl CommandLine {
                     line.links = false;
                     continue;
                 }
+                // With this, gcc prints the name of a precompiled header in place of its text.
+                "-fpch-preprocess" => continue,
                 // CMake gives clang a precompiled header as `-Xclang -include -Xclang FILE`.
                 "-Xclang" if taken[1].starts_with("-include") => {
                     taken.extend([words.next()?, words.next()?]);

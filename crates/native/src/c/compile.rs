@@ -1,6 +1,6 @@
 //! The compiler wrapper: `mutascope __compile PLAN COMPILER ARGUMENT...`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,20 +13,24 @@ use model::{Context, Error, Language, Result};
 use system::RealPath;
 
 use super::cache::{Entry, Notes};
-use super::command::CommandLine;
+use super::command::{self, CommandLine};
 use super::equivalence::Recipe;
 use super::generated::Generated;
 use super::guards::{Guards, unescape};
 use super::plan::Plan;
+use super::preload::WRAPPED_VARIABLE;
 use super::sanitizers::SANITIZERS;
 use super::steps::{Included, Step};
-use super::{diagnostics, settle};
+use super::{diagnostics, pasted, precompiled, settle};
 use crate::stored;
 
 pub const COMPILE_ARGUMENT: &str = "__compile";
 
 /// Build systems learn what a compiler can do from files in such places, so those must get its own answers.
 const PROBES: &[&str] = &["meson-private/", "/CMakeScratch/", "/CMakeTmp/", "/CompilerIdC", "conftest.c"];
+
+/// Code that reads memory as another type than it has works by the luck of its optimisation, which guards change.
+const KEEPS_TYPE_PUNS: &str = "-fno-strict-aliasing";
 
 pub fn compile(arguments: &[OsString]) -> i32 {
     let [plan, compiler, arguments @ ..] = arguments else { return 2 };
@@ -36,17 +40,10 @@ pub fn compile(arguments: &[OsString]) -> i32 {
         let wrapper = Wrapper { plan, compiler: compiler.into() };
         let words: Option<Vec<String>> =
             arguments.iter().map(|word| word.to_str().map(String::from)).collect();
-        let (line, mut included) = (words.as_deref().and_then(CommandLine::parse), Vec::new());
-        let status = match line.map(|line| wrapper.wrap(&line, &mut included)).transpose()?.flatten() {
-            Some(status) => status,
-            None => wrapper.pass_on(arguments)?,
-        };
-        if let (0, Some(guarding), Some(words)) = (status, &wrapper.plan.guarding, words)
-            && let Some(step) = Step::new(&wrapper.compiler, &wrapper.plan, &words, included)
-        {
-            stored::save(&guarding.steps.join(model::digest(&step)), &step)?;
+        match words.filter(|_| std::env::var_os(WRAPPED_VARIABLE).is_none()) {
+            Some(words) => wrapper.carry_out(&words),
+            None => wrapper.pass_on(arguments),
         }
-        Ok(status)
     });
     wrapped.unwrap_or_else(|error| {
         eprintln!("mutascope:1: error: {error}");
@@ -59,6 +56,14 @@ struct Wrapper {
     compiler: PathBuf,
 }
 
+/// What a command's units have in them.
+#[derive(Default)]
+struct Read {
+    mutated: Vec<Included>,
+    /// Real paths.
+    in_repository: BTreeSet<PathBuf>,
+}
+
 /// One source file after the preprocessor.
 struct Unit {
     file: String,
@@ -67,6 +72,10 @@ struct Unit {
     targets: BTreeMap<String, String>,
     in_project: HashSet<String>,
     generated: Vec<Generated>,
+    /// The real paths of all else that is in the repository or its copy.
+    others: BTreeSet<PathBuf>,
+    /// The targets whose text the build has pasted into one of those.
+    pasted: Vec<Included>,
 }
 
 impl Unit {
@@ -76,10 +85,37 @@ impl Unit {
 }
 
 impl Wrapper {
+    fn carry_out(&self, words: &[String]) -> Result<i32> {
+        let (line, mut read) = (CommandLine::parse(words), Read::default());
+        let status = match &line {
+            Some(line) => self.wrap(line, &mut read)?,
+            None if precompiled::is_made_by(words) => {
+                precompiled::leave_a_way_to_the_text(words)?;
+                Some(self.pass_on(&[words, &["-w".into()]].concat())?)
+            }
+            None => None,
+        };
+        let status = status.map_or_else(|| self.pass_on(words), Ok)?;
+        let Some(guarding) = self.plan.guarding.as_ref().filter(|_| status == 0) else { return Ok(status) };
+        if let Some(step) = Step::new(&self.compiler, &self.plan, words, read.mutated) {
+            stored::save(&guarding.steps.join(model::digest(&step)), &step)?;
+        }
+        let sources = match line {
+            Some(line) => line.sources(),
+            None if words.iter().any(|it| it == "-c") => {
+                command::inputs(words).into_iter().cloned().collect()
+            }
+            None => return Ok(status),
+        };
+        read.in_repository.extend(sources.iter().flat_map(|it| Path::new(it).real()));
+        read.in_repository.retain(|it| it.to_str().is_some());
+        stored::save(&guarding.compiled.join(model::digest(&read.in_repository)), &read.in_repository)?;
+        Ok(status)
+    }
+
     fn command(&self, arguments: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(&self.compiler);
-        // A compiler that is a link to ccache looks for the real one on PATH, and must not find us.
-        command.args(arguments).env("PATH", &self.plan.path);
+        command.args(arguments).envs(self.plan.compilers_variables());
         command
     }
 
@@ -92,20 +128,22 @@ impl Wrapper {
         command.output().cannot(format!("run {}", self.compiler.display()))
     }
 
-    /// `None` leaves the command to the compiler. `included` gets the mutated files that it reads.
-    fn wrap(&self, line: &CommandLine, included: &mut Vec<Included>) -> Result<Option<i32>> {
+    /// `None` leaves the command to the compiler.
+    fn wrap(&self, line: &CommandLine, read: &mut Read) -> Result<Option<i32>> {
         let sources = line.sources();
         let is_projects = |source: &String| {
             let path = Path::new(source).real().unwrap_or_default();
             let inside = path.strip_prefix(&self.plan.copy.top).ok().and_then(system::slashed);
             inside.is_some_and(|inside| !PROBES.iter().any(|probe| inside.contains(probe)))
-                || self.plan.targets.contains_key(&path)
+                || self.plan.target_at(&path).is_some()
         };
         if !sources.iter().any(is_projects) {
             return Ok(None);
         }
         let units: Option<Vec<Unit>> =
             sources.iter().map(|source| self.unit(line, source)).collect::<Result<_>>()?;
+        read.in_repository.extend(units.iter().flatten().flat_map(|it| it.others.clone()));
+        read.mutated.extend(units.iter().flatten().flat_map(|it| it.pasted.clone()));
         let Some(units) = units.filter(|units| !line.links || units.iter().any(Unit::is_mutated)) else {
             return Ok(None);
         };
@@ -113,8 +151,8 @@ impl Wrapper {
             units.iter().flat_map(|unit| unit.targets.iter().map(move |it| (unit, it)))
         {
             let paths = [self.plan.copy.path(file), unescape(&unit.text.encode(name)).into()];
-            if let [Ok(target), Ok(read)] = paths.map(|it| it.real()) {
-                included.push(Included { target, read });
+            if let [Ok(target), Ok(copy)] = paths.map(|it| it.real()) {
+                read.mutated.push(Included { target, read: copy });
             }
         }
         let mut objects = Vec::new();
@@ -135,7 +173,16 @@ impl Wrapper {
         let is_fresh = |it: &&Generated| !it.is_stale && self.plan.guarding.is_some();
         let fresh = Vec::from_iter(unit.iter().flat_map(|it| &it.generated).filter(is_fresh));
         fresh.iter().try_for_each(|it| it.hide_directives())?;
-        if fresh.is_empty() { Ok(unit) } else { self.preprocess(line, file) }
+        let mut pasted = Vec::new();
+        let others = unit.iter().flat_map(|it| &it.others).filter(|_| !self.plan.landmarks.is_empty());
+        for made in others.filter(|it| self.plan.is_made_by_the_build(it)) {
+            let targets = pasted::mark(&self.plan, made)?;
+            pasted.extend(targets.into_iter().map(|target| Included { target, read: made.clone() }));
+        }
+        if fresh.is_empty() && pasted.is_empty() {
+            return Ok(unit);
+        }
+        Ok(self.preprocess(line, file)?.map(|unit| Unit { pasted, ..unit }))
     }
 
     fn preprocess(&self, line: &CommandLine, file: &str) -> Result<Option<Unit>> {
@@ -145,26 +192,36 @@ impl Wrapper {
             return Ok(None);
         };
         let (mut targets, mut in_project, mut generated) = (BTreeMap::new(), HashSet::new(), Vec::new());
+        let mut others = BTreeSet::new();
         for name in included_files(&text.text) {
             let Ok(path) = Path::new(&unescape(&text.encode(name))).real() else { continue };
             let is_inside = path.starts_with(&self.plan.copy.top);
-            in_project.extend(is_inside.then(|| name.to_owned()));
-            match self.plan.target_at(&path) {
+            let target = self.plan.target_at(&path);
+            in_project.extend((is_inside || target.is_some()).then(|| name.to_owned()));
+            match target {
                 // Only a `#line` directive names a template, and the file that has the directive speaks for it.
                 Some(target)
                     if model::generated_from(target).is_some() || Language::of_file(target).is_none() => {}
                 _ if is_inside && let Some(it) = Generated::at(&self.plan, name, &path) => generated.push(it),
-                target => targets.extend(target.map(|target| (name.to_owned(), target.to_owned()))),
+                Some(target) => drop(targets.insert(name.to_owned(), target.to_owned())),
+                None => others.extend((is_inside || path.starts_with(&self.plan.top)).then_some(path)),
             }
         }
-        Ok(Some(Unit { file: file.to_owned(), text, targets, in_project, generated }))
+        Ok(Some(Unit {
+            file: file.to_owned(),
+            text,
+            targets,
+            in_project,
+            generated,
+            others,
+            pasted: Vec::new(),
+        }))
     }
 
     /// The unit's object in the cache, or `None` once the compiler's errors have been shown.
     fn object(&self, line: &CommandLine, unit: &Unit) -> Result<Option<PathBuf>> {
         let guarding = self.plan.guarding.as_ref().filter(|_| unit.is_mutated());
-        let files: std::collections::BTreeSet<&String> =
-            unit.targets.values().filter(|_| guarding.is_some()).collect();
+        let files: BTreeSet<&String> = unit.targets.values().filter(|_| guarding.is_some()).collect();
         let sources: Vec<Source> =
             files.into_iter().filter_map(|file| Source::read(&self.plan.copy.root, file).ok()).collect();
 
@@ -216,8 +273,9 @@ impl Wrapper {
                     let mut guards = Guards::new(&unit.text.text, &preprocessed, found, &self.plan.state)?;
                     let mut options = diagnostics::options(line, &preprocessed);
                     options.extend(SANITIZERS.iter().filter(|_| guarding.sanitizes).map(|&it| it.into()));
+                    let with_guards = [&options[..], &[KEEPS_TYPE_PUNS.into()]].concat();
                     is_compiled = settle::settle(&mut guards, &mut |text, check_only| {
-                        self.compile_text(&options, &unit.text.encode(text), &object, check_only)
+                        self.compile_text(&with_guards, &unit.text.encode(text), &object, check_only)
                     })?;
                     let ((text, edits), compiler) = (guards.plain(), self.compiler.clone());
                     stored::save(

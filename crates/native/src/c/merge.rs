@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use languages::Source;
-use languages::c::{Change, Form, Headers, Routine};
+use languages::c::{Change, Form, Headers, Routine, branches};
 use model::{
     Class, Function, IdMint, Insight, Inventory, Judgement, Language, LeftOut, Mutant, Selection, Tag,
     Verdict,
@@ -111,6 +111,7 @@ fn add_file(source: &Source, built: &[&Report], rest: &Report, was_built: bool, 
         routines.entry(&found.0.key).or_default().push(found);
     }
     let mut ids = IdMint::new(&source.file);
+    let why_unbuilt = explain_unbuilt(source, built);
     let mut functions: BTreeMap<&RoutineKey, Function> = BTreeMap::new();
     let unbuilt: BTreeSet<&RoutineKey> = rest.routines.iter().map(|(routine, _)| &routine.key).collect();
     for (key, copies) in routines {
@@ -120,7 +121,7 @@ fn add_file(source: &Source, built: &[&Report], rest: &Report, was_built: bool, 
         if unbuilt.contains(key) && built.iter().any(|report| report.has_built(key.0)) {
             function.unclass("mutascope cannot parse it as the compiler sees it");
         } else if was_built && unbuilt.contains(key) {
-            function.class = Some(Class::NotBuilt);
+            (function.class, function.reason) = (Some(Class::NotBuilt), Some(why_unbuilt(key.0)));
         } else if copies.iter().all(|(routine, _)| routine.trivial) {
             function.class = Some(Class::Trivial);
         }
@@ -145,12 +146,26 @@ fn add_file(source: &Source, built: &[&Report], rest: &Report, was_built: bool, 
             }
             Fate::Rebuild => drop(build.placements.insert(mutant.id.clone(), Placement::Rebuild)),
             Fate::Unviable(reason) => mutant.judgement = Some(Judgement::because(Verdict::Unviable, reason)),
-            Fate::NotBuilt => mutant.judgement = Some(Judgement::of(Verdict::NotBuilt)),
+            Fate::NotBuilt => {
+                mutant.judgement = Some(Judgement::because(Verdict::NotBuilt, why_unbuilt(change.anchor)))
+            }
             Fate::Unknown => {}
         }
         build.inventory.mutants.push(mutant);
     }
     build.inventory.functions.extend(functions.into_values());
+}
+
+/// Gives the reason for a written token that has reached no compiler.
+fn explain_unbuilt(source: &Source, built: &[&Report]) -> impl Fn(usize) -> String {
+    let is_compiled = !built.is_empty();
+    let mut dropped = if is_compiled { branches(source) } else { Vec::new() };
+    dropped.retain(|it| !it.tokens.clone().any(|token| built.iter().any(|report| report.has_built(token))));
+    move |token| match dropped.iter().find(|it| it.tokens.contains(&token)) {
+        Some(branch) => format!("it is under {}", branch.words),
+        None if is_compiled => "a macro drops it".into(),
+        None => "the build does not compile this file".into(),
+    }
 }
 
 /// Each mutant once, in the file's order. It is switched only if every unit that compiles its code switches it.

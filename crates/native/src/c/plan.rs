@@ -24,6 +24,8 @@ pub struct Plan {
     pub inherited: BTreeSet<String>,
     /// By real path: the files to guard or, in a plain build, the one that is replaced.
     pub targets: BTreeMap<PathBuf, String>,
+    /// For each target, a line that any text which holds it has.
+    pub landmarks: BTreeMap<PathBuf, String>,
     /// `None` in a plain build.
     pub guarding: Option<Guarding>,
 }
@@ -33,12 +35,19 @@ pub struct Guarding {
     pub selection: Selection,
     pub reports: PathBuf,
     pub steps: PathBuf,
+    /// Each command leaves a list here of the real paths that it has compiled.
+    pub compiled: PathBuf,
     pub sanitizes: bool,
     /// Guarded objects serve only the same mutascope, with the same allotment of the switch.
     pub epoch: String,
 }
 
 impl Plan {
+    /// A compiler that is a link to ccache looks for the real one on PATH, and must not find the wrapper again.
+    pub fn compilers_variables(&self) -> [(OsString, OsString); 2] {
+        [("PATH".into(), self.path.clone()), (super::preload::WRAPPED_VARIABLE.into(), "1".into())]
+    }
+
     /// The template that a `#line` directive in a generated file names. It may be named as no source is.
     pub fn template_named(&self, name: &str, generated: &Path) -> Option<String> {
         let folders = [Path::new("."), &self.copy.root, generated.parent()?];
@@ -56,14 +65,22 @@ impl Plan {
         is_wanted.then_some(file)
     }
 
+    /// In the copy, or in a temporary folder of the back end's own.
+    pub fn is_made_by_the_build(&self, path: &Path) -> bool {
+        let Ok(metadata) = fs::metadata(path) else { return false };
+        match path.strip_prefix(&self.copy.top) {
+            Ok(inside) => {
+                !self.top.join(inside).exists() || metadata.modified().is_ok_and(|it| it > self.began)
+            }
+            Err(_) => !path.starts_with(&self.top) && metadata.created().is_ok_and(|it| it > self.began),
+        }
+    }
+
     /// The target that a real path is, or that the build has copied there.
     pub fn target_at(&self, path: &Path) -> Option<&str> {
         let copied = || {
-            let made_by_build = !self.top.join(path.strip_prefix(&self.copy.top).ok()?).exists();
-            let mut namesakes = self
-                .targets
-                .iter()
-                .filter(|(target, _)| made_by_build && target.file_name() == path.file_name());
+            let namesakes = self.targets.iter().filter(|(target, _)| target.file_name() == path.file_name());
+            let mut namesakes = namesakes.filter(|_| self.is_made_by_the_build(path));
             namesakes.find(|(target, _)| fs::read(target).ok() == fs::read(path).ok()).map(|(_, file)| file)
         };
         self.targets.get(path).or_else(copied).map(String::as_str)

@@ -11,11 +11,11 @@ use system::RealPath;
 use super::plan::{Guarding, Plan};
 use super::report::Report;
 use super::templates::Templates;
-use super::{COMPILE_ARGUMENT, cache, merge};
+use super::{COMPILE_ARGUMENT, cache, merge, pasted, preload};
 use crate::stage::{Kind, Stage};
 use crate::switch::Slots;
 use crate::toolchain::Toolchain;
-use crate::{Build, stored};
+use crate::{Build, stored, unmutated};
 
 const LANGUAGES: &[Language] = &[Language::C, Language::Cpp];
 const LAUNCHERS: &[&str] = &["ccache", "sccache", "distcc", "env"];
@@ -34,8 +34,13 @@ impl Toolchain for CFamily {
         stored::save(&plan_file, &plan)?;
 
         let folder = stage.empty_folder("compilers")?;
-        for (name, compiler) in compilers(stage) {
-            let words = [&program, Path::new(COMPILE_ARGUMENT), &plan_file, &compiler];
+        let (compilers, wrapper) = (compilers(stage), [&program, Path::new(COMPILE_ARGUMENT), &plan_file]);
+        if !plan.targets.is_empty() {
+            let usual = Vec::from_iter(preload::TOOL_NAMES.iter().filter_map(|it| compilers.get(*it)));
+            preload::install(stage, &wrapper, &folder, &usual)?;
+        }
+        for (name, compiler) in compilers {
+            let words = [&wrapper[..], &[&compiler]].concat();
             system::write_shim(&folder.join(name.clone() + EXE_SUFFIX), &words)
                 .cannot(format!("wrap {name}"))?;
         }
@@ -71,6 +76,8 @@ impl Toolchain for CFamily {
                  name a source file or a folder"
             )));
         }
+        let compiled: Vec<Vec<PathBuf>> = stored::load_all(&stage.kept_folder("compiled")?);
+        unmutated::note(stage, compiled.concat(), build);
         cache::prune(&stage.request.state);
         Ok(())
     }
@@ -99,6 +106,7 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
                 selection: request.selection.clone(),
                 reports: stage.empty_folder("reports")?,
                 steps: stage.empty_folder("steps")?,
+                compiled: stage.empty_folder("compiled")?,
                 sanitizes: request.sanitizes,
                 epoch,
             };
@@ -107,7 +115,14 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
         }
     };
     let real = |file: &str| Some((stage.copy.join(file).real().ok()?, file.to_owned()));
+    let targets: BTreeMap<PathBuf, String> = files.into_iter().filter_map(real).collect();
+    let is_plain_c = |file: &str| {
+        model::generated_from(file).is_none()
+            && Language::of_file(file).is_some_and(|it| LANGUAGES.contains(&it))
+    };
+    let plain_c = targets.iter().filter(|(_, file)| is_plain_c(file));
     Ok(Plan {
+        landmarks: plain_c.filter_map(|(path, _)| Some((path.clone(), pasted::landmark(path)?))).collect(),
         top: request.top.clone(),
         root: request.root.clone(),
         began: std::time::SystemTime::now(),
@@ -116,7 +131,7 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
         scratch: stage.empty_folder("scratch")?,
         path: stage.variable("PATH").unwrap_or_default(),
         inherited: std::env::vars_os().map(|it| model::digest(&it)).collect(),
-        targets: files.into_iter().filter_map(real).collect(),
+        targets,
         guarding,
     })
 }
@@ -125,10 +140,9 @@ fn plan(stage: &Stage, program: &Path) -> Result<Plan> {
 /// changes, the build still picks the compiler that it would have, even one that a Makefile spells out.
 fn compilers(stage: &mut Stage) -> BTreeMap<String, PathBuf> {
     let path = stage.variable("PATH").unwrap_or_default();
-    let usual = regex::Regex::new(
-        r"^(\w+-\w+-[\w-]+-)?(ar|gcc-ar|llvm-ar|cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?$",
-    )
-    .expect("the pattern is valid");
+    let tools = preload::TOOL_NAMES.map(regex::escape).join("|");
+    let usual = regex::Regex::new(&format!(r"^(\w+-\w+-[\w-]+-|gcc-|llvm-)?({tools})(-[\d.]+)?$"))
+        .expect("the pattern is valid");
     let on_path =
         std::env::split_paths(&path).filter_map(|folder| fs::read_dir(folder).ok()).flatten().flatten();
     let names = on_path

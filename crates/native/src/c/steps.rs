@@ -30,6 +30,7 @@ pub struct Step {
 }
 
 /// A mutated file that a unit has in it. Both are real paths.
+#[derive(Clone)]
 pub struct Included {
     pub target: PathBuf,
     pub read: PathBuf,
@@ -58,7 +59,7 @@ impl Step {
         Some(Self {
             folder: std::env::current_dir().ok()?,
             program: program.into(),
-            variables: set_by_the_build.chain([("PATH".into(), plan.path.clone())]).collect(),
+            variables: set_by_the_build.chain(plan.compilers_variables()).collect(),
             reads: reads.chain(included.iter().map(|it| it.read.clone())).collect(),
             reads_copies_of: included
                 .into_iter()

@@ -189,8 +189,10 @@ impl Toolchain for Cython {
         let made: Vec<String> = generated::below(&stage.copy).map(|path| generated::text(&path)).collect();
         let lines = made.iter().flat_map(|text| text.lines());
         let defined: HashSet<&str> = lines.filter_map(|line| line.strip_prefix("#define ")).collect();
-        // A build that keeps its C out of the copy leaves the question to the tests.
-        let is_built = |marker: &str| made.is_empty() || defined.contains(marker);
+        // A build may keep its C out of the copy.
+        let absent = made.is_empty().then(|| markers_in_no_library(guarded, build));
+        let is_built =
+            |marker: &str| absent.as_ref().map_or(defined.contains(marker), |it| !it.contains(marker));
         guarded.finish(build, is_built, |_| false)?;
         for unit in
             guarded.units.iter().filter(|it| it.weave.is_some() && !is_built(&it.file.draft.marker(0)))
@@ -205,6 +207,19 @@ impl Toolchain for Cython {
         }
         Ok(())
     }
+}
+
+/// A module that Cython has made names its runtime, and for its tracebacks its own `.pyx`.
+fn markers_in_no_library(guarded: &Guarded<CythonFile>, build: &Build) -> HashSet<String> {
+    let libraries = build.artifacts.libraries().map(|it| generated::text(&it));
+    let modules = Vec::from_iter(libraries.filter(|it| it.contains("cython_runtime")));
+    let is_absent = |draft: &&Draft| {
+        let file = generated_from(&draft.source.file).unwrap_or(&draft.source.file);
+        let name = file.rsplit('/').next().unwrap_or(file);
+        !modules.iter().any(|it| !name.ends_with(".pyx") || it.contains(name))
+    };
+    let drafts = guarded.units.iter().map(|it| &it.file.draft).filter(is_absent);
+    drafts.flat_map(|draft| (0..draft.conditions.len()).map(|it| draft.marker(it))).collect()
 }
 
 fn complaints(output: &str, file: &str, weave: &Weave) -> Vec<Complaint> {

@@ -15,7 +15,7 @@ use crate::backend::Backend;
 use crate::stage::Stage;
 use crate::toolchain::Toolchain;
 use crate::woven::{Guarded, Weavable, hash_files};
-use crate::{Build, stored};
+use crate::{Build, stored, unmutated};
 
 impl Weavable for RustFile {
     const LANGUAGE: Language = Language::Rust;
@@ -115,9 +115,10 @@ impl Toolchain for Rust {
             })
     }
 
-    fn finish(&mut self, _stage: &Stage, build: &mut Build) -> Result<()> {
+    fn finish(&mut self, stage: &Stage, build: &mut Build) -> Result<()> {
         let Some((guarded, folders, _)) = &self.guarded else { return Ok(()) };
         let crates: Vec<Compiled> = stored::load_all(&folders.compiled);
+        unmutated::note(stage, crates.iter().flat_map(|it| it.sources.clone()), build);
         let mut in_compiler: Vec<&Compiled> = crates.iter().filter(|it| it.runs_in_compiler).collect();
         let mut next = 0;
         while let Some(&user) = in_compiler.get(next) {

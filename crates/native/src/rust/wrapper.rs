@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 
 use model::{Context, Error, Result};
 use serde::{Deserialize, Serialize};
+use system::RealPath;
 
 use super::diagnostic::{Diagnostic, Failure};
 use crate::{SWITCH_FILE, SWITCH_VARIABLE, stored};
@@ -37,6 +38,9 @@ pub struct Compiled {
     /// The name of its output, without `lib` and the extension.
     pub stem: String,
     pub markers: Vec<String>,
+    /// Real paths.
+    #[serde(default)]
+    pub sources: Vec<PathBuf>,
     /// A build script or a procedural macro.
     pub runs_in_compiler: bool,
     pub dependencies: Vec<String>,
@@ -178,6 +182,15 @@ impl Call {
                 .lines()
                 .filter_map(|line| line.strip_prefix("# env-dep:"))
                 .map(str::to_owned)
+                .collect(),
+            sources: dep_info
+                .lines()
+                .filter_map(|line| {
+                    Path::new(&line.strip_suffix(".rs:")?.replace("\\ ", " "))
+                        .with_added_extension("rs")
+                        .real()
+                        .ok()
+                })
                 .collect(),
             runs_in_compiler: self.value("--crate-name").starts_with("build_script_")
                 || self.value("--crate-type") == "proc-macro",

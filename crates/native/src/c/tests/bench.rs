@@ -43,10 +43,12 @@ impl Bench {
             scratch: root.clone(),
             path: std::env::var_os("PATH").unwrap(),
             targets: [(root.join(file), file.to_owned())].into(),
+            landmarks: Default::default(),
             guarding: Some(Guarding {
                 selection: selection.clone(),
                 reports: root.join("reports"),
                 steps: root.join("steps"),
+                compiled: root.join("compiled"),
                 sanitizes: false,
                 epoch: String::new(),
             }),

@@ -1,0 +1,3 @@
+project('postage', 'c')
+python = import('python').find_installation(pure: false)
+python.extension_module('postage', 'src/postage.c', c_pch: 'pch/common.h', install: true)

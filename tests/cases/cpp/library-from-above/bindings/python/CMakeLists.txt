@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.18)
+project(wages LANGUAGES CXX)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+add_subdirectory(${CMAKE_CURRENT_SOURCE_DIR}/../.. rules)
+python_add_library(wages MODULE module.cpp WITH_SOABI)
+target_link_libraries(wages PRIVATE rules)
+install(TARGETS wages DESTINATION .)

@@ -1,0 +1,1 @@
+add_library(rules STATIC rules.cpp)
