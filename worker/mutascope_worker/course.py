@@ -5,10 +5,10 @@ import struct
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from time import thread_time
+from time import process_time
 from typing import Generic, Literal, TypeVar
 
-from . import bytecode, examples, identity
+from . import bytecode, examples, identity, preloading
 from .boot import workspace
 from .host import Host
 from .messages import Collected, Failure, Point, Run, exit_now
@@ -81,7 +81,7 @@ class Course(ABC, Generic[Item]):
             for item in items:
                 examples.adjust(self.function_of(item), self.host.is_tracing)
         if traced is None:
-            self.channel.collected(list(map(self.describe, items)))
+            self.channel.collected(list(map(self.describe, items)), preloading.libraries())
         elif not self.job and None not in places:
             # Cases that come from a set have another order in each process, and the trace knows only its own.
             items.sort(key=lambda item: self.places[id(item)] or 0)
@@ -103,17 +103,17 @@ class Course(ABC, Generic[Item]):
         self.announce(self.test)
         self.arrive("test")
         self.random_state = self.host.is_tracing and self.host.chance.getstate()
-        self.body_began = thread_time()
+        self.body_began = process_time()
 
     def before_body(self) -> None:
         if self.test is not None and not self.job and not self.is_repeating:
             self.steps_taken += 1
             self.arrive("call")
-            self.body_began = thread_time()
+            self.body_began = process_time()
 
     def after_body(self) -> None:
         if self.host.is_tracing:
-            self.host.segment["cpu_seconds"] = thread_time() - self.body_began
+            self.host.segment["cpu_seconds"] = process_time() - self.body_began
 
     def after_wide_fixture(self, serves: Callable[[Item], bool]) -> None:
         if self.test is None or self.job or self.is_repeating:
@@ -195,11 +195,17 @@ class Course(ABC, Generic[Item]):
             is_repeated = bool(failure and job.repeats) and all(fails_again() for _ in range(job.repeats))
             self.end_early(is_last, is_repeated)
 
+    def leave(self, status: object) -> None:
+        """Once a job's failure has given its status, taking the interpreter apart would only cost time."""
+        if self.is_over and status and not self.host.begun.is_shared:
+            exit_now(status if isinstance(status, int) else 1)
+
     def end_early(self, is_whole: bool, is_repeated: bool) -> None:
         """If this returns, the framework is to stop in its own way."""
         if self.is_over:
             return
         self.is_over = True
+        self.host.footprint.end()
         self.channel.done(is_whole, is_repeated)
         has_failed = self.failure_count > 0 or not is_whole
         if not ((has_failed and self.may_forgive()) or self.host.begun.is_shared):

@@ -6,12 +6,14 @@ A proof decides nothing that waiting would not. In any doubt, the controller's l
 import dis
 import signal
 import sys
+from _thread import get_ident
 from collections import Counter
 from collections.abc import Callable
 from itertools import count
 from types import CodeType, FrameType
 from typing import Any
 
+from .footprint import Footprint
 from .forking import has_children, has_threads, has_timers
 from .loop_code import INDIRECT_READERS, instructions, steering_and_tallies
 from .loop_state import PURE, READABLE, LoopState, Unreadable, is_among
@@ -19,6 +21,8 @@ from .loop_state import PURE, READABLE, LoopState, Unreadable, is_among
 MOST_EVENTS = 2000
 TURNS_THAT_SHOW_A_LOOP = 50
 STEPS = {dis.opmap[name] for name in ("FOR_ITER", "GET_ANEXT", "YIELD_VALUE")}
+#: Before CPython 3.12 a thread can trace only itself.
+trace_all_threads = getattr(sys, "_settraceallthreads", sys.settrace)
 
 
 class Inspection:
@@ -137,14 +141,15 @@ def may_outlast(frame: FrameType, offset: int, line: int) -> bool:
 
 
 class Turns:
-    """Sees that the stack is going round a loop, whether or not that will ever end."""
+    """Sees that some thread is going round a loop, whether or not that will ever end."""
 
     def __init__(self, frame: FrameType | None, on_loop: Callable[[], None]) -> None:
-        self.on_loop, self.frames = on_loop, stack_of(frame)
+        others = [it for thread, it in sys._current_frames().items() if thread != get_ident()]
+        self.on_loop, self.frames = on_loop, [it for top in (frame, *others) for it in stack_of(top)]
         self.counts: Counter[tuple[FrameType, int]] = Counter()
         for outer in self.frames:
             outer.f_trace = self.on_line
-        sys.settrace(self.on_call)
+        trace_all_threads(self.on_call)
 
     def on_call(self, *_: object) -> None:
         """A function that is called meanwhile is not followed."""
@@ -153,7 +158,7 @@ class Turns:
         self.counts[frame, frame.f_lasti] += 1
         if self.counts[frame, frame.f_lasti] < TURNS_THAT_SHOW_A_LOOP:
             return self.on_line
-        sys.settrace(None)
+        trace_all_threads(None)
         for outer in self.frames:
             outer.f_trace = None
         self.on_loop()
@@ -166,7 +171,9 @@ def inspect_on_signal(on_proof: Callable[[], None] | None, on_loop: Callable[[],
     def look(_signal: int, frame: FrameType | None) -> None:
         # Another tracer must not be disturbed.
         tracer = sys.gettrace()
-        if (tracer and not isinstance(getattr(tracer, "__self__", None), Turns)) or sys.getprofile():
+        if (
+            tracer and not isinstance(getattr(tracer, "__self__", None), Turns | Footprint)
+        ) or sys.getprofile():
             return
         if next(signals) % 2 == 0 and on_proof and not (has_timers() or has_children() or has_threads()):
             Inspection(frame, on_proof)

@@ -9,7 +9,7 @@ from _thread import get_ident
 from collections.abc import Callable
 from typing import Any
 
-from . import bytecode, probes, units
+from . import bytecode, footprint, preloading, probes, units
 from .boot import copied_path, project_file, workspace
 from .chance import Chance
 from .messages import (
@@ -21,6 +21,7 @@ from .messages import (
     InPlace,
     Leave,
     Point,
+    Preload,
     Run,
     Segment,
     exit_now,
@@ -36,7 +37,7 @@ class Host:
     def __init__(self) -> None:
         self.channel = Channel()
         self.own_files: set[forking.Identity] = set()
-        self.begun = Begin([], False, None, [], None, False, False)
+        self.begun = Begin([], False, None, [], None, False, False, False)
         #: Once the tests are collected: runs one out of turn, directly if it may, and says whether to go on.
         self.run_aside: Callable[[int, bool], bool] = lambda _test, _may_call: False
         #: Once it has run a job itself, the switch file.
@@ -47,12 +48,13 @@ class Host:
         self.ignored: set[int | None] = set()
         self.skipped: set[int | None] = set()
         self.chance = Chance()
+        self.footprint = footprint.Footprint()
         self.files: set[str] = set()
         #: The mutated files that nothing has opened yet, and every file of the project that something has.
         self.unread: set[str] = set()
         self.opened: set[str] = set()
         self.segment = new_segment()
-        self.is_listening = self.has_collected = False
+        self.is_listening = self.is_preloading = self.has_collected = False
         self.main_thread = get_ident()
 
     @classmethod
@@ -77,11 +79,22 @@ class Host:
             return
         was_listening, self.is_listening = self.is_listening, False
         try:
+            self.footprint.end()
             self.serve(point)
+            self.begin_noting()
         except Exception:
             self.channel.fault(traceback.format_exc())
             exit_now(1)
         self.is_listening = was_listening and (self.is_tracing or isinstance(self.order, Advance))
+
+    def begin_noting(self) -> None:
+        if isinstance(self.order, Run):
+            if self.order.notes:
+                self.footprint.begin(is_counting=False)
+        elif self.begun.notes:
+            self.footprint.begin(is_counting=True)
+            if sys.platform != "win32" and forking.has_children():
+                self.footprint.note_unseen()
 
     def serve(self, point: Point) -> None:
         descriptors = forking.Descriptors.now(self.own_files) if self.begun.may_fork else None
@@ -101,6 +114,11 @@ class Host:
                 self.segment["first_opened"] += self.files - self.unread
             elif isinstance(order, InPlace):
                 self.run_in_place(order)
+            elif isinstance(order, Preload):
+                self.is_preloading = True
+                refused, self.is_preloading = preloading.preload(order.modules), False
+                descriptors = forking.Descriptors.now(self.own_files)
+                self.channel.preloaded(refused, can_fork=descriptors is not None)
             elif isinstance(order, Branch):
                 self.branch(descriptors)
             elif isinstance(order, Leave):
@@ -161,12 +179,15 @@ class Host:
         slots, self.ignored, passed = self.slots, set(order.ignored), []
         originals = [(function, function.__code__) for function, _ in swaps]
         self.swapper.apply(swaps)
+        if order.notes:
+            self.footprint.begin(is_counting=False)
         for test in order.tests:
             for slot in order.watched:
                 slots[slot] = 0
             if not self.run_aside(test, order.is_a_guess and test not in order.need_protocol):
                 break
             passed.append((test, [place for place, slot in enumerate(order.watched) if slots[slot]]))
+        self.footprint.end()
         self.swapper.apply(originals)
         if not unloaded.isdisjoint(bytecode.loaded):
             # The mutant has been imported for good.
@@ -176,10 +197,16 @@ class Host:
         self.channel.ran_in_place(passed, is_whole=len(passed) == len(order.tests))
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or not self.is_listening or not isinstance(arguments[0], str | os.PathLike):
+        if event in footprint.EVENTS:
+            self.footprint.audit(event, arguments)
+        if event != "open" or not (self.is_listening or self.is_preloading):
+            return
+        if not isinstance(arguments[0], str | os.PathLike):
             return
         if not (file := project_file(os.fspath(arguments[0]))):
             return
+        if self.is_preloading:
+            raise preloading.NeedsTheProject
         self.opened.add(file)
         if file in self.unread:
             if not self.has_collected and get_ident() == self.main_thread:

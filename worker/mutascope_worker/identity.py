@@ -43,6 +43,16 @@ def left_out() -> frozenset[str]:
         return frozenset(json.load(file))
 
 
+@cache
+def chosen() -> frozenset[str]:
+    return frozenset(workspace["chosen_tests"])
+
+
+def is_chosen(test_id: str, file: str | None) -> bool:
+    """A preview names the only files and functions to run."""
+    return not chosen() or file in chosen() or test_id.partition("[")[0] in chosen()
+
+
 def without_parameters(node_id: str) -> str:
     file, _, name = node_id.partition("::")
     return f"{file}::{name.partition('[')[0]}"

@@ -35,6 +35,8 @@ class Begin(NamedTuple):
     may_fork: bool
     #: Whether the suite has things outside its workspace to tear down, and so must not just end.
     is_shared: bool
+    #: Whether to note what runs and what is read, from each point to the next.
+    notes: bool
 
 
 class Digest(NamedTuple):
@@ -75,6 +77,7 @@ class Run(NamedTuple):
     until_check: bool
     #: How often to run a test that has failed again.
     repeats: int
+    notes: bool
 
 
 class InPlace(NamedTuple):
@@ -90,6 +93,13 @@ class InPlace(NamedTuple):
     watched: list[int]
     ignored: list[int]
     need_protocol: list[int]
+    notes: bool
+
+
+class Preload(NamedTuple):
+    """Imports these libraries now, so that each fork from here need not."""
+
+    modules: list[str]
 
 
 class Branch(NamedTuple):
@@ -100,7 +110,7 @@ class Leave(NamedTuple):
     """Ends a branch, as Ctrl-C would."""
 
 
-Order = Begin | Digest | Advance | Run | InPlace | Branch | Leave
+Order = Begin | Digest | Advance | Run | InPlace | Preload | Branch | Leave
 ORDERS: dict[str, type[Order]] = {kind.__name__.lower(): kind for kind in get_args(Order)}
 
 
@@ -173,8 +183,11 @@ class Channel:
     def digests(self, units: list[dict[str, str]]) -> None:
         self.send("digests", units=units)
 
-    def collected(self, tests: list[Collected]) -> None:
-        self.send("collected", tests=tests)
+    def collected(self, tests: list[Collected], libraries: list[str]) -> None:
+        self.send("collected", tests=tests, libraries=libraries)
+
+    def preloaded(self, refused: list[str], can_fork: bool) -> None:
+        self.send("preloaded", refused=refused, can_fork=can_fork)
 
     def loaded(self, modules: list[tuple[str, str]], opened: list[str]) -> None:
         self.send("loaded", modules=modules, opened=opened)

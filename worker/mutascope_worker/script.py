@@ -8,7 +8,8 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
-from .identity import left_out, portable_test_name
+from .boot import project_file
+from .identity import is_chosen, left_out, portable_test_name
 
 #: `generate` names the tests that it wants by the ends of their ids.
 ONLY = tuple(json.loads(os.environ.get("MUTASCOPE_ONLY", '[""]')))
@@ -27,7 +28,12 @@ def run(arguments: list[str]) -> None:
 
 
 def is_wanted(test: unittest.TestCase) -> bool:
-    return portable_test_name(test.id()) not in left_out() and f".{test.id()}".endswith(ONLY)
+    name = portable_test_name(test.id())
+    return name not in left_out() and f".{test.id()}".endswith(ONLY) and is_chosen(name, file_of(test))
+
+
+def file_of(test: unittest.TestCase) -> str | None:
+    return project_file(getattr(sys.modules.get(type(test).__module__), "__file__", None))
 
 
 def leaves(suite: unittest.TestSuite) -> Iterator[Any]:

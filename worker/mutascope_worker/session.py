@@ -260,6 +260,9 @@ def main(host: Host) -> None:
         sys.path[0] = os.path.dirname(script)
     program = script or os.path.join(os.path.dirname(pytest.__file__), "__main__.py")
     sys.argv = [program, *host.begun.arguments]
-    status = pytest.main(None, [suite, XdistWorker(), Session(host)])
+    session = Session(host)
+    status = pytest.main(None, [suite, XdistWorker(), session])
+    host.footprint.end()
+    session.leave(status)
     sys.stdout.flush()
     sys.exit(status)

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Generator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from .identity import left_out, portable_id
+from .boot import project_file
+from .identity import chosen, is_chosen, left_out, portable_id
 
 
 class UnittestModule(pytest.Module):
@@ -34,6 +36,18 @@ def pytest_configure(config: pytest.Config) -> None:
         config.cache._cachedir = config.rootpath / ".pytest_cache"
 
 
+@cache
+def chosen_files() -> set[str]:
+    return {it.partition("::")[0] for it in chosen()}
+
+
+def pytest_ignore_collect(collection_path: Path) -> bool | None:
+    is_a_module = collection_path.suffix == ".py" and collection_path.name != "__init__.py"
+    if chosen() and is_a_module and project_file(str(collection_path)) not in chosen_files():
+        return True
+    return None
+
+
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Module | None:
     if file_path.name != "tests.py" or parent.session.isinitpath(file_path):
         return None
@@ -57,3 +71,5 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if left_out():
         items[:] = [item for item in items if portable_id(item.nodeid) not in left_out()]
+    if chosen():
+        items[:] = [it for it in items if is_chosen(portable_id(it.nodeid), project_file(str(it.path)))]

@@ -7,7 +7,6 @@ from copy import copy
 from typing import Any, Literal
 
 from . import script
-from .boot import project_file
 from .course import Course
 from .host import Host
 from .identity import portable_test_name
@@ -30,7 +29,7 @@ class Session(Course[unittest.TestCase]):
         return portable_test_name(item.id())
 
     def describe(self, item: unittest.TestCase) -> Collected:
-        file = project_file(getattr(sys.modules.get(type(item).__module__), "__file__", None))
+        file = script.file_of(item)
         return Collected(id=self.name(item), file=file or "", is_function=bool(file))
 
     def may_forgive(self) -> bool:
@@ -168,4 +167,9 @@ def main(host: Host) -> None:
 
     unittest.TestSuite.run = run  # type: ignore[method-assign]
     host.freeze_what_is_loaded()
-    script.run(host.begun.arguments)
+    try:
+        script.run(host.begun.arguments)
+    except SystemExit as ending:
+        host.footprint.end()
+        session.leave(ending.code)
+        raise

@@ -1,10 +1,10 @@
 //! Which entries of the ledger still hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use audit::Plain;
 use languages::Source;
-use model::{Judgement, Mutant, Result, Run, Verdict};
+use model::{Judgement, LEDGER_FILE, Mutant, Result, Run, Verdict};
 use project::Project;
 use store::{Acceptance, Ledger};
 
@@ -26,9 +26,28 @@ pub fn mark(mutant: &mut Mutant, acceptance: &Acceptance) {
 /// Marks the missed mutants that the ledger accepts, and notes each entry that has lapsed.
 pub fn apply(project: &Project, ledger: &Ledger, run: &mut Run, jobs: usize) -> Result<()> {
     let places: BTreeMap<String, usize> = run.mutants.iter().map(|it| it.id.clone()).zip(0..).collect();
-    for acceptance in &ledger.accepted {
+    let named_by = |acceptance: &Acceptance| {
         let named = places.range(acceptance.id.to_lowercase()..).take_while(|(id, _)| acceptance.is_for(id));
-        let named: Vec<usize> = named.map(|(_, &place)| place).collect();
+        Vec::from_iter(named.map(|(_, &place)| place))
+    };
+    let lost = Vec::from_iter(
+        ledger.accepted.iter().filter(|it| named_by(it).is_empty() && has_left(project, run, it)),
+    );
+    let mut taken: HashSet<usize> = ledger.accepted.iter().flat_map(named_by).collect();
+    for acceptance in &ledger.accepted {
+        let mut named = named_by(acceptance);
+        if lost.iter().any(|it| it.id == acceptance.id) {
+            named.extend(moved_to(project, run, acceptance, &lost).into_iter().find(|it| taken.insert(*it)));
+            if named.is_empty() && is_of_whole_files(run) {
+                let Acceptance { id, file, mutant, .. } = acceptance;
+                note(
+                    run,
+                    format!(
+                        "The acceptance of {id} in {file} ({mutant}) has lost its mutant; remove it from {LEDGER_FILE}."
+                    ),
+                );
+            }
+        }
         let Some(&place) = named.iter().find(|&&place| run.mutants[place].is_missed()) else { continue };
         let mutant = &run.mutants[place];
         let lapse = match &acceptance.evidence {
@@ -48,18 +67,46 @@ pub fn apply(project: &Project, ledger: &Ledger, run: &mut Run, jobs: usize) -> 
             None => None,
         };
         match lapse {
-            Some(cause) => {
-                let note = format!(
-                    "The acceptance of {} in {} has lapsed: {cause}.",
-                    acceptance.id, acceptance.file
-                );
-                run.notes.retain(|other| *other != note);
-                run.notes.push(note);
-            }
+            Some(cause) => note(
+                run,
+                format!("The acceptance of {} in {} has lapsed: {cause}.", acceptance.id, acceptance.file),
+            ),
             None => mark(&mut run.mutants[place], acceptance),
         }
     }
     Ok(())
+}
+
+fn note(run: &mut Run, note: String) {
+    run.notes.retain(|other| *other != note);
+    run.notes.push(note);
+}
+
+fn is_of_whole_files(run: &Run) -> bool {
+    let families = languages::catalog::DEFAULT_OPERATORS.map(String::from);
+    let usual = languages::catalog::select(&families, &[]).unwrap_or_default();
+    run.invocation.since.is_none() && run.invocation.selection.operators.is_superset(&usual.operators)
+}
+
+/// For an entry whose id the run lacks: whether that is not just for being of other files.
+fn has_left(project: &Project, run: &Run, acceptance: &Acceptance) -> bool {
+    run.sources.contains_key(&acceptance.file) || !project.root.join(&acceptance.file).exists()
+}
+
+/// The missed mutants that are this one, in the same code elsewhere. Where a function has several that read alike,
+/// there is no telling them apart unless all were accepted.
+fn moved_to(project: &Project, run: &Run, acceptance: &Acceptance, lost: &[&Acceptance]) -> Vec<usize> {
+    let is_alike = |it: &Mutant| {
+        it.description == acceptance.mutant && code_of(project, run, it).as_ref() == Some(&acceptance.code)
+    };
+    let alike = Vec::from_iter((0..run.mutants.len()).filter(|&it| is_alike(&run.mutants[it])));
+    let missed = Vec::from_iter(alike.iter().copied().filter(|&it| !run.mutants[it].is_killed()));
+    let twins = lost.iter().filter(|it| it.mutant == acceptance.mutant && it.code == acceptance.code).count();
+    match () {
+        () if missed.is_empty() => alike,
+        () if missed.len() <= twins => missed,
+        () => Vec::new(),
+    }
 }
 
 /// A run of part of the project may lack it.

@@ -1,11 +1,14 @@
+mod searching;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use model::{Context, Result, Share};
+use model::{Context, Language, Result, Share};
 use project::{Project, Sample, Settings};
 
+pub use self::searching::{Cover, Generate, Search};
 use crate::output::Output;
 use crate::stored::Which;
 
@@ -27,6 +30,8 @@ pub struct Arguments {
 pub enum Command {
     /// Break the code on purpose, and show what the tests miss
     Run(Box<Run>),
+    /// Judge what each saved edit touches, until interrupted
+    Watch(Watch),
     /// Judge survivors again, against the tests as they are now
     Recheck(Recheck),
     /// List mutants without building or judging
@@ -73,6 +78,9 @@ pub struct Choice {
     /// Filters to switch off, such as logging or exception-messages
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     disable_filters: Vec<String>,
+    /// Only code in these: python, c, cpp, rust or cython
+    #[arg(long = "language", value_name = "LIST", value_delimiter = ',', value_parser = language)]
+    languages: Vec<Language>,
 }
 
 impl Choice {
@@ -84,6 +92,9 @@ impl Choice {
         }
         settings.operators = self.operators.unwrap_or(settings.operators);
         settings.disable_filters.extend(self.disable_filters);
+        if !self.languages.is_empty() {
+            settings.languages = self.languages;
+        }
         Ok(settings)
     }
 }
@@ -132,6 +143,9 @@ pub struct Gates {
     /// Exit with status 1 if there is a survivor that this JSON of an earlier run does not have
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
+    /// Exit with status 1 if the tests miss any mutant that was judged
+    #[arg(long)]
+    fail_on_survivors: bool,
 }
 
 impl Gates {
@@ -139,10 +153,16 @@ impl Gates {
         let baseline = self.baseline.as_ref().map(|it| std::path::absolute(it).unwrap_or(it.clone()));
         Settings {
             fail_under: self.fail_under.or(settings.fail_under),
+            fail_on_survivors: self.fail_on_survivors || settings.fail_on_survivors,
             baseline: baseline.or(settings.baseline),
             ..settings
         }
     }
+}
+
+fn language(name: &str) -> std::result::Result<Language, String> {
+    let name = name.to_lowercase().replace("c++", "cpp");
+    serde_json::from_value(name.into()).map_err(|_| "give python, c, cpp, rust or cython".into())
 }
 
 /// A bare number is seconds.
@@ -167,6 +187,26 @@ pub struct Recheck {
 }
 
 #[derive(Args)]
+pub struct Watch {
+    #[command(flatten)]
+    choice: Choice,
+    /// How many mutants to judge at once [default: the cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    python: Python,
+    #[command(flatten)]
+    suite: Suite,
+}
+
+impl Watch {
+    pub fn settings(self, project: &Project) -> Result<Settings> {
+        let settings = self.suite.apply(self.python.apply(self.choice.settings(project)?));
+        Ok(Settings { jobs: self.jobs.map(usize::from).or(settings.jobs), ..settings })
+    }
+}
+
+#[derive(Args)]
 pub struct Doctor {
     #[command(flatten)]
     pub python: Python,
@@ -188,7 +228,7 @@ pub struct Run {
     #[command(flatten)]
     gates: Gates,
     /// Ignore the gates in the settings, as a shard should
-    #[arg(long, conflicts_with_all = ["fail_under", "baseline"])]
+    #[arg(long, conflicts_with_all = ["fail_under", "baseline", "fail_on_survivors"])]
     pub no_gates: bool,
     /// Judge only this many mutants, picked at random, and estimate the score
     #[arg(long, value_name = "N", conflicts_with = "shard")]
@@ -383,53 +423,4 @@ pub struct Regime {
     pub project: Option<PathBuf>,
     #[command(flatten)]
     pub output: Output,
-}
-
-#[derive(Args)]
-pub struct Search {
-    /// The time to search for each function, or for each 8 of its mutants
-    #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
-    pub budget: f64,
-    /// The same seed gives the same tests, unless the budget ends a search early
-    #[arg(long, default_value_t = 0)]
-    pub seed: u64,
-    /// How many functions to search at once [default: the cores]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    /// Replace tests that were generated earlier
-    #[arg(long)]
-    pub force: bool,
-    #[command(flatten)]
-    pub output: Output,
-}
-
-#[derive(Args)]
-pub struct Generate {
-    /// Ids of mutants or functions, and files or folders [default: every mutant that the tests miss]
-    #[arg(value_name = "ID or PATH")]
-    pub targets: Vec<String>,
-    /// The folder to write test files in
-    #[arg(long = "output", short = 'o', value_name = "FOLDER", required_unless_present = "patch")]
-    pub folder: Option<PathBuf>,
-    /// Write no file, and print a diff that adds assertions to the project's own tests
-    #[arg(long, conflicts_with = "folder")]
-    patch: bool,
-    #[command(flatten)]
-    pub which: Which,
-    #[command(flatten)]
-    pub search: Search,
-}
-
-#[derive(Args)]
-pub struct Cover {
-    /// A Python file, or one function or class of it
-    #[arg(value_name = "FILE[::FUNCTION]")]
-    pub target: String,
-    /// The test file to write
-    #[arg(long = "output", short = 'o', value_name = "FILE")]
-    pub file: PathBuf,
-    #[command(flatten)]
-    pub python: Python,
-    #[command(flatten)]
-    pub search: Search,
 }

@@ -58,6 +58,7 @@ fn dispatch(Arguments { command, no_fence, verbose }: Arguments) -> model::Resul
     let project = Project { is_fenced: !no_fence, ..Project::around(".".as_ref())? };
     match command {
         Command::Run(arguments) => commands::run(&project, *arguments),
+        Command::Watch(arguments) => commands::watch(&project, arguments),
         Command::Recheck(arguments) => commands::recheck(&project, arguments),
         Command::Mcp => mcp::serve(project).map(|()| true),
         Command::List(arguments) => commands::list(&project, arguments),

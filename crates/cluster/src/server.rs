@@ -39,7 +39,7 @@ pub fn serve(orders: impl Read + Send + 'static, mut answers: impl Write) -> Res
     let _lock = project.lock(|| {})?;
     let start = Start::new(&project, &settings)?;
     let sources = Sources { files, ..Sources::default() };
-    start.trace(sources, &HashMap::new(), &mut |_| Ok(()), |mut session, run, _| {
+    start.trace(sources, (&HashMap::new(), None), &mut |_| Ok(()), |mut session, run, _| {
         let places: HashMap<&String, usize> = run.mutants.iter().map(|it| &it.id).zip(0..).collect();
         let tests: HashMap<&String, usize> = run.tests.iter().map(|it| &it.id).zip(0..).collect();
         for order in orders {

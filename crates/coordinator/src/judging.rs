@@ -1,19 +1,22 @@
 //! Gives some of a run's mutants their verdicts, here or on other machines.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use engine::Finding;
-use model::{Event, Judgement, Result, Run, TestStatus, Verdict};
+use model::{Event, How, Judgement, Result, Run, TestStatus, Verdict};
 use native::Sameness;
 use runner::Change;
 
 use crate::fingerprint::Dependencies;
 use crate::session::{Listener, Session, Start};
+use crate::standing::{Recalled, Standing};
 
 /// Each batch has packs of its own, so it must be worth some runs of the suite.
 const RUNS_FOR_A_FIRST_BATCH: f64 = 10.0;
 const GROWTH_OF_BATCHES: u32 = 3;
+/// So many of the kills that stand after a change are judged again, as a check on them all.
+const KILLS_CHECKED: usize = 3;
 
 /// Other machines, which judge in place of this one. Mutants and tests are named by their ids.
 pub trait Remote {
@@ -29,26 +32,61 @@ pub trait Remote {
 }
 
 /// The one owner of a run while it is judged. It tells the listener of each thing that is found.
-pub(crate) struct Coordinator<'c, 'r> {
+pub(crate) struct Coordinator<'c, 'l, 'r> {
     pub run: Run,
     /// For each of the run's mutants, its place in the session; in order.
     pub places: Vec<usize>,
-    pub dependencies: Dependencies<'c>,
+    pub dependencies: Dependencies<'l>,
     /// For a mutant, those that compile to its code.
     twins: HashMap<usize, Vec<usize>>,
-    pub listener: Listener<'c>,
+    pub listener: Listener<'l>,
     remote: Option<&'r mut dyn Remote>,
+    is_remote: bool,
+    standing: Option<Standing<'c>>,
+    /// The mutants whose verdicts an earlier run gave, and those of them that a change has come after.
+    reused: BTreeSet<usize>,
+    untouched: BTreeSet<usize>,
+    is_checked: bool,
 }
 
-impl<'c, 'r> Coordinator<'c, 'r> {
+impl<'c, 'l, 'r> Coordinator<'c, 'l, 'r> {
     pub fn new(
         run: Run,
         places: Vec<usize>,
-        dependencies: Dependencies<'c>,
-        listener: Listener<'c>,
+        dependencies: Dependencies<'l>,
+        listener: Listener<'l>,
         remote: Option<&'r mut dyn Remote>,
     ) -> Self {
-        Self { run, places, dependencies, twins: HashMap::new(), listener, remote }
+        let (twins, standing, reused, untouched, is_checked) = Default::default();
+        let is_remote = remote.is_some();
+        Self {
+            run,
+            places,
+            dependencies,
+            twins,
+            listener,
+            remote,
+            is_remote,
+            standing,
+            reused,
+            untouched,
+            is_checked,
+        }
+    }
+
+    pub fn rest_on(&mut self, standing: Standing<'c>, recalled: &[Recalled]) {
+        let those = |wanted| (0..recalled.len()).filter(move |&it| recalled[it] == wanted);
+        self.untouched = those(Recalled::Untouched).collect();
+        self.reused = those(Recalled::Untouched).chain(those(Recalled::Unchanged)).collect();
+        self.standing = Some(standing);
+    }
+
+    /// Gives the run, and its mutants' places.
+    pub fn finish(mut self) -> Result<(Run, Vec<usize>)> {
+        (self.listener)(Event::Depends(&self.dependencies.news()))?;
+        self.run.reused = self.reused.iter().filter(|&&it| self.run.mutants[it].judgement.is_some()).count();
+        self.run.mutants.iter_mut().for_each(|it| it.insight.suspect = it.is_suspect());
+        Ok((self.run, self.places))
     }
 
     /// Here and below, `wanted` are places among the run's mutants.
@@ -57,8 +95,61 @@ impl<'c, 'r> Coordinator<'c, 'r> {
         (self.listener)(Event::Planned { run: &self.run, pending })
     }
 
-    /// Mutants that take long to compile go in batches, so that the first verdicts need not wait for the last.
+    /// The first time, a few verdicts that stand are judged again too. If one differs, none stands.
     pub fn judge(&mut self, session: &mut Session, wanted: &[usize]) -> Result<()> {
+        let checked = self.spot_checks(session, wanted);
+        let before = Vec::from_iter(checked.iter().map(|&it| self.run.mutants[it].judgement.take()));
+        let judged = self.judge_in_batches(session, wanted);
+        for (index, before) in checked.into_iter().zip(before) {
+            let mutant = &mut self.run.mutants[index];
+            let (was, is) = (before.as_ref().map(|it| it.verdict), mutant.verdict());
+            mutant.judgement = mutant.judgement.take().or(before);
+            if let Some((was, is)) = was.zip(is).filter(|(was, is)| was != is && !self.reused.is_empty()) {
+                self.run.notes.push(format!(
+                    "No earlier verdict was reused: {} was {}, and when it was judged again as a check it was {}.",
+                    mutant.id,
+                    was.name(),
+                    is.name()
+                ));
+                for stale in std::mem::take(&mut self.reused).into_iter().filter(|&it| it != index) {
+                    let mutant = &mut self.run.mutants[stale];
+                    (mutant.judgement, mutant.insight.judged_again) =
+                        (None, Some("another that seemed to stand did not".into()));
+                }
+                (self.listener)(Event::Stale(None))?;
+                return judged.and_then(|()| self.judge_in_batches(session, wanted));
+            }
+        }
+        judged
+    }
+
+    /// A survivor costs a run of the suite, so one is checked only where it may share a pack.
+    fn spot_checks(&mut self, session: &Session, wanted: &[usize]) -> Vec<usize> {
+        let is_cheap =
+            |it: &usize| !matches!(session.context.changes[self.places[*it]], Some(Change::Built(..)));
+        let standing =
+            Vec::from_iter(wanted.iter().copied().filter(|it| self.untouched.contains(it)).filter(is_cheap));
+        if standing.is_empty() || std::mem::replace(&mut self.is_checked, true) {
+            return Vec::new();
+        }
+        let mutants = &self.run.mutants;
+        let is_a_quick_kill = |it: &usize| {
+            mutants[*it]
+                .judgement
+                .as_ref()
+                .is_some_and(|it| it.how.is_some_and(|how| !matches!(how, How::Timeout | How::Memory)))
+        };
+        let has_packs = wanted.iter().any(|&it| mutants[it].judgement.is_none());
+        let survivors = standing
+            .iter()
+            .copied()
+            .filter(|&it| has_packs && mutants[it].verdict() == Some(Verdict::Survived));
+        let kills = standing.iter().copied().filter(is_a_quick_kill);
+        [fastrand::choose_multiple(kills, KILLS_CHECKED), fastrand::choose_multiple(survivors, 1)].concat()
+    }
+
+    /// Mutants that take long to compile go in batches, so that the first verdicts need not wait for the last.
+    fn judge_in_batches(&mut self, session: &mut Session, wanted: &[usize]) -> Result<()> {
         let run_seconds = session.context.trace.suite().whole_seconds();
         let mut time = Duration::from_secs_f64(RUNS_FOR_A_FIRST_BATCH * run_seconds);
         while !self.judge_a_batch(session, wanted, time)? {
@@ -176,10 +267,17 @@ impl<'c, 'r> Coordinator<'c, 'r> {
         // A verdict is never stored without what it rests on.
         (self.listener)(Event::Depends(&self.dependencies.news()))?;
         match finding {
-            Finding::Suspect(place) => {
-                let index = self.index(place);
-                (self.listener)(Event::Suspected(&self.run.mutants[index]))
+            Finding::Suspect { mutant, is_reached } => {
+                let index = self.index(mutant);
+                self.run.mutants[index].insight.suspect = true;
+                match self.reused.contains(&index) {
+                    true => Ok(()),
+                    false => {
+                        (self.listener)(Event::Suspected { mutant: &self.run.mutants[index], is_reached })
+                    }
+                }
             }
+            Finding::TimeLeft(time) => (self.listener)(Event::TimeLeft(time)),
             Finding::Flaky(test) => {
                 self.run.tests[test].status = TestStatus::Flaky;
                 (self.listener)(Event::Flaky(&self.run.tests[test].id))
@@ -188,7 +286,12 @@ impl<'c, 'r> Coordinator<'c, 'r> {
                 for &each in self.twins.get(&place).into_iter().flatten().chain([&place]) {
                     let index = self.index(each);
                     self.run.mutants[index].judgement = Some(judgement.clone());
+                    let (mutant, ran_as) =
+                        (&self.run.mutants[index], Some(place).filter(|_| !self.is_remote));
+                    let basis =
+                        self.standing.as_mut().and_then(|it| it.basis(mutant, each, ran_as, &judgement));
                     (self.listener)(Event::Judged {
+                        basis: basis.as_deref(),
                         mutant: index,
                         id: &self.run.mutants[index].id,
                         judgement: &judgement,

@@ -118,14 +118,14 @@ impl Recheck<'_> {
         };
         start.trace(
             choose_sources(&start.origin.tree, settings)?,
-            leads,
+            (&leads.iter().map(|(id, it)| (id.clone(), it.killed_by[0].clone())).collect(), None),
             &mut listener,
             |mut session, run, listener| {
                 let (wanted, places) = (self.among(&run), Vec::from_iter(0..run.mutants.len()));
                 let mut coordinator =
-                    Coordinator::new(run, places, Dependencies::follow(&start.origin)?, listener, None);
+                    Coordinator::new(run, places, Dependencies::follow(&start.origin, &[])?, listener, None);
                 coordinator.judge(&mut session, &wanted)?;
-                let Coordinator { mut run, places, .. } = coordinator;
+                let (mut run, places) = coordinator.finish()?;
                 run.notes = Vec::from_iter(session.check_outside_state()?);
                 session.mark_flaky_tests(&mut run);
                 why::explain(&session, &mut run, &places);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
-use model::{Error, FunctionSample, Result, Run, place_in_sample};
+use model::{Error, FunctionSample, Mutant, Result, Run, place_in_sample};
 use project::Sample;
 
 use crate::judging::Coordinator;
@@ -11,7 +11,7 @@ use crate::session::Session;
 
 const FIRST_BATCH: usize = 8;
 const MOST_GROWTH: usize = 6;
-/// A batch that the deadline cuts off is of no use to this run, so each is planned for this share of the time left.
+/// A batch that the deadline cuts off adds nothing to the estimate, so each is planned for this share of the time left.
 const SHARE_OF_TIME_LEFT: f64 = 0.7;
 
 pub(crate) fn out_of_time() -> Error {
@@ -37,18 +37,15 @@ pub(crate) fn judge(
         }
     };
     run.seed = Some(sample.seed);
-    let mut is_reused =
-        Vec::from_iter(coordinator.places.iter().map(|&it| session.context.changes[it].is_some()));
-    is_reused.iter_mut().zip(&run.mutants).for_each(|(is, mutant)| *is &= mutant.judgement.is_some());
     let wanted = &order[..size];
     coordinator.announce(wanted)?;
-    let judged = match deadline {
-        Some(deadline) => judge_in_batches(coordinator, session, wanted, deadline)?,
-        None => coordinator.judge(session, wanted).map(|()| wanted.len())?,
-    };
-    let run = &mut coordinator.run;
-    order[judged..].iter().for_each(|&it| run.mutants[it].judgement = None);
-    run.reused = order[..judged].iter().filter(|&&it| is_reused[it]).count();
+    match deadline {
+        Some(deadline) => {
+            coordinator.run.judged_in_time = Some(judge_in_batches(coordinator, session, wanted, deadline)?)
+        }
+        None => coordinator.judge(session, wanted)?,
+    }
+    order[size..].iter().for_each(|&it| coordinator.run.mutants[it].judgement = None);
     Ok(())
 }
 
@@ -83,8 +80,9 @@ fn judge_in_batches(
         coordinator.run.mutants[wanted[*place]].judgement.is_none()
     };
     let mut judged = (0..wanted.len()).find(|it| is_open(coordinator, it)).unwrap_or(wanted.len());
-    let (known, mut size) = (judged, FIRST_BATCH);
-    while judged < wanted.len() && size > 0 {
+    // A change has few mutants, and each batch costs runs of the whole suite.
+    let mut size = if session.context.settings.since.is_some() { wanted.len() } else { FIRST_BATCH };
+    while judged < wanted.len() {
         let end =
             (judged..wanted.len()).filter(|it| is_open(coordinator, it)).nth(size).unwrap_or(wanted.len());
         let began = Instant::now();
@@ -96,15 +94,15 @@ fn judge_in_batches(
             result => result?,
         }
         let share = deadline.saturating_duration_since(Instant::now()).div_duration_f64(began.elapsed());
-        (judged, size) = (end, ((size as f64 * share * SHARE_OF_TIME_LEFT) as usize).min(size * MOST_GROWTH));
+        let fitting = (size as f64 * share * SHARE_OF_TIME_LEFT) as usize;
+        (judged, size) = (end, fitting.clamp(FIRST_BATCH.min(size), size * MOST_GROWTH));
     }
     system::interrupt::set_deadline(None);
     system::interrupt::check()?;
-    if judged == known && judged < wanted.len() {
-        coordinator
-            .run
-            .notes
-            .push("--max-time was too short to add to the sample; give it more time.".into());
+    let is_known = |it: &Mutant| it.judgement.is_some() || it.is_suspect();
+    if wanted.is_empty() || coordinator.run.mutants.iter().any(is_known) {
+        Ok(judged)
+    } else {
+        Err(out_of_time())
     }
-    if judged == 0 && !wanted.is_empty() { Err(out_of_time()) } else { Ok(judged) }
 }

@@ -1,21 +1,22 @@
 //! All that comes before judging: find the mutants, build once, and trace once.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use engine::{Finding, Scheduler};
-use model::{Context as _, Error, Event, Invocation, Judgement, Mutant, Result, Run, TestStatus};
+use engine::{Candidate, Finding, Scheduler};
+use model::{Context as _, Error, Event, Invocation, Mutant, Result, Run, TestStatus};
 use native::{Build, Request};
-use project::{Entry, Interpreter, Launch, Project, Settings, Sources};
-use runner::{Clock, Compiled, Context, Instrumented, LazyRunner, Trace};
+use project::{Changes, Entry, Interpreter, Launch, Project, Settings, Sources};
+use reuse::{Inputs, Snapshot};
+use runner::{Clock, Compiled, Context, Instrumented, LazyRunner, Trace, Trailer, Trailing};
 use workspace::{Layout, Origin, Workspace};
 
 use crate::assembly::assemble;
 use crate::candidates::Planner;
 use crate::changes::{Placer, allot_slots};
-use crate::fallback;
 use crate::inventory::Targets;
+use crate::{fallback, fingerprint};
 
 pub(crate) type Listener<'a> = &'a mut dyn FnMut(Event) -> Result<()>;
 
@@ -25,6 +26,7 @@ pub struct Start<'s> {
     pub origin: Origin,
     pub(crate) invocation: Invocation,
     pub(crate) clock: Clock,
+    pub(crate) snapshot: Snapshot,
 }
 
 /// Mutants are named by their place in the run that the session was given with.
@@ -32,7 +34,9 @@ pub struct Session<'a> {
     pub scheduler: Scheduler<'a>,
     pub(crate) context: &'a Context<'a>,
     pub(crate) build: &'a Build,
+    pub(crate) candidates: &'a [Option<Candidate<'a>>],
     pub(crate) runners: Vec<LazyRunner<'a>>,
+    pub(crate) trailer: Option<Arc<Trailer<'a>>>,
 }
 
 impl Session<'_> {
@@ -61,18 +65,25 @@ impl<'s> Start<'s> {
         let mut origin = Origin::new(project, &settings.paths, interpreter)?;
         origin.may_fork &= settings.fork && settings.shortcuts;
         let invocation = settings.invocation(&origin.tree, &origin.interpreter)?;
-        Ok(Self { settings, origin, invocation, clock: Clock::default() })
+        Ok(Self {
+            snapshot: fingerprint::snapshot(&origin),
+            settings,
+            origin,
+            invocation,
+            clock: Clock::default(),
+        })
     }
 
-    /// `work` gets the run with no verdicts yet. Of `earlier` verdicts, only the killers are used, as guesses.
+    /// `work` gets the run with no verdicts yet. `killers` are guesses, by the mutant's id. With `changes`, a second suite
+    /// trails the trace as far as the changed code.
     pub fn trace<T>(
         &self,
         sources: Sources,
-        earlier: &HashMap<String, Judgement>,
+        (killers, changes): (&HashMap<String, String>, Option<&Changes>),
         listener: Listener,
         work: impl FnOnce(Session, Run, Listener) -> Result<T>,
     ) -> Result<T> {
-        let Self { settings, origin, invocation, clock } = self;
+        let Self { settings, origin, invocation, clock, snapshot } = self;
         let targets = self.find_targets(sources, listener)?;
         let request = origin.build_request(invocation, targets.native_files.clone(), settings.job_count());
         let build = request.as_ref().map(|it| self.build(it, listener)).transpose()?.unwrap_or_default();
@@ -83,10 +94,16 @@ impl<'s> Start<'s> {
             bases: &bases,
             slots,
             whereabouts: Default::default(),
+            inputs: &Inputs::new(snapshot, &build.entries),
+            trailer: Mutex::default(),
         };
         let mut first = Workspace::create("0", origin, layout.clone(), slots)?;
         let guarded = request.as_ref().filter(|_| !build.placements.is_empty());
-        let trace = &self.trace_suite(&mut first, instrumented, guarded, listener)?;
+        let changed = changes.map(|it| entries_of_changed(it, instrumented, &build));
+        let (trace, trailing) = self.trailed(changed, instrumented, layout.clone(), || {
+            self.trace_suite(&mut first, instrumented, guarded, listener)
+        })?;
+        let trace = &trace;
 
         let (mut run, sites) = assemble(origin, &targets, &bases, &build, trace);
         let needs_console_script = matches!(trace.launch, Launch::Pytest(Entry::ConsoleScript, _));
@@ -114,13 +131,45 @@ impl<'s> Start<'s> {
             changes,
             builder: Mutex::new(request.as_ref()),
             clock,
+            excursions: Default::default(),
         };
-        let candidates = Planner::plan(context, &build, &mut run, &last_killers(earlier, names));
+        let candidates = Planner::plan(context, &build, &mut run, &places_of(killers, names));
         let suite = trace.suite();
         let mut scheduler = Scheduler::new(&suite, names, &candidates);
         trace.flaky.iter().for_each(|&test| scheduler.distrust(test));
-        let runners = vec![LazyRunner::new(context, "0", first)?];
-        work(Session { scheduler, context, build: &build, runners }, run, listener)
+        let trailer = trailing.map(|it| it.settle(context)).transpose()?.flatten().map(Arc::new);
+        let runners = vec![LazyRunner::new(context, "0", first, trailer.clone())?];
+        work(
+            Session { scheduler, context, build: &build, candidates: &candidates, runners, trailer },
+            run,
+            listener,
+        )
+    }
+
+    /// `changed` are the slots before which a second suite is to stop, if one is to follow the trace.
+    fn trailed(
+        &self,
+        changed: Option<HashSet<u32>>,
+        instrumented: &Instrumented,
+        layout: Arc<Layout>,
+        trace: impl FnOnce() -> Result<Trace>,
+    ) -> Result<(Trace, Option<Trailing<'_>>)> {
+        let (launch, (leads, led)) = (Launch::of(&self.invocation), mpsc::channel());
+        let is_of_use =
+            self.settings.job_count() > 1 && self.origin.may_fork && !matches!(launch, Launch::Command(_));
+        let Some(changed) = changed.filter(|it| is_of_use && !it.is_empty()) else {
+            return Ok((trace()?, None));
+        };
+        instrumented.lead(Some((leads, changed)));
+        let (origin, timeout) = (&self.origin, self.settings.timeout);
+        std::thread::scope(|scope| {
+            let trailing = scope
+                .spawn(move || Trailing::follow((origin, layout), instrumented, (&launch, timeout), led));
+            let trace = trace();
+            instrumented.lead(None);
+            let trailing = trailing.join()?;
+            Ok((trace?, trailing?))
+        })
     }
 
     fn find_targets(&self, sources: Sources, listener: Listener) -> Result<Targets> {
@@ -151,7 +200,7 @@ impl<'s> Start<'s> {
         guarded: Option<&Request>,
         listener: Listener,
     ) -> Result<Trace> {
-        let Self { settings, origin, invocation, clock } = self;
+        let Self { settings, origin, invocation, clock, .. } = self;
         let plain = guarded.map(|request| {
             || {
                 let artifacts = native::plain_build(request, &[])?.map_err(Error::CannotJudge)?;
@@ -190,7 +239,15 @@ impl<'s> Start<'s> {
     }
 }
 
-fn last_killers(verdicts: &HashMap<String, Judgement>, tests: &[String]) -> HashMap<String, usize> {
+fn entries_of_changed(changes: &Changes, instrumented: &Instrumented, build: &Build) -> HashSet<u32> {
+    let python = instrumented.modules.iter().flat_map(|it| &it.functions).map(|it| &it.0);
+    let changed = python.chain(&build.inventory.functions).filter(|it| changes.touch_function(it));
+    let changed: HashSet<&String> = changed.map(|it| &it.id).collect();
+    let entries = instrumented.entries().chain(build.entries.iter().map(|(id, slot)| (id, *slot)));
+    entries.filter(|it| changed.contains(it.0)).map(|it| it.1).collect()
+}
+
+fn places_of(killers: &HashMap<String, String>, tests: &[String]) -> HashMap<String, usize> {
     let places: HashMap<&String, usize> = tests.iter().zip(0..).collect();
-    verdicts.iter().filter_map(|(id, it)| Some((id.clone(), *places.get(it.killed_by.first()?)?))).collect()
+    killers.iter().filter_map(|(id, test)| Some((id.clone(), *places.get(test)?))).collect()
 }

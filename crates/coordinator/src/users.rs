@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use languages::Source;
 use languages::python::{Bindings, Module};
-use runner::{Context, Trace};
+use runner::{Context, Instrumented, Trace};
 
 pub(crate) struct Users<'a> {
     trace: &'a Trace,
@@ -28,7 +28,21 @@ fn entries_of(module: &Module, base: u32) -> Vec<(usize, usize, u32)> {
 
 impl<'a> Users<'a> {
     pub fn new(context: &Context<'a>) -> Self {
-        let (trace, instrumented) = (context.trace, context.instrumented);
+        let words = |file: &String| {
+            let text =
+                String::from_utf8_lossy(&std::fs::read(context.origin.root.join(file)).unwrap_or_default())
+                    .into_owned();
+            text.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from).collect()
+        };
+        Self::in_trace(context.trace, context.instrumented, &words)
+    }
+
+    /// `words` gives those of a file of tests.
+    pub fn in_trace(
+        trace: &'a Trace,
+        instrumented: &Instrumented,
+        words: &dyn Fn(&String) -> HashSet<String>,
+    ) -> Self {
         let modules = instrumented.modules;
         let bindings = Vec::from_iter(modules.iter().map(|it| Bindings::of(&it.source)));
         let entries =
@@ -54,12 +68,6 @@ impl<'a> Users<'a> {
             .iter()
             .zip(0..)
             .for_each(|(test, index)| by_file.entry(&test.file).or_default().push(index));
-        let words = |file: &String| {
-            let text =
-                String::from_utf8_lossy(&std::fs::read(context.origin.root.join(file)).unwrap_or_default())
-                    .into_owned();
-            text.split(|it: char| !it.is_alphanumeric() && it != '_').map(String::from).collect()
-        };
         let test_files = by_file.into_iter().map(|(file, tests)| (words(file), tests)).collect();
         Self { trace, bindings, entries, statements, functions, test_files, known: HashMap::new() }
     }
@@ -76,27 +84,32 @@ impl<'a> Users<'a> {
         if let Some(known) = self.known.get(&(module, statement, is_called)) {
             return known.clone();
         }
-        let bindings = &self.bindings[module];
-        let own = statement.map(|it| &bindings.statements[bindings.owner(it)]);
-        let (mut tests, mut slots, mut is_understood) = (BTreeSet::new(), Vec::new(), false);
-        if let Some(own) = own {
-            let lines = source.line(own.range.start)..=source.line(own.range.end);
-            slots.extend(self.entries[module].iter().filter(|it| lines.contains(&it.0)).map(|it| it.2));
-            let is_special = !own.binds.is_empty() && own.binds.iter().all(|it| it.starts_with("__"));
-            is_understood = is_special || !slots.is_empty();
-            let names = self.made_from(&own.binds);
-            slots.extend(names.iter().flat_map(|name| self.functions.get(*name)).flatten());
-            let naming =
-                self.test_files.iter().filter(|(words, _)| names.iter().any(|name| words.contains(*name)));
-            tests.extend(naming.flat_map(|it| &it.1));
-        }
-        tests.extend(BTreeSet::from_iter(slots).into_iter().flat_map(|it| self.trace.setters(it)));
+        let (mut tests, is_understood) =
+            statement.map(|it| self.by_name(module, it, source)).unwrap_or_default();
         if is_called || (tests.is_empty() && !is_understood) {
             tests.extend(self.entries[module].iter().flat_map(|it| self.trace.setters(it.2)));
         }
         let tests: Arc<[u32]> = tests.into_iter().collect();
         self.known.insert((module, statement, is_called), tests.clone());
         tests
+    }
+
+    /// The tests that run what a statement defines or use what it binds, and whether there can be no others.
+    pub fn by_name(&self, module: usize, statement: usize, source: &Source) -> (BTreeSet<u32>, bool) {
+        let bindings = &self.bindings[module];
+        let own = &bindings.statements[bindings.owner(statement)];
+        let lines = source.line(own.range.start)..=source.line(own.range.end);
+        let mut slots = BTreeSet::from_iter(
+            self.entries[module].iter().filter(|it| lines.contains(&it.0)).map(|it| it.2),
+        );
+        let is_special = !own.binds.is_empty() && own.binds.iter().all(|it| it.starts_with("__"));
+        let (is_understood, names) = (is_special || !slots.is_empty(), self.made_from(&own.binds));
+        slots.extend(names.iter().flat_map(|name| self.functions.get(*name)).flatten());
+        let naming =
+            self.test_files.iter().filter(|(words, _)| names.iter().any(|name| words.contains(*name)));
+        let tests =
+            naming.flat_map(|it| &it.1).chain(slots.into_iter().flat_map(|it| self.trace.setters(it)));
+        (tests.copied().collect(), is_understood)
     }
 
     /// These names, and those that statements make from them at import.

@@ -6,11 +6,13 @@ use languages::Source;
 use languages::python::with_their_users;
 use model::{Context, Result, Run};
 use project::{EarlierTests, Launch};
-use runner::{Trace, TracedTest};
+use reuse::Input;
+use runner::{Change, Trace, TracedTest};
 use system::tree;
 use workspace::Workspace;
 
 use crate::session::Session;
+use crate::users::Users;
 
 /// It traces the suite with those files as they were, and gives places among the session's mutants.
 pub(crate) fn reached_by_altered_tests(
@@ -45,17 +47,54 @@ pub(crate) fn reached_by_altered_tests(
                 .into(),
         ),
     }
+    let words = |file: &String| {
+        earlier.iter().filter(|it| it.file == *file).flat_map(|it| it.altered.words.clone()).collect()
+    };
+    let users =
+        Vec::from_iter(traces.iter().map(|(trace, _)| Users::in_trace(trace, context.instrumented, &words)));
+    let modules: HashMap<&String, usize> =
+        context.instrumented.modules.iter().map(|it| &it.source.file).zip(0..).collect();
+    let mut used: HashMap<(usize, usize), bool> = HashMap::new();
     let is_reached = |place: &usize| {
         let entry = run.mutants[*place].function_id.as_ref().and_then(|it| session.build.entries.get(it));
-        let slot = context.changes[*place].as_ref().and_then(|it| it.slots().0.or(entry.copied()));
-        slot.is_some_and(|slot| {
-            traces.iter().any(|(trace, altered)| trace.setters_of(slot).any(|it| altered[it]))
+        let Some(change) = &context.changes[*place] else { return false };
+        let slot = change.slots().0.or(entry.copied());
+        let is_run =
+            |slot| traces.iter().any(|(trace, altered)| trace.setters_of(slot).any(|it| altered[it]));
+        let is_lost =
+            |slot| before.as_ref().is_some_and(|it| has_lost_a_test(slot, it, context.trace, earlier));
+        if slot.is_some_and(|it| is_run(it) || is_lost(it)) {
+            return true;
+        }
+        let Change::Python { module, site, .. } = change else { return false };
+        let index = modules[&module.source.file];
+        let at_import =
+            site.edits.first().filter(|_| slot.is_none_or(|it| context.trace.was_set_outside_tests(it)));
+        let Some(statement) = at_import.and_then(|it| users[0].bindings[index].statement_at(it.start)) else {
+            return false;
+        };
+        *used.entry((index, statement)).or_insert_with(|| {
+            let is_used = |(users, (_, altered)): (&Users, &(_, Vec<bool>))| {
+                users.by_name(index, statement, &module.source).0.into_iter().any(|it| altered[it as usize])
+            };
+            users.iter().zip(&traces).any(is_used)
         })
     };
     let places: HashSet<usize> = (0..run.mutants.len()).filter(is_reached).collect();
     let note = format!("Mutants that changed or deleted tests reached are judged too: {}.", places.len());
     run.notes.extend((!places.is_empty()).then_some(note));
     Ok(places)
+}
+
+/// Whether a test that now imports from another module has ceased to set a slot.
+fn has_lost_a_test(slot: u32, before: &Trace, now: &Trace, earlier: &[EarlierTests]) -> bool {
+    let imports_elsewhere =
+        |test: &&TracedTest| earlier.iter().any(|it| it.file == test.file && it.altered.imports_elsewhere);
+    let mut tests = before.setters_of(slot).map(|it| &before.tests[it]).filter(imports_elsewhere).peekable();
+    tests.peek().is_some() && {
+        let still: HashSet<&str> = now.setters_of(slot).map(|it| name_in_file(&now.tests[it])).collect();
+        tests.any(|it| !still.contains(name_in_file(it)))
+    }
 }
 
 fn trace_as_it_was(context: &runner::Context, earlier: &[EarlierTests]) -> Result<Option<Trace>> {
@@ -81,7 +120,7 @@ fn altered_tests(session: &Session, trace: &Trace, earlier: &[EarlierTests]) -> 
     let files: HashSet<&String> = trace.tests.iter().map(|it| &it.file).collect();
     let names_in = |file: &String, mut names: BTreeSet<String>| {
         let own = earlier.iter().find(|it| it.file == *file);
-        names.extend(own.into_iter().flat_map(|it| it.altered.clone()));
+        names.extend(own.into_iter().flat_map(|it| it.altered.names.clone()));
         if names.is_empty() {
             return names;
         }
@@ -91,12 +130,24 @@ fn altered_tests(session: &Session, trace: &Trace, earlier: &[EarlierTests]) -> 
         };
         source.map(|it| with_their_users(&it, names)).unwrap_or_default()
     };
-    let helpers = earlier.iter().filter(|it| !files.contains(&it.file) && !it.altered.is_empty());
+    let helpers = earlier.iter().filter(|it| !files.contains(&it.file) && !it.altered.names.is_empty());
     let shared: BTreeSet<String> = helpers.flat_map(|it| names_in(&it.file, BTreeSet::new())).collect();
     let names: HashMap<_, _> = files.iter().map(|&file| (file, names_in(file, shared.clone()))).collect();
     let is_altered =
         |it: &TracedTest| name_in_file(it).split([':', '.']).any(|name| names[&it.file].contains(name));
-    trace.tests.iter().map(is_altered).collect()
+    let mut altered = Vec::from_iter(trace.tests.iter().map(is_altered));
+    for data in earlier.iter().filter(|it| !it.file.ends_with(".py") && !it.altered.names.is_empty()) {
+        let input = session.context.instrumented.inputs.number(Input::File(data.file.clone()));
+        let is_named = files
+            .iter()
+            .any(|file| names_in(file, data.altered.names.clone()).len() > data.altered.names.len());
+        let reads =
+            Vec::from_iter((0..altered.len()).map(|test| trace.footprints.of(test).any(|it| it.has(input))));
+        // Nothing tells whose data it is.
+        let is_anyones = trace.opened.contains(&data.file) && !is_named && !reads.contains(&true);
+        altered.iter_mut().zip(reads).for_each(|(it, reads)| *it |= reads || is_anyones);
+    }
+    altered
 }
 
 /// Its classes and its function, with no parameters.

@@ -28,7 +28,12 @@ impl Session<'_> {
         let count = (cores * WORKERS_PER_CORE).min(most);
         self.runners.truncate(if self.shared().is_some() { 1 } else { usize::MAX });
         for number in self.runners.len()..count {
-            self.runners.push(LazyRunner::new(self.context, &number.to_string(), None)?);
+            self.runners.push(LazyRunner::new(
+                self.context,
+                &number.to_string(),
+                None,
+                self.trailer.clone(),
+            )?);
         }
         Ok(cores)
     }
@@ -44,6 +49,7 @@ impl Session<'_> {
     /// Workers that were stopped in the middle of a job still hold its mutant.
     pub(crate) fn abandon_workers(&mut self) {
         self.runners.clear();
+        self.trailer = None;
     }
 
     /// Says so if the suite, which has state outside its copy, no longer passes. One run may mend it for the next.

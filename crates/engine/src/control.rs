@@ -16,6 +16,13 @@ const CHECKING_SECONDS: f64 = 0.5;
 pub(crate) struct Control {
     pub start: Start,
     pub tests: Tests,
+    pub preloads: bool,
+}
+
+impl Control {
+    pub fn new(start: Start, tests: Tests) -> Self {
+        Self { start, tests, preloads: false }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,7 +30,7 @@ pub(crate) enum Answer {
     Holds,
     /// These tests can't do without others, or the suite has failed for no reason that was found.
     Fails,
-    /// It has failed by a flaky test or by an unsound fork. That is dealt with, and the mutants must start again.
+    /// It has failed by a flaky test, an unsound fork or preloading. That is dealt with, and the mutants must start again.
     Explained,
     /// The fence stops the suite itself from doing this, and learns no better.
     Stopped(String),
@@ -56,11 +63,7 @@ impl Inquiry {
         };
         let seconds = loading + suite.seconds(suite.next_test(start)..=test);
         let passes_wanted = ((CHECKING_SECONDS / seconds) as usize).clamp(least, most);
-        Self {
-            is_for_flakiness: true,
-            passes_wanted,
-            ..Self::of(Control { start, tests: Tests::Through(test) })
-        }
+        Self { is_for_flakiness: true, passes_wanted, ..Self::of(Control::new(start, Tests::Through(test))) }
     }
 
     fn is_last_resort(&self) -> bool {
@@ -73,7 +76,8 @@ impl Inquiry {
 
     pub fn job(&self, facts: &Facts) -> Job {
         Job {
-            is_fresh: self.failures == 1,
+            is_fresh: self.failures == 1 && !self.control.preloads,
+            preloads: self.control.preloads && self.failures == 0,
             ..facts.job("controls", self.start(), &[], self.control.tests.clone())
         }
     }
@@ -81,6 +85,14 @@ impl Inquiry {
     /// None if it must run again.
     pub fn take(&mut self, outcome: &Outcome, facts: &mut Facts) -> Option<Answer> {
         let failure = outcome.failure();
+        if self.control.preloads && self.failures == 0 && !outcome.has_passed() {
+            self.failures = 1;
+            return None;
+        }
+        if self.control.preloads && self.failures > 0 && outcome.has_passed() {
+            facts.may_preload = false;
+            return Some(Answer::Explained);
+        }
         if let Tests::Only(tests) = &self.control.tests {
             match (outcome.has_passed(), self.control.start) {
                 (true, Start::Kept) => {}

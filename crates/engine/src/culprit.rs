@@ -91,7 +91,8 @@ impl Bisection {
             None => self.failure.extent(),
         };
         let time_limit = if self.failure.ran_out_of_time { TimeLimit::Short } else { TimeLimit::Full };
-        Job { time_limit, ..facts.job("finding a pack's culprit", self.start(facts), self.next(), tests) }
+        let job = facts.job("finding a pack's culprit", self.start(facts), self.next(), tests);
+        Job { time_limit, preloads: self.is_brief && facts.may_preload, ..job }
     }
 
     /// The failed test must pass in the brief run with no mutant, or every member would seem guilty.

@@ -22,13 +22,24 @@ pub(crate) struct Facts<'a> {
     pub runs_once: HashSet<usize>,
     /// Later forks have been seen to differ from the real suite.
     pub last_sound_start: Start,
+    /// False once some tests have failed only because their libraries were imported early.
+    pub may_preload: bool,
 }
 
 impl<'a> Facts<'a> {
     pub fn new(suite: &'a Suite, names: &'a [String], candidates: &'a [Option<Candidate<'a>>]) -> Self {
         let trust = Trust::new(suite.tests.len());
         let (killers, runs_once) = Default::default();
-        Self { suite, names, candidates, trust, killers, runs_once, last_sound_start: Start::Kept }
+        Self {
+            suite,
+            names,
+            candidates,
+            trust,
+            killers,
+            runs_once,
+            last_sound_start: Start::Kept,
+            may_preload: true,
+        }
     }
 
     pub fn candidate(&self, mutant: usize) -> &'a Candidate<'a> {

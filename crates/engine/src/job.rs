@@ -27,6 +27,8 @@ pub struct Job {
     pub skipped: Vec<usize>,
     /// Whether it must start from a process that no mutant has been near.
     pub is_fresh: bool,
+    /// Whether the suite's libraries may be imported before its start, so that only the project loads anew.
+    pub preloads: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -124,6 +126,7 @@ impl Job {
             ignored: Vec::new(),
             skipped: Vec::new(),
             is_fresh: false,
+            preloads: false,
         }
     }
 }

@@ -8,6 +8,7 @@ mod dealing;
 mod facts;
 mod isolation;
 mod job;
+mod outlook;
 mod packs;
 mod queue;
 mod record;

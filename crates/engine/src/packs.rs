@@ -303,6 +303,21 @@ impl Packs {
         bisection.culprits.iter().map(next).collect()
     }
 
+    /// How many the waiting suspects would make, if all got along.
+    pub fn count(&self, facts: &Facts) -> usize {
+        let mut hands: Vec<Hand> = Vec::new();
+        for &mutant in &self.pool {
+            let mut joins =
+                |hand: &mut Hand| hand.admit(facts.candidate(mutant), &self.members[&mutant].sides);
+            if !hands.iter_mut().any(&mut joins) {
+                let mut hand = Hand::default();
+                joins(&mut hand);
+                hands.push(hand);
+            }
+        }
+        hands.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.pool.is_empty()
     }

@@ -23,6 +23,11 @@ impl<Task> Queue<Task> {
         self.0.entry(start).or_default().push_front((task, seconds));
     }
 
+    /// How many tasks wait at each start.
+    pub fn lengths(&self) -> impl Iterator<Item = (Start, usize)> {
+        self.0.iter().map(|(start, tasks)| (*start, tasks.len()))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -1,7 +1,7 @@
 //! The one owner of a run's state. Outcomes come in, and jobs and verdicts go out.
 
 use std::collections::{BTreeSet, HashMap};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use model::{Judgement, Result, Verdict};
 
@@ -10,6 +10,7 @@ use crate::control::{Answer, Controls, Inquiry};
 use crate::facts::Facts;
 use crate::isolation::Isolation;
 use crate::job::{Failure, Job, Outcome, Runner, Tests};
+use crate::outlook::Outlook;
 use crate::packs::{Pack, Packs, Turn};
 use crate::queue::Queue;
 use crate::record::Record;
@@ -26,6 +27,8 @@ const HANG_SECONDS: f64 = 1.0;
 /// Each pass through the real suite costs a run of it, so the search goes on for this many before one confirms its
 /// finds. It must not go on for ever: an interrupted run keeps only verdicts.
 const RUNS_BETWEEN_PASSES: f64 = 10.0;
+/// The time left is worked out this often, and less often where that takes more than a hundredth of the time.
+const OUTLOOK_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Finding {
@@ -33,8 +36,12 @@ pub enum Finding {
     Verdict(usize, Judgement),
     /// This test fails by chance.
     Flaky(usize),
-    /// The tests that reach this mutant pass with it. The whole suite is still to.
-    Suspect(usize),
+    /// No test that reaches this mutant fails with it. The whole suite is still to run.
+    Suspect {
+        mutant: usize,
+        is_reached: bool,
+    },
+    TimeLeft(Duration),
 }
 
 #[derive(Debug)]
@@ -54,6 +61,7 @@ struct Seat {
     position: Option<Start>,
     /// Its job waits for a process that sleeps, and so takes no core.
     is_dozing: bool,
+    began: Option<Instant>,
 }
 
 pub struct Scheduler<'a> {
@@ -70,6 +78,9 @@ pub struct Scheduler<'a> {
     seats: Vec<Seat>,
     findings: Vec<Finding>,
     last_pass: Instant,
+    outlook: Outlook<'a>,
+    /// It then finds suspects, and confirms nothing.
+    pub only_guesses: bool,
 }
 
 impl<'a> Scheduler<'a> {
@@ -90,6 +101,8 @@ impl<'a> Scheduler<'a> {
             seats,
             findings,
             last_pass: Instant::now(),
+            outlook: Outlook::new(suite),
+            only_guesses: false,
         }
     }
 
@@ -115,7 +128,7 @@ impl<'a> Scheduler<'a> {
         self.facts.trust.forget_kills();
         mutants.iter().for_each(|&mutant| self.advance(mutant, Stage::Resume, false));
         Workers::with(runners, |workers| {
-            let mut first = 0;
+            let (mut first, mut next_outlook) = (0, Instant::now() + OUTLOOK_EVERY);
             loop {
                 // The worker that has just ended a job has its choice first.
                 for worker in [first].into_iter().chain(0..self.seats.len()) {
@@ -125,6 +138,12 @@ impl<'a> Scheduler<'a> {
                         self.next_job(worker).into_iter().for_each(|job| workers.send(worker, job));
                     }
                 }
+                if let now = Instant::now()
+                    && now >= next_outlook
+                {
+                    self.findings.push(Finding::TimeLeft(self.time_left(cores)));
+                    next_outlook = now + OUTLOOK_EVERY.max(100 * now.elapsed());
+                }
                 self.findings.drain(..).try_for_each(&mut *take)?;
                 if self.seats.iter().all(|it| it.task.is_none()) {
                     return Ok(());
@@ -133,10 +152,18 @@ impl<'a> Scheduler<'a> {
                 tracing::trace!(worker, ?job, ?outcome);
                 let seat = &mut self.seats[worker];
                 seat.is_dozing = false;
+                self.outlook.note(&job, seat.began.map_or(0.0, |it| it.elapsed().as_secs_f64()));
                 seat.task.take().map_or(Ok(()), |task| self.take_outcome(task, &job, outcome))?;
                 first = worker;
             }
         })
+    }
+
+    fn time_left(&self, cores: usize) -> Duration {
+        let running = self.seats.iter().filter(|it| matches!(it.task, Some(Task::Pack(_)))).count();
+        let waiting = self.queue.lengths().chain([(Start::Kept, self.suspects.len())]);
+        let seconds = self.outlook.seconds_left(waiting, self.packs.count(&self.facts) + running.div_ceil(2));
+        Duration::from_secs_f64(seconds / cores as f64)
     }
 
     fn mover(&mut self, mutant: usize) -> Mover<'_, 'a> {
@@ -148,6 +175,8 @@ impl<'a> Scheduler<'a> {
         loop {
             stage = match stage {
                 Stage::Resume => self.mover(mutant).resume(),
+                Stage::ColdStart if self.only_guesses && self.is_searched_in_tests(mutant) => Stage::Pack,
+                ref stage if self.only_guesses && !stage.is_a_guess() => return,
                 Stage::Blamed(lead) => self.mover(mutant).follow(lead),
                 Stage::Control { ref control, .. } => match self.controls.answer(control) {
                     Some(answer) => self.after_control(mutant, stage, &answer),
@@ -181,13 +210,20 @@ impl<'a> Scheduler<'a> {
                 Stage::Judged(judgement) => return self.give(mutant, judgement),
                 Stage::Suspect => return self.suspects.extend([mutant]),
                 Stage::Pack => {
-                    self.findings
-                        .extend(self.facts.candidate(mutant).is_reached.then_some(Finding::Suspect(mutant)));
-                    return self.packs.add(mutant);
+                    let is_reached = self.facts.candidate(mutant).if_unnoticed.verdict == Verdict::Survived;
+                    self.findings.push(Finding::Suspect { mutant, is_reached });
+                    return if !self.only_guesses {
+                        self.packs.add(mutant)
+                    };
                 }
                 stage => return self.enqueue(Task::Mutant(mutant, stage), is_urgent),
             };
         }
+    }
+
+    fn is_searched_in_tests(&self, mutant: usize) -> bool {
+        let is_searched = self.records.get(&mutant).is_some_and(|it| it.is_searched && !it.needs_cold_start);
+        is_searched && !self.facts.candidate(mutant).needs_loading()
     }
 
     fn after_control(&mut self, mutant: usize, stage: Stage, answer: &Answer) -> Stage {
@@ -197,6 +233,7 @@ impl<'a> Scheduler<'a> {
             Answer::Stopped(deed) => {
                 Stage::skipped(format!("the fence stops the suite with no mutant too: it would {deed}"))
             }
+            Answer::Explained if control.preloads => Stage::Resume,
             _ if matches!(control.tests, Tests::Only(_)) => *otherwise,
             _ => {
                 let record = self.records.entry(mutant).or_default();
@@ -285,7 +322,7 @@ impl<'a> Scheduler<'a> {
         };
         let is_dozing =
             matches!(&task, Task::Mutant(_, stage) if stage.awaited_hang().is_some_and(|it| it.was_asleep));
-        self.seats[worker] = Seat { task: Some(task), position, is_dozing };
+        self.seats[worker] = Seat { task: Some(task), position, is_dozing, began: Some(Instant::now()) };
         Some(job)
     }
 

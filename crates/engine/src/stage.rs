@@ -1,5 +1,7 @@
 //! Where a mutant stands, the job that it needs there, and where each outcome takes it.
 
+mod matrix;
+
 use model::{How, Judgement, Verdict};
 
 use crate::candidate::{Candidate, Killers, Reach};
@@ -93,6 +95,11 @@ impl Stage {
         Self::Judged(Judgement::because(Verdict::Skipped, reason.into()))
     }
 
+    /// Whether no test has been seen to fail with it yet.
+    pub fn is_a_guess(&self) -> bool {
+        matches!(self, Self::Search | Self::Suspect | Self::ColdStart | Self::Pack)
+    }
+
     /// None unless it needs a job of its own.
     pub fn start(&self, candidate: &Candidate) -> Option<Start> {
         match self {
@@ -184,6 +191,7 @@ impl<'a> Mover<'_, 'a> {
                 let repeats = usize::from(!facts.suite.is_shared);
                 Job {
                     repeats,
+                    preloads: facts.may_preload,
                     ..guess("loading mutants anew", search::from_a_cold_start(facts, self.mutant, record))
                 }
             }
@@ -312,8 +320,7 @@ impl<'a> Mover<'_, 'a> {
     fn steadiness(&self, test: usize, is_in_doubt: bool) -> Option<Control> {
         let runs = ((STEADINESS_SECONDS / self.facts.suite.tests[test].seconds) as usize)
             .min(MOST_RUNS_FOR_STEADINESS);
-        (is_in_doubt || runs > 1)
-            .then(|| Control { start: Start::Kept, tests: Tests::Only(vec![test; runs.max(2)]) })
+        (is_in_doubt || runs > 1).then(|| Control::new(Start::Kept, Tests::Only(vec![test; runs.max(2)])))
     }
 
     /// From a failure that is only a guess to the run that can make it a kill.
@@ -335,7 +342,7 @@ impl<'a> Mover<'_, 'a> {
             }
             () => {
                 let (start, tests) = search::short_history(self.facts, self.mutant, first, test);
-                return Stage::CheckHistory { lead, run: Control { start, tests: Tests::Only(tests) } };
+                return Stage::CheckHistory { lead, run: Control::new(start, Tests::Only(tests)) };
             }
         };
         Stage::Confirm { lead, start, was_real: false }
@@ -354,7 +361,7 @@ impl<'a> Mover<'_, 'a> {
                     start => start,
                 };
                 let late = Stage::Confirm { lead: lead.clone(), start, was_real: false };
-                let control = Control { start: job.start, tests: job.tests.clone() };
+                let control = Control::new(job.start, job.tests.clone());
                 let is_after_the_first = matches!(&job.tests, Tests::Only(tests) if tests.len() > 1);
                 match is_after_the_first && self.facts.trust.is_independent_from(test, first) {
                     true => late,
@@ -389,8 +396,8 @@ impl<'a> Mover<'_, 'a> {
             };
             let needed =
                 (0..tests.len()).filter(|&at| Some(tests[at]) <= failure.test || is_first_of_a_file(at));
-            let control =
-                Control { start: job.start, tests: Tests::Only(needed.map(|at| tests[at]).collect()) };
+            let tests = Tests::Only(needed.map(|at| tests[at]).collect());
+            let control = Control { start: job.start, tests, preloads: job.preloads };
             return Stage::after(control, self.killed_steadily(failure), self.full_run());
         }
         match failure.test {
@@ -420,13 +427,13 @@ impl<'a> Mover<'_, 'a> {
     fn kill(&self, start: Start, tests: Tests, failure: Failure) -> Stage {
         let skipped = &self.record.skipped;
         let Some(last) = failure.test.filter(|&last| skipped.iter().any(|&it| it < last)) else {
-            return Stage::after(Control { start, tests }, self.killed_steadily(failure), Stage::Resume);
+            return Stage::after(Control::new(start, tests), self.killed_steadily(failure), Stage::Resume);
         };
         // The killer may only have missed a test that was skipped.
         let tests = (self.facts.suite.next_test(start)..=last).filter(|it| !skipped.contains(it));
         let otherwise =
             Judgement::because(Verdict::Flaky, "only a flaky test failed, and those that need it");
-        let control = Control { start, tests: Tests::Only(tests.collect()) };
+        let control = Control::new(start, Tests::Only(tests.collect()));
         Stage::after(control, Stage::killed_by(failure), Stage::Judged(otherwise))
     }
 
@@ -487,74 +494,6 @@ impl<'a> Mover<'_, 'a> {
             _ if job.tests == Tests::Rest && !job.may_swap => Stage::Survived,
             _ if was_real && self.record.setbacks < MOST_SETBACKS => self.full_run(),
             _ => Stage::Resume,
-        }
-    }
-
-    /// For a mutant that has its first killer: the search for the others, if they are wanted.
-    pub fn more_killers(&self, first: &Failure) -> Option<Stage> {
-        let candidate = self.candidate();
-        let is_enough = candidate.wanted == Killers::First
-            || (candidate.wanted == Killers::UntilACheck && first.by_check);
-        let killer = first.test.filter(|_| !is_enough)?;
-        let mut own = Vec::from_iter(
-            candidate.own_tests().chain(candidate.users().filter(|_| self.record.needs_cold_start)),
-        );
-        let start = if candidate.is_read_by(killer) { candidate.loads_from } else { candidate.differs_from };
-        own.retain(|&it| it >= self.facts.suite.next_test(start));
-        own.sort_unstable();
-        own.dedup();
-        let is_all = candidate.needs_loading()
-            || own.binary_search(&killer).is_err()
-            || self.facts.suite.is_nearly_all(&own, start);
-        (is_all || own.len() > 1).then(|| Stage::Matrix {
-            killers: vec![first.clone()],
-            start,
-            tests: if is_all { Tests::Rest } else { Tests::Only(own) },
-        })
-    }
-
-    /// It runs past each failure, as plain pytest does, and past those that end the process.
-    fn after_matrix(&mut self, known: Vec<Failure>, job: &Job, ran: Ran) -> Stage {
-        let (candidate, mut killers) = (self.candidate(), known.clone());
-        let died_in =
-            ran.failures.last().filter(|it| it.is_fatal && it.deed.is_none()).and_then(|it| it.test);
-        let is_new = |it: &Failure| it.id.is_some() && it.deed.is_none() && it.test != known[0].test;
-        killers.extend(ran.failures.into_iter().filter(is_new));
-        let count = self.facts.suite.tests.len();
-        let left = Vec::from_iter(
-            (died_in.map_or(count, |it| it + 1)..count).filter(|&it| candidate.may_differ_in(it)),
-        );
-        let is_enough = job.until == Until::Check && killers.iter().any(|it| it.by_check);
-        let is_doubtful = |tests: &[usize]| {
-            killers[known.len()..].iter().flat_map(|it| it.test).any(|it| {
-                it > tests[0]
-                    && !self
-                        .facts
-                        .trust
-                        .is_independent_from(it, tests[tests.partition_point(|&own| own < it).max(1) - 1])
-            })
-        };
-        let doubt = match &job.tests {
-            Tests::Only(tests) if known.len() == 1 && died_in.is_none() && is_doubtful(tests) => {
-                Some(job.tests.clone())
-            }
-            _ => None,
-        };
-        let next = match left.first() {
-            Some(&first) if !is_enough => {
-                let start =
-                    if job.may_swap { job.start.max(self.facts.suite.fork_before(first)) } else { job.start };
-                Stage::Matrix { killers, start, tests: Tests::Only(left) }
-            }
-            _ => Stage::Killed { killers, is_complete: true },
-        };
-        match doubt {
-            Some(tests) => Stage::after(
-                Control { start: job.start, tests },
-                next,
-                Stage::Matrix { killers: known, start: job.start, tests: Tests::Rest },
-            ),
-            None => next,
         }
     }
 }

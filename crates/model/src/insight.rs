@@ -57,4 +57,10 @@ pub struct Insight {
     pub same_code_as: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sanitizers: Option<Sanitized>,
+    /// It has no verdict: no test that reaches it fails, and the time ran out before the whole suite had run with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub suspect: bool,
+    /// Why an earlier run's verdict did not stand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judged_again: Option<String>,
 }

@@ -21,7 +21,7 @@ mod strength;
 mod timings;
 mod verdict;
 
-pub use cache::{Cache, Dependency, LEDGER_FILE};
+pub use cache::{Cache, Dependency, LEDGER_FILE, Remembered};
 pub use digest::digest;
 pub use edit::{Edit, splice};
 pub use error::{Context, Error, Result};
@@ -34,7 +34,7 @@ pub use language::{Language, TEMPLATE_ENDINGS, generated_from};
 pub use mutant::{Family, Inventory, Mutant, Tag};
 pub use outputs::{OutputChange, OutputValue, Outputs, ValueStatus};
 pub use proof::Proof;
-pub use run::{Invocation, LeftOut, Run, SCHEMA, Test, TestStatus};
+pub use run::{Gate, Invocation, LeftOut, Run, SCHEMA, Test, TestStatus};
 pub use score::Score;
 pub use selection::Selection;
 pub use shard::{SHARD_FORMAT, Shard, Share, merge};

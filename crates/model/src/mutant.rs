@@ -39,7 +39,7 @@ pub enum Tag {
     AlwaysRaises,
     /// A function whose name appears nowhere else in the project's source.
     Unreferenced,
-    /// Code that only logs, words a message or lets go of a resource, whose survivors are listed last.
+    /// Code that only logs, words a message or lets go of a resource, whose survivors are listed last and fail no gate.
     Incidental,
 }
 
@@ -84,6 +84,15 @@ impl Mutant {
     /// Whether it counts against the score.
     pub fn is_missed(&self) -> bool {
         self.verdict().is_some_and(Verdict::counts_against)
+    }
+
+    pub fn is_suspect(&self) -> bool {
+        self.insight.suspect && self.judgement.is_none()
+    }
+
+    /// Whether a gate holds it against the tests.
+    pub fn fails_gates(&self) -> bool {
+        (self.is_missed() || self.is_suspect()) && !self.tags.contains(&Tag::Incidental)
     }
 }
 

@@ -2,7 +2,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Estimate, Function, FunctionSample, Mutant, Score, Selection, Shard, Strength, Timings};
+use crate::{
+    Estimate, Function, FunctionSample, Language, Mutant, Score, Selection, Shard, Strength, Timings, Verdict,
+};
 
 /// The version of a run's JSON.
 pub const SCHEMA: u32 = 1;
@@ -61,6 +63,15 @@ impl Invocation {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Gate {
+    pub met: bool,
+    /// What was asked for, such as "no survivor".
+    pub rules: Vec<String>,
+    /// A sentence for each rule that is not met.
+    pub failures: Vec<String>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Run {
     pub schema: u32,
@@ -85,6 +96,12 @@ pub struct Run {
     pub estimate: Option<Estimate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function_sample: Option<FunctionSample>,
+    /// Of a run with a deadline: how many of the seeded order's first were all judged, and so are a uniform sample.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judged_in_time: Option<usize>,
+    /// If any gate was asked for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
     /// How many verdicts an earlier run gave.
     pub reused: usize,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -101,7 +118,7 @@ impl Run {
             return;
         }
         let is_uniform = self.seed.is_some() && self.complete && self.function_sample.is_none();
-        self.estimate = is_uniform.then(|| Estimate::of(Score::of(&self.mutants))).flatten();
+        self.estimate = is_uniform.then(|| self.estimate_of(|_| true)).flatten();
         if self.has_matrix() {
             for (strength, test) in Strength::of(self).tests.iter().zip(&mut self.tests) {
                 (test.kills, test.unique_kills) = (Some(strength.kills), Some(strength.unique_kills));
@@ -112,6 +129,26 @@ impl Run {
             let own = by_function.get(function.id.as_str()).map_or(&[][..], Vec::as_slice);
             function.classify(own, self.invocation.seeks_checks());
         }
+    }
+
+    /// Kills come sooner than survivors, so what a deadline has cut short is no part of the sample.
+    pub fn estimate_of(&self, is_wanted: impl Fn(&Mutant) -> bool) -> Option<Estimate> {
+        let mut order = Vec::from_iter(&self.mutants);
+        let size = self.judged_in_time.zip(self.seed).map_or(order.len(), |(size, seed)| {
+            order.sort_by_cached_key(|it| crate::place_in_sample(&it.id, seed));
+            size.min(order.len())
+        });
+        let sample = Score::of(order[..size].iter().copied().filter(|it| is_wanted(it)));
+        let others = order[size..].iter().filter(|it| is_wanted(it)).count();
+        Estimate::of(Score { unjudged: sample.unjudged + others, ..sample })
+    }
+
+    /// Those that have mutants, of which the build left out each, or the run skipped each.
+    pub fn unjudged_languages(&self) -> Vec<Language> {
+        let is_unjudged = |it: &Mutant| matches!(it.verdict(), Some(Verdict::NotBuilt | Verdict::Skipped));
+        let mut languages = BTreeMap::new();
+        self.mutants.iter().for_each(|it| *languages.entry(it.language).or_insert(true) &= is_unjudged(it));
+        languages.into_iter().filter(|it| it.1).map(|it| it.0).collect()
     }
 
     /// Whether every test has faced every mutant that it reaches.
@@ -136,6 +173,7 @@ impl Run {
             test_files: self.test_files.clone(),
             timings: None,
             shard: self.shard.clone(),
+            gate: self.gate.clone(),
             ..*self
         }
     }

@@ -18,7 +18,7 @@ impl Score {
         let mut score = Self::default();
         for mutant in mutants {
             let Some(verdict) = mutant.verdict() else {
-                score.unjudged += 1;
+                *(if mutant.is_suspect() { &mut score.counted } else { &mut score.unjudged }) += 1;
                 continue;
             };
             score.killed += usize::from(verdict == Verdict::Killed);

@@ -1,13 +1,16 @@
 //! The survivors of an earlier run, which fail no later one.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use model::{Error, Result, Run, SCHEMA};
+use model::{Error, Mutant, Result, Run, SCHEMA};
 
-const NEW_SURVIVORS_SHOWN: usize = 20;
+pub(crate) struct Baseline(Vec<Mutant>);
 
-pub(crate) struct Baseline(HashSet<String>);
+/// What stays the same of a mutant when its code moves to another file.
+fn likeness(mutant: &Mutant) -> (Option<String>, String, String) {
+    (mutant.function.clone(), mutant.operator.clone(), mutant.description.clone())
+}
 
 impl Baseline {
     pub fn read(file: &Path) -> Result<Self> {
@@ -26,19 +29,35 @@ impl Baseline {
         if !run.has_every_verdict() {
             return Err(refuse("its run did not judge every mutant".into()));
         }
-        Ok(Self(run.mutants.into_iter().filter(|it| it.is_missed()).map(|it| it.id).collect()))
+        Ok(Self(run.mutants.into_iter().filter(|it| it.is_missed()).collect()))
     }
 
-    /// Names the mutants that the tests miss now, and did not then.
-    pub fn complaint(&self, run: &Run) -> Option<String> {
-        let new = Vec::from_iter(run.mutants.iter().filter(|it| it.is_missed() && !self.0.contains(&it.id)));
-        let open = run.mutants.iter().filter(|it| it.judgement.is_none() && !self.0.contains(&it.id)).count();
-        if new.is_empty() && open > 0 {
-            return Some(format!("A sample can't show that there is no new survivor: {open} could be one."));
+    /// Those of a run's mutants that it does not have, here or where their code was before it moved.
+    pub fn lacks<'r>(&self, root: &Path, run: &'r Run) -> Vec<&'r Mutant> {
+        let known: HashSet<&String> = self.0.iter().map(|it| &it.id).collect();
+        let present: HashSet<&String> = run.mutants.iter().map(|it| &it.id).collect();
+        let mut texts: HashMap<&String, String> = HashMap::new();
+        let mut moved: HashMap<_, usize> = HashMap::new();
+        for old in self.0.iter().filter(|it| !present.contains(&it.id)) {
+            let text = texts
+                .entry(&old.file)
+                .or_insert_with(|| std::fs::read_to_string(root.join(&old.file)).unwrap_or_default());
+            let name = old.function.as_deref().and_then(|it| it.rsplit(['.', ':']).next());
+            // A run of a part of the project lacks the others for no such reason.
+            let has_left = run.sources.contains_key(&old.file)
+                || text.is_empty()
+                || name.is_some_and(|it| !text.contains(it));
+            *moved.entry((likeness(old), &old.file)).or_default() += usize::from(has_left);
         }
-        let lines = (new.iter().take(NEW_SURVIVORS_SHOWN))
-            .map(|it| format!("\n  {}  {}:{}  {}", it.id, it.file, it.line, it.description));
-        let lines: String = lines.collect();
-        (!new.is_empty()).then(|| format!("Survivors that the baseline does not have: {}{lines}", new.len()))
+        let mut homes: HashMap<_, Vec<(&String, usize)>> = HashMap::new();
+        moved
+            .into_iter()
+            .for_each(|((like, file), count)| homes.entry(like).or_default().push((file, count)));
+        let mut has_moved = |mutant: &'r Mutant| {
+            let homes = homes.get_mut(&likeness(mutant)).filter(|_| mutant.fails_gates());
+            let home = homes.into_iter().flatten().find(|(file, count)| **file != mutant.file && *count > 0);
+            home.map(|(_, count)| *count -= 1).is_some()
+        };
+        run.mutants.iter().filter(|it| !known.contains(&it.id) && !has_moved(it)).collect()
     }
 }

@@ -1,20 +1,38 @@
-//! The lines that differ from a git commit, with uncommitted and untracked ones.
+//! The lines that differ from a git commit, with uncommitted and untracked ones; or from an earlier reading.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use languages::Source;
-use model::{Edit, Error, Mutant, Result, Run};
-use system::Base;
+use model::{Edit, Error, Function, Language, Mutant, Result, Run};
+use serde::Serialize;
+use similar::{Algorithm, DiffTag};
 
+use crate::moves::{Moves, Renames};
 use crate::{EarlierTests, Tree};
 
-#[derive(Debug, serde::Serialize)]
+/// A file that has changed.
+#[derive(Debug, Serialize)]
+pub(crate) struct Revision {
+    /// Its name then and now.
+    pub file: String,
+    pub now: String,
+    /// What it held. None if it is new.
+    pub bytes: Option<Vec<u8>>,
+}
+
+#[derive(Debug, Serialize)]
 pub struct Changes {
     /// For each file, ranges in which line `n` is `2n`; an odd number is a gap from which lines were deleted.
     lines: BTreeMap<String, Vec<RangeInclusive<usize>>>,
     pub earlier_tests: Vec<EarlierTests>,
+    /// Of all that the files held.
+    earlier: String,
+    #[serde(skip)]
+    sources: HashMap<String, Source>,
+    #[serde(skip)]
+    moves: Moves,
 }
 
 fn git(root: &Path, arguments: &[&str]) -> Result<String> {
@@ -59,82 +77,163 @@ impl Changes {
             let new = if status.starts_with(['R', 'C']) { fields.next().unwrap_or(old) } else { old };
             old_names.insert(new, old);
         }
-        let tracked = git(root, &["ls-files", "-z", "--recurse-submodules"])?;
-        let tracked: HashSet<&str> = tracked.split('\0').collect();
-        let ignored =
-            git(root, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
-        let ignored: HashSet<&Path> = ignored.split_terminator('\0').map(Path::new).collect();
-        let mut changes = BTreeMap::new();
-        for name in files {
-            let Some(file) = &Base::alone(root).name(&project.path(name)) else { continue };
-            let ranges = if let Some(old) = old_names.get(file.as_str()) {
-                let options =
-                    ["-U0", "--inter-hunk-context=0", "--text", "--ignore-cr-at-eol", "--", old, file];
-                git(root, &[&diff[..], &options].concat())?.lines().filter_map(new_lines).collect()
-            } else if tracked.contains(file.as_str())
-                || Path::new(file).ancestors().any(|it| ignored.contains(it))
-            {
-                Vec::new()
-            } else {
-                vec![0..=usize::MAX]
-            };
-            changes.extend((!ranges.is_empty()).then(|| (name.clone(), ranges)));
-        }
         let untracked = git(root, &["ls-files", "-z", "--others", "--exclude-standard"])?;
-        let earlier = |(new, old): (&str, &str)| {
-            let [file, now] = [old, new].map(|it| project.name(&root.join(it)));
-            let read = || git_bytes(root, &["cat-file", "blob", &format!("{}:{old}", shared.trim())]).ok();
-            // Beside the project, only what lies in a folder around it bears on its suite.
-            let file = file.filter(|it| !it.trim_start_matches("../").contains('/') || tree.is_own(it))?;
-            EarlierTests::of(&project.root, file.clone(), now.unwrap_or(file), read)
-        };
         let untracked =
             untracked.split_terminator('\0').filter(|it| !old_names.contains_key(it)).map(|it| (it, it));
+        let mutated: HashSet<&String> = files.iter().collect();
+        let revision = |(new, old): (&str, &str)| {
+            let [file, now] = [old, new].map(|it| project.name(&root.join(it)));
+            // Beside the project, only what lies in a folder around it bears on its suite.
+            let is_near = |it: &String| !it.trim_start_matches("../").contains('/') || tree.is_own(it);
+            let file = file.filter(is_near).or(now.clone().filter(|it| mutated.contains(it)))?;
+            let now = now.unwrap_or(file.clone());
+            let matters = Language::of_file(&file).is_some()
+                || mutated.contains(&now)
+                || EarlierTests::may_hold(&project.root, &file);
+            let read = || git_bytes(root, &["cat-file", "blob", &format!("{}:{old}", shared.trim())]).ok();
+            matters.then(|| Revision { bytes: read(), file, now })
+        };
         let all = old_names.iter().map(|(&new, &old)| (new, old)).chain(untracked);
-        Ok(Self { lines: changes, earlier_tests: all.filter_map(earlier).collect() })
+        Ok(Self::of(&project.root, all.filter_map(revision).collect(), files))
+    }
+
+    /// `earlier` has what each file of code held.
+    pub fn since_reading(tree: &Tree, earlier: &BTreeMap<String, Vec<u8>>, files: &[String]) -> Self {
+        let now = tree.read_code();
+        let differs = |file: &&String| earlier.get(*file) != now.get(*file);
+        let changed =
+            earlier.keys().chain(now.keys().filter(|it| !earlier.contains_key(*it))).filter(differs);
+        let revision = |file: &String| Revision {
+            file: file.clone(),
+            now: file.clone(),
+            bytes: earlier.get(file).cloned(),
+        };
+        Self {
+            earlier_tests: Vec::new(),
+            ..Self::of(&tree.base.root, changed.map(revision).collect(), files)
+        }
+    }
+
+    fn of(root: &Path, mut revisions: Vec<Revision>, files: &[String]) -> Self {
+        pair_unstaged_renames(root, &mut revisions);
+        let (mut lines, mut sources, mut moves) = (BTreeMap::new(), HashMap::new(), Moves::default());
+        for Revision { file, now, bytes } in &revisions {
+            let before = bytes.clone().and_then(|it| Source::decode(file, it).ok());
+            let after = Source::read(root, now).ok();
+            moves.add(before.as_ref(), after.as_ref());
+            let ranges = match (&before, &after) {
+                (Some(before), Some(after)) => changed_lines(before, after),
+                _ => Vec::from_iter(root.join(now).exists().then_some(0..=usize::MAX)),
+            };
+            lines.extend((!ranges.is_empty()).then(|| (now.clone(), ranges)));
+            sources.extend(after.map(|it| (now.clone(), it)));
+        }
+        let (renames, mutated) = (Renames::of(&revisions), HashSet::<_>::from_iter(files));
+        let others = revisions
+            .iter()
+            .filter(|it| !mutated.contains(&it.now) && EarlierTests::may_hold(root, &it.file));
+        let is_there = |it: &&Revision| {
+            root.join(&it.now).exists()
+                || crate::sources::is_test_code(root, &it.file)
+                || !it.file.ends_with(".py")
+        };
+        let earlier_tests =
+            others.filter(is_there).filter_map(|it| EarlierTests::of(root, it, &renames)).collect();
+        let hashes = revisions.iter().map(|it| (&it.file, it.bytes.as_deref().map(Run::hash_source)));
+        Self { lines, earlier_tests, earlier: model::digest(&Vec::from_iter(hashes)), sources, moves }
     }
 
     pub fn has(&self, file: &str) -> bool {
         self.lines.contains_key(file)
     }
 
-    fn touch(&self, file: &str, first: usize, last: usize) -> bool {
-        self.lines.get(file).into_iter().flatten().any(|it| *it.start() <= 2 * last && 2 * first <= *it.end())
+    /// The files that have changed, as they are now.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.lines.keys().filter_map(|it| self.sources.get(it))
     }
 
-    /// Keeps the mutants whose edits span a change or whose places are `also` wanted, and their functions.
-    pub fn narrow(&self, root: &Path, run: &mut Run, places: &mut Vec<usize>, also: &HashSet<usize>) {
-        let touched = run.functions.iter().filter(|it| self.touch(&it.file, it.line, it.end_line));
-        let mut functions: HashSet<String> = touched.map(|it| it.id.clone()).collect();
-        let sources: HashMap<&String, Source> =
-            self.lines.keys().filter_map(|it| Some((it, Source::read(root, it).ok()?))).collect();
+    /// Whether these lines have changed, and have not just been moved.
+    pub fn touch(&self, file: &str, lines: RangeInclusive<usize>) -> bool {
+        self.spans(file, &lines) && !self.is_old(file, lines)
+    }
+
+    fn spans(&self, file: &str, lines: &RangeInclusive<usize>) -> bool {
+        let meets =
+            |it: &RangeInclusive<usize>| *it.start() <= 2 * lines.end() && 2 * lines.start() <= *it.end();
+        self.lines.get(file).into_iter().flatten().any(meets)
+    }
+
+    fn is_old(&self, file: &str, lines: RangeInclusive<usize>) -> bool {
+        self.sources.get(file).is_some_and(|it| self.moves.is_old(it, lines))
+    }
+
+    pub fn touch_function(&self, function: &Function) -> bool {
+        self.touch(&function.file, function.line..=function.end_line)
+    }
+
+    /// For each of a run's mutants, whether its edits span a change. One of a whole function goes by that.
+    pub fn touch_mutants(&self, run: &Run) -> Vec<bool> {
+        let changed = run.functions.iter().filter(|it| self.has(&it.file));
+        let functions: HashMap<&String, _> =
+            changed.map(|it| (&it.id, (it.line, self.touch_function(it)))).collect();
         let is_touched = |mutant: &Mutant| {
-            let is_whole = mutant.family.is_whole();
-            let lines = |edit: &Edit| {
-                sources.get(&mutant.file).map(|it| [edit.start, edit.end].map(|at| it.line_on_disk(at)))
-            };
-            match mutant.function_id.as_ref().filter(|_| is_whole) {
-                Some(function) => functions.contains(function),
-                None => mutant
-                    .edits
-                    .iter()
-                    .filter_map(lines)
-                    .chain([[mutant.line; 2]])
-                    .any(|[first, last]| self.touch(&mutant.file, first, last)),
+            let source = self.sources.get(&mutant.file);
+            let lines =
+                |edit: &Edit| source.map(|it| it.line_on_disk(edit.start)..=it.line_on_disk(edit.end));
+            let mut spans = mutant.edits.iter().filter_map(lines).chain([mutant.line..=mutant.line]);
+            match mutant.function_id.as_ref().and_then(|id| functions.get(id)) {
+                Some(&(_, is_touched)) if mutant.family.is_whole() => is_touched,
+                Some(&(first, is_touched)) if first <= mutant.line => {
+                    is_touched && spans.any(|it| self.spans(&mutant.file, &it))
+                }
+                _ => spans.any(|it| self.touch(&mutant.file, it)),
             }
         };
-        let all = std::mem::take(&mut run.mutants).into_iter().zip(std::mem::take(places));
+        run.mutants.iter().map(is_touched).collect()
+    }
+
+    /// Keeps the mutants that a change touches or whose places are `also` wanted, and their functions.
+    pub fn narrow(&self, run: &mut Run, places: &mut Vec<usize>, also: &HashSet<usize>) {
+        let touched = self.touch_mutants(run);
+        let all = std::mem::take(&mut run.mutants).into_iter().zip(std::mem::take(places)).zip(touched);
         (run.mutants, *places) =
-            all.filter(|(mutant, place)| is_touched(mutant) || also.contains(place)).unzip();
-        functions.extend(run.mutants.iter().filter_map(|it| it.function_id.clone()));
-        run.functions.retain(|it| functions.contains(&it.id));
+            all.filter(|((_, place), is_touched)| *is_touched || also.contains(place)).map(|it| it.0).unzip();
+        let functions: HashSet<&String> = run.mutants.iter().flat_map(|it| &it.function_id).collect();
+        run.functions.retain(|it| functions.contains(&it.id) || self.touch_function(it));
     }
 }
 
-/// From a hunk's header, `@@ -3,2 +4,5 @@`.
-fn new_lines(line: &str) -> Option<RangeInclusive<usize>> {
-    let numbers = line.strip_prefix("@@ ")?.split(' ').nth(1)?.strip_prefix('+')?;
-    let (first, count) = numbers.split_once(',').unwrap_or((numbers, "1"));
-    let (first, count): (usize, usize) = first.parse().ok().zip(count.parse().ok())?;
-    Some(if count == 0 { 2 * first + 1..=2 * first + 1 } else { 2 * first..=2 * (first + count - 1) })
+impl Tree {
+    /// What each file of code holds.
+    pub fn read_code(&self) -> BTreeMap<String, Vec<u8>> {
+        let code = self.files.iter().filter(|it| Language::of_file(it).is_some());
+        code.filter_map(|file| Some((file.clone(), std::fs::read(self.base.path(file)).ok()?))).collect()
+    }
+}
+
+/// git pairs a deleted file only with one that has been added to its index.
+fn pair_unstaged_renames(root: &Path, revisions: &mut Vec<Revision>) {
+    let is_deleted = |it: &mut Revision| {
+        it.bytes.as_ref().is_some_and(|it| !it.is_empty()) && !root.join(&it.now).exists()
+    };
+    let mut deleted = Vec::from_iter(revisions.extract_if(.., is_deleted));
+    for new in revisions.iter_mut().filter(|it| it.bytes.is_none()) {
+        let bytes = std::fs::read(root.join(&new.now)).ok();
+        if let Some(old) = deleted.iter().position(|it| it.bytes == bytes).map(|it| deleted.remove(it)) {
+            (new.file, new.bytes) = (old.file, old.bytes);
+        }
+    }
+    revisions.append(&mut deleted);
+}
+
+fn changed_lines(before: &Source, after: &Source) -> Vec<RangeInclusive<usize>> {
+    let [old, new] =
+        [before, after].map(|it| Vec::from_iter((1..=it.line(it.text.len())).map(|line| it.line_text(line))));
+    let steps = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
+    let changed = steps.iter().filter(|it| it.tag() != DiffTag::Equal).map(|it| it.new_range());
+    changed
+        .map(|it| {
+            if it.is_empty() { 2 * it.start + 1..=2 * it.start + 1 } else { 2 * (it.start + 1)..=2 * it.end }
+        })
+        .collect()
 }

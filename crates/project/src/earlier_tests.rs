@@ -1,11 +1,12 @@
 //! The files of tests, their data and pytest's settings as they were, where a change may have weakened the suite.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use languages::Source;
-use languages::python::altered_definitions;
+use languages::python::{Alterations, altered_definitions};
 
+use crate::changes::Revision;
+use crate::moves::Renames;
 use crate::sources::is_test_code;
 use crate::surroundings::PYTEST_SETTINGS;
 
@@ -16,36 +17,52 @@ pub struct EarlierTests {
     pub now: String,
     /// None if it is new.
     pub bytes: Option<Vec<u8>>,
-    /// The names in it that have been changed or deleted.
-    pub altered: BTreeSet<String>,
+    /// For data, the names are the words of its own, by which tests find it.
+    pub altered: Alterations,
 }
 
 impl EarlierTests {
-    /// None if the change can't weaken a test. `read` gives the file as it was.
+    /// Whether a file can bear on how strong the tests are.
+    pub(crate) fn may_hold(root: &Path, file: &str) -> bool {
+        file.ends_with(".py") || is_test_code(root, file) || settings_header(file).is_some()
+    }
+
+    /// None if the change can't weaken a test. The file is not among those to mutate.
     pub(crate) fn of(
         root: &Path,
-        file: String,
-        now: String,
-        read: impl FnOnce() -> Option<Vec<u8>>,
+        Revision { file, now, bytes }: &Revision,
+        renames: &Renames,
     ) -> Option<Self> {
-        let is_named = |name: &str| Path::new(&file).ends_with(name);
-        let settings = PYTEST_SETTINGS.iter().find(|(name, _)| is_named(name));
-        if settings.is_none() && !is_test_code(root, &file) {
-            return None;
-        }
-        let (bytes, current) = (read(), std::fs::read(root.join(&now)).ok());
-        let source = |bytes: &Option<Vec<u8>>| {
-            Source::decode(&file, bytes.clone()?).ok().filter(|_| file.ends_with(".py"))
+        let current = std::fs::read(root.join(now)).ok();
+        let source =
+            |bytes: &Option<Vec<u8>>| Some(renames.undone_in(Source::decode(file, bytes.clone()?).ok()?));
+        let altered = match file.ends_with(".py") {
+            true => source(bytes)
+                .map(|it| altered_definitions(&it, source(&current).as_ref()))
+                .unwrap_or_default(),
+            false => {
+                let stem = Path::new(file).file_stem()?.to_str()?;
+                let words =
+                    stem.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty());
+                Alterations { names: words.map(String::from).collect(), ..Alterations::default() }
+            }
         };
-        let altered =
-            source(&bytes).map(|it| altered_definitions(&it, source(&current).as_ref())).unwrap_or_default();
-        let matters = match settings {
-            Some((_, header)) => section(bytes.as_deref(), header) != section(current.as_deref(), header),
-            None if is_named("conftest.py") => true,
-            None => bytes.is_some() && (!altered.is_empty() || file != now || !file.ends_with(".py")),
+        let checks = |word: &String| word.starts_with("assert") || word == "pytest";
+        let matters = match settings_header(file) {
+            Some(header) => section(bytes.as_deref(), header) != section(current.as_deref(), header),
+            None if Path::new(file).ends_with("conftest.py") => true,
+            None if !is_test_code(root, file) => altered.words.iter().any(checks),
+            None => {
+                bytes.is_some() && (!altered.names.is_empty() || altered.imports_elsewhere || file != now)
+            }
         };
-        matters.then_some(Self { file, now, bytes, altered })
+        let altered = if settings_header(file).is_some() { Alterations::default() } else { altered };
+        matters.then(|| Self { file: file.clone(), now: now.clone(), bytes: bytes.clone(), altered })
     }
+}
+
+fn settings_header(file: &str) -> Option<&'static str> {
+    PYTEST_SETTINGS.iter().find(|(name, _)| Path::new(file).ends_with(name)).map(|it| it.1)
 }
 
 /// The lines under the headers that start so.

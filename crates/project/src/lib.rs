@@ -8,6 +8,7 @@ mod files;
 mod gates;
 mod interpreter;
 mod launch;
+mod moves;
 mod pyproject;
 mod reports;
 mod settings;

@@ -1,9 +1,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use languages::catalog;
-use model::{Error, Invocation, Result, Selection, Share};
+use model::{Error, Invocation, Language, Result, Selection, Share};
 use serde::{Deserialize, Serialize};
 
 use crate::{Interpreter, Tree, launch};
@@ -38,6 +39,9 @@ pub struct Settings {
     pub fail_under_paths: BTreeMap<String, f64>,
     /// The JSON of a run whose survivors fail no later one.
     pub baseline: Option<PathBuf>,
+    pub fail_on_survivors: bool,
+    /// If there are any, only code in these is mutated.
+    pub languages: Vec<Language>,
     pub matrix: bool,
     pub faults: Vec<Fault>,
     /// Servers, databases and files outside the project whose contents may be lost.
@@ -46,6 +50,9 @@ pub struct Settings {
     pub sanitize: bool,
     #[serde(skip)]
     pub since: Option<String>,
+    /// For `watch`: what each file of code held before the edits that are to be judged.
+    #[serde(skip)]
+    pub before_edits: Option<Arc<BTreeMap<String, Vec<u8>>>>,
     #[serde(skip)]
     pub sample: Option<Sample>,
     #[serde(skip)]
@@ -99,11 +106,14 @@ impl Default for Settings {
             fail_under: None,
             fail_under_paths: BTreeMap::new(),
             baseline: None,
+            fail_on_survivors: false,
+            languages: Vec::new(),
             matrix: false,
             faults: Vec::new(),
             disposable: Vec::new(),
             sanitize: false,
             since: None,
+            before_edits: None,
             sample: None,
             shard: None,
             dask: None,

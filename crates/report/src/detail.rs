@@ -37,6 +37,9 @@ pub fn mutant_detail(sources: &Sources, mutant: &Mutant) -> String {
     text += &diff(sources, mutant);
     text += &format!("\n{}: {}\n", verdict_name(mutant), why(mutant));
     text.extend(nearest_test(mutant).map(|test| format!("The nearest test to extend: {test}\n")));
+    text.extend(
+        mutant.insight.judged_again.as_ref().map(|it| format!("Its earlier verdict did not stand: {it}.\n")),
+    );
     if mutant.tags.contains(&Tag::CleanUp) {
         text += "This code only frees memory: the test that it lacks is a leak test.\n";
     }

@@ -1,9 +1,11 @@
 //! What people read: a file for each format.
 
 mod annotations;
+mod deadline;
 mod detail;
 mod html;
 mod junit;
+mod languages;
 mod listing;
 mod markdown;
 mod outputs;

@@ -10,15 +10,15 @@ use model::Event;
 use crate::words::{counted, printable};
 
 const PLAIN_LINE_EVERY: Duration = Duration::from_secs(10);
-const MOST_SUSPECTS_SHOWN: usize = 10;
+/// Of those that tests reach, and of the others.
+const MOST_SUSPECTS_SHOWN: [usize; 2] = [10, 3];
 
 pub struct Progress {
     bar: Option<ProgressBar>,
-    suspects: HashSet<String>,
+    suspects: [HashSet<String>; 2],
     is_judged: Vec<bool>,
     judged: usize,
     pending: usize,
-    judging_began: Instant,
     last_line: Instant,
 }
 
@@ -28,11 +28,10 @@ impl Default for Progress {
         bar.iter().for_each(|bar| bar.enable_steady_tick(Duration::from_millis(120)));
         Self {
             bar,
-            suspects: HashSet::new(),
+            suspects: Default::default(),
             is_judged: Vec::new(),
             judged: 0,
             pending: 0,
-            judging_began: Instant::now(),
             last_line: Instant::now(),
         }
     }
@@ -48,48 +47,53 @@ impl Progress {
         match (event, &self.bar) {
             (Event::Stage(stage), Some(bar)) => bar.set_message(stage.to_string()),
             (Event::Stage(stage), None) => self.say(stage),
-            (Event::NewInputs(_) | Event::Depends(_) | Event::Flaky(_), _) => {}
+            (
+                Event::NewInputs(_)
+                | Event::Stale(_)
+                | Event::Traced(_)
+                | Event::Depends(_)
+                | Event::Flaky(_),
+                _,
+            ) => {}
             (Event::Warning(warning), _) => self.say(&format!("warning: {warning}")),
-            (Event::Suspected(mutant), _) => {
-                if self.suspects.len() < MOST_SUSPECTS_SHOWN && self.suspects.insert(mutant.id.clone()) {
-                    self.say(&format!(
-                        "Likely to survive: {}:{}  {}",
-                        mutant.file, mutant.line, mutant.description
-                    ));
+            (Event::Suspected { mutant, is_reached }, _) => {
+                let (kind, what) =
+                    if *is_reached { (0, "Likely to survive") } else { (1, "No test reaches") };
+                let shown = &mut self.suspects[kind];
+                if shown.len() < MOST_SUSPECTS_SHOWN[kind] && shown.insert(mutant.id.clone()) {
+                    self.say(&format!("{what}: {}:{}  {}", mutant.file, mutant.line, mutant.description));
+                }
+            }
+            (Event::TimeLeft(left), Some(bar)) => {
+                bar.set_message(format!("about {} left", HumanDuration(*left)))
+            }
+            (Event::TimeLeft(left), None) => {
+                if self.last_line.elapsed() >= PLAIN_LINE_EVERY {
+                    self.last_line = Instant::now();
+                    let (judged, left) = (self.judged.min(self.pending), HumanDuration(*left));
+                    self.say(&format!("Judged {judged} of {}; about {left} left", self.pending));
                 }
             }
             (Event::Planned { run, pending }, bar) => {
                 (self.is_judged, self.pending) = (vec![false; run.mutants.len()], *pending);
-                self.judging_began = Instant::now();
+                self.last_line = Instant::now();
                 self.say(&format!(
                     "Judging {} with {}",
                     counted(*pending, "mutant"),
                     counted(run.tests.len(), "test")
                 ));
                 if let (Some(bar), Ok(style)) =
-                    (bar, ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left"))
+                    (bar, ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}"))
                 {
                     bar.set_style(style);
                     bar.set_length(*pending as u64);
+                    bar.set_message("");
                     bar.reset();
                 }
             }
             (Event::Judged { mutant, .. }, bar) => {
                 self.judged += usize::from(!std::mem::replace(&mut self.is_judged[*mutant], true));
-                if let Some(bar) = bar {
-                    bar.set_position(self.judged as u64);
-                } else if self.last_line.elapsed() >= PLAIN_LINE_EVERY {
-                    self.last_line = Instant::now();
-                    let each = self.judging_began.elapsed().as_secs_f64() / self.judged as f64;
-                    let left =
-                        Duration::from_secs_f64(each * self.pending.saturating_sub(self.judged) as f64);
-                    self.say(&format!(
-                        "Judged {} of {}; about {} left",
-                        self.judged,
-                        self.pending,
-                        HumanDuration(left)
-                    ));
-                }
+                bar.iter().for_each(|bar| bar.set_position(self.judged as u64));
             }
         }
     }

@@ -6,7 +6,7 @@ use model::{Estimate, Family, Function, FunctionSample, Mutant, Run, Score, Test
 
 use crate::survivors::{Survivors, by_line};
 use crate::words::{counted, printable, short_id, some_of, verdict_name};
-use crate::{Sources, outputs};
+use crate::{Sources, deadline, languages, outputs};
 
 const SOURCE_LINES_SHOWN: usize = 8;
 const TESTS_SHOWN: usize = 3;
@@ -23,6 +23,7 @@ pub fn summary(sources: &Sources) -> String {
         outputs::section(run),
         incidental_section(&survivors.incidental),
         clean_up_section(&survivors.clean_up.0, &survivors.clean_up.1),
+        deadline::section(run),
         distrusted_tests(run)
             + &left_out(run)
             + &run.notes.iter().map(|note| format!("{note}\n")).collect::<String>(),
@@ -183,8 +184,9 @@ pub fn totals(run: &Run) -> String {
     }
     text += &format!(
         "Mutants:   {}\n",
-        tally(run.mutants.iter().map(Mutant::verdict), |it| it.map_or("unjudged", Verdict::name))
+        tally(run.mutants.iter().map(|it| (it.verdict(), verdict_name(it))), |it| it.1)
     );
+    text += &languages::lines(run);
     let score = Score::of(&run.mutants);
     if let (Some(percent), Some(lucky)) = (score.percent(), score.percent_with_luck()) {
         text += &format!("Score:     {percent:.1}% ({} of {})", score.killed, score.counted);
@@ -207,7 +209,7 @@ pub fn totals(run: &Run) -> String {
         text += &format!("Sample:    {size} of {} to judge\n", counted(of, "function"));
     }
     if run.reused > 0 {
-        text += &format!("Reused:    {}, since nothing has changed\n", counted(run.reused, "verdict"));
+        text += &format!("Reused:    {}, which no change has touched\n", counted(run.reused, "verdict"));
     }
     if let Some(base) = run.invocation.since.as_ref().filter(|_| run.mutants.is_empty()) {
         text += &format!("No code that has mutants has changed since {base}.\n");

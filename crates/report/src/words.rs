@@ -17,7 +17,9 @@ pub fn some_of<'a>(names: impl IntoIterator<Item = &'a String>, shown: usize, to
 }
 
 pub fn verdict_name(mutant: &Mutant) -> &'static str {
-    mutant.verdict().map_or("unjudged", |verdict| verdict.name())
+    mutant
+        .verdict()
+        .map_or(if mutant.is_suspect() { "suspect" } else { "unjudged" }, |verdict| verdict.name())
 }
 
 /// Source and test names may hold control characters, which a terminal would obey, and the marks that start a
@@ -59,6 +61,10 @@ pub fn why(mutant: &Mutant) -> String {
 }
 
 fn cause(mutant: &Mutant) -> String {
+    if mutant.is_suspect() {
+        return "no test that reaches it fails, and the time ran out before the whole suite ran with it"
+            .into();
+    }
     let Some(judgement) = &mutant.judgement else { return "no run has judged it yet".into() };
     if let Some(how) = judgement.how {
         let by = if judgement.killed_by.is_empty() {

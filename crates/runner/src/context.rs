@@ -54,6 +54,7 @@ pub struct Context<'a> {
     pub builder: Mutex<Option<&'a Request>>,
     pub guarded: &'a Artifacts,
     pub clock: &'a Clock,
+    pub excursions: reuse::Excursions,
 }
 
 impl<'a> Context<'a> {

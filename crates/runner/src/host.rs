@@ -27,6 +27,8 @@ pub(crate) struct Host {
 pub(crate) enum History {
     /// Only the suite.
     Real,
+    /// Also the imports of the suite's libraries, ahead of their time.
+    Preloaded,
     /// Also replays, of tests before this one.
     Replayed(usize),
     /// Any tests, with any mutants.
@@ -58,13 +60,38 @@ impl Host {
             Some(context.names),
             context.trace.is_shared,
         ))?;
-        Ok(Ok(Self {
-            link,
-            place: Start::NewProcess,
-            trunks: Vec::new(),
-            history: History::Real,
-            is_used: false,
-        }))
+        Ok(Ok(Self::at(link, Start::NewProcess)))
+    }
+
+    pub fn at(link: Link, place: Start) -> Self {
+        Self { link, place, trunks: Vec::new(), history: History::Real, is_used: false }
+    }
+
+    /// Imports libraries in a branch. Gives those that could not be, or None if it can't be forked any more.
+    pub fn preload(
+        &mut self,
+        context: &Context,
+        workspace: &mut Workspace,
+        modules: Vec<&String>,
+    ) -> Result<Option<Vec<String>>> {
+        self.branch(workspace)?;
+        if self.trunks.last() != Some(&self.place) {
+            return Ok(None);
+        }
+        self.history = History::Spoiled;
+        workspace.progress.clear()?;
+        self.link.send(&Order::Preload { modules })?;
+        let reply = context.with_limits(TimeLimit::Full, |limits| {
+            self.link.receive(Some(&mut Watchdog::new(limits, &workspace.progress)))
+        })?;
+        let (Reply::Preloaded { refused, can_fork: true }, None) = (reply, workspace.take_stop()) else {
+            return Ok(None);
+        };
+        if refused.is_empty() {
+            self.history = History::Preloaded;
+            workspace.checkpoint()?;
+        }
+        Ok(Some(refused))
     }
 
     /// Whether the process that came to its place is still there.

@@ -47,6 +47,7 @@ pub(crate) enum Order<'a> {
         tests: Option<&'a [String]>,
         may_fork: bool,
         is_shared: bool,
+        notes: bool,
     },
     Digest {
         texts: &'a [String],
@@ -58,6 +59,9 @@ pub(crate) enum Order<'a> {
     },
     Run(Run<'a>),
     InPlace(InPlace<'a>),
+    Preload {
+        modules: Vec<&'a String>,
+    },
     Branch,
     Leave,
 }
@@ -85,6 +89,7 @@ impl<'a> Order<'a> {
             tests,
             may_fork: workspace.origin.may_fork,
             is_shared,
+            notes: tests.is_none() && workspace.origin.sees_reads(),
         }
     }
 }
@@ -103,6 +108,7 @@ pub(crate) struct Run<'a> {
     pub most_failures: usize,
     pub until_check: bool,
     pub repeats: usize,
+    pub notes: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -114,6 +120,7 @@ pub(crate) struct InPlace<'a> {
     pub watched: Vec<u32>,
     pub ignored: &'a [usize],
     pub need_protocol: Vec<usize>,
+    pub notes: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -136,6 +143,12 @@ pub(crate) enum Reply {
     },
     Collected {
         tests: Vec<Collected>,
+        /// The modules that are loaded by then, and are not the project's.
+        libraries: Vec<String>,
+    },
+    Preloaded {
+        refused: Vec<String>,
+        can_fork: bool,
     },
     /// The name and the file of each module, and the project's files that were opened.
     Loaded {

@@ -2,10 +2,11 @@
 
 mod arrival;
 mod in_place;
+mod noting;
 mod placing;
 mod rebuilt;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 use engine::{Failure, Job, Outcome, Ran, Start, Tests, Until};
@@ -35,6 +36,10 @@ pub struct Runner<'a> {
     lessons: usize,
     /// How often the suite has failed in a branch on its way to a start.
     failed_branches: usize,
+    /// By start, how often libraries could not all be imported there, and which.
+    preloadings: HashMap<Start, (usize, HashSet<String>)>,
+    /// Where its host has been taken ahead of any job, and is to come back to.
+    home: Option<Start>,
 }
 
 impl<'a> Runner<'a> {
@@ -56,7 +61,13 @@ impl<'a> Runner<'a> {
             missed: HashSet::new(),
             lessons: 0,
             failed_branches: 0,
+            preloadings: HashMap::new(),
+            home: None,
         })
+    }
+
+    pub(crate) fn with_host(self, host: Host) -> Self {
+        Self { home: Some(host.place), host: Some(host), ..self }
     }
 
     fn attempt(&mut self, job: &Job, mode: Mode) -> Result<Outcome> {
@@ -77,12 +88,14 @@ impl<'a> Runner<'a> {
 
     /// In a process that ends with the job.
     fn run_apart(&mut self, job: &Job, mode: Mode) -> Result<Outcome> {
+        self.begin_noting(job)?;
         let (edited, is_forked) = (self.place(job)?, job.start != Start::NewProcess);
         let ending = match &self.context.trace.launch {
             Launch::Command(line) => self.run_command(line, job, mode)?,
             _ => self.run_in_worker(job, edited, mode)?,
         };
         let (stop, test) = (self.workspace.take_stop(), self.workspace.progress.current_test());
+        self.end_noting(job, &ending)?;
         let has_lost_its_host = self.host.as_ref().is_some_and(|it| !it.is_alive());
         if !is_forked {
             self.host = None;
@@ -132,6 +145,7 @@ impl<'a> Runner<'a> {
 
     fn run_in_worker(&mut self, job: &Job, edited: Vec<&str>, mode: Mode) -> Result<Ending> {
         let (context, swaps, has_probes) = (self.context, self.swaps(job), self.has_probes(job));
+        let notes = self.takes_notes(job);
         let host = match self.host.take() {
             Some(host) => host,
             None => match Host::start(context, &self.workspace, mode)? {
@@ -166,6 +180,7 @@ impl<'a> Runner<'a> {
             most_failures: if let Until::Failures(most) = job.until { most } else { usize::MAX },
             until_check: job.until == Until::Check,
             repeats: job.repeats,
+            notes,
         }))?;
         let usual_status = (job.tests == Tests::Rest).then_some(context.trace.usual_status);
         let guard = match job.mutants[..] {
@@ -211,7 +226,7 @@ impl<'a> Runner<'a> {
 }
 
 impl Runner<'_> {
-    fn run(&mut self, job: &Job) -> Result<Outcome> {
+    pub(crate) fn run(&mut self, job: &Job) -> Result<Outcome> {
         if job.mutants.iter().any(|&it| matches!(self.context.change(it), Change::Built(..))) {
             return self.run_built(job);
         }
@@ -223,30 +238,5 @@ impl Runner<'_> {
             self.learn_again()?;
         }
         Ok(outcome)
-    }
-}
-
-/// A runner that has no copy of the project until its first job, which may never come.
-pub struct LazyRunner<'a> {
-    context: &'a Context<'a>,
-    name: String,
-    runner: Option<Runner<'a>>,
-}
-
-impl<'a> LazyRunner<'a> {
-    pub fn new(context: &'a Context<'a>, name: &str, workspace: Option<Workspace<'a>>) -> Result<Self> {
-        let runner = workspace.map(|it| Runner::new(context, name, Some(it))).transpose()?;
-        Ok(Self { context, name: name.into(), runner })
-    }
-
-    pub fn get(&mut self) -> Result<&mut Runner<'a>> {
-        let runner = self.runner.take().map_or_else(|| Runner::new(self.context, &self.name, None), Ok)?;
-        Ok(self.runner.insert(runner))
-    }
-}
-
-impl engine::Runner for LazyRunner<'_> {
-    fn run(&mut self, job: &Job) -> Result<Outcome> {
-        self.get()?.run(job)
     }
 }

@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use model::{Cache, Context, Dependency, Error, Event, Judgement, Mutant, Proof, Result, Run};
+use model::{Cache, Context, Dependency, Error, Event, Judgement, Mutant, Proof, Remembered, Result, Run};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 /// Each step takes a database to the next format, whose number the file keeps as `user_version`.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     "CREATE TABLE run (json TEXT NOT NULL);
      CREATE TABLE mutant (position INTEGER PRIMARY KEY, json TEXT NOT NULL, judgement TEXT);",
     // The stored run stays. What format 1 kept for reuse rests on guesses, so it goes.
@@ -20,6 +20,12 @@ const MIGRATIONS: [&str; 3] = [
      CREATE TABLE failure (cause TEXT);
      INSERT INTO failure VALUES (NULL);",
     "CREATE TABLE proof (mutant TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;",
+    // The verdicts so far have no basis, and so stay only as guesses.
+    "ALTER TABLE verdict ADD COLUMN fingerprint TEXT;
+     ALTER TABLE verdict ADD COLUMN basis TEXT;
+     ALTER TABLE dependency ADD COLUMN digest TEXT;
+     ALTER TABLE cache ADD COLUMN test_map TEXT;
+     UPDATE cache SET fingerprint = NULL, scope = NULL;",
 ];
 /// A complete run is kept aside for as long as the stored one is not complete.
 const KEEP_COMPLETE_RUN: &str = "
@@ -33,7 +39,7 @@ const WRITE_EVERY: Duration = Duration::from_millis(250);
 pub struct Store {
     connection: Connection,
     file: PathBuf,
-    unwritten: Vec<(usize, String, Judgement)>,
+    unwritten: Vec<(usize, String, Judgement, Option<String>)>,
     unwritten_dependencies: Vec<Dependency>,
     last_write: Instant,
 }
@@ -134,16 +140,18 @@ impl Store {
     pub fn cache(&self) -> Result<Cache> {
         let read = || -> Fallible<Cache> {
             let connection = &self.connection;
-            let (fingerprint, scope) =
+            let (fingerprint, scope, test_map) =
                 connection.query_row("SELECT * FROM cache", [], |row| row.try_into())?;
-            let mut cache = Cache { fingerprint, scope, ..Cache::default() };
+            let mut cache = Cache { fingerprint, scope, test_map, ..Cache::default() };
             for row in connection.prepare("SELECT * FROM dependency")?.query_map([], |row| row.try_into())? {
-                let (name, is_listed, stamp) = row?;
-                cache.dependencies.push(Dependency { name, is_listed, stamp });
+                let (name, is_listed, stamp, digest) = row?;
+                cache.dependencies.push(Dependency { name, is_listed, stamp, digest });
             }
             for row in connection.prepare("SELECT * FROM verdict")?.query_map([], |row| row.try_into())? {
-                let (id, json): (String, String) = row?;
-                cache.verdicts.insert(id, serde_json::from_str(&json)?);
+                let (id, json, fingerprint, basis): (String, String, _, _) = row?;
+                cache
+                    .verdicts
+                    .insert(id, Remembered { judgement: serde_json::from_str(&json)?, fingerprint, basis });
             }
             for test in connection.prepare("SELECT * FROM flaky")?.query_map([], |row| row.get(0))? {
                 cache.flaky.insert(test?);
@@ -155,7 +163,8 @@ impl Store {
 
     /// Keeps the stored run, but nothing that would let a later one reuse a verdict.
     pub fn forget(&mut self) -> Result<()> {
-        self.write(|it| Ok(it.execute_batch("DELETE FROM proof")?))?;
+        let all = "DELETE FROM proof; DELETE FROM verdict; DELETE FROM dependency; UPDATE cache SET test_map = NULL;";
+        self.write(|it| Ok(it.execute_batch(all)?))?;
         self.start_cache(None)
     }
 
@@ -179,10 +188,21 @@ impl Store {
 
     fn start_cache(&mut self, fingerprint: Option<&str>) -> Result<()> {
         self.write(|transaction| {
-            transaction.execute_batch("DELETE FROM dependency; DELETE FROM verdict; DELETE FROM flaky;")?;
+            transaction.execute_batch("DELETE FROM dependency WHERE stamp IS NULL; DELETE FROM flaky;")?;
             Ok(transaction
                 .execute("UPDATE cache SET fingerprint = ?, scope = NULL", [fingerprint])
                 .map(drop)?)
+        })
+    }
+
+    /// With a fingerprint, only the verdicts that were given under it.
+    fn demote_verdicts(&mut self, fingerprint: Option<&str>) -> Result<()> {
+        self.write(|transaction| {
+            let demote =
+                "UPDATE verdict SET fingerprint = NULL, basis = NULL WHERE ?1 IS NULL OR fingerprint = ?1";
+            transaction.execute(demote, [fingerprint])?;
+            transaction.execute("DELETE FROM dependency WHERE ? IS NULL", [fingerprint])?;
+            Ok(())
         })
     }
 
@@ -208,15 +228,21 @@ impl Store {
     pub fn note(&mut self, event: &Event) -> Result<()> {
         match *event {
             Event::Planned { run, .. } => return self.save(run, None).and_then(|()| self.set_failure(None)),
-            Event::Judged { mutant, id, judgement } => {
-                self.unwritten.push((mutant, id.into(), judgement.clone()))
+            Event::Judged { mutant, id, judgement, basis } => {
+                self.unwritten.push((mutant, id.into(), judgement.clone(), basis.map(String::from)))
+            }
+            Event::Stale(fingerprint) => return self.demote_verdicts(fingerprint),
+            Event::Traced(map) => {
+                return self.write(|it| Ok(it.execute("UPDATE cache SET test_map = ?", [map]).map(drop)?));
             }
             Event::NewInputs(fingerprint) => return self.start_cache(fingerprint),
             Event::Depends(dependencies) => self.unwritten_dependencies.extend_from_slice(dependencies),
             Event::Flaky(test) => {
                 return self.write(|it| Ok(it.execute("REPLACE INTO flaky VALUES (?)", [test]).map(drop)?));
             }
-            Event::Stage(_) | Event::Warning(_) | Event::Suspected(_) => return Ok(()),
+            Event::Stage(_) | Event::Warning(_) | Event::Suspected { .. } | Event::TimeLeft(_) => {
+                return Ok(());
+            }
         }
         if self.last_write.elapsed() < WRITE_EVERY { Ok(()) } else { self.write(|_| Ok(())) }
     }
@@ -225,18 +251,19 @@ impl Store {
     fn write(&mut self, work: impl FnOnce(&Connection) -> Fallible<()>) -> Result<()> {
         let write = || -> Fallible<()> {
             let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for (position, id, judgement) in self.unwritten.drain(..) {
+            for (position, id, judgement, basis) in self.unwritten.drain(..) {
                 let json = serde_json::to_string(&judgement)?;
                 let mut update =
                     transaction.prepare_cached("UPDATE mutant SET judgement = ? WHERE position = ?")?;
                 update.execute(params![json, position as i64])?;
-                transaction.prepare_cached("REPLACE INTO verdict VALUES (?, ?)")?.execute([id, json])?;
+                let keep = "REPLACE INTO verdict VALUES (?, ?, (SELECT fingerprint FROM cache), ?)";
+                transaction.prepare_cached(keep)?.execute(params![id, json, basis])?;
             }
             // The first stamp stays, so a file that changes during a run counts as changed.
-            for Dependency { name, is_listed, stamp } in self.unwritten_dependencies.drain(..) {
+            for Dependency { name, is_listed, stamp, digest } in self.unwritten_dependencies.drain(..) {
                 let mut insert =
-                    transaction.prepare_cached("INSERT OR IGNORE INTO dependency VALUES (?, ?, ?)")?;
-                insert.execute(params![name, is_listed, stamp])?;
+                    transaction.prepare_cached("INSERT OR IGNORE INTO dependency VALUES (?, ?, ?, ?)")?;
+                insert.execute(params![name, is_listed, stamp, digest])?;
             }
             work(&transaction)?;
             Ok(transaction.commit()?)

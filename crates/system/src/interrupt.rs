@@ -11,6 +11,7 @@ use signal_hook::consts::TERM_SIGNALS;
 const ONE_REQUEST: Duration = Duration::from_millis(200);
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static CANCELLED: AtomicBool = AtomicBool::new(false);
 static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// A later signal ends the process at once.
@@ -36,8 +37,22 @@ pub fn set_deadline(deadline: Option<Instant>) {
     *DEADLINE.lock().unwrap_or_else(PoisonError::into_inner) = deadline;
 }
 
+/// The same from now until it is taken back, whatever the deadline.
+pub fn cancel(is_cancelled: bool) {
+    CANCELLED.store(is_cancelled, Ordering::Relaxed);
+}
+
+/// Whether a signal has come.
+pub fn is_requested() -> bool {
+    REQUESTED.load(Ordering::Relaxed)
+}
+
 pub fn check() -> Result<()> {
     let is_late =
         DEADLINE.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|it| it <= Instant::now());
-    if is_late || REQUESTED.load(Ordering::Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    if is_late || is_requested() || CANCELLED.load(Ordering::Relaxed) {
+        Err(Error::Interrupted)
+    } else {
+        Ok(())
+    }
 }

@@ -140,6 +140,7 @@ pub fn run_sparing(
         protected,
         journal,
         stops,
+        accesses: None,
         socket,
         disposable: Default::default(),
         borrows,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use model::{Context, Result};
 use serde_json::json;
 use servers::Relay;
-use system::fence::{Fence, Mode, Outside};
+use system::fence::{Accesses, Fence, Mode, Outside};
 use system::{Base, FarEnd, Finished, Process, RealPath, tree};
 use tempfile::TempDir;
 
@@ -30,6 +30,7 @@ pub struct Workspace<'a> {
     pub variables: Vec<(&'static str, &'static str)>,
     pub switch: SwitchFile,
     pub progress: Progress,
+    pub accesses: Accesses,
     /// Short and outside the project, as tests expect of one: a socket's path has a limit.
     temporary: PathBuf,
     _temporary: TempDir,
@@ -118,6 +119,7 @@ impl<'a> Workspace<'a> {
             relay,
             switch: SwitchFile::create(&folder.join(native::SWITCH_FILE), switch_bytes)?,
             progress: Progress::create(&folder.join("progress"))?,
+            accesses: Accesses::open(&private.join("accesses"))?,
             stops: BufReader::new(
                 File::options().create(true).append(true).read(true).open(private.join("stops"))?,
             ),
@@ -161,6 +163,7 @@ impl<'a> Workspace<'a> {
             "watches": self.watches_file(),
             "left_out": self.folder.join(LEFT_OUT_FILE),
             "last_tests": self.origin.last_tests,
+            "chosen_tests": self.origin.chosen_tests,
             "fence": self.temporary.join("fence"),
         })
     }
@@ -243,6 +246,7 @@ impl<'a> Workspace<'a> {
             protected: self.origin.repositories.clone(),
             journal: self.origin.journal.clone(),
             stops: self.private.join("stops"),
+            accesses: Some(self.private.join("accesses")),
             socket: self.temporary.join("fence"),
             disposable: self.origin.disposable.clone(),
             borrows: Some([self.base.top.clone(), self.origin.tree.base.top.clone()]),

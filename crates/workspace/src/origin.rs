@@ -32,6 +32,8 @@ pub struct Origin {
     pub(crate) servers: Arc<Servers>,
     /// If there are any, the suite ends with the test after the last of these.
     pub last_tests: Vec<String>,
+    /// If there are any, the suite is only these files and functions.
+    pub chosen_tests: Vec<String>,
 }
 
 impl Origin {
@@ -74,6 +76,7 @@ impl Origin {
             declared,
             servers,
             last_tests: Vec::new(),
+            chosen_tests: Vec::new(),
         })
     }
 
@@ -84,6 +87,11 @@ impl Origin {
             relay: relay.into(),
             obstacles: self.state.join(OBSTACLES),
         }
+    }
+
+    /// Whether all that the suite reads can be seen, without which no verdict is reused.
+    pub fn sees_reads(&self) -> bool {
+        self.is_fenced && fence::sees_reads()
     }
 
     /// Fails if the suite has been seen to use something that a mutant could damage for good.

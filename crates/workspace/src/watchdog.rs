@@ -1,9 +1,8 @@
-use std::fs::File;
-use std::io::{self, Read, Seek, Write};
-use std::path::Path;
 use std::time::Instant;
 
-use model::{Context, How, Result};
+use model::How;
+
+use crate::Progress;
 
 /// A test may take this many times its usual time, on top of the fixed allowance.
 const SLOWDOWN: f64 = 10.0;
@@ -14,36 +13,6 @@ const RUNAWAY_FACTOR: f64 = 1000.0;
 const LOOKS_THAT_SHOW_A_LOOP: usize = 20;
 /// Threads are looked at one by one, so they must have been still for a while.
 const DEADLOCK_SECONDS: f64 = 0.02;
-
-/// A file in which the worker counts the tests that it starts, and names the current one.
-pub struct Progress(File);
-
-impl Progress {
-    pub(crate) fn create(path: &Path) -> io::Result<Self> {
-        let file = File::options().create_new(true).read(true).write(true).open(path)?;
-        file.set_len(8).map(|()| Self(file))
-    }
-
-    fn read(&self) -> [u32; 2] {
-        let (mut file, mut bytes) = (&self.0, [[0; 4]; 2]);
-        let _ = file.rewind().and_then(|()| file.read_exact(bytes.as_flattened_mut()));
-        bytes.map(u32::from_le_bytes)
-    }
-
-    pub fn clear(&self) -> Result<()> {
-        let mut file = &self.0;
-        file.rewind().and_then(|()| file.write_all(&[0; 8])).cannot("write in .mutascope")
-    }
-
-    pub fn has_begun(&self) -> bool {
-        self.read()[0] > 0
-    }
-
-    pub fn current_test(&self) -> Option<usize> {
-        let [started, test] = self.read();
-        (started > 0 && test != u32::MAX).then_some(test as usize)
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct Limits<'a> {

@@ -27,10 +27,11 @@ pub fn merge(project: &Project, arguments: &Merge) -> Result<bool> {
     let mut store = Store::open(&project.state())?;
     proofs::apply(project, &store, &mut run)?;
     acceptance::apply(project, &Ledger::read(&project.root)?, &mut run, settings.job_count())?;
+    run.gate = gates.check(&run);
     store.save(&run, None).and_then(|()| store.set_failure(None))?;
     run.conclude();
     arguments.output.give(report::summary(&Sources { root: &project.root, run: &run }).as_bytes(), &run)?;
-    super::run::meets(&gates, &run)
+    super::run::meets(&run)
 }
 
 fn read(file: &PathBuf) -> Result<(String, Run)> {

@@ -13,6 +13,7 @@ mod report;
 mod run;
 mod show;
 mod tests;
+mod watch;
 
 pub use accept::accept;
 pub use audit::audit;
@@ -27,5 +28,6 @@ pub use report::report;
 pub use run::run;
 pub use show::show;
 pub use tests::tests;
+pub use watch::watch;
 
 const WAITING: &str = "Waiting for another mutascope in this project to finish";

@@ -1,6 +1,6 @@
 use cluster::Cluster;
-use model::{Error, Mutant, Result, Run};
-use project::{Gates, Project};
+use model::{Error, Event, Result, Run};
+use project::{Gates, Project, Settings};
 use report::{Progress, Sources};
 use store::{Ledger, Store};
 
@@ -14,6 +14,21 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
     let settings = arguments.settings(project)?;
     settings.selection()?;
     let gates = if no_gates { Gates::default() } else { Gates::new(project, &settings)? };
+    let mut run = judge(project, &settings, (&gates, no_cache), &mut |_| {})?;
+    run.timings.take_if(|_| !shows_timings);
+    let timings = run.timings.as_ref().map(report::timings).unwrap_or_default();
+    output
+        .give((report::summary(&Sources { root: &project.root, run: &run }) + &timings).as_bytes(), &run)?;
+    meets(&run)
+}
+
+/// Gives the run that it has stored.
+pub(super) fn judge(
+    project: &Project,
+    settings: &Settings,
+    (gates, no_cache): (&Gates, bool),
+    listener: &mut dyn FnMut(&Event),
+) -> Result<Run> {
     let mut progress = Progress::default();
     let _lock = project.lock(|| progress.say(super::WAITING))?;
     let (ledger, mut store) = (Ledger::read(&project.root)?, Store::open(&project.state())?);
@@ -25,21 +40,24 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
     let remote = cluster.as_mut().map(|it| it as _);
     let earlier_failure = Store::failure(&project.state())?;
     store.set_failure(Some("it was stopped early, or is still tracing the tests"))?;
-    let result = coordinator::run(project, &settings, &Past(project), remote, &mut |event| {
+    let result = coordinator::run(project, settings, &Past(project), remote, &mut |event| {
         progress.show(&event);
+        listener(&event);
         store.note(&event)
     });
     drop(progress);
     match &result {
         Ok(_) => store.set_failure(None)?,
-        // A command that is refused is no run.
+        // A command that is refused is no run, and nor is a round of `watch` that has been cut short.
         Err(Error::Usage(_)) => store.set_failure(earlier_failure.as_deref())?,
+        Err(Error::Interrupted) if settings.before_edits.is_some() => {
+            store.set_failure(earlier_failure.as_deref())?
+        }
         Err(error) => store.set_failure(Some(&error.to_string()))?,
     }
     let (mut run, scope) = result?;
     proofs::apply(project, &store, &mut run)?;
     // A shard is checked where it is merged; an interrupted run must end at once.
-    let has_evidence = ledger.accepted.iter().any(|it| it.evidence.is_some());
     if run.complete && run.shard.is_none() {
         acceptance::apply(project, &ledger, &mut run, settings.job_count())?;
     }
@@ -47,22 +65,20 @@ pub fn run(project: &Project, arguments: arguments::Run) -> Result<bool> {
         store.save(&run, None)?;
         audit::sanitize(project, &mut run, settings.job_count(), &|words| Progress::default().say(words))?;
     }
+    run.gate = gates.check(&run);
     // Evidence can depend on anything, so no run that rests on it is taken for the next.
+    let has_evidence = ledger.accepted.iter().any(|it| it.evidence.is_some());
     store.save(&run, scope.as_deref().filter(|_| !has_evidence))?;
     run.conclude();
-    run.timings.take_if(|_| !shows_timings);
-    let timings = run.timings.as_ref().map(report::timings).unwrap_or_default();
-    output
-        .give((report::summary(&Sources { root: &project.root, run: &run }) + &timings).as_bytes(), &run)?;
-    meets(&gates, &run)
+    Ok(run)
 }
 
-pub(super) fn meets(gates: &Gates, run: &Run) -> Result<bool> {
+pub(super) fn meets(run: &Run) -> Result<bool> {
     if !run.complete {
         return Err(Error::Interrupted);
     }
     let may_be_empty = run.shard.is_some() || (run.invocation.since.is_some() && run.mutants.is_empty());
-    if !may_be_empty && !run.mutants.iter().any(Mutant::is_judged) {
+    if !may_be_empty && !run.mutants.iter().any(|it| it.is_judged() || it.is_suspect()) {
         return Err(Error::CannotJudge(if run.mutants.is_empty() {
             "the source has no mutants for these operators; name other files or operators".into()
         } else {
@@ -76,7 +92,6 @@ pub(super) fn meets(gates: &Gates, run: &Run) -> Result<bool> {
             )
         }));
     }
-    let missed = gates.missed(run);
-    missed.iter().for_each(|sentence| Progress::default().say(sentence));
-    Ok(missed.is_empty())
+    run.gate.iter().flat_map(|it| &it.failures).for_each(|sentence| Progress::default().say(sentence));
+    Ok(run.gate.as_ref().is_none_or(|it| it.met))
 }

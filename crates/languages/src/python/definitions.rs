@@ -23,6 +23,18 @@ struct Definition {
     /// The same whatever its layout and comments.
     code: u64,
     words: HashSet<String>,
+    /// For an import, the module that it names.
+    from: Option<String>,
+}
+
+/// What a change has done to a file of tests or helpers.
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Alterations {
+    /// Of the definitions that it has changed or deleted, and the words that those had.
+    pub names: BTreeSet<String>,
+    pub words: BTreeSet<String>,
+    /// Whether some name now comes from another module, as it does when code has moved.
+    pub imports_elsewhere: bool,
 }
 
 fn digest(code: impl Hash) -> u64 {
@@ -62,6 +74,7 @@ fn collect(text: &str, statements: &[Stmt], scope: &str, found: &mut Vec<Definit
                     is_function: false,
                     code,
                     words: words(header).collect(),
+                    from: None,
                 });
                 collect(text, &class.body, &scope, found);
                 continue;
@@ -72,7 +85,8 @@ fn collect(text: &str, statements: &[Stmt], scope: &str, found: &mut Vec<Definit
                     scope: scope.into(),
                     name: words(it.asname.as_ref().unwrap_or(&it.name)).next(),
                     is_function: false,
-                    code: digest((module, ComparableAlias::from(it))),
+                    code: digest(ComparableAlias::from(it)),
+                    from: module.map(String::from),
                     words: words(&it.name).collect(),
                 }));
                 continue;
@@ -94,7 +108,14 @@ fn collect(text: &str, statements: &[Stmt], scope: &str, found: &mut Vec<Definit
         let code = digest(ComparableStmt::from(statement));
         for name in [name].into_iter().chain(fixture_name(statement).map(Some)) {
             let is_function = statement.is_function_def_stmt();
-            found.push(Definition { scope: scope.into(), name, is_function, code, words: words.clone() });
+            found.push(Definition {
+                scope: scope.into(),
+                name,
+                is_function,
+                code,
+                words: words.clone(),
+                from: None,
+            });
         }
     }
 }
@@ -116,8 +137,8 @@ fn names_of<'d>(definition: &'d Definition, all: &'d [Definition]) -> Vec<String
     }
 }
 
-/// The names in `before` that `after` has changed or lacks. What is only added alters nothing, but for a mark.
-pub fn altered_definitions(before: &Source, after: Option<&Source>) -> BTreeSet<String> {
+/// What is only added alters nothing, but for a mark.
+pub fn altered_definitions(before: &Source, after: Option<&Source>) -> Alterations {
     let (old, new) = (definitions(before), after.map(definitions).unwrap_or_default());
     let codes =
         |all: &[Definition]| HashSet::<_>::from_iter(all.iter().map(|it| (it.scope.clone(), it.code)));
@@ -125,7 +146,16 @@ pub fn altered_definitions(before: &Source, after: Option<&Source>) -> BTreeSet<
     let is_in = |codes: &HashSet<_>, it: &Definition| codes.contains(&(it.scope.clone(), it.code));
     let is_in_old_scope = |it: &&Definition| old.iter().any(|other| other.scope == it.scope);
     let marks = new.iter().filter(|it| it.name.is_none() && !is_in(&old_codes, it)).filter(is_in_old_scope);
-    old.iter().filter(|it| !is_in(&new_codes, it)).chain(marks).flat_map(|it| names_of(it, &old)).collect()
+    let altered = old.iter().filter(|it| !is_in(&new_codes, it)).chain(marks);
+    let names = BTreeSet::from_iter(altered.flat_map(|it| names_of(it, &old)));
+    let is_named =
+        |it: &&Definition| words(&it.scope).chain(it.name.clone()).any(|name| names.contains(&name));
+    let imports = HashSet::<_>::from_iter(new.iter().map(|it| (it.code, &it.from)));
+    Alterations {
+        words: old.iter().filter(is_named).flat_map(|it| it.words.clone()).collect(),
+        imports_elsewhere: old.iter().any(|it| it.from.is_some() && !imports.contains(&(it.code, &it.from))),
+        names,
+    }
 }
 
 /// These names, and those of a file's definitions that use one of them, directly or not.
@@ -165,11 +195,12 @@ mod tests {
             ("CASES =", "pytestmark = skip\nCASES =", "TestC test_a test_b test_c"),
             ("import each", "import none as each", "test_b"),
             ("import each", "import each, more", ""),
+            ("from a", "from b", ""),
             ("class TestC", "def test_a():\n pass\nclass TestC", "test_a"),
             ("class TestC", "class TestNew:\n n = 1\nclass TestC", ""),
         ] {
             let altered = altered_definitions(&source(BEFORE), Some(&source(&BEFORE.replacen(old, new, 1))));
-            let names = with_their_users(&source(BEFORE), altered);
+            let names = with_their_users(&source(BEFORE), altered.names);
             let names = Vec::from_iter(names.into_iter().filter(|it| it.to_lowercase().starts_with("test")));
             assert_eq!(names.join(" "), tests, "{new}");
         }

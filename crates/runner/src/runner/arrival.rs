@@ -13,9 +13,44 @@ const MOST_LESSONS: usize = 2;
 /// After this many, forks are taken to be what fails the suite.
 const MOST_FAILED_BRANCHES: usize = 3;
 
+/// A second try leaves out the libraries that the first could not import.
+const MOST_PRELOADINGS: usize = 2;
+
 impl Runner<'_> {
     /// Brings the host to the job's start, or gives the outcome that stands for the job's.
     pub(super) fn arrive(&mut self, job: &Job) -> Result<Option<Outcome>> {
+        let context = self.context;
+        let wants_libraries =
+            job.preloads && !job.may_swap && context.trace.point(job.start).test().is_none();
+        let is_ready = |it: &Host| it.history == History::Preloaded && it.place == job.start && it.is_alive();
+        loop {
+            if wants_libraries && self.host.as_ref().is_some_and(is_ready) {
+                return Ok(None);
+            }
+            let outcome = self.arrive_as_it_is(job)?;
+            let (failures, refused) = self.preloadings.entry(job.start).or_default();
+            let Some(host) = self
+                .host
+                .as_mut()
+                .filter(|_| outcome.is_none() && wants_libraries && *failures < MOST_PRELOADINGS)
+            else {
+                return Ok(outcome);
+            };
+            let modules = context.trace.libraries.iter().filter(|it| !refused.contains(*it)).collect();
+            match context
+                .clock
+                .time("importing libraries", || host.preload(context, &mut self.workspace, modules))?
+            {
+                Some(more) => {
+                    *failures += usize::from(!more.is_empty());
+                    refused.extend(more);
+                }
+                None => *failures = MOST_PRELOADINGS,
+            }
+        }
+    }
+
+    fn arrive_as_it_is(&mut self, job: &Job) -> Result<Option<Outcome>> {
         if self.missed.contains(&job.start) {
             return Ok(Some(Outcome::Unavailable));
         }
@@ -73,7 +108,7 @@ impl Runner<'_> {
             let leaves_it = *it != job.start && trace.comes_by(*it, job.start);
             may_branch && host.history == History::Real && trace.comes_by(host.place, *it) && leaves_it
         };
-        let trunks = Vec::from_iter(trace.trunks(job.start).into_iter().filter(is_on_the_way));
+        let trunks = Vec::from_iter(trace.trunks(job.start, self.home).into_iter().filter(is_on_the_way));
         let advance = |host: &mut Host, workspace: &mut Workspace, to| {
             context.clock.time("taking the suite to its points", || host.advance(context, workspace, to, job))
         };

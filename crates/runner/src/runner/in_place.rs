@@ -47,6 +47,7 @@ impl Runner<'_> {
             return Ok(Ending::Clear(Outcome::Unavailable));
         }
         let (watched, swaps) = (self.watched(job), self.swaps(job));
+        self.begin_noting(job)?;
         self.place(job)?;
         let is_a_guess = job.start == Start::Kept;
         let order = Order::InPlace(InPlace {
@@ -57,6 +58,7 @@ impl Runner<'_> {
             watched: watched.iter().map(|it| it.1).collect(),
             ignored: &job.ignored,
             need_protocol: self.need_protocol.iter().copied().collect(),
+            notes: self.takes_notes(job),
         });
         let (context, progress) = (self.context, &self.workspace.progress);
         let host = self.host.as_mut().expect("it has just been seen alive");
@@ -76,6 +78,7 @@ impl Runner<'_> {
             self.host = None;
             return Ok(Ending::Clear(Outcome::Unavailable));
         }
+        self.end_noting(job, &ending)?;
         self.withdraw(job)?;
         if let Ending::Clear(Outcome::Ran(Ran { passed, .. })) = &mut ending {
             passed.iter_mut().flat_map(|it| &mut it.1).for_each(|it| *it = watched[*it].0);

@@ -264,6 +264,7 @@ fn explain(traced: Option<Finished>, (plain, plain_modules): Finished) -> Finish
             (true, false) => {
                 trace.failing.remove(&test.id);
                 trace.opaque.push(index as u32);
+                trace.footprints.take_over(index, &plain.footprints);
                 test.is_skipped = false;
                 test.seconds = test.seconds.max(plain.tests[index].seconds);
                 test.body_seconds = test.body_seconds.max(plain.tests[index].body_seconds);
@@ -335,6 +336,6 @@ fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &
     Ok(Trace {
         is_blind: traced.status != 0,
         outside,
-        ..record::of_command(line, instrumented.slots, hits, seconds)
+        ..record::of_command(line, instrumented, hits, seconds)
     })
 }

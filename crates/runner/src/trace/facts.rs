@@ -77,6 +77,11 @@ pub struct Trace {
     pub is_shared: bool,
     /// The project's files that it opened.
     pub opened: BTreeSet<String>,
+    /// The name and the file of each of the project's modules that was loaded, and the names of the others that were
+    /// before the first test.
+    pub modules: Vec<(String, String)>,
+    pub(crate) libraries: Vec<String>,
+    pub footprints: reuse::Footprints,
     /// By the first slot of a function's returns, where output mutants are wanted.
     pub observed: HashMap<u32, Observed>,
     /// What pytest exits with though no test fails.

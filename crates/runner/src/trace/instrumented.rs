@@ -1,12 +1,16 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
+use std::sync::mpsc::Sender;
+use std::sync::{Mutex, PoisonError};
 
 use languages::python::{Module, RETURN_KINDS};
 use model::{Context, Result};
+use reuse::{Footprint, Inputs, Sightings};
 use serde_json::json;
 use workspace::Workspace;
 
 use super::whereabouts::Whereabouts;
+use crate::Lead;
 
 /// The mutated Python files, and where each one's slots begin.
 pub struct Instrumented<'a> {
@@ -14,6 +18,9 @@ pub struct Instrumented<'a> {
     pub bases: &'a [u32],
     pub slots: usize,
     pub whereabouts: Whereabouts,
+    pub inputs: &'a Inputs<'a>,
+    /// For the first pass: a suite that follows it, and the slots of the code that this is to stop before.
+    pub trailer: Mutex<Option<(Sender<Lead>, HashSet<u32>)>>,
 }
 
 /// What probes record.
@@ -37,6 +44,26 @@ impl<'a> Instrumented<'a> {
 
     pub(crate) fn files(&self) -> Vec<&str> {
         self.modules.iter().map(|module| &*module.source.file).collect()
+    }
+
+    /// Gives the one that there was.
+    pub fn lead(
+        &self,
+        trailer: Option<(Sender<Lead>, HashSet<u32>)>,
+    ) -> Option<(Sender<Lead>, HashSet<u32>)> {
+        std::mem::replace(&mut self.trailer.lock().unwrap_or_else(PoisonError::into_inner), trailer)
+    }
+
+    /// All that the workspace's processes have run and read since the last call.
+    pub(crate) fn footprint(&self, workspace: &mut Workspace, hits: &[u32], is_in_a_test: bool) -> Footprint {
+        self.inputs.footprint(Sightings {
+            notes: workspace.progress.take_notes(),
+            accesses: workspace.accesses.take(),
+            hits,
+            copy: &workspace.base,
+            links: workspace.folder.join("site"),
+            is_in_a_test,
+        })
     }
 
     /// Does some work with probes in the source.

@@ -1,16 +1,21 @@
 //! One pass over the suite, with or without probes. It pauses at every point for the switch file to be read.
 
+use std::collections::HashSet;
+use std::sync::mpsc::Sender;
 use std::time::Instant;
 
 use engine::Start;
 use model::{Context, Error, Result};
 use project::Launch;
+use reuse::{Footprint, Input};
 use system::fence::{Entry, Journal, Mode};
 use workspace::Workspace;
 
 use super::{Instrumented, Trace, TracedTest};
+use crate::Lead;
 use crate::link::Link;
 use crate::protocol::{Kind, Order, Point, Reply, Segment};
+use crate::trailer::Step;
 
 /// Each point costs a control, so one that comes before the tests must be this much later than the last.
 const LEAST_SECONDS_SAVED: f64 = 0.005;
@@ -29,6 +34,7 @@ pub(super) enum Pass {
 pub(super) fn pass(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launch) -> Result<Pass> {
     workspace.switch.take_hits()?;
     workspace.progress.clear()?;
+    workspace.accesses.take();
     system::tree::create(&workspace.log()).cannot("write in .mutascope")?;
     let pass = record(workspace, instrumented, launch);
     workspace.take_stop();
@@ -54,6 +60,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
     };
     link.send(&Order::begin(workspace, launch, instrumented.files(), None, false))?;
     let mut recorder = Recorder::new(instrumented.slots);
+    recorder.trailer = instrumented.lead(None);
     let go_on = Order::Advance { to: None, ignored: &[], skipped: &[] };
     let (mut modules, mut is_whole) = (None, false);
     link.send(&go_on)?;
@@ -72,11 +79,13 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
                 let segment = segment.unwrap_or_default();
                 // A fork copies nothing outside the workspace, so there must be none of that yet.
                 let can_fork = can_fork && trace.outside.is_none();
-                recorder.end_moment(workspace.switch.take_hits()?, segment);
+                recorder.read_moment(workspace, instrumented, segment)?;
                 recorder.begin_moment(point, can_fork);
                 link.send(&go_on)?;
             }
-            Reply::Collected { tests } => {
+            Reply::Collected { tests, libraries } => {
+                recorder.trace.libraries = libraries;
+                recorder.lead(|| Lead::Collected(tests.iter().map(|it| it.id.clone()).collect()));
                 let functions = tests.iter().filter(|it| it.is_function);
                 recorder.trace.test_files = functions.map(|it| it.file.clone()).collect();
                 let traced = tests.into_iter().map(|it| TracedTest {
@@ -90,6 +99,10 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
             }
             Reply::Failed { id, message, .. } => drop(recorder.trace.failing.insert(id, message)),
             Reply::Loaded { modules: loaded, opened } => {
+                let own = |(name, file): &(String, String)| {
+                    Some((name.clone(), workspace.base.name(file.as_ref())?))
+                };
+                recorder.trace.modules = loaded.iter().filter_map(own).collect();
                 (modules, recorder.trace.opened) = (Some(loaded), opened.into_iter().collect())
             }
             Reply::Done { is_whole: whole, .. } => is_whole = whole,
@@ -99,7 +112,7 @@ fn record(workspace: &mut Workspace, instrumented: &Instrumented, launch: &Launc
         }
     };
     let last_test = recorder.trace.moments.iter().rev().find_map(|(test, _)| *test);
-    recorder.end_moment(workspace.switch.take_hits()?, Segment::default());
+    recorder.read_moment(workspace, instrumented, Segment::default())?;
     let mut trace = Trace { launch: launch.clone(), ..recorder.trace };
     trace.outside = trace.outside.take().or(newly_used(&mut journal));
     trace.usual_status = if trace.failing.is_empty() { status } else { 0 };
@@ -118,6 +131,8 @@ struct Recorder {
     is_in_body: bool,
     /// Whether a slow fixture that lasts to the end has been set up since the last test that can be forked.
     has_set_up_slowly: bool,
+    /// Until a test sets one of these slots.
+    trailer: Option<(Sender<Lead>, HashSet<u32>)>,
 }
 
 impl Recorder {
@@ -134,7 +149,33 @@ impl Recorder {
             seconds_since_point: 0.0,
             is_in_body: false,
             has_set_up_slowly: false,
+            trailer: None,
         }
+    }
+
+    fn lead(&self, lead: impl FnOnce() -> Lead) {
+        if let Some((trailer, _)) = &self.trailer {
+            let _ = trailer.send(lead());
+        }
+    }
+
+    fn read_moment(
+        &mut self,
+        workspace: &mut Workspace,
+        instrumented: &Instrumented,
+        segment: Segment,
+    ) -> Result<()> {
+        let (seconds, hits) = (self.moment_began.elapsed().as_secs_f64(), workspace.switch.take_hits()?);
+        let test = self.trace.moments.last().and_then(|it| it.0);
+        let mut footprint = instrumented.footprint(workspace, &hits, test.is_some());
+        // A connection outlasts the test that has made it.
+        if self.trace.outside.is_some() && (test.is_some() || self.trace.tests.is_empty()) {
+            footprint.insert(instrumented.inputs.number(Input::Server));
+        }
+        self.trace.footprints.add(test, segment.fixture_lasts_to, footprint);
+        self.trailer.take_if(|(_, changed)| test.is_some() && hits.iter().any(|it| changed.contains(it)));
+        self.end_moment(hits, segment, seconds);
+        Ok(())
     }
 
     fn begin_moment(&mut self, point: Point, can_fork: bool) {
@@ -150,15 +191,19 @@ impl Recorder {
             if point.0 == Kind::Test && std::mem::take(&mut self.has_set_up_slowly) {
                 trace.kept_from = test.unwrap_or(0);
             }
-            trace.points.push(point);
+            trace.points.push(point.clone());
             self.seconds_since_point = 0.0;
+            if point.0 == Kind::Test {
+                self.lead(|| Lead::Clear(Step(point)));
+            }
         }
+        let trace = &mut self.trace;
         trace.moments.push((test, trace.points.len().checked_sub(1).map_or(Start::NewProcess, Start::Fork)));
         self.moment_began = Instant::now();
     }
 
-    fn end_moment(&mut self, hits: Vec<u32>, segment: Segment) {
-        let (trace, seconds) = (&mut self.trace, self.moment_began.elapsed().as_secs_f64());
+    fn end_moment(&mut self, hits: Vec<u32>, segment: Segment, seconds: f64) {
+        let trace = &mut self.trace;
         let moment = trace.moments.len() - 1;
         hits.iter().for_each(|&slot| _ = trace.first_set[slot as usize].get_or_insert(moment));
         self.seconds_since_point += seconds;
@@ -192,11 +237,16 @@ impl Recorder {
 }
 
 /// A command is a suite of one test, whose one moment sets these slots.
-pub(super) fn of_command(line: &str, slots: usize, hits: Vec<u32>, seconds: f64) -> Trace {
-    let mut recorder = Recorder::new(slots);
-    recorder.trace.tests = vec![TracedTest { id: line.into(), ..TracedTest::default() }];
+pub(super) fn of_command(line: &str, instrumented: &Instrumented, hits: Vec<u32>, seconds: f64) -> Trace {
+    let mut recorder = Recorder::new(instrumented.slots);
+    recorder.trace.tests =
+        vec![TracedTest { id: line.into(), body_seconds: seconds, ..TracedTest::default() }];
     recorder.trace.moments[0].0 = Some(0);
-    recorder.end_moment(hits, Segment::default());
-    (recorder.trace.tests[0].seconds, recorder.trace.tests[0].body_seconds) = (seconds, seconds);
+    recorder.end_moment(hits, Segment::default(), seconds);
+    let mut unseen = Footprint::default();
+    [Input::Project, Input::AllVariables]
+        .into_iter()
+        .for_each(|it| unseen.insert(instrumented.inputs.number(it)));
+    recorder.trace.footprints.add(None, None, unseen);
     Trace { launch: Launch::Command(line.into()), seconds_outside_tests: seconds, ..recorder.trace }
 }

@@ -24,13 +24,14 @@ impl Trace {
     }
 
     /// Where a host leaves trunks on its way to a start, in order: before it loads any mutated file, before its
-    /// first test, where the kept process waits, and as late as can be before a replay.
-    pub(crate) fn trunks(&self, start: Start) -> Vec<Start> {
+    /// first test, where the kept process waits, as late as can be before a replay, and at its `home`.
+    pub(crate) fn trunks(&self, start: Start, home: Option<Start>) -> Vec<Start> {
         let first_read = self.first_opened.values().copied().min().unwrap_or(usize::MAX);
         let before = |test| self.start_before_test(test);
         let mut all =
             vec![self.moments[first_read.min(self.first_test_moment())].1, before(0), before(self.kept_from)];
         all.extend(if let Start::Replay(test) = start { Some(before(test)) } else { None });
+        all.extend(home);
         all.retain(|it| *it != Start::NewProcess);
         all.sort_unstable();
         all.dedup();

@@ -12,8 +12,11 @@ pub(super) enum Call {
         path: PathBuf,
         flags: i32,
     },
-    /// Asks about a path, or runs the program there.
+    /// Asks about a path.
     Look {
+        path: PathBuf,
+    },
+    Execute {
         path: PathBuf,
     },
     /// A folder, a link, a pipe or a socket.

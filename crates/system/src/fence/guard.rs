@@ -16,7 +16,7 @@ use super::journal::{Entry, Journal};
 use super::limits::Limits;
 use super::rights::{Right, Rights, SHARED_MEMORY, name};
 use super::undo::Undo;
-use super::{Fence, Mode, Obstacle, Server, kernel};
+use super::{Accesses, Fence, Mode, Obstacle, Server, Use, kernel};
 use crate::os::{self, resolve};
 
 /// After an obstacle the suite goes on for this long, so that one message can name the others too.
@@ -31,6 +31,7 @@ pub(super) struct Guard {
     limits: Limits,
     journal: Journal,
     stops: File,
+    accesses: Option<Accesses>,
     reads: HashSet<(PathBuf, bool)>,
     undo: Option<Undo>,
     /// Those that the supervised processes have started, and when that was seen, if it can cease to hold.
@@ -45,6 +46,7 @@ impl Guard {
         let limits = Limits::new(fence.own.clone());
         let mut guard = Self {
             undo: fence.outside.as_ref().map(|it| Undo::new(&it.undo)),
+            accesses: fence.accesses.as_deref().map(Accesses::open).transpose()?,
             fence,
             rights: Rights::standing(),
             limits,
@@ -77,10 +79,8 @@ impl Guard {
         let real = |path: &Path, follows| resolve(process, path, follows).ok_or(Ruling::Allow);
         match call {
             Call::Open { path, flags } => self.open(process, &path, flags),
-            Call::Look { path } => {
-                self.note_read(process, &path, false);
-                self.pry(&path)
-            }
+            Call::Look { path } => self.look(process, &path, Use::Look),
+            Call::Execute { path } => self.look(process, &path, Use::Execute),
             Call::Make { path } => self.make(&real(&path, false)?),
             Call::Remove { path, is_folder } => self.remove(&real(&path, false)?, Some(is_folder)),
             Call::Rename { from, to } => self.rename(&real(&from, false)?, &real(&to, false)?),
@@ -102,6 +102,18 @@ impl Guard {
             Call::Signal { target, number } => self.signal(target, number),
             Call::Start if self.limits.admits_another() || self.is_within_limits(true) => Ok(()),
             Call::Start => Err(Ruling::Answer(libc::EAGAIN)),
+        }
+    }
+
+    fn look(&mut self, process: u32, path: &Path, how: Use) -> Ruled {
+        self.log(how, process, path);
+        self.note_read(process, path, false);
+        self.pry(path)
+    }
+
+    fn log(&mut self, how: Use, process: u32, path: &Path) {
+        if how == Use::Execute || self.fence.own.first().is_some_and(|it| path.starts_with(it)) {
+            self.accesses.iter_mut().for_each(|it| it.add(how, process, path));
         }
     }
 

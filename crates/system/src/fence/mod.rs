@@ -1,6 +1,7 @@
 //! What keeps a mutant from harming anything. The kernel, or else Python's audit hooks, shows each call that
 //! could to the supervisor, whose guard rules on it by what the unmutated suite did.
 
+mod accesses;
 mod call;
 mod disposable;
 mod guard;
@@ -21,6 +22,7 @@ mod undo;
 #[cfg(not(target_os = "linux"))]
 mod unseen;
 
+pub use accesses::{Access, Accesses, Use};
 pub use disposable::Disposable;
 pub use journal::{Entry, Journal};
 pub(crate) use keeper::Keeper;

@@ -25,6 +25,8 @@ pub struct Fence {
     pub journal: PathBuf,
     /// Gets a line for each call that is stopped. Like the journal, it lies outside `own`.
     pub stops: PathBuf,
+    /// Gets each use of a file in the first of `own`, and each program that is started.
+    pub accesses: Option<PathBuf>,
     /// Where Python's audit hooks can ask, if the kernel does not show calls.
     pub socket: PathBuf,
     pub disposable: Disposable,

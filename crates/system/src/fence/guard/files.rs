@@ -10,7 +10,7 @@ use crate::fence::call::Ruling;
 use crate::fence::journal::Entry;
 use crate::fence::rights::{HARMLESS_DEVICES, Right, SHARED_MEMORY, name};
 use crate::fence::undo::Undo;
-use crate::fence::{Mode, Obstacle, stamp};
+use crate::fence::{Mode, Obstacle, Use, stamp};
 use crate::os::{O_DIRECTORY, O_NOFOLLOW, can_write, resolve};
 use crate::tree;
 
@@ -21,6 +21,9 @@ impl Guard {
     pub(super) fn open(&mut self, process: u32, path: &Path, flags: i32) -> Ruled {
         let has = |flag: i32| flag != 0 && flags & flag == flag;
         self.pry(path)?;
+        if !has(libc::O_WRONLY) {
+            self.log(Use::Open, process, path);
+        }
         if flags & (libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) == 0 {
             self.note_read(process, path, true);
             return Ok(());

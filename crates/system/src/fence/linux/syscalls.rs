@@ -52,7 +52,6 @@ type Reader = fn(Caller, [u64; 6]) -> Option<Call>;
 pub(super) fn all() -> Vec<(c_long, When, Reader)> {
     use When::{Always, Looking, LookingByName, NotZero};
     let look: Reader = |it, [folder, path, ..]| Some(Call::Look { path: it.path(folder, path)? });
-    let look_here: Reader = |it, [path, ..]| Some(Call::Look { path: it.path(HERE, path)? });
     let make: Reader = |it, [folder, path, ..]| Some(Call::Make { path: it.path(folder, path)? });
     let rename: Reader =
         |it, [a, from, b, to, ..]| Some(Call::Rename { from: it.path(a, from)?, to: it.path(b, to)? });
@@ -73,7 +72,7 @@ pub(super) fn all() -> Vec<(c_long, When, Reader)> {
         (libc::SYS_statx, LookingByName(2), look),
         (libc::SYS_faccessat, Looking, look),
         (libc::SYS_faccessat2, Looking, look),
-        (libc::SYS_execve, Always, look_here),
+        (libc::SYS_execve, Always, |it, [path, ..]| Some(Call::Execute { path: it.path(HERE, path)? })),
         (libc::SYS_truncate, Always, |it, [path, ..]| Some(Call::Truncate { path: it.path(HERE, path)? })),
         (libc::SYS_ftruncate, Always, |it, [file, ..]| Some(Call::Truncate { path: it.path(file, 0)? })),
         (libc::SYS_readlinkat, Always, |it, [folder, path, ..]| {
@@ -144,6 +143,8 @@ pub(super) fn all() -> Vec<(c_long, When, Reader)> {
         (libc::SYS_clone, Always, start),
         (libc::SYS_clone3, Always, start),
     ];
+    #[cfg(target_arch = "x86_64")]
+    let look_here: Reader = |it, [path, ..]| Some(Call::Look { path: it.path(HERE, path)? });
     #[cfg(target_arch = "x86_64")]
     let older: [(c_long, When, Reader); _] = [
         (libc::SYS_open, Always, |it, [path, flags, ..]| it.open(HERE, path, flags)),

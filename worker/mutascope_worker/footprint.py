@@ -1,0 +1,181 @@
+"""Notes what the suite runs and reads, so that a later run can tell what a change has touched.
+
+The notes go straight into the progress file, where a crash can't lose them. crates/reuse/src/notes.rs reads
+them.
+"""
+
+import mmap
+import os
+import struct
+import sys
+import threading
+from importlib import import_module
+from inspect import CO_OPTIMIZED
+from io import FileIO
+from types import CodeType, FrameType
+from typing import Any
+
+from .boot import project_file, workspace
+from .messages import getpid
+
+#: Where the progress file says how long the notes are, and where they start.
+LENGTH_AT, NOTES_AT = 8, 12
+EVENTS = frozenset(("open", "os.listdir", "os.scandir", "os.fork", "os.forkpty"))
+#: CPython has given this number to no kind of tool.
+TOOL = 4
+#: What these read is code that they load, or only words a message.
+LOADERS = {"importlib", "_frozen_importlib", "_frozen_importlib_external", "traceback", "warnings"}
+RUNNERS = {"_pytest", __package__}
+
+monitoring: Any = getattr(sys, "monitoring", None)
+#: `id` would call every audit hook.
+address = object.__hash__
+
+
+def package_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def is_for_the_suite(frame: FrameType | None) -> bool:
+    """Whether a read is the doing of the project or a library, and not of the machinery that runs them."""
+    while frame and (package := package_of(frame)) not in LOADERS:
+        if package not in sys.stdlib_module_names:
+            return package not in RUNNERS
+        frame = frame.f_back
+    return False
+
+
+class Footprint:
+    def __init__(self) -> None:
+        with FileIO(workspace["progress"], "r+") as file:
+            self.file = mmap.mmap(file.fileno(), 0)
+        #: The trace counts each function's calls. A job only notes the first.
+        self.is_on = self.is_counting = False
+        self.calls: dict[int, int] = {}
+        #: By its address: each code object, which this keeps alive, and its note if it is the project's.
+        self.known: dict[int, tuple[CodeType, str | None]] = {}
+        self.noted: set[str] = set()
+        self.watch_variables()
+
+    def begin(self, is_counting: bool) -> None:
+        self.is_on, self.is_counting = True, is_counting
+        self.calls.clear()
+        self.noted.clear()
+        self.note(f"p{getpid()}")
+        if not monitoring:
+            if not sys.gettrace():
+                threading.settrace(self.on_frame)
+                sys.settrace(self.on_frame)
+        elif monitoring.get_tool(TOOL):
+            if not is_counting:
+                monitoring.restart_events()
+        else:
+            monitoring.use_tool_id(TOOL, "mutascope")
+            monitoring.register_callback(TOOL, monitoring.events.PY_START, self.call_counter())
+            monitoring.set_events(TOOL, monitoring.events.PY_START)
+
+    def end(self) -> None:
+        if not self.is_on:
+            return
+        if not monitoring and sys.gettrace() != self.on_frame:
+            self.note_unseen()
+        elif not monitoring:
+            sys.settrace(None)
+        if self.is_counting:
+            notes = ((self.known[key][1], count) for key, count in self.calls.items())
+            self.write("".join(f"c{count} {note}\0" for note, count in notes))
+        self.is_on = False
+
+    def note_unseen(self) -> None:
+        self.note("*")
+
+    def note(self, text: str) -> None:
+        if text not in self.noted:
+            self.noted.add(text)
+            self.write(f"{text}\0")
+
+    def write(self, text: str) -> None:
+        """A length past the file's end says that some notes are missing."""
+        data = text.encode(errors="replace")
+        start = NOTES_AT + struct.unpack_from("<I", self.file, LENGTH_AT)[0]
+        if start + len(data) <= len(self.file):
+            self.file[start : start + len(data)] = data
+        struct.pack_into("<I", self.file, LENGTH_AT, min(start + len(data) - NOTES_AT, len(self.file)))
+
+    def call_counter(self) -> Any:
+        calls = self.calls
+
+        def on_start(code: CodeType, _offset: int) -> object:
+            if (key := address(code)) in calls:
+                calls[key] += 1
+                return None
+            return None if self.on_first_call(code, 2) else monitoring.DISABLE
+
+        return on_start
+
+    def on_frame(self, frame: FrameType, _event: str, _argument: object) -> None:
+        if (key := address(code := frame.f_code)) in self.calls:
+            self.calls[key] += 1
+        elif key not in self.known or self.known[key][1] or code is import_module.__code__:
+            self.on_first_call(code, 2)
+
+    def on_first_call(self, code: CodeType, depth: int) -> bool:
+        """True if its later calls are wanted too. Its frame lies `depth` below this one."""
+        if not self.is_on:
+            return False
+        if code is import_module.__code__:
+            self.note(f"i{sys._getframe(depth).f_locals['name']}")
+            return True
+        if (key := address(code)) not in self.known:
+            self.known[key] = code, self.describe(code, depth + 1)
+        note = self.known[key][1]
+        if note and self.is_counting:
+            self.calls[key] = 1
+        elif note:
+            self.note(f"c1 {note}")
+        return bool(note and self.is_counting)
+
+    def describe(self, code: CodeType, depth: int) -> str | None:
+        name = code.co_name
+        if code.co_filename.startswith("<") or not (file := project_file(code.co_filename)):
+            return None
+        if name == "<module>":
+            frame = sys._getframe(depth)
+            importer = frame.f_back
+            while importer and package_of(importer) in LOADERS:
+                importer = importer.f_back
+            if not (importer and project_file(importer.f_code.co_filename)):
+                self.note(f"i{frame.f_globals.get('__name__')}")
+        elif not code.co_flags & CO_OPTIMIZED or not (name.isidentifier() or name == "<lambda>"):
+            return None
+        return f"{code.co_firstlineno} {name.replace(' ', '_')} {file}"
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """The fence sees every other use of a file. Only here can a text be told from a module that loads."""
+        if not self.is_on:
+            return
+        if event.startswith("os.fork"):
+            return self.note_unseen()
+        path = os.curdir if arguments[0] is None else arguments[0]
+        path = os.fsdecode(path) if isinstance(path, str | bytes | os.PathLike) else None
+        if path is None or (event == "open" and not path.endswith(".py")):
+            return
+        if (file := project_file(path)) is not None and is_for_the_suite(sys._getframe(2)):
+            self.note(f"{'r' if event == 'open' else 'l'}{file}")
+
+    def watch_variables(self) -> None:
+        kind: Any = type(os.environ)
+        get, names = kind.__getitem__, kind.__iter__
+
+        def noting_get(variables: object, name: Any) -> Any:
+            # With a mutant, pytest reads some only to word its failure.
+            if self.is_on and (self.is_counting or is_for_the_suite(sys._getframe(1))):
+                self.note(f"v{name.decode(errors='replace') if isinstance(name, bytes) else name}")
+            return get(variables, name)
+
+        def noting_names(variables: object) -> Any:
+            if self.is_on:
+                self.note("V")
+            return names(variables)
+
+        kind.__getitem__, kind.__iter__ = noting_get, noting_names
