@@ -12,6 +12,7 @@ const ONE_REQUEST: Duration = Duration::from_millis(200);
 
 static REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 static CANCELLED: AtomicBool = AtomicBool::new(false);
+static IS_HEEDED: AtomicBool = AtomicBool::new(false);
 static DEADLINE: Mutex<Option<Instant>> = Mutex::new(None);
 
 /// A later signal ends the process at once.
@@ -50,9 +51,17 @@ pub fn is_requested() -> bool {
 pub fn check() -> Result<()> {
     let is_late =
         DEADLINE.lock().unwrap_or_else(PoisonError::into_inner).is_some_and(|it| it <= Instant::now());
-    if is_late || is_requested() || CANCELLED.load(Ordering::Relaxed) {
+    if is_late || (is_requested() && !IS_HEEDED.load(Ordering::Relaxed)) || CANCELLED.load(Ordering::Relaxed)
+    {
         Err(Error::Interrupted)
     } else {
         Ok(())
     }
+}
+
+/// Whether a signal has come. If so, waits go on from now, so that the caller can finish what it wants to keep.
+pub fn heed() -> bool {
+    let is_requested = is_requested();
+    IS_HEEDED.store(is_requested, Ordering::Relaxed);
+    is_requested
 }
