@@ -7,11 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use model::{Context, Result};
-use rayon::prelude::*;
 use system::{RealPath, tree};
 
 use crate::c::steps::{self, Step, hash_of};
-use crate::{Artifacts, Replaced, Request, stored};
+use crate::{Artifacts, Replaced, Request, spread, stored};
 
 const KEPT_STEPS: &str = "guarded/steps.json";
 
@@ -88,19 +87,13 @@ fn repeat(
 /// Whether all succeed. A header can be in many units, so the steps that wait for no other share the jobs.
 fn run_all(steps: &[Step], jobs: usize, folder: &Path) -> Result<bool> {
     let (first, later) = steps::ready_and_waiting(steps);
-    let in_turn = |(job, steps): (usize, &[&Step])| {
-        for step in steps {
-            let mut command = Command::new(&step.program);
-            command.args(&step.arguments).current_dir(&step.folder).envs(step.variables.iter().cloned());
-            if system::run(&command, &folder.join(format!("{job}.log")))?.status != 0 {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+    let works = |job: usize, step: &&Step| {
+        let mut command = Command::new(&step.program);
+        command.args(&step.arguments).current_dir(&step.folder).envs(step.variables.iter().cloned());
+        Ok(system::run(&command, &folder.join(format!("{job}.log")))?.status == 0)
     };
-    let shares = first.par_chunks(first.len().div_ceil(jobs.max(1)).max(1));
-    let have_worked: Vec<bool> = shares.enumerate().map(in_turn).collect::<Result<_>>()?;
-    Ok(!have_worked.contains(&false) && in_turn((0, &later))?)
+    let all_work = |jobs, steps| spread(jobs, steps, works, |_| {}).map(|it| !it.contains(&false));
+    Ok(all_work(jobs, &first)? && all_work(1, &later)?)
 }
 
 /// Among the build's products. None if one is not just what a step made, as when it was stripped afterwards.

@@ -49,10 +49,9 @@ fn sanitizers_tell_a_leak_from_an_overrun_and_from_neither_and_change_no_verdict
 
 #[test]
 fn code_that_is_compiled_around_the_wrapper_is_skipped_and_not_called_unbuilt() {
-    let compiler = which::which("cc").unwrap();
-    let makefile = MAKEFILE.replace("\tcc", &format!("\t{}", compiler.display()));
-    let project = library("int fee(int n) { return n + 1; }\n", &makefile, "library.fee(1) == 2");
-    project.mutascope(&["run"]).expect(3, "a compiler's full path");
+    let makefile = "libfees.so:\n\tenv -i PATH=/usr/bin:/bin sh -c 'cc -shared -fPIC fees.c -o libfees.so'\n";
+    let project = library("int fee(int n) { return n + 1; }\n", makefile, "library.fee(1) == 2");
+    project.mutascope(&["run"]).expect(3, "where mutascope can't see");
 }
 
 #[test]
@@ -82,4 +81,33 @@ fn a_test_that_guards_fail_still_kills_on_plain_builds() {
     assert_eq!(project.verdict(&run, "fees.c", 3, "return age <= 18 ? 2 : 5;"), Verdict::Survived);
     assert_eq!(project.verdict(&run, "fees.c", 7, "return n >= 1;"), Verdict::NotCovered);
     project.mutascope(&["run", "--operators=boundary"]).expect(0, "Guards fail test_fees.py::test_it");
+}
+
+#[test]
+fn code_that_puns_types_keeps_the_one_build() {
+    // gcc sees that the two overlap only while the index is a constant, which with a guard it is not.
+    let source = "long fee(short n)\n{\n    long whole[2] = {0, 0};\n    short *parts = (short *)whole;\n    \
+                  parts[0] = n;\n    return whole[0];\n}\n";
+    let project = library(source, &MAKEFILE.replace("cc ", "gcc -O2 "), "library.fee(7) == 7");
+    let run = project.run(&["--operators=number"]);
+    assert_eq!(project.verdict(&run, "fees.c", 6, "return whole[1];"), Verdict::Killed);
+    assert!(!project.root.join(".mutascope/native/unguarded").exists());
+}
+
+#[test]
+fn each_language_has_a_line_and_one_that_is_not_judged_is_a_warning_that_fails_a_gate() {
+    let project = library("int fee(int n) { return n + 1; }\n", MAKEFILE, "library.fee(1) == 2");
+    project.write("rates.cpp", "int rate(int n) { return n * 2 + 1; }\n");
+    let outcome = project.mutascope(&["run", "--operators=arithmetic"]);
+    outcome
+        .expect(0, "  C:       1 judged\n  C++:     0 judged, 2 not built\n")
+        .expect(0, "no C++ could be judged: the build does not compile this file.")
+        .expect(0, "or set `build-command`");
+    project
+        .mutascope(&["run", "--operators=arithmetic", "--fail-under=50"])
+        .expect(1, "No C++ could be judged");
+    project
+        .mutascope(&["run", "--operators=arithmetic", "--fail-under=50", "--language=c"])
+        .expect(0, "100.0%");
+    project.mutascope(&["run", "--operators=arithmetic", "--sample=1"]).expect(0, "not sampled");
 }

@@ -8,10 +8,7 @@ use model::Edit;
 use super::findings::{Change, Findings, Form, Routine};
 use super::lexer;
 use super::written::Written;
-use crate::template::{Expansion, Piece};
-
-/// Bodies for several types of number that one text can stand for.
-const SAME_NUMBER: [(&str, [&str; 3]); 2] = [("0", ["0.0", "false", r"'\0'"]), ("1", ["1.0", "true", "'A'"])];
+use crate::template::{Expansion, MadeChange, Piece, body_for_any_number};
 
 struct Folder<'a> {
     expansion: &'a Expansion,
@@ -32,27 +29,19 @@ impl Findings {
                 routines.push(folded);
             }
         }
-        let mut changes = Vec::new();
-        let mut copies: HashMap<_, Vec<Range<usize>>> = HashMap::new();
-        for change in &self.changes {
-            let home = change.routine.as_ref().and_then(|it| keys.get(it));
-            if let Some(folded) = folder.change(change, home) {
-                copies
-                    .entry((folded.key(), folded.edits.clone()))
-                    .or_default()
-                    .extend(Edit::hull(&change.edits));
-                changes.push(folded);
-            }
-        }
-        copies.values_mut().for_each(|made| made.sort_by_key(|it| it.start));
+        let fold = |change: &Change| {
+            let folded = folder.change(change, change.routine.as_ref().and_then(|it| keys.get(it)))?;
+            let (made, written) = (Edit::hull(&change.edits), Some(folded.edits.clone()));
+            Some((MadeChange { key: folded.key(), made, written }, folded))
+        };
+        let (made, changes): (Vec<_>, Vec<_>) = self.changes.iter().filter_map(fold).unzip();
         let is_built = |piece: &Piece| {
             let tokens = folder.made.tokens_in(&piece.made);
             built.range(tokens.start..tokens.end.max(tokens.start + 1)).next().is_some()
         };
-        copies.retain(|(_, edits), made| {
-            Edit::hull(edits).is_none_or(|it| expansion.is_all_of(&it, made, is_built))
-        });
-        changes.retain(|it| copies.contains_key(&(it.key(), it.edits.clone())));
+        let firsts = expansion.first_copies(&made, is_built);
+        let changes =
+            changes.into_iter().zip(firsts).filter_map(|(change, first)| first.and(Some(change))).collect();
         let pieces = built.iter().filter_map(|&token| expansion.piece_at(folder.made.tokens[token].start));
         let built =
             Vec::from_iter(BTreeSet::from_iter(pieces.flat_map(|it| folder.written.tokens_in(&it.written))));
@@ -123,16 +112,13 @@ impl Folder<'_> {
             return Some(folded);
         };
         folded.line = home.lines.0;
-        for (plain, others) in SAME_NUMBER {
-            let old = others
-                .map(|it| format!("return {it};"))
-                .into_iter()
-                .find(|it| change.description.ends_with(&format!("`{it}`")));
-            if let Some(old) = old.filter(|_| change.form != Form::Result) {
-                folded.code = format!("return {plain};");
-                folded.description = folded.description.replace(&old, &folded.code);
-                folded.edits[0].text = folded.edits[0].text.replace(&old, &folded.code);
-            }
+        let quoted = change.description.strip_suffix(";`").and_then(|it| it.rsplit('`').next());
+        if let Some(old) = quoted.filter(|_| change.form != Form::Result)
+            && let Some(new) = body_for_any_number(old)
+        {
+            folded.code = format!("{new};");
+            folded.description = folded.description.replace(old, &new);
+            folded.edits[0].text = folded.edits[0].text.replace(&format!("{old};"), &folded.code);
         }
         for text in folded.edits.iter_mut().map(|it| &mut it.text).chain([&mut folded.description]) {
             *text = expansion.with_placeholders(text, &self.made.range(head));

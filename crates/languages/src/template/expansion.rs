@@ -79,7 +79,7 @@ impl Expansion {
     }
 
     /// Whether these generated ranges, which are in order, hold all that counts of what a range of the template gives.
-    pub(crate) fn is_all_of(
+    pub(super) fn is_all_of(
         &self,
         written: &Range<usize>,
         made: &[Range<usize>],

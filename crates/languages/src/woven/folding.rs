@@ -1,15 +1,11 @@
 //! A draft of generated code, seen as its template's. The copies of a mutant share one switch.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Range;
 
 use model::{Edit, Family, Function, IdMint, Inventory, Mutant, Verdict};
 
 use super::{Candidate, Draft, Listed, Spelling};
-use crate::template::Expansion;
-
-/// Bodies for a float that do for an integer too.
-const SAME_NUMBER: [(&str, &str); 2] = [("return 0.0", "return 0"), ("return 1.0", "return 1")];
+use crate::template::{Expansion, MadeChange, body_for_any_number};
 
 pub struct Folding {
     expansion: Expansion,
@@ -27,27 +23,23 @@ impl Draft {
             let origin = folding.expansion.piece_at(routine.span.start).map(|it| it.written.start);
             folding.first_routines.push(*firsts.entry(origin).or_insert(index));
         }
-        let (mut firsts, mut copies) = (HashMap::new(), HashMap::<usize, Vec<Range<usize>>>::new());
-        for (index, candidate) in self.candidates.iter_mut().enumerate() {
-            let bodies =
-                candidate.spellings.iter_mut().filter(|_| candidate.mutant.family == Family::Extreme);
-            for Spelling { edits, description } in bodies {
-                if let Some((old, new)) = SAME_NUMBER.iter().find(|(old, _)| edits[0].text == *old) {
-                    (edits[0].text, *description) = (new.to_string(), description.replace(old, new));
-                }
-            }
-            let first = *firsts.entry(folding.edits(candidate)).or_insert(index);
-            copies.entry(first).or_default().extend(Edit::hull(&candidate.spellings[0].edits));
-            folding.first_candidates.push(first);
-        }
-        for (edits, first) in firsts {
-            let written = edits.and_then(|it| Edit::hull(&it));
-            if !written.is_some_and(|it| folding.expansion.is_all_of(&it, &copies[&first], |_| true)) {
-                copies.remove(&first);
+        let bodies = self.candidates.iter_mut().filter(|it| it.mutant.family == Family::Extreme);
+        for Spelling { edits, description } in bodies.flat_map(|it| &mut it.spellings) {
+            if let Some(new) = body_for_any_number(&edits[0].text) {
+                *description = description.replace(&edits[0].text, &new);
+                edits[0].text = new;
             }
         }
-        for (candidate, first) in self.candidates.iter_mut().zip(&folding.first_candidates) {
-            candidate.is_wanted = copies.contains_key(first);
+        let change = |it: &Candidate| MadeChange {
+            key: (),
+            made: Edit::hull(&it.spellings[0].edits),
+            written: folding.edits(it),
+        };
+        let firsts =
+            folding.expansion.first_copies(&Vec::from_iter(self.candidates.iter().map(change)), |_| true);
+        for (index, (candidate, first)) in self.candidates.iter_mut().zip(firsts).enumerate() {
+            candidate.is_wanted = first.is_some();
+            folding.first_candidates.push(first.unwrap_or(index));
         }
         self.folding = Some(folding);
     }

@@ -6,12 +6,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 
-use model::{Context, Edit, Error, Result};
+use model::{Context, Edit, Result};
 use object::{Object, ObjectSection, SectionKind};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::{Build, stored};
+use crate::{Build, spread, stored};
 
 const APART: [&str; 2] = ["-fno-inline", "-ffunction-sections"];
 
@@ -59,26 +58,20 @@ pub fn compare_code(
 }
 
 fn compare(build: &Build, survivors: &BTreeMap<u32, &str>, jobs: usize) -> Result<HashMap<u32, Sameness>> {
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs)
-        .build()
-        .map_err(|it| Error::Internal(it.to_string()))?;
-    let gather = |work: &(dyn Fn(&Recipe) -> Result<Vec<Code>> + Sync)| -> Result<Codes> {
+    let gather = |work: &dyn Fn(&Recipe) -> Result<Vec<Code>>| -> Result<Codes> {
         let mut codes = Codes::new();
         for file in &build.recipes {
             // With a unit missing, the others would not tell all.
             let Some(recipe) = stored::load(file) else { return Ok(Codes::new()) };
-            pool.install(|| work(&recipe))?
-                .into_iter()
-                .for_each(|(mutant, code)| codes.entry(mutant).or_default().push(code));
+            work(&recipe)?.into_iter().for_each(|(mutant, code)| codes.entry(mutant).or_default().push(code));
         }
         Ok(codes)
     };
-    let likely = sort(gather(&|recipe| recipe.guess(survivors))?);
+    let likely = sort(gather(&|recipe| recipe.guess(survivors, jobs))?);
     let firsts =
         likely.values().filter_map(|it| if let Sameness::Twin(first) = it { Some(*first) } else { None });
     let suspects: std::collections::BTreeSet<u32> = likely.keys().copied().chain(firsts).collect();
-    Ok(sort(gather(&|recipe| recipe.compile_each(Vec::from_iter(suspects.iter().copied())))?))
+    Ok(sort(gather(&|recipe| recipe.compile_each(Vec::from_iter(suspects.iter().copied()), jobs))?))
 }
 
 fn sort(codes: Codes) -> HashMap<u32, Sameness> {
@@ -121,20 +114,20 @@ impl Recipe {
         Ok(std::fs::read(scratch.path().join("unit.o")).ok().filter(|_| has_compiled))
     }
 
-    fn compile_each(&self, mut mutants: Vec<u32>) -> Result<Vec<Code>> {
+    fn compile_each(&self, mut mutants: Vec<u32>, jobs: usize) -> Result<Vec<Code>> {
         mutants.retain(|it| self.edits.contains_key(it));
         let original = if mutants.is_empty() { None } else { self.compile(&[], &[])? };
-        let code = |&mutant: &u32| {
+        let code = |_, &mutant: &u32| {
             let own = self.compile(&[mutant], &[])?;
             Ok(own.map_or(unique(mutant), |own| {
                 (mutant, (Some(&own) != original.as_ref()).then(|| blake3::hash(&own).to_string()))
             }))
         };
-        mutants.par_iter().map(code).collect()
+        spread(jobs, &mutants, code, |_| {})
     }
 
     /// Only the instructions of each mutant's own function are compared here.
-    fn guess(&self, survivors: &BTreeMap<u32, &str>) -> Result<Vec<Code>> {
+    fn guess(&self, survivors: &BTreeMap<u32, &str>, jobs: usize) -> Result<Vec<Code>> {
         let (mut batches, mut counts) = (Vec::<Vec<u32>>::new(), HashMap::<&str, usize>::new());
         for (&mutant, name) in survivors.iter().filter(|(it, _)| self.edits.contains_key(it)) {
             let count = counts.entry(name).or_default();
@@ -143,7 +136,7 @@ impl Recipe {
             *count += 1;
         }
         let original = if batches.is_empty() { None } else { self.compile(&[], &APART)? }.unwrap_or_default();
-        let codes = |batch: &Vec<u32>| {
+        let codes = |_, batch: &Vec<u32>| {
             let object = self.compile(batch, &APART)?;
             let code = |&mutant: &u32| {
                 let Some(object) = &object else { return unique(mutant) };
@@ -152,7 +145,7 @@ impl Recipe {
             };
             Ok(Vec::from_iter(batch.iter().map(code)))
         };
-        Ok(batches.par_iter().map(codes).collect::<Result<Vec<_>>>()?.concat())
+        Ok(spread(jobs, &batches, codes, |_| {})?.concat())
     }
 }
 
