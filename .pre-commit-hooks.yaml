@@ -4,7 +4,7 @@
   description: Mutation-test the lines and tests that this commit changes.
   language: system
   entry: mutascope run --since HEAD
-  args: [--fail-under=80]
+  args: [--fail-on-survivors]
   types_or: [python, c, c++, rust, cython]
   pass_filenames: false
   stages: [pre-commit]

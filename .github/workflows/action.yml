@@ -3,13 +3,14 @@ name: action
 on: pull_request
 permissions:
   contents: read
+  pull-requests: write
 jobs:
   mutascope:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-        with: { fetch-depth: 0 }
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+        with: { fetch-depth: 2 }
+      - uses: actions/setup-python@v6
         with: { python-version: "3.12" }
       - run: pip install pytest setuptools ./example
       - uses: ./

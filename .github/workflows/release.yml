@@ -10,8 +10,8 @@ jobs:
   all-tests:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with: { python-version: "3.12" }
       - run: cargo test --workspace --locked -- --include-ignored
   wheel:
@@ -21,8 +21,8 @@ jobs:
         system: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest, windows-11-arm]
     runs-on: ${{ matrix.system }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with: { python-version: "3.12" }
       - uses: PyO3/maturin-action@v1
         with: { args: --release --locked --out dist, manylinux: "2_28", rust-toolchain: "1.95.0" }

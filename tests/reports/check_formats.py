@@ -46,7 +46,10 @@ rules = sarif["runs"][0]["tool"]["driver"]["rules"]
 assert all(rule[key]["text"] for rule in rules for key in ("shortDescription", "fullDescription", "help"))
 
 junit = ElementTree.parse("report.junit")
-assert (len(junit.findall(".//testcase")), len(junit.findall(".//failure"))) == (len(mutants), len(missed))
+gate, *files = junit.findall("testsuite")
+assert gate.find("testcase[@name='gate']/failure") is not None
+for tag, wanted in (("testcase", mutants), ("testcase/failure", missed)):
+    assert sum(len(it.findall(tag)) for it in files) == len(wanted)
 
 page = MarkdownIt().render(Path("report.markdown").read_text())
 assert "&lt;/script&gt;" in page and not any(tag in page for tag in ("<script", "<b>", "<a ", "<!--"))

@@ -4,7 +4,9 @@ import builtins
 import json
 import mmap
 from collections.abc import Callable
+from enum import EnumMeta
 from io import FileIO
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 from .boot import workspace
@@ -14,17 +16,72 @@ SCALARS = NUMBERS | {str, bytes, type(None)}
 COLLECTIONS = {tuple, list, set, frozenset, dict}
 #: Only where it is short is a collection checked for holding nothing but scalars.
 LONGEST_CHECKED = 32
+#: The modules whose classes compare their values without running any of the user's code.
+STANDARD = {"builtins", "datetime", "decimal", "fractions", "uuid", "pathlib", "ipaddress", "zoneinfo"}
+COMPARISONS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__getattribute__", "tzinfo"}
+#: Arithmetic on a `Decimal` sets flags in its context.
+QUANTITIES = {
+    ("datetime", "date"),
+    ("datetime", "datetime"),
+    ("datetime", "timedelta"),
+    ("fractions", "Fraction"),
+}
+
+
+def is_standard(kind: type) -> bool:
+    return kind.__module__.partition(".")[0] in STANDARD
+
+
+def has_standard_zone(value: Any, kind: type) -> bool:
+    return kind.__module__ != "datetime" or is_standard(type(getattr(value, "tzinfo", None)))
+
+
+def is_scalar(value: Any) -> bool:
+    """Also a date, a `Decimal` and the like, an enum's member, and a subclass that compares as those do."""
+    if type(value) in SCALARS:
+        return True
+    kind = next(it for it in type(value).__mro__ if not COMPARISONS.isdisjoint(vars(it)))
+    if kind is object:
+        return isinstance(type(value), EnumMeta)
+    if kind.__module__ == "builtins":
+        return kind in SCALARS
+    return is_standard(kind) and has_standard_zone(value, kind)
 
 
 def is_plain(value: Any) -> bool:
+    if type(value) in (tuple, list, set, frozenset):
+        return len(value) <= LONGEST_CHECKED and all(map(is_scalar, value))
+    return is_scalar(value)
+
+
+def is_quantity(value: Any) -> bool:
     kind = type(value)
-    if kind in SCALARS:
-        return True
-    return kind in (tuple, list) and len(value) <= LONGEST_CHECKED and SCALARS.issuperset(map(type, value))
+    return kind in NUMBERS or (
+        (kind.__module__, kind.__name__) in QUANTITIES and has_standard_zone(value, kind)
+    )
+
+
+def is_default(callee: Any, name: str, value: Any) -> bool:
+    """Not by `inspect.signature`, which looks through a wrapper that may well see the keyword."""
+    if type(callee) is MethodType:
+        callee = callee.__func__
+    elif isinstance(callee, type) and type(callee).__call__ is type.__call__:
+        made: Any = callee
+        callee = made.__init__ if made.__new__ is object.__new__ else None
+    if type(callee) is BuiltinFunctionType:
+        parameters = (callee.__text_signature__ or "").strip("()").rpartition("/")[2].split(",")
+        return f"{name}={value!r}" in map(str.strip, parameters)
+    if type(callee) is not FunctionType:
+        return False
+    code = callee.__code__
+    named = code.co_varnames[code.co_posonlyargcount : code.co_argcount]
+    defaults = dict(zip(reversed(named), reversed(callee.__defaults__ or ()), strict=False))
+    default = (defaults | (callee.__kwdefaults__ or {})).get(name, defaults)
+    return type(default) is type(value) and repr(default) == repr(value)
 
 
 CAN_BE_USED_AGAIN: dict[str, Callable[[Any, Any], bool]] = {
-    "numbers": lambda a, b: type(a) in NUMBERS and type(b) in NUMBERS,
+    "numbers": lambda a, b: is_quantity(a) and is_quantity(b),
     "scalars": lambda a, b: is_plain(a) and is_plain(b),
     "truths": lambda a, _: type(a) in SCALARS or type(a) in COLLECTIONS,
     "any": lambda _a, _b: True,
@@ -41,15 +98,18 @@ class Watches(dict[int, Callable[..., Any]]):
     def __missing__(self, first: int) -> Callable[..., Any]:
         slots, watch = self.slots, self.table[str(first)]
         original = operation(watch["original"])
-        variants = [(slot, operation(differs)) for slot, differs in watch["variants"]]
+        variants = [(slot, witness, operation(differs)) for slot, witness, differs in watch["variants"]]
         can_be_used_again = CAN_BE_USED_AGAIN[watch["operands"]]
 
         def evaluate(a: Any, b: Any = None) -> Any:
-            for slot, differs in variants:
+            for slot, witness, differs in variants:
                 if not slots[slot]:
                     try:
-                        if can_be_used_again(a, b) and (original(a, b), not differs(a, b))[1]:
-                            continue
+                        if can_be_used_again(a, b):
+                            original(a, b)
+                            if not differs(a, b):
+                                continue
+                            slots[witness] = 1
                     except Exception:
                         pass
                     slots[slot] = 1
@@ -61,7 +121,7 @@ class Watches(dict[int, Callable[..., Any]]):
 
 def operation(expression: str, evaluate: Callable[..., Any] = eval) -> Callable[[Any, Any], Any]:
     """`eval` is bound now, because a test may have replaced it by the time that a watch is compiled."""
-    function: Callable[[Any, Any], Any] = evaluate(f"lambda a, b: ({expression})", {})
+    function: Callable[[Any, Any], Any] = evaluate(f"lambda a, b: ({expression})", {"is_default": is_default})
     return function
 
 

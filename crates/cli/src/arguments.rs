@@ -60,6 +60,12 @@ pub enum Command {
     Doctor(Doctor),
     /// Serve a coding agent on standard input and output
     Mcp,
+    /// Serve an editor on standard input and output
+    Lsp {
+        /// Editors add this by themselves
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Print a script that completes mutascope's commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Judge batches of mutants for a Dask worker
@@ -371,6 +377,9 @@ pub struct Report {
     /// The file to write; `-` is standard output
     #[arg(long = "output", short = 'o', value_name = "FILE", default_value = "-")]
     pub file: PathBuf,
+    /// The JSON of a run of the main branch, for the markdown format to compare with
+    #[arg(long, value_name = "FILE")]
+    pub against: Option<PathBuf>,
     #[command(flatten)]
     pub which: Which,
     #[command(flatten)]

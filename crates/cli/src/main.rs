@@ -6,6 +6,7 @@ mod commands;
 mod output;
 mod proofs;
 mod stored;
+mod waivers;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -61,6 +62,7 @@ fn dispatch(Arguments { command, no_fence, verbose }: Arguments) -> model::Resul
         Command::Watch(arguments) => commands::watch(&project, arguments),
         Command::Recheck(arguments) => commands::recheck(&project, arguments),
         Command::Mcp => mcp::serve(project).map(|()| true),
+        Command::Lsp { .. } => lsp::serve(project).map(|()| true),
         Command::List(arguments) => commands::list(&project, arguments),
         Command::Show(arguments) => commands::show(&project, &arguments),
         Command::Audit(arguments) => commands::audit(&project, &arguments),

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use model::{Cause, Mutant, Run, Verdict, Why};
+use model::{Cause, Function, Judgement, Mutant, Run, Verdict, Why};
 use runner::{Change, Trace};
 
 use crate::session::Session;
@@ -12,6 +12,10 @@ pub(crate) fn explain(session: &Session, run: &mut Run, places: &[usize]) {
     let (trace, instrumented) = (session.context.trace, session.context.instrumented);
     let entries: HashMap<&String, u32> =
         instrumented.entries().chain(session.build.entries.iter().map(|(id, slot)| (id, *slot))).collect();
+    for function in run.functions.iter_mut().filter(|it| it.reached_by_count > Function::TESTS_NAMED) {
+        function.test_places =
+            entries.get(&function.id).into_iter().flat_map(|&slot| trace.setters_of(slot)).collect();
+    }
     let mut breadth = vec![0; trace.tests.len()];
     entries.values().flat_map(|&slot| trace.setters_of(slot)).for_each(|test| breadth[test] += 1);
     let mut reached: HashMap<&str, Vec<(usize, u32)>> = HashMap::new();
@@ -28,6 +32,10 @@ pub(crate) fn explain(session: &Session, run: &mut Run, places: &[usize]) {
         let (own, infected) = change.slots();
         if run.invocation.matrix || (session.context.settings.sanitize && mutant.language.is_native()) {
             mutant.insight.reached_by = own.into_iter().flat_map(|slot| trace.setters_of(slot)).collect();
+        }
+        if let Some(reason) = sameness(trace, change).filter(|_| mutant.verdict() == Some(Verdict::Survived))
+        {
+            mutant.judgement = Some(Judgement::because(Verdict::Equivalent, reason));
         }
         if !matches!(mutant.verdict(), Some(Verdict::Survived | Verdict::NotCovered)) {
             continue;
@@ -68,23 +76,52 @@ pub(crate) fn explain(session: &Session, run: &mut Run, places: &[usize]) {
         let firsts = functions.iter().map(|cases| cases[0]);
         let others = functions.iter().flat_map(|cases| cases[1..].iter().copied());
         let tests = firsts.chain(others).take(Why::TESTS_NAMED).cloned().collect();
-        mutant.insight.why = Some(Why { cause, text, nearest_test, tests, test_count: setters.len() });
+        let test_places =
+            setters.iter().filter(|_| setters.len() > Why::TESTS_NAMED).map(|&it| it as usize).collect();
+        mutant.insight.why =
+            Some(Why { cause, text, nearest_test, tests, test_count: setters.len(), test_places });
     }
+}
+
+/// A test may still see such an edit, as by reading the source, so this is asked only of a survivor.
+fn sameness<'c>(trace: &Trace, change: &Change<'c>) -> Option<&'c String> {
+    let Change::Python { site, base, .. } = *change else { return None };
+    let infected = site.infected.as_ref().filter(|it| it.is_conclusive && !trace.is_blind)?;
+    (trace.was_set(base + site.reached?) && !trace.was_set(base + infected.slot)).then_some(&infected.lack)
 }
 
 fn cause(trace: &Trace, mutant: &Mutant, change: &Change) -> (Cause, String) {
     if mutant.verdict() == Some(Verdict::NotCovered) {
         return (Cause::NotReached, "no test, fixture or import reaches this code".into());
     }
-    if let (Change::Python { site, base, .. }, false) = (change, trace.is_blind)
-        && let Some(infected) = site.infected.as_ref().filter(|it| !trace.was_set(base + it.unequal))
-    {
-        let aside =
-            if trace.was_set(base + infected.slot) { " (they differ only as `1` and `1.0` do)" } else { "" };
-        return (
-            Cause::NeverDiffers,
-            format!("tests reach it, but the value never differs: {}{aside}", infected.lack),
-        );
+    if trace.is_blind {
+        return (Cause::Unknown, "every test passes with it; it is not known whether any runs it".into());
     }
-    (Cause::Unnoticed, "tests run the changed code, and no assertion sees the difference".into())
+    let (own, returned) = change.slots();
+    let who = match own.is_some_and(|slot| trace.was_set(slot) && trace.setters(slot).is_empty()) {
+        true => "it runs only outside the tests, as while modules load",
+        false => "tests run it",
+    };
+    let unnoticed =
+        || (Cause::Unnoticed, format!("{who}; its value does differ, and no assertion sees the difference"));
+    let infected = match change {
+        Change::Python { site, base, .. } => site.infected.as_ref().map(|it| (it, base)),
+        _ => None,
+    };
+    let moves_a_value = mutant.insight.output.as_ref().is_some_and(|it| it.from.is_some());
+    match infected {
+        _ if moves_a_value && returned.is_none_or(|it| trace.was_set(it)) => unnoticed(),
+        Some((it, base)) if !trace.was_set(base + it.unequal) => {
+            let aside =
+                if trace.was_set(base + it.slot) { " (they differ only as `1` and `1.0` do)" } else { "" };
+            (Cause::NeverDiffers, format!("{who}, but the value never differs: {}{aside}", it.lack))
+        }
+        Some((it, base)) if it.witnessed.is_some_and(|slot| trace.was_set(base + slot)) => unnoticed(),
+        _ => (
+            Cause::Unknown,
+            format!(
+                "{who}, and every test passes; it is not known whether an input or an assertion is missing"
+            ),
+        ),
+    }
 }

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Family, Judgement, Language, Mutant, Outputs, Tag, Verdict};
+use crate::{Family, Judgement, Language, Mutant, Outputs, Tag, TestPlaces, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -75,6 +75,9 @@ pub struct Function {
     pub reached_by: Vec<String>,
     #[serde(default)]
     pub reached_by_count: usize,
+    /// All of them, if they are more than those named.
+    #[serde(default, skip_serializing_if = "TestPlaces::is_empty")]
+    pub test_places: TestPlaces,
     /// Whether it can run without its name being written, as a trait's method can.
     #[serde(skip)]
     pub is_implicit: bool,
@@ -98,6 +101,7 @@ impl Function {
             tags: Vec::new(),
             reached_by: Vec::new(),
             reached_by_count: 0,
+            test_places: TestPlaces::default(),
             is_implicit: false,
         }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::OutputChange;
+use crate::{OutputChange, TestPlaces};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -10,8 +10,10 @@ pub enum Cause {
     NotReached,
     /// Tests reach it, but its value is always the original's.
     NeverDiffers,
-    /// No assertion sees what it does.
+    /// A test was seen to give it another value, and passed.
     Unnoticed,
+    /// Tests run it, and it is not known whether any gives it another value.
+    Unknown,
 }
 
 /// What the sanitizers saw with a mutant, and not without it.
@@ -37,6 +39,9 @@ pub struct Why {
     pub tests: Vec<String>,
     #[serde(default)]
     pub test_count: usize,
+    /// All of them, if they are more than those named.
+    #[serde(default, skip_serializing_if = "TestPlaces::is_empty")]
+    pub test_places: TestPlaces,
 }
 
 impl Why {

@@ -18,6 +18,7 @@ mod score;
 mod selection;
 mod shard;
 mod strength;
+mod test_places;
 mod timings;
 mod verdict;
 
@@ -39,5 +40,6 @@ pub use score::Score;
 pub use selection::Selection;
 pub use shard::{SHARD_FORMAT, Shard, Share, merge};
 pub use strength::{Strength, TestStrength};
+pub use test_places::TestPlaces;
 pub use timings::{Activity, Timings};
 pub use verdict::{How, Judgement, Verdict};

@@ -39,7 +39,7 @@ pub enum Tag {
     AlwaysRaises,
     /// A function whose name appears nowhere else in the project's source.
     Unreferenced,
-    /// Code that only logs, words a message or lets go of a resource, whose survivors are listed last and fail no gate.
+    /// Code that no test need pin, such as wording and clean-up, whose survivors are listed last and fail no gate.
     Incidental,
 }
 

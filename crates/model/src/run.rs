@@ -53,6 +53,9 @@ pub struct Invocation {
     pub selection: Selection,
     /// Whether every test faced every mutant that it reaches.
     pub matrix: bool,
+    /// Whether that was so for only some of the project's files.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial_matrix: bool,
     pub since: Option<String>,
 }
 

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 pub struct Selection {
     pub operators: BTreeSet<String>,
     pub disabled_filters: BTreeSet<String>,
+    /// Patterns for the calls that only report.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ignored_calls: Vec<String>,
 }
 
 impl Selection {

@@ -23,6 +23,10 @@ pub struct TestStrength {
 pub struct Strength {
     pub schema: u32,
     pub tests: Vec<TestStrength>,
+    /// Whether only part of the project was mutated, so that any test may be a good test of the rest.
+    pub is_partial: bool,
+    /// The tests that run none of that part. They are in no other list.
+    pub unrelated: Vec<String>,
     pub kill_nothing: Vec<String>,
     /// Those above, and those that kill only when the code itself raises, crashes or hangs.
     pub weak: Vec<String>,
@@ -68,10 +72,14 @@ impl Strength {
             let sound = tests.iter().enumerate().filter(|(_, it)| it.status == TestStatus::Passed);
             sound.filter(|(test, it)| is(*test, it)).map(|(_, it)| it.id.clone()).collect()
         };
+        let is_partial = run.invocation.is_partial_matrix || run.invocation.since.is_some();
+        let is_unrelated = |it: &TestStrength| is_partial && it.kills == 0 && it.missed.is_empty();
         Self {
             schema: crate::SCHEMA,
-            kill_nothing: ids(&|_, it| it.kills == 0),
-            weak: ids(&|_, it| it.kills_by_checks == 0),
+            is_partial,
+            unrelated: ids(&|_, it| is_unrelated(it)),
+            kill_nothing: ids(&|_, it| it.kills == 0 && !is_unrelated(it)),
+            weak: ids(&|_, it| it.kills_by_checks == 0 && !is_unrelated(it)),
             redundant: ids(&|test, it| it.kills > 0 && !kept.contains(&test)),
             minimal_set: ids(&|test, _| kept.contains(&test)),
             tests,

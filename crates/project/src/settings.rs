@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,11 +7,13 @@ use languages::catalog;
 use model::{Error, Invocation, Language, Result, Selection, Share};
 use serde::{Deserialize, Serialize};
 
-use crate::{Interpreter, Tree, launch};
+use crate::{Interpreter, Tree, choose_sources, launch};
 
 /// Settings of mutmut's that have no counterpart here, and what to use in their place.
-const NOT_CARRIED_OVER: [(&str, &str); 2] =
-    [("do_not_mutate_patterns", "`# pragma: no mutate`"), ("disable_mutation_types", "`operators`")];
+const NOT_CARRIED_OVER: [(&str, &str); 2] = [
+    ("do_not_mutate_patterns", "`ignore-calls` or `# pragma: no mutate`"),
+    ("disable_mutation_types", "`operators`"),
+];
 
 /// `[tool.mutascope]` in pyproject.toml; flags replace its values.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -23,6 +25,8 @@ pub struct Settings {
     pub exclude: Vec<String>,
     pub operators: Vec<String>,
     pub disable_filters: Vec<String>,
+    /// Patterns for the project's own logging and metrics.
+    pub ignore_calls: Vec<String>,
     pub python: Option<PathBuf>,
     pub pytest_args: Vec<String>,
     pub test_command: Option<String>,
@@ -94,6 +98,7 @@ impl Default for Settings {
             exclude: Vec::new(),
             operators: catalog::DEFAULT_OPERATORS.map(String::from).into(),
             disable_filters: Vec::new(),
+            ignore_calls: Vec::new(),
             python: None,
             pytest_args: Vec::new(),
             test_command: None,
@@ -163,7 +168,9 @@ impl Settings {
         } else if self.operators.is_empty() {
             "`operators` is empty; name an operator or a family, such as `extreme`"
         } else {
-            return catalog::select(&self.operators, &self.disable_filters).map_err(Error::Usage);
+            languages::python::call_patterns(&self.ignore_calls).map_err(Error::Usage)?;
+            let selection = catalog::select(&self.operators, &self.disable_filters).map_err(Error::Usage)?;
+            return Ok(Selection { ignored_calls: self.ignore_calls.clone(), ..selection });
         };
         Err(Error::Usage(refusal.into()))
     }
@@ -178,10 +185,17 @@ impl Settings {
             timeout: self.timeout,
             selection: self.selection()?,
             matrix: self.matrix,
+            is_partial_matrix: self.matrix && self.leaves_out_source(tree)?,
             since: self.since.clone(),
         };
         launch::settle(&mut invocation, tree, interpreter);
         Ok(invocation)
+    }
+
+    fn leaves_out_source(&self, tree: &Tree) -> Result<bool> {
+        let (own, all) = (choose_sources(tree, self)?, choose_sources(tree, &Self::default())?);
+        let own: HashSet<&String> = own.files.iter().collect();
+        Ok(all.files.iter().any(|it| !own.contains(it) && !all.optional.contains(it)))
     }
 
     /// Those that give a stored run's mutants and suite again.
@@ -193,6 +207,7 @@ impl Settings {
             python: Some(PathBuf::from(python)).filter(|it| it.exists()),
             operators: selection.operators.into_iter().collect(),
             disable_filters: selection.disabled_filters.into_iter().collect(),
+            ignore_calls: selection.ignored_calls,
             pytest_args,
             test_command,
             build_command,

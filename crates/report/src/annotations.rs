@@ -1,9 +1,9 @@
 //! GitHub's workflow commands, which put each group of survivors beside its line in a pull request.
 
-use crate::Sources;
 use crate::summary::lead;
 use crate::survivors::{by_line, ranked};
 use crate::words::{advice, printable, verdict_name};
+use crate::{Sources, gate};
 
 /// GitHub shows ten for a step, and keeps fifty for a job.
 const MOST_ANNOTATIONS: usize = 50;
@@ -29,5 +29,12 @@ pub fn annotations(sources: &Sources) -> String {
             message(&format!("{}\n{}", lead(&line), advice(line[0])))
         )
     };
-    lines.take(MOST_ANNOTATIONS).map(command).collect()
+    let gate = sources.run.gate.as_ref().zip(gate::sentence(sources.run)).map(|(own, sentence)| {
+        format!(
+            "::{} title=mutascope%3A gate::{}\n",
+            if own.met { "notice" } else { "error" },
+            message(&sentence)
+        )
+    });
+    lines.take(MOST_ANNOTATIONS - 1).map(command).chain(gate).collect()
 }

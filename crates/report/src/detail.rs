@@ -1,14 +1,18 @@
 //! One mutant or one function, in full.
 
-use model::{Class, Function, Mutant, Run, Tag};
+use model::{Class, Function, Mutant, Run, Tag, Verdict};
 
-use crate::words::{commands, nearest_test, printable, short_id, some_of, verdict_name, why};
+use crate::words::{class_meaning, commands, nearest_test, printable, short_id, some_of, verdict_name, why};
 use crate::{Sources, outputs};
 
 const TESTS_SHOWN: usize = 10;
 
 /// Or a sentence on why there is none.
 pub fn diff(sources: &Sources, mutant: &Mutant) -> String {
+    diff_with_context(sources, mutant, 3)
+}
+
+pub(crate) fn diff_with_context(sources: &Sources, mutant: &Mutant, lines: usize) -> String {
     match sources.read(&mutant.file) {
         _ if mutant.edits.is_empty() => {
             "A macro or a template generates this code, so no edit of a file gives it.\n".into()
@@ -16,7 +20,11 @@ pub fn diff(sources: &Sources, mutant: &Mutant) -> String {
         Ok(source) => {
             let (before, after) = (&source.text, source.apply(&mutant.edits));
             let after = languages::Source::decode(&mutant.file, after).map(|it| it.text).unwrap_or_default();
-            similar::TextDiff::from_lines(before, &after).unified_diff().to_string().replace("\r\n", "\n")
+            similar::TextDiff::from_lines(before, &after)
+                .unified_diff()
+                .context_radius(lines)
+                .to_string()
+                .replace("\r\n", "\n")
         }
         Err(stale) => format!("{stale}\n"),
     }
@@ -43,11 +51,15 @@ pub fn mutant_detail(sources: &Sources, mutant: &Mutant) -> String {
     if mutant.tags.contains(&Tag::CleanUp) {
         text += "This code only frees memory: the test that it lacks is a leak test.\n";
     }
+    if mutant.tags.contains(&Tag::Incidental) {
+        text += "It is incidental, and so fails no gate.\n";
+    }
     let function = sources.run.functions.iter().find(|it| Some(&it.id) == mutant.function_id.as_ref());
     match mutant.insight.why.as_ref().filter(|it| !it.tests.is_empty()) {
         Some(why) => {
             text += &format!("Tests that run it: {}\n", some_of(&why.tests, TESTS_SHOWN, why.test_count))
         }
+        None if mutant.insight.why.as_ref().is_some_and(|_| mutant.verdict() == Some(Verdict::Survived)) => {}
         None => text.extend(function.map(tests_of)),
     }
     text.extend(function.filter(|_| mutant.insight.output.is_some()).map(outputs::detail));
@@ -69,15 +81,7 @@ fn tests_of(function: &Function) -> String {
 pub fn function_detail(sources: &Sources, function: &Function) -> String {
     let mut text = format!("{}  {}:{}  {}\n\n", function.id, function.file, function.line, function.name);
     text += &sources.excerpt(function, None, usize::MAX);
-    let meaning = match function.class {
-        Some(Class::PseudoTested) => "tests run it, and pass whatever replaces its body",
-        Some(Class::PartiallyTested) => "tests notice some replacements of its body, but not all",
-        Some(Class::Tested) => "tests notice each replacement of its body",
-        Some(Class::NotCovered) => "it never runs",
-        Some(Class::Trivial) => "its body is already empty, or only returns a literal",
-        Some(Class::NotBuilt) => "this build leaves it out",
-        Some(Class::Unclassed) | None => "no run has judged it yet",
-    };
+    let meaning = class_meaning(function.class.unwrap_or(Class::Unclassed));
     text += &format!(
         "\n{}: {}\n",
         function.class.map_or("unjudged", Class::name),

@@ -1,13 +1,16 @@
 //! What people read: a file for each format.
 
 mod annotations;
+mod comparison;
 mod deadline;
 mod detail;
+mod gate;
 mod html;
 mod junit;
 mod languages;
 mod listing;
 mod markdown;
+mod markers;
 mod outputs;
 mod patch;
 mod progress;
@@ -26,7 +29,8 @@ pub use detail::{diff, function_detail, mutant_detail};
 pub use html::html;
 pub use junit::junit;
 pub use listing::listing;
-pub use markdown::markdown;
+pub use markdown::{Review, Waiver, markdown};
+pub use markers::{Marker, markers};
 pub use patch::patch;
 pub use progress::Progress;
 pub use sarif::sarif;
@@ -36,4 +40,4 @@ pub use stryker::stryker;
 pub use summary::{distrusted_tests, summary, totals};
 pub use survivors::ranked;
 pub use timings::timings;
-pub use words::{advice, counted, printable, verdict_name, why};
+pub use words::{advice, counted, printable, tests_folder, verdict_name, why};

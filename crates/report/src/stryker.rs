@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use model::{How, Mutant, Result, Verdict};
 use serde_json::{Value, json};
 
-use crate::Sources;
 use crate::span::Span;
 use crate::words::why;
+use crate::{Sources, gate};
 
 /// It gives the viewer the same score as ours.
 fn status(mutant: &Mutant) -> &'static str {
@@ -57,12 +57,15 @@ pub fn stryker(sources: &Sources) -> Result<String> {
             .or_default()
             .push(json!({"id": test.id, "name": name}));
     }
-    let report = json!({
+    let mut report = json!({
         "schemaVersion": "2",
         "thresholds": {"high": 80, "low": 60},
         "framework": {"name": "mutascope", "version": env!("CARGO_PKG_VERSION")},
         "files": files,
         "testFiles": test_files,
     });
+    if let Some(own) = &run.gate {
+        report["config"] = json!({"gate": own, "result": gate::sentence(run)});
+    }
     Ok(format!("{report}\n"))
 }

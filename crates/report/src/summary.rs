@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use model::{Estimate, Family, Function, FunctionSample, Mutant, Run, Score, TestStatus, Verdict};
+use model::{Class, Estimate, Family, Function, FunctionSample, Mutant, Run, Score, TestStatus, Verdict};
 
 use crate::survivors::{Survivors, by_line};
 use crate::words::{counted, printable, short_id, some_of, verdict_name};
-use crate::{Sources, deadline, languages, outputs};
+use crate::{Sources, deadline, gate, languages, outputs};
 
 const SOURCE_LINES_SHOWN: usize = 8;
 const TESTS_SHOWN: usize = 3;
@@ -20,6 +20,7 @@ pub fn summary(sources: &Sources) -> String {
     let sections = [
         pseudo_tested_section(sources, &survivors.pseudo_tested, &by_function),
         survivor_section(&survivors.groups),
+        uncovered_section(run, &by_function),
         outputs::section(run),
         incidental_section(&survivors.incidental),
         clean_up_section(&survivors.clean_up.0, &survivors.clean_up.1),
@@ -104,6 +105,52 @@ fn survivor_section(groups: &[Vec<&Mutant>]) -> String {
     text + "\n`mutascope show ID` says why one survived, and which test to extend.\n"
 }
 
+/// Functions that never run, and then the lines that no test reaches in the others.
+fn uncovered_section(run: &Run, by_function: &HashMap<&str, Vec<&Mutant>>) -> String {
+    let uncovered = Vec::from_iter(run.mutants.iter().filter(|it| it.verdict() == Some(Verdict::NotCovered)));
+    let functions: HashMap<&String, &Function> = run.functions.iter().map(|it| (&it.id, it)).collect();
+    let entry = |group: &Vec<&Mutant>| {
+        let function = group[0].function_id.as_ref().and_then(|id| functions.get(id));
+        let never_runs = |it: &&&Function| {
+            it.class == Some(Class::NotCovered)
+                || (it.reached_by_count == 0
+                    && by_function[&*it.id].len() == group.len()
+                    && run.invocation.since.is_none())
+        };
+        let is_incidental = !group.iter().any(|it| it.fails_gates());
+        let count = counted(group.len(), "mutant") + if is_incidental { ", incidental" } else { "" };
+        let (file, name) = (&group[0].file, group[0].function.as_deref().unwrap_or("(outside functions)"));
+        let text = match function.filter(never_runs) {
+            Some(it) => {
+                format!("  {file}:{}  {name}  never runs ({count})  [{}]\n", it.line, short_id(&it.id))
+            }
+            None => {
+                let lines = Vec::from_iter(by_line(group).iter().map(|it| it[0].line.to_string()));
+                let noun = if lines.len() == 1 { "line" } else { "lines" };
+                format!(
+                    "  {file}:{}  {name}  {noun} {} ({count})\n",
+                    lines[0],
+                    some_of(&lines, LINES_SHOWN_IN_A_FUNCTION, lines.len())
+                )
+            }
+        };
+        (is_incidental, text)
+    };
+    let mut entries = Vec::from_iter(Survivors::grouped(uncovered.iter().copied()).iter().map(entry));
+    if entries.is_empty() {
+        return String::new();
+    }
+    entries.sort_by_key(|it| it.0);
+    let others = entries.len().saturating_sub(SURVIVORS_SHOWN);
+    format!("{} in code that no test runs:\n", counted(uncovered.len(), "mutant"))
+        + &String::from_iter(entries.into_iter().take(SURVIVORS_SHOWN).map(|it| it.1))
+        + &if others > 0 {
+            format!("  and in {}, which the HTML report has\n", counted(others, "more function"))
+        } else {
+            String::new()
+        }
+}
+
 /// The survivor that leads a line, and how many more it stands for.
 pub(crate) fn lead(line: &[&Mutant]) -> String {
     let more =
@@ -120,8 +167,10 @@ fn incidental_section(mutants: &[&Mutant]) -> String {
         .iter()
         .take(LINES_SHOWN_IN_A_FUNCTION)
         .map(|it| format!("  {}:{}  {}\n", it[0].file, it[0].line, lead(it)));
-    format!("{} in logging, messages and clean-up:\n", counted(mutants.len(), "survivor"))
-        + &String::from_iter(shown)
+    format!(
+        "{} in logging, messages and clean-up, which no gate counts:\n",
+        counted(mutants.len(), "incidental survivor")
+    ) + &String::from_iter(shown)
         + if lines.len() > LINES_SHOWN_IN_A_FUNCTION { "  …\n" } else { "" }
 }
 
@@ -170,7 +219,7 @@ fn tally<T: Ord>(things: impl Iterator<Item = T>, name: impl Fn(&T) -> &'static 
 }
 
 pub fn totals(run: &Run) -> String {
-    let mut text = String::new();
+    let mut text = String::from_iter(run.gate.iter().map(|it| format!("Gate:      {}\n", gate::outcome(it))));
     if let Some(shard) = &run.shard {
         text += &format!(
             "Shard:     {}/{}; `mutascope merge` joins the shards, and classes the functions\n",

@@ -10,7 +10,7 @@ pub(crate) struct Survivors<'r> {
     pub pseudo_tested: Vec<&'r Function>,
     /// The other survivors, by function, most important first.
     pub groups: Vec<Vec<&'r Mutant>>,
-    /// Those in code that only logs, words a message or lets go of a resource.
+    /// Those that fail no gate.
     pub incidental: Vec<&'r Mutant>,
     /// Pseudo-tested functions and survivors that only free memory.
     pub clean_up: (Vec<&'r Function>, Vec<&'r Mutant>),
@@ -27,8 +27,9 @@ impl<'r> Survivors<'r> {
         let is_open = |it: &&Function| {
             by_function[&*it.id].iter().any(|it| it.family == Family::Extreme && it.is_missed())
         };
+        let is_incidental = |it: &&Function| by_function[&*it.id].iter().all(|it| !it.fails_gates());
         let (freeing, pseudo_tested): (Vec<&Function>, Vec<_>) = pseudo_tested
-            .filter(is_open)
+            .filter(|it| is_open(it) && !is_incidental(it))
             .partition(|it| it.tags.contains(&Tag::CleanUp) || frees.contains(&it.id));
         let folded: HashSet<&String> = pseudo_tested.iter().chain(&freeing).map(|it| &it.id).collect();
         let survivors =
@@ -67,7 +68,9 @@ impl<'r> Survivors<'r> {
 
 /// A wrong value that got past the tests says more than an input that they lack.
 fn weight(mutant: &Mutant) -> usize {
-    1 + usize::from(mutant.insight.why.as_ref().is_none_or(|it| it.cause == Cause::Unnoticed))
+    1 + usize::from(
+        mutant.insight.why.as_ref().is_none_or(|it| matches!(it.cause, Cause::Unnoticed | Cause::Unknown)),
+    )
 }
 
 /// One test is likely to kill all the survivors of a line. The one that says the most leads.

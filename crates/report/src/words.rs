@@ -1,4 +1,4 @@
-use model::{Mutant, Run, Sanitized, Verdict};
+use model::{Class, Mutant, Run, Sanitized, Verdict};
 
 /// Enough of an id to be unique in any real project; commands take any prefix.
 pub fn short_id(id: &str) -> &str {
@@ -35,15 +35,32 @@ pub fn printable(text: &str) -> String {
         .replace("##vso[", "##vso\\[")
 }
 
-/// The commands that act on a missed mutant, or on those of a function; `ID` stands for its id.
+pub(crate) fn class_meaning(class: Class) -> &'static str {
+    match class {
+        Class::PseudoTested => "tests run it, and pass whatever replaces its body",
+        Class::PartiallyTested => "tests notice some replacements of its body, but not all",
+        Class::Tested => "tests notice each replacement of its body",
+        Class::NotCovered => "it never runs",
+        Class::Trivial => "its body is already empty, or only returns a literal",
+        Class::NotBuilt => "this build leaves it out",
+        Class::Unclassed => "no run has judged it yet",
+    }
+}
+
+/// Where new tests belong.
+pub fn tests_folder(run: &Run) -> &str {
+    run.test_files.keys().next().map_or("tests", |it| it.rsplit_once('/').map_or(".", |it| it.0))
+}
+
+/// The commands that act on a missed mutant, or on those of a function; `ID` stands for its id. `accept` refuses
+/// its own until a reason has been filled in.
 pub(crate) fn commands(run: &Run) -> [(&'static str, String); 3] {
     let folder =
-        run.test_files.keys().next().map_or("tests", |it| it.rsplit_once('/').map_or(".", |it| it.0));
-    let folder = shlex::try_quote(folder).ok().filter(|it| !it.starts_with('-')).unwrap_or("tests".into());
+        shlex::try_quote(tests_folder(run)).ok().filter(|it| !it.starts_with('-')).unwrap_or("tests".into());
     [
         ("Write its test", format!("mutascope generate ID --output {folder}")),
         ("Judge it again", "mutascope recheck ID".into()),
-        ("Accept it", "mutascope accept ID --reason \"why it does not matter\"".into()),
+        ("Accept it, with your reason", "mutascope accept ID --reason \"\"".into()),
     ]
 }
 

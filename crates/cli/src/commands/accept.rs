@@ -28,6 +28,8 @@ pub fn accept(project: &Project, arguments: Accept) -> Result<bool> {
         ledger.accept(entry)?;
         run.mutants.iter_mut().filter(|it| it.id == entry.id).for_each(|it| acceptance::mark(it, entry));
     }
+    // Only a run knows the gate's rules.
+    run.gate = None;
     Store::open(&project.state())?.save(&run, None)?;
     let ids = Vec::from_iter(entries.iter().map(|it| &*it.id)).join(", ");
     let text = format!("Accepted {ids} in {LEDGER_FILE}; commit that file.\n");

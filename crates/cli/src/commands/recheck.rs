@@ -1,4 +1,6 @@
-use model::{Error, Mutant, Result};
+use std::collections::{HashMap, HashSet};
+
+use model::{Error, Mutant, Result, Run, TestPlaces};
 use project::{Project, Settings};
 use report::{Progress, Sources, advice, printable, verdict_name};
 use store::Store;
@@ -31,10 +33,13 @@ pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
     let (mut run, ids) =
         coordinator::recheck(project, arguments.python.apply(settings), &stored, &targets, &say)?;
     drop(progress);
+    // Only a run knows the gate's rules.
+    run.gate = None;
+    renumber_tests(&stored, &mut run, &ids);
     let mut store = Store::open(&project.state())?;
     store.save(&run, None).and_then(|()| store.set_failure(None))?;
     run.conclude();
-    let ids = std::collections::HashSet::<_>::from_iter(&ids);
+    let ids = HashSet::<_>::from_iter(&ids);
     let judged = Vec::from_iter(run.mutants.iter().filter(|it| ids.contains(&it.id)));
     let line = |it: &&Mutant| {
         let verdict = verdict_name(it);
@@ -49,4 +54,16 @@ pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
     arguments.output.give(printable(&text).as_bytes(), &run)?;
     let is_settled = |it: &&Mutant| it.is_judged() && !it.is_missed();
     Ok(arguments.targets.is_empty() || judged.iter().all(is_settled))
+}
+
+/// What was not judged again still names tests by their places in the stored run.
+fn renumber_tests(stored: &Run, run: &mut Run, judged: &[String]) {
+    let renumber = TestPlaces::renumbering(&stored.tests, &run.tests);
+    let judged = HashSet::<_>::from_iter(judged);
+    let others = run.mutants.iter_mut().filter(|it| !judged.contains(&it.id));
+    others.filter_map(|it| it.insight.why.as_mut()).for_each(|it| renumber(&mut it.test_places));
+    let before: HashMap<&String, &TestPlaces> =
+        stored.functions.iter().map(|it| (&it.id, &it.test_places)).collect();
+    let unchanged = run.functions.iter_mut().filter(|it| before.get(&it.id) == Some(&&it.test_places));
+    unchanged.for_each(|it| renumber(&mut it.test_places));
 }

@@ -1,10 +1,26 @@
-use model::{Error, Result};
+use std::path::Path;
+
+use model::{Error, Result, Run};
 use project::Project;
-use report::Sources;
+use report::{Review, Sources};
 use store::Store;
 
 use crate::arguments::{Format, Report};
-use crate::output;
+use crate::{output, waivers};
+
+fn read_run(file: &Path) -> Result<Run> {
+    let text = std::fs::read_to_string(file).map_err(|error| error.to_string());
+    let parse = |text: String| {
+        serde_json::from_str(text.trim_start_matches('\u{feff}'))
+            .map_err(|error| format!("it is not the JSON of a run ({error})"))
+    };
+    text.and_then(parse).map_err(|cause| {
+        Error::Usage(format!(
+            "cannot compare with {}: {cause}. Make it with `mutascope run --json FILE`.",
+            file.display()
+        ))
+    })
+}
 
 pub fn report(project: &Project, arguments: &Report) -> Result<bool> {
     arguments.output.check()?;
@@ -19,6 +35,11 @@ pub fn report(project: &Project, arguments: &Report) -> Result<bool> {
         Format::Annotations => project::Report::Annotations,
     };
     kind.may_replace(&arguments.file, "--output")?;
+    if arguments.against.is_some() && kind != project::Report::Markdown {
+        return Err(Error::Usage(
+            "only markdown compares two runs; add --format markdown, or drop --against".into(),
+        ));
+    }
     if let Some(cause) = Store::failure(&project.state())?.filter(|_| !arguments.which.last_complete) {
         return Err(Error::CannotJudge(format!(
             "the last run has given no verdicts: {cause}\nRun again, or add --last-complete for an earlier result."
@@ -35,7 +56,10 @@ pub fn report(project: &Project, arguments: &Report) -> Result<bool> {
         Format::Stryker => report::stryker(&sources)?,
         Format::Sarif => report::sarif(&sources)?,
         Format::Junit => report::junit(&run)?,
-        Format::Markdown => report::markdown(&run),
+        Format::Markdown => {
+            let main = arguments.against.as_deref().map(read_run).transpose()?;
+            report::markdown(&sources, &Review { main, waivers: waivers::of(project, &run)? })
+        }
         Format::Annotations => report::annotations(&sources),
     };
     if arguments.file.as_os_str() == "-" {

@@ -20,6 +20,41 @@ fn show_tells_the_three_causes_apart_and_names_a_test_to_extend() {
 }
 
 #[test]
+fn show_says_only_what_is_known_of_dates_objects_and_code_that_runs_at_import() {
+    let code = "import datetime, decimal\nLIMIT = 40\ndef is_due(day, last):\n    return day >= last\n\
+        def is_dear(price):\n    return price > decimal.Decimal(5)\n\
+        class Rank:\n    def __gt__(self, other):\n        return True\n    __ge__ = __gt__\ndef beats(a, b):\n    return a > b\n";
+    let tests = "from datetime import date\nfrom decimal import Decimal\nfrom dues import *\nclass Day(date):\n    pass\n\
+        def test_all():\n    assert is_due(Day(2020, 1, 2), date(2020, 1, 1)) and is_dear(Decimal(9)) and beats(Rank(), Rank())\n";
+    let project = Project::with(&[("dues.py", code), ("test_dues.py", tests)]);
+    let run = project.run(&["--operators=boundary,number"]);
+    for (line, becomes, cause) in [
+        (4, "return day > last", "no test has `day == last`"),
+        (6, "return price >= decimal.Decimal(5)", "never differs"),
+        (12, "return a >= b", "it is not known whether"),
+        (2, "LIMIT = 41", "it runs only outside the tests"),
+    ] {
+        let said = project
+            .mutascope(&["show", &project.mutants_making(&run, "dues.py", line, becomes)[0].id])
+            .expect(0, cause)
+            .stdout;
+        assert!(
+            !said.contains("no assertion sees")
+                && said.to_lowercase().contains("tests run it") == (line != 2),
+            "{said}"
+        );
+    }
+}
+
+#[test]
+fn the_summary_names_the_code_that_no_test_runs() {
+    shop()
+        .mutascope(&["run"])
+        .expect(0, "prices.py:11  fallback  never runs")
+        .expect(0, "prices.py:17  price  line 17");
+}
+
+#[test]
 fn dividing_one_by_one_is_explained_and_a_test_with_no_assertion_is_weak() {
     let project = Project::copy_of("tests/cases/layout/divide");
     project.write(

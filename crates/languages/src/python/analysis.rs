@@ -10,9 +10,13 @@ use ruff_python_parser::Parsed;
 use ruff_text_size::{Ranged, TextRange};
 
 use super::bodies::{self, Shape};
-use super::incidental::is_incidental;
+use super::filters::REPEATED_DEFAULTS;
+use super::filters::calls::call_patterns;
+use super::filters::flow::Flow;
+use super::filters::neighbours::Neighbours;
+use super::incidental::{has_incidental_body, is_incidental};
 use super::module::Body;
-use super::node::{Node, Proposal, abridge};
+use super::node::{Node, Proposal, Subject, abridge};
 use super::operators::{OPERATORS, Operator};
 use super::output::Returning;
 use super::probes::{is_compound, probe_point, shows_its_text};
@@ -43,12 +47,24 @@ pub(super) fn parse(source: &Source) -> Result<Parsed<ModModule>, String> {
     Ok(parsed)
 }
 
-/// An error is the reason for leaving the file out.
+/// Of a module that stands alone. An error is the reason for leaving the file out.
 pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> {
+    analyse_among(source, selection, &Neighbours::default())
+}
+
+pub fn analyse_among(
+    source: Source,
+    selection: &Selection,
+    neighbours: &Neighbours,
+) -> Result<Module, String> {
     let parsed = parse(&source)?;
     let typing = &Typing::of(parsed.suite());
+    let ignored_calls = if selection.filters("ignore-calls") { &selection.ignored_calls[..] } else { &[] };
+    let flow = &Flow::of(parsed.syntax(), call_patterns(ignored_calls)?);
     let mut walk = Walk {
         typing,
+        flow,
+        neighbours,
         source: &source,
         tokens: parsed.tokens(),
         operators: OPERATORS.iter().filter(|it| selection.has(it.name)).collect(),
@@ -121,6 +137,8 @@ struct Walk<'a> {
     source: &'a Source,
     tokens: &'a Tokens,
     typing: &'a Typing<'a>,
+    flow: &'a Flow<'a>,
+    neighbours: &'a Neighbours<'a>,
     selection: &'a Selection,
     operators: Vec<&'static Operator>,
     aliases: Aliases<'a>,
@@ -145,6 +163,10 @@ impl<'a> SourceOrderVisitor<'a> for Walk<'a> {
             text: &self.source.text,
             tokens: self.tokens,
             typing: self.typing,
+            flow: self.flow,
+            file: &self.source.file,
+            neighbours: self.neighbours,
+            selection: self.selection,
         };
         if self.hidden_from.is_none()
             && FILTERS.iter().any(|it| (it.hides)(&node) && self.selection.filters(it.name))
@@ -160,7 +182,7 @@ impl<'a> SourceOrderVisitor<'a> for Walk<'a> {
             self.found.too_large.push(self.line(this));
         }
         match this {
-            AnyNodeRef::StmtFunctionDef(function) => self.enter_function(function, &path),
+            AnyNodeRef::StmtFunctionDef(function) => self.enter_function(function, &node, &path),
             AnyNodeRef::StmtClassDef(class) => {
                 self.scopes.push(Scope { name: self.qualified(&class.name), function: None, returned: None });
             }
@@ -173,7 +195,9 @@ impl<'a> SourceOrderVisitor<'a> for Walk<'a> {
         }
         for index in 0..if self.hidden_from.is_none() { self.operators.len() } else { 0 } {
             let operator = self.operators[index];
-            (operator.propose)(&node).into_iter().for_each(|proposal| self.place(operator, proposal, &path));
+            (operator.propose)(&node)
+                .into_iter()
+                .for_each(|proposal| self.place(operator, proposal, &node, &path));
         }
         self.path = path;
         TraversalSignal::Traverse
@@ -207,7 +231,7 @@ impl Walk<'_> {
         (*index, place)
     }
 
-    fn enter_function(&mut self, definition: &StmtFunctionDef, path: &[AnyNodeRef]) {
+    fn enter_function(&mut self, definition: &StmtFunctionDef, node: &Node, path: &[AnyNodeRef]) {
         let name = self.qualified(&definition.name);
         let mut scope = Scope { name: name.clone(), function: None, returned: None };
         if self.hidden_from.is_some() {
@@ -233,7 +257,16 @@ impl Walk<'_> {
             }
             let range = body[0].start().into()..body[body.len() - 1].end().into();
             let unit = self.unit(path, &[]).0;
-            let whole = Body { function: index, range, shape, returned: scope.returned, entered, unit };
+            let is_incidental = has_incidental_body(node, definition);
+            let whole = Body {
+                function: index,
+                range,
+                shape,
+                returned: scope.returned,
+                entered,
+                unit,
+                is_incidental,
+            };
             if has_outputs {
                 let returning =
                     Returning::new(whole.clone(), definition, self.source, &self.aliases, self.selection);
@@ -246,7 +279,7 @@ impl Walk<'_> {
         self.found.functions.push((function, entered));
     }
 
-    fn place(&mut self, operator: &Operator, proposal: Proposal, path: &[AnyNodeRef]) {
+    fn place(&mut self, operator: &Operator, proposal: Proposal, node: &Node, path: &[AnyNodeRef]) {
         let Proposal { edits, before, after, infection } = proposal;
         let start = edits.iter().find(|edit| edit.text != "(").map_or(0, |edit| edit.start);
         let line = self.source.line(start);
@@ -271,7 +304,9 @@ impl Walk<'_> {
             .filter(|it| !it.as_stmt_expr().is_some_and(|it| it.value.is_string_literal_expr()));
         let in_body =
             path[place].is_stmt_function_def() && path.get(place + 1).is_some_and(|it| it.is_statement());
-        let infection = infection.filter(|_| !path.iter().any(shows_its_text));
+        let infection = infection
+            .filter(|it| it.subject == Subject::Value || self.selection.filters(REPEATED_DEFAULTS))
+            .filter(|_| !path.iter().any(shows_its_text));
         let mutant = Mutant {
             id,
             file: self.source.file.clone(),
@@ -287,7 +322,7 @@ impl Walk<'_> {
                 format!("`{before}` → `{after}`")
             },
             edits: edits.iter().map(|edit| self.source.on_disk(edit)).collect(),
-            tags: Vec::from_iter(is_incidental(path).then_some(Tag::Incidental)),
+            tags: Vec::from_iter(is_incidental(node, operator.name).then_some(Tag::Incidental)),
             judgement: None,
             insight: Default::default(),
         };

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use model::{Edit, Family, Function, IdMint, Language, Mutant};
+use model::{Edit, Family, Function, IdMint, Language, Mutant, Tag};
 
 use super::bodies::Shape;
 use super::output::Returning;
@@ -34,6 +34,7 @@ pub(super) struct Body {
     pub returned: Option<u32>,
     pub entered: u32,
     pub unit: usize,
+    pub is_incidental: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -122,7 +123,7 @@ impl Module {
             operator: operator.into(),
             description,
             edits: edits.iter().map(|edit| self.source.on_disk(edit)).collect(),
-            tags: Vec::new(),
+            tags: Vec::from_iter(body.is_incidental.then_some(Tag::Incidental)),
             judgement: None,
             insight: Default::default(),
         };

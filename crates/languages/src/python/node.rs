@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use model::Edit;
+use model::{Edit, Selection};
 use ruff_python_ast::token::{TokenKind, Tokens, parenthesized_range};
 use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal, walk_node};
 use ruff_python_ast::{AnyNodeRef, Expr};
 use ruff_text_size::{Ranged, TextRange};
 
+use super::filters::flow::Flow;
+use super::filters::neighbours::Neighbours;
 use super::typing::Typing;
 use crate::swaps::Swap;
 
@@ -18,6 +20,10 @@ pub(crate) struct Node<'a> {
     pub text: &'a str,
     pub tokens: &'a Tokens,
     pub typing: &'a Typing<'a>,
+    pub flow: &'a Flow<'a>,
+    pub file: &'a str,
+    pub neighbours: &'a Neighbours<'a>,
+    pub selection: &'a Selection,
 }
 
 pub(crate) struct Proposal<'a> {
@@ -30,7 +36,7 @@ pub(crate) struct Proposal<'a> {
 
 /// Tells from the operands of an expression whether a mutant would have given it another value.
 pub(crate) struct Infection<'a> {
-    /// A comparison of two operands, a binary operation, or a name that is tested for truth.
+    /// A comparison of two operands, a binary operation, a name that is tested for truth, or what a call calls.
     pub expression: AnyNodeRef<'a>,
     /// A Python condition on the operands `a` and `b`.
     pub differs: String,
@@ -38,11 +44,21 @@ pub(crate) struct Infection<'a> {
     pub unequal: Option<String>,
     /// Says what the tests lack if they never make it differ.
     pub lack: String,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Subject {
+    Value,
+    /// A function that is always the same one, so that what the tests see of it holds for any caller.
+    FixedCallee,
+    Callee,
 }
 
 impl<'a> Proposal<'a> {
     pub fn watching(mut self, expression: AnyNodeRef<'a>, differs: String, lack: String) -> Self {
-        self.infection = Some(Infection { expression, differs, unequal: None, lack });
+        self.infection =
+            Some(Infection { expression, differs, unequal: None, lack, subject: Subject::Value });
         self
     }
 

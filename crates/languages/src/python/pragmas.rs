@@ -12,6 +12,11 @@ static PRAGMA: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"#\s*pragma:.*?\bno mutate\b:?[ \t]*(block\b|start\b|end\b)?").expect("the pattern is valid")
 });
 
+/// Whether a line holds one, or text that looks like one.
+pub fn has_pragma(line: &str) -> bool {
+    PRAGMA.is_match(line)
+}
+
 /// For each line, from 1, whether it is to be left alone.
 pub(super) fn unmutated_lines(source: &Source, tokens: &Tokens) -> Vec<bool> {
     let last = source.line(source.text.len());

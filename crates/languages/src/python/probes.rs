@@ -9,7 +9,7 @@ use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 use serde::Serialize;
 
-use super::node::{Infection, operator_between};
+use super::node::{Infection, Subject, operator_between};
 use crate::Source;
 
 /// An expression whose operands are looked at, to learn which mutants would change its value.
@@ -19,8 +19,8 @@ pub struct Watch {
     pub original: String,
     /// The operands that can be used again with no effect: `numbers`, `scalars`, `truths` or `any`.
     pub operands: &'static str,
-    /// The slot to set when each condition holds, or can't be worked out.
-    pub variants: Vec<(u32, String)>,
+    /// For each condition, the slot to set when it holds or can't be worked out, and one to set only when it holds.
+    pub variants: Vec<(u32, u32, String)>,
 }
 
 /// What the trace can tell of a mutant's value.
@@ -29,8 +29,12 @@ pub struct Infected {
     /// Set when it would have differed at all, and when `==` would have seen that.
     pub slot: u32,
     pub unequal: u32,
+    /// Set when it was seen to differ, and not merely could not be compared.
+    pub witnessed: Option<u32>,
     /// What the tests lack if it never does.
     pub lack: String,
+    /// Whether no input could make it differ, if none of the tests' does.
+    pub is_conclusive: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -115,6 +119,7 @@ impl Probes {
         let (slot, range) = (self.allot(1), infection.expression.range());
         if !self.watches.contains_key(&range) {
             let (operation, operands) = match infection.expression {
+                _ if infection.subject != Subject::Value => (None, "any"),
                 AnyNodeRef::ExprBinOp(it) => (Some((&*it.left, it.op.as_str(), &*it.right)), "numbers"),
                 AnyNodeRef::ExprCompare(it) => {
                     let operator = it.ops[0].as_str();
@@ -131,11 +136,19 @@ impl Probes {
             });
             self.watches.insert(range, Watch { original, operands, variants: Vec::new() });
         }
+        let witnessed = (infection.subject == Subject::Value).then(|| self.allot(1));
         let unequal = infection.unequal.map(|condition| (self.allot(1), condition));
-        let infected =
-            Infected { slot, unequal: unequal.as_ref().map_or(slot, |it| it.0), lack: infection.lack };
+        let infected = Infected {
+            slot,
+            unequal: unequal.as_ref().map_or(slot, |it| it.0),
+            witnessed,
+            lack: infection.lack,
+            is_conclusive: infection.subject == Subject::FixedCallee,
+        };
         if let Some(watch) = self.watches.get_mut(&range) {
-            watch.variants.extend([(slot, infection.differs)].into_iter().chain(unequal));
+            let conditions = [(slot, infection.differs)].into_iter().chain(unequal);
+            let witness = |slot| witnessed.filter(|_| slot == infected.unequal).unwrap_or(slot);
+            watch.variants.extend(conditions.map(|(slot, condition)| (slot, witness(slot), condition)));
         }
         infected
     }
@@ -165,7 +178,7 @@ impl Probes {
             .collect();
         let text = model::splice(source.text.as_bytes(), &edits, |text| text.into());
         let watches = self.watches.values().cloned().map(|mut watch| {
-            watch.variants.iter_mut().for_each(|(slot, _)| *slot += base);
+            watch.variants.iter_mut().for_each(|it| (it.0, it.1) = (it.0 + base, it.1 + base));
             (watch.variants[0].0, watch)
         });
         (source.encode(&String::from_utf8_lossy(&text)), watches.collect())

@@ -31,5 +31,6 @@ function currentFilter() {
       it.ran?.[0], it.file.lines[it.line - 1]?.slice(0, 200),
     ]));
   const matches = (it) => (!operator || it.operator === operator) && (!words.length || hasWords(textOf(it)));
-  return { words, operator, verdicts, hasText, matches, shows: (it) => verdicts.includes(it.verdict) && matches(it) };
+  const isSet = FILTERS.some((key) => asked.has(key));
+  return { isSet, words, operator, verdicts, hasText, matches, shows: (it) => verdicts.includes(it.verdict) && matches(it) };
 }

@@ -1,10 +1,13 @@
 // What a reader needs in order to act on one mutant or one function.
 
-function testsThatRan([tests, count], none) {
-  if (!count) return element("p", {}, none);
-  const items = tests.map((id) => element("li", {}, breakable(id)));
-  const more = count > tests.length && element("li", { class: "faint" }, `and ${count - tests.length} more`);
-  return [element("p", {}, `Run by ${counted(count, "test")}:`), element("ul", { class: "tests" }, items, more)];
+const NO_REASON = '--reason ""';
+
+/** `ranges` are of places among the run's tests. A run that an earlier release stored has only the first few names. */
+function testList(run, id, title, [first, count, ranges]) {
+  const list = (ids) => element("ul", { class: "tests" }, ids.map((it) => element("li", {}, breakable(it))));
+  const others = () => ranges.flatMap(([start, end]) => run.tests.slice(start, end)).map((it) => it.id).filter((it) => !first.includes(it));
+  const rest = () => (ranges.length ? list(others()) : note("Run mutascope again to have their names."));
+  return count > 0 && [element("p", {}, `${title} ${counted(count, "test")}:`), list(first), andMore(`tests-${id}`, count - first.length, rest)];
 }
 
 function command(purpose, line) {
@@ -13,10 +16,20 @@ function command(purpose, line) {
   button.onclick = async () => {
     getSelection().selectAllChildren(code);
     // A page that is not served securely has no clipboard, and the selection is then all that it can offer.
-    const isCopied = await navigator.clipboard?.writeText(line).then(() => true, () => false);
+    const isCopied = await navigator.clipboard?.writeText(code.textContent).then(() => true, () => false);
     button.textContent = isCopied ? "Copied" : "Selected";
   };
-  return element("div", { class: "command" }, element("span", {}, purpose), code, button);
+  const row = element("div", { class: "command" }, element("span", {}, purpose), code, button);
+  if (!line.endsWith(NO_REASON)) return row;
+  const reason = element("input", { type: "text", placeholder: "Why does it not matter?", "aria-label": "The reason for accepting it" });
+  reason.oninput = () => {
+    const text = reason.value.trim();
+    code.textContent = text ? `${line.slice(0, -'""'.length)}'${text.replaceAll("'", "'\\''")}'` : line;
+    Object.assign(button, { disabled: !text, textContent: "Copy" });
+  };
+  button.disabled = true;
+  row.append(reason);
+  return row;
 }
 
 function commands(run, id) {
@@ -32,31 +45,25 @@ function diff({ edit, file: { lines } }) {
   return [side("old", "- ", lines.slice(first - 1, last)), side("new", "+ ", mutated.split(/\r\n|\r|\n/))];
 }
 
-/** It is filled when it is first opened. */
-function card(id, kind, title, contents) {
-  const details = element("details", { id, class: kind }, element("summary", { "data-stop": id }, tag(kind), title));
-  details.fill = () => details.children.length > 1 || details.append(element("div", {}, contents()));
-  details.addEventListener("toggle", details.fill);
-  return details;
-}
+const card = (id, kind, title, contents) =>
+  folded({ id, class: `card ${kind}` }, element("summary", { "data-stop": id }, tag(kind), title), contents);
 
 const mutantCard = (run, mutant) =>
-  card(mutant.id, mutant.verdict, prose(mutant.change), () => [
+  card(mutant.id, mutant.verdict, [prose(mutant.change), mutant.isIncidental && [" ", tag("incidental")]], () => [
     diff(mutant),
-    element("p", {}, prose(mutant.why)),
+    mutant.killers ? testList(run, mutant.id, "Killed by", mutant.killers) : element("p", {}, prose(mutant.why)),
     isMissed(mutant) && [
       mutant.nearest && element("p", {}, "The nearest test to extend: ", breakable(mutant.nearest)),
-      mutant.verdict !== "not-covered" &&
-        testsThatRan(mutant.ran?.[1] ? mutant.ran : (mutant.function?.ran ?? [[], 0]), "It runs outside any test."),
+      mutant.ran && testList(run, mutant.id, "Run by", mutant.ran),
       commands(run, mutant.id),
     ],
   ]);
 
 const functionCard = (run, it) =>
   card(it.id, it.class, ["function ", breakable(it.name)], () => [
-    it.reason && element("p", {}, prose(it.reason)),
+    element("p", {}, prose(it.reason ?? MEANINGS[it.class])),
     it.byChecks && element("p", {}, "By the tests' own checks alone: ", tag(it.byChecks)),
     it.outputs && element("pre", {}, prose(it.outputs)),
-    testsThatRan(it.ran, "No test runs it."),
+    testList(run, it.id, "Run by", it.ran),
     it.mutants.some(isMissed) && commands(run, it.id),
   ]);

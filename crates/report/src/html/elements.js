@@ -1,4 +1,4 @@
-const MISSED = ["survived", "not-covered", "flaky"];
+const MISSED = ["survived", "not-covered", "flaky", "suspect"];
 
 const byId = (id) => document.getElementById(id);
 const isMissed = (mutant) => MISSED.includes(mutant.verdict);
@@ -19,8 +19,19 @@ function prose(text) {
 
 /** A path or a test's id, which may wrap between its parts. */
 const breakable = (name) => (name ?? "").split(/(?<=\/|::|[_.](?=[A-Za-z]{3}))/).map((part) => [part, element("wbr", {})]);
-const tag = (name) => name && element("span", { class: `tag ${name}` }, name);
+const tag = (name) => name && element("span", { class: `tag ${name}`, title: MEANINGS[name]?.replaceAll("`", "") ?? name }, name);
 const note = (...children) => element("p", { class: "faint" }, children.map((it) => (typeof it === "string" ? prose(it) : it)));
+
+/** A `details` that is filled when it is first opened. */
+function folded(attributes, summary, contents) {
+  const details = element("details", attributes, summary);
+  details.fill = () => details.children.length > 1 || details.append(element("div", {}, contents()));
+  details.addEventListener("toggle", details.fill);
+  return details;
+}
+
+const andMore = (id, count, contents) =>
+  count > 0 && folded({ id, class: "rest" }, element("summary", { "data-place": id }, `and ${count.toLocaleString("en")} more`), contents);
 
 function tally(mutants) {
   let [killed, missed, unjudged] = [0, 0, 0];

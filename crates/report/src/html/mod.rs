@@ -2,17 +2,22 @@
 
 use std::collections::HashMap;
 
-use model::{Class, Estimate, Family, Function, FunctionSample, Mutant, Result, Run, Strength, Verdict};
+use model::{
+    Class, Estimate, Family, Function, FunctionSample, Mutant, Result, Run, Strength, Tag, TestPlaces,
+    Verdict, Why,
+};
 use serde_json::{Value, json};
 
 use crate::span::Span;
 use crate::survivors::ranked;
 use crate::words::{commands, nearest_test, verdict_name, why};
-use crate::{Sources, outputs};
+use crate::{Sources, gate, outputs};
 
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("elements.js"),
+    include_str!("terms.js"),
     include_str!("address.js"),
+    include_str!("history.js"),
     include_str!("table.js"),
     include_str!("treemap.js"),
     include_str!("cards.js"),
@@ -29,6 +34,14 @@ pub fn html(sources: &Sources) -> Result<String> {
             mutants.iter().enumerate().map(move |(place, it)| (&it.id, (group, place)))
         })
         .collect();
+    let places: HashMap<&String, usize> = run.tests.iter().map(|it| &it.id).zip(0..).collect();
+    // A few are named in the sentence on its verdict.
+    let killers = |mutant: &Mutant| {
+        let all =
+            mutant.judgement.as_ref().map(|it| &it.killed_by).filter(|it| it.len() > Why::TESTS_NAMED)?;
+        let own = TestPlaces::from_iter(all.iter().filter_map(|it| places.get(it).copied()));
+        Some(json!((&all[..Why::TESTS_NAMED], all.len(), own)))
+    };
     let mut files: Vec<Value> = Vec::new();
     for (source, mutants) in sources.files()? {
         let describe = |mutant: &&Mutant| {
@@ -44,7 +57,9 @@ pub fn html(sources: &Sources) -> Result<String> {
                 "verdict": verdict_name(mutant),
                 "why": why(mutant),
                 "nearest": nearest_test(mutant),
-                "ran": cause.map(|it| (&it.tests, it.test_count)),
+                "ran": cause.map(|it| (&it.tests, it.test_count, &it.test_places)),
+                "killers": killers(mutant),
+                "isIncidental": mutant.tags.contains(&Tag::Incidental),
                 "rank": group_of.get(&mutant.id),
             })
         };
@@ -56,7 +71,7 @@ pub fn html(sources: &Sources) -> Result<String> {
         json!({
             "id": it.id, "file": it.file, "line": it.line, "name": it.name, "byChecks": it.class_by_checks,
             "class": class_name(it, by_function.get(&*it.id).map_or(&[], Vec::as_slice)), "reason": it.reason,
-            "ran": (&it.reached_by, it.reached_by_count), "outputs": outputs::detail(it).trim(),
+            "ran": (&it.reached_by, it.reached_by_count, &it.test_places), "outputs": outputs::detail(it).trim(),
         })
     });
     let strength = run.has_matrix().then(|| {
@@ -69,6 +84,7 @@ pub fn html(sources: &Sources) -> Result<String> {
     let data = json!({
         "project": sources.root.file_name().unwrap_or_default().to_string_lossy(),
         "part": part(run),
+        "gate": run.gate.as_ref().map(|it| json!({"isMet": it.met, "text": gate::sentence(run)})),
         "isShard": run.shard.is_some(),
         "commands": commands(run),
         "notes": run.notes,

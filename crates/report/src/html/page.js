@@ -1,16 +1,17 @@
 const run = JSON.parse(byId("data").textContent);
-const VIEWS = { files: filesView, mutants: mutantsView, functions: functionsView, tests: testsView, file: fileView };
-const TABS = ["Files", "Mutants", "Functions", "Tests"];
+const VIEWS = { files: filesView, mutants: mutantsView, functions: functionsView, tests: testsView, terms: termsView, file: fileView };
+const TABS = ["Files", "Mutants", "Functions", "Tests", "Terms"];
+
+/** Whether the search box has made the current step, so that more typing belongs to it. */
+let isSearching = false;
 
 const stops = () => Array.from(document.querySelectorAll("[data-stop]"));
-const placeOf = (node) => node?.dataset.stop ?? node?.dataset.place;
-const atPlace = (key) => Array.from(document.querySelectorAll("[data-stop], [data-place]")).find((it) => placeOf(it) === key);
 
 function drawFilters(name, filter, { shown, of, scope = run.ranked }) {
-  if (document.activeElement !== byId("search")) byId("search").value = here().get("q") ?? "";
+  if (!isSearching) byId("search").value = here().get("q") ?? "";
+  byId("filters").hidden = name === "terms";
   byId("operator").value = filter.operator ?? "";
-  byId("operator").hidden = !["files", "mutants", "file"].includes(name);
-  byId("verdicts").hidden = !["mutants", "file"].includes(name);
+  byId("operator").hidden = byId("verdicts").hidden = !["files", "mutants", "file"].includes(name);
   const counts = Map.groupBy(byId("verdicts").hidden ? [] : scope.filter(filter.matches), (it) => it.verdict);
   for (const box of byId("verdicts").querySelectorAll("input")) {
     box.checked = filter.verdicts.includes(box.value);
@@ -20,9 +21,11 @@ function drawFilters(name, filter, { shown, of, scope = run.ranked }) {
   byId("hidden").replaceChildren(...(of && shown < of[0] ? [`Filters hide ${(of[0] - shown).toLocaleString("en")} of ${counted(...of)}. `, clear] : []));
 }
 
-function draw() {
+function draw(place) {
   const isFirstPage = Array.from(here().keys()).every((key) => [...FILTERS, "sort"].includes(key));
-  const [name, filter] = [isFirstPage ? "files" : here().get("view"), currentFilter()];
+  const name = isFirstPage ? "files" : (here().get("view") ?? (here().has("at") ? "file" : null));
+  const filter = currentFilter();
+  rowsWanted = place?.rows ?? 0;
   const view = Object.hasOwn(VIEWS, name) ? VIEWS[name](run, filter) : lostView("such page");
   byId("view").replaceChildren(element("div", {}, view.elements));
   const tab = (title) => {
@@ -33,30 +36,45 @@ function draw() {
   drawFilters(name, filter, view);
 }
 
-/** Keeps the reader's place with this entry of the history. */
-function remember() {
-  const open = Array.from(document.querySelectorAll("details[open]"), (it) => it.id);
-  const place = placeOf(document.activeElement?.closest("[data-stop], [data-place]")) ?? history.state?.place;
-  history.replaceState({ place, open, rows: document.querySelectorAll("tbody tr").length, scroll: scrollY }, "");
-}
-
-/** Changes a filter or the order, which is no step in the history. */
+/** Changes a filter or the order, and leaves the reader where they are. */
 function refine(changes) {
-  const place = placeOf(document.activeElement);
-  history.replaceState(null, "", changed(changes));
-  draw();
-  if (place) atPlace(place)?.focus();
+  const [place, isTyped] = [keepPlace(), "q" in changes];
+  if (isTyped && isSearching) history.replaceState(history.state, "", changed(changes));
+  else history.pushState(newStep(), "", changed(changes));
+  isSearching = isTyped;
+  enterStep();
+  draw(place);
+  returnTo(place);
+  if (place.focus) atPlace(place.focus)?.focus({ preventScroll: true });
 }
 
 function arrive() {
-  draw();
-  const { place = here().get("at"), open = [here().get("at")], scroll } = history.state ?? {};
-  for (const card of open.map((id) => id && byId(id)).filter((it) => it?.fill)) Object.assign(card, { open: true }).fill();
-  const target = place && atPlace(place);
-  (target || byId("view")).focus({ preventScroll: true });
-  scrollTo(0, scroll ?? 0);
-  // Parts of a long file have no height until they are seen, so only an element is sure to be found again.
-  if (target) target.scrollIntoView({ block: scroll === undefined ? "center" : "nearest" });
+  isSearching = false;
+  const place = enterStep();
+  draw(place);
+  const at = addressed(run)[0]?.id;
+  returnTo(place ?? { open: [at], scroll: 0 });
+  const target = atPlace(place?.focus ?? at);
+  (target ?? byId("view")).focus({ preventScroll: true });
+  if (!place) target?.scrollIntoView({ block: "center" });
+}
+
+/** The address names the card that was opened last, so that it can be shared. */
+function follow(card) {
+  const open = card.open ? Array.from(document.querySelectorAll(".card[open]")).findLast((it) => it !== card) : card;
+  const [{ file }] = run.ranked.concat(run.functions).filter((it) => it.id === card.id);
+  history.replaceState(history.state, "", changed({ view: "file", file: file.name ?? file, at: open?.id ?? null }));
+  byId("hidden").querySelector("a")?.setAttribute("href", unfiltered());
+}
+
+function onClick(event) {
+  const [link, card] = [event.target.closest("a"), event.target.closest(".card > summary")?.parentNode];
+  if (card) follow(card);
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  keepPlace();
+  if (link.hash !== location.hash) history.pushState(newStep(), "", link.getAttribute("href"));
+  arrive();
 }
 
 function step(by) {
@@ -69,7 +87,7 @@ function step(by) {
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const isTyping = event.target.matches("#search, select");
+  const isTyping = event.target.matches("#search, select, .command input");
   const tabs = Array.from(byId("tabs").children, (tab, index) => [index + 1, () => tab.click()]);
   const keys = isTyping
     ? { Escape: () => byId("view").focus(), ...(event.target.matches("#search") && { Enter: () => step(1) }) }
@@ -101,6 +119,7 @@ function drawHeader() {
   document.title = `${run.project}: ${text} · mutascope`;
   byId("title").textContent = `${run.project}: ${text}`;
   byId("score").textContent = figures.filter(Boolean).join("; ");
+  if (run.gate) Object.assign(byId("gate"), { hidden: false, className: run.gate.isMet ? "killed" : "survived" }).append(...prose(run.gate.text));
   if (run.part) Object.assign(byId("part"), { hidden: false }).append(...prose(run.part));
   for (const name of Array.from(new Set(run.ranked.map((it) => it.operator))).sort()) byId("operator").append(new Option(name));
   for (const verdict of new Set(run.ranked.map((it) => it.verdict))) {
@@ -115,8 +134,12 @@ byId("search").oninput = ({ target }) => refine({ q: target.value || null });
 byId("operator").oninput = ({ target }) => refine({ operator: target.value || null });
 byId("verdicts").oninput = () => refine({ verdicts: Array.from(byId("verdicts").querySelectorAll(":checked"), (it) => it.value) });
 byId("filters").onsubmit = (event) => event.preventDefault();
-addEventListener("click", ({ target }) => target.closest("a") && remember(), true);
-addEventListener("pagehide", remember);
-addEventListener("hashchange", arrive);
+byId("search").onchange = () => (isSearching = false);
+addEventListener("click", onClick);
+addEventListener("pagehide", keepPlace);
+addEventListener("popstate", () => {
+  keepPlace();
+  arrive();
+});
 addEventListener("keydown", onKey);
 arrive();

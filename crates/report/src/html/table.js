@@ -1,4 +1,6 @@
 const ROWS_AT_ONCE = 100;
+/** As many as the reader had opened, when they come back to a table. */
+let rowsWanted = 0;
 
 /** A column has a `title`, a `cell`, and a `key` to sort by. Rows are made a page at a time. */
 function table(columns, items) {
@@ -33,7 +35,7 @@ function table(columns, items) {
     (body.children[shown].querySelector("[data-stop]") ?? body.children[shown]).focus();
   };
   const whole = element("div", {}, element("table", {}, element("thead", {}, element("tr", {}, columns.map(heading))), body), more);
-  extend(Math.max(ROWS_AT_ONCE, history.state?.rows ?? 0));
+  extend(Math.max(ROWS_AT_ONCE, rowsWanted));
   return whole;
 }
 

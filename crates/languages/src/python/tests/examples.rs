@@ -96,6 +96,11 @@ fn each_filter_hides_mutants_until_it_is_switched_off() {
         ("type-checking", "if t.TYPE_CHECKING:\n a = 1"),
         ("logging", "self._log.debug('%d', a + 1)"),
         ("exception-messages", "assert a, 'no'"),
+        ("forward-references", "class A(Tree['A']): pass"),
+        ("logging-guards", "if a > 1:\n log.info(a)"),
+        ("logged-values", "def f(a):\n b = a - 1\n log.info(b)"),
+        ("stack-levels", "a = warn(b, stacklevel=2)"),
+        ("cache-sizes", "@lru_cache(maxsize=2 ** 8)\ndef f(): pass"),
         ("metadata", "__all__ = ['a']"),
         ("word-lists", &format!("a = [{}]", "'b',".repeat(13))),
     ] {
@@ -118,14 +123,6 @@ fn an_alias_is_told_from_a_value_by_what_the_module_imports() {
     ] {
         assert!(!results("classic", value).is_empty(), "{value}");
     }
-}
-
-#[test]
-fn logging_messages_and_clean_up_are_incidental() {
-    let text =
-        "def f(a):\n if a > 1:\n  log.info(a)\n if a > 2:\n  raise E(3)\n try:\n  g(4)\n finally:\n  g(5)\n";
-    let all = mutants(&module(text.as_bytes(), &selection("number")));
-    assert_eq!(Vec::from_iter(all.iter().filter(|it| !it.tags.is_empty()).map(|it| it.line)), [2, 5, 9]);
 }
 
 #[test]

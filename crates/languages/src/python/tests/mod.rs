@@ -1,4 +1,5 @@
 mod examples;
+mod noise;
 mod properties;
 
 use model::{Mutant, Selection};

@@ -1,6 +1,12 @@
 //! Places where a mutant tells the user nothing. Each filter has a name, and can be switched off.
 
-use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Stmt};
+pub(crate) mod calls;
+pub(super) mod flow;
+pub(super) mod neighbours;
+pub(super) mod reporting;
+pub(super) mod text;
+
+use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 use ruff_text_size::Ranged;
 
 use super::node::{Node, last_name};
@@ -25,11 +31,51 @@ pub(crate) const FILTERS: &[Filter] = &[
         about: "`if TYPE_CHECKING:` and its block, `@overload`s, and the methods of a `Protocol` that have no body.",
         hides: is_for_type_checkers,
     },
-    Filter { name: "logging", about: "Calls such as `logger.debug(...)`.", hides: is_logging },
+    Filter {
+        name: "forward-references",
+        about: "A string that names a type outside an annotation, as in `class Node(Tree[\"Node\"])`.",
+        hides: is_forward_reference,
+    },
+    Filter {
+        name: "logging",
+        about: "Calls such as `logger.debug(...)`, unless an argument plainly has an effect, as `jobs.pop()` has.",
+        hides: reporting::is_logging,
+    },
+    Filter {
+        name: "ignore-calls",
+        about: "The calls that the setting `ignore-calls` names. The other filters take them for logging.",
+        hides: reporting::is_ignored_call,
+    },
+    Filter {
+        name: "logging-guards",
+        about: "A condition on which only logging, or the wording of a message, depends. One that calls your own \
+                code is mutated.",
+        hides: reporting::is_logging_guard,
+    },
+    Filter {
+        name: "logged-values",
+        about: "Working out a local variable that is only logged or written into a message: \
+                `elapsed = now - start`.",
+        hides: reporting::is_logged_value,
+    },
     Filter {
         name: "exception-messages",
-        about: "The text given to a raised exception, to `warnings.warn` or to an `assert`.",
-        hides: is_message,
+        about: "The message of a raised exception, a warning or an `assert`, however it is translated or formatted, \
+                and a variable or a constant that the project only raises or logs. Codes such as `\"not_found\"` and \
+                `404` are mutated.",
+        hides: reporting::is_message,
+    },
+    Filter {
+        name: "stack-levels",
+        about: "The `stacklevel` of a warning.",
+        hides: reporting::is_stack_level,
+    },
+    Filter { name: "cache-sizes", about: "The size of an `lru_cache`.", hides: is_cache_size },
+    Filter {
+        name: REPEATED_DEFAULTS,
+        about: "Leaving out a keyword that only repeats its default, as in `sorted(rows, reverse=False)`, is \
+                `equivalent`. The run reads the default from the function that is really called.",
+        hides: |_| false,
     },
     Filter {
         name: "metadata",
@@ -43,6 +89,9 @@ pub(crate) const FILTERS: &[Filter] = &[
         hides: is_in_word_list,
     },
 ];
+
+/// It takes a run to know, so this one changes a verdict and hides nothing.
+pub(super) const REPEATED_DEFAULTS: &str = "repeated-defaults";
 
 const LONGEST_MUTATED_TABLE: usize = 4;
 /// In a function, a list is more often logic than data.
@@ -107,57 +156,43 @@ fn is_for_type_checkers(node: &Node) -> bool {
     }
 }
 
-fn is_logging(node: &Node) -> bool {
-    let call = match node.this {
-        AnyNodeRef::StmtExpr(statement) => statement.value.as_call_expr(),
-        AnyNodeRef::ExprCall(call) => Some(call),
-        _ => None,
-    };
-    call.is_some_and(is_logging_call)
-}
-
-pub(super) fn is_logging_call(call: &ExprCall) -> bool {
-    let Expr::Attribute(method) = &*call.func else { return false };
-    let receiver = method.value.as_call_expr().map_or(&*method.value, |call| &call.func);
-    let receiver = last_name(receiver).unwrap_or_default().to_lowercase();
-    matches!(
-        &*method.attr,
-        "debug" | "info" | "warning" | "warn" | "error" | "exception" | "critical" | "log"
-    ) && (receiver.ends_with("logger") || matches!(receiver.rsplit('_').next(), Some("log" | "logging")))
-}
-
-fn is_text(expression: &Expr) -> bool {
-    match expression {
-        Expr::StringLiteral(_) | Expr::FString(_) => true,
-        Expr::BinOp(operation) => is_text(&operation.left) || is_text(&operation.right),
-        Expr::Call(ExprCall { func, .. }) => func.as_attribute_expr().is_some_and(|it| is_text(&it.value)),
-        _ => false,
-    }
-}
-
-fn is_message(node: &Node) -> bool {
-    let is_this = |it: &Expr| it.range() == node.this.range();
-    match node.ancestors {
-        [.., AnyNodeRef::StmtAssert(it)] => it.msg.as_deref().is_some_and(is_this),
-        [.., outer, AnyNodeRef::ExprCall(call), AnyNodeRef::Arguments(arguments)] => {
-            (outer.is_stmt_raise() || last_name(&call.func) == Some("warn"))
-                && arguments.args.iter().any(|argument| is_this(argument) && is_text(argument))
+/// A string that names a type, in the brackets of a generic one.
+fn is_forward_reference(node: &Node) -> bool {
+    let AnyNodeRef::ExprStringLiteral(name) = node.this else { return false };
+    let is_grouping = |it: &&AnyNodeRef| it.is_expr_tuple() || it.is_expr_list();
+    let mut outer = node.ancestors.iter().rev().skip_while(is_grouping);
+    match outer.next() {
+        Some(AnyNodeRef::ExprSubscript(it))
+            if !matches!(last_name(&it.value), Some("Literal" | "Annotated")) =>
+        {
+            let is_a_base = matches!(
+                (outer.next(), outer.next()),
+                (Some(AnyNodeRef::Arguments(_)), Some(AnyNodeRef::StmtClassDef(_)))
+            );
+            let is_like_a_class = last_name(&it.value).is_some_and(|it| {
+                it.trim_start_matches('_').starts_with(char::is_uppercase) && it.contains(char::is_lowercase)
+            });
+            node.typing.is_generic(&it.value)
+                || (is_a_base && is_like_a_class)
+                || (!node.is_in_a_function()
+                    && is_like_a_class
+                    && node.typing.is_for_type_checkers(name.value.to_str()))
         }
-        [.., block, AnyNodeRef::StmtAssign(it)] if is_this(&it.value) && is_text(&it.value) => {
-            let body = match block {
-                AnyNodeRef::StmtIf(it) => &it.body,
-                AnyNodeRef::ElifElseClause(it) => &it.body,
-                AnyNodeRef::ExceptHandlerExceptHandler(it) => &it.body,
-                AnyNodeRef::StmtFunctionDef(it) => &it.body,
-                _ => return false,
-            };
-            let [.., before, Stmt::Raise(raise)] = &body[..] else { return false };
-            let Some(Expr::Call(call)) = raise.exc.as_deref() else { return false };
-            let is_target = |argument: &Expr| node.text_of(argument) == node.text_of(&it.targets[0]);
-            before.range() == it.range && call.arguments.args.iter().any(is_target)
+        Some(AnyNodeRef::Arguments(_)) => {
+            matches!(outer.next(), Some(AnyNodeRef::ExprCall(it)) if last_name(&it.func) == Some("ForwardRef"))
         }
         _ => false,
     }
+}
+
+fn is_cache_size(node: &Node) -> bool {
+    let mut outer = node
+        .ancestors
+        .iter()
+        .rev()
+        .skip_while(|it| it.is_keyword() || it.is_arguments() || it.is_expr_bin_op());
+    (node.this.is_expr_number_literal() || node.this.is_expr_bin_op())
+        && matches!(outer.next(), Some(AnyNodeRef::ExprCall(it)) if last_name(&it.func) == Some("lru_cache"))
 }
 
 fn is_metadata(node: &Node) -> bool {
