@@ -49,7 +49,7 @@ pub(super) fn parse(source: &Source) -> Result<Parsed<ModModule>, String> {
 
 /// Of a module that stands alone. An error is the reason for leaving the file out.
 pub fn analyse(source: Source, selection: &Selection) -> Result<Module, String> {
-    analyse_among(source, selection, &Neighbours::default())
+    analyse_among(source, selection, &Neighbours::none())
 }
 
 pub fn analyse_among(

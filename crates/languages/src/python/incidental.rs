@@ -88,7 +88,10 @@ fn checks_the_version(node: &Node) -> bool {
 
 /// Text for people, of which it is not known that it is only raised or logged.
 fn is_wording(node: &Node) -> bool {
-    let Some(text) = node.this.as_expr_ref().filter(|it| node.flow.is_text(*it)) else { return false };
+    let is_a_term = node.parent().is_some_and(|it| it.is_expr_bin_op());
+    let Some(text) = node.this.as_expr_ref().filter(|it| !is_a_term && node.flow.is_text(*it)) else {
+        return false;
+    };
     let is_collection = |it: &&AnyNodeRef| it.is_expr_dict() || it.is_expr_list() || it.is_expr_tuple();
     let mut holders = node.ancestors.iter().rev().skip_while(is_collection).copied();
     let is_message = |name: &str| HELP.contains(&name) || (names_a_message(name) && is_prose(text));

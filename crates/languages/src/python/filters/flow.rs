@@ -13,6 +13,8 @@ use crate::python::node::last_name;
 
 /// Text is followed through no more variables than this.
 const MOST_HOPS: usize = 3;
+/// Nor out of more expressions, so that one of a thousand terms is not read again for each of them.
+const MOST_LEVELS: usize = 16;
 
 /// The most that becomes of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -150,7 +152,7 @@ impl<'a> Flow<'a> {
             AnyNodeRef::ExprAttribute(it) if it.ctx.is_load() => ((None, it.attr.as_str()), None),
             AnyNodeRef::Alias(it) if it.asname.is_some() => ((None, it.name.as_str()), Some(Fate::Used)),
             // As in `__all__` and `getattr`.
-            AnyNodeRef::StringLiteral(it) if !it.value.contains(' ') => {
+            AnyNodeRef::StringLiteral(it) if it.value.chars().all(|it| it.is_alphanumeric() || it == '_') => {
                 ((None, &*it.value), Some(Fate::Used))
             }
             _ => return,
@@ -171,7 +173,7 @@ impl<'a> Flow<'a> {
 
     fn end_of(&self, node: AnyNodeRef<'a>, ancestors: &[AnyNodeRef<'a>]) -> End<'a> {
         let (mut form, mut is_in_a_collection, mut child) = (Form::AsItIs, false, node);
-        for (depth, &parent) in ancestors.iter().enumerate().rev() {
+        for (depth, &parent) in ancestors.iter().enumerate().rev().take(MOST_LEVELS) {
             let is_child = |it: &Expr| it.range() == child.range();
             let outer = &ancestors[..depth];
             match parent {
@@ -203,7 +205,13 @@ impl<'a> Flow<'a> {
                         form => form,
                     }
                 }
-                AnyNodeRef::ExprDict(it) if it.iter_values().any(is_child) => is_in_a_collection = true,
+                AnyNodeRef::ExprDict(it)
+                    if is_child(
+                        &it.items[it.items.partition_point(|it| it.value.end() < child.end())].value,
+                    ) =>
+                {
+                    is_in_a_collection = true
+                }
                 AnyNodeRef::ExprList(_) | AnyNodeRef::ExprTuple(_) => is_in_a_collection = true,
                 AnyNodeRef::ExprIf(it) if !is_child(&it.test) => {}
                 AnyNodeRef::ExprSubscript(it) if is_child(&it.value) => {}

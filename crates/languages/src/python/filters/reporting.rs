@@ -38,17 +38,17 @@ pub(super) fn is_message(node: &Node) -> bool {
                 .is_some_and(|it| it.msg.as_ref().is_some_and(|it| it.range() == node.this.range()))
         });
     };
-    let elsewhere = |name: &str| node.neighbours.fate_of(name, node.file, node.selection);
-    let (fate, variable) = node.flow.fate(node.this, node.ancestors, &elsewhere);
     // Code that can't be seen from here may read a constant such as `MODE = "fast"`.
-    let may_be_a_value =
-        variable.is_some_and(|(function, name)| function.is_none() && !names_a_message(name));
+    let elsewhere = |name: &str| match names_a_message(name) || is_prose(text) {
+        true => node.neighbours.fate_of(name, node.file, node.selection),
+        false => Some(Fate::Used),
+    };
+    let (fate, variable) = node.flow.fate(node.this, node.ancestors, &elsewhere);
     let is_wording = match fate {
         Fate::Used => false,
         Fate::Shown if variable.is_none() && !node.selection.filters("logging") && is_in_a_report(node) => {
             false
         }
-        _ if may_be_a_value => is_prose(text),
         Fate::Carried => is_prose(text),
         Fate::Message => !is_token(text),
         Fate::Shown => true,
