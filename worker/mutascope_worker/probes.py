@@ -69,7 +69,8 @@ def is_default(callee: Any, name: str, value: Any) -> bool:
         made: Any = callee
         callee = made.__init__ if made.__new__ is object.__new__ else None
     if type(callee) is BuiltinFunctionType:
-        parameters = (callee.__text_signature__ or "").strip("()").rpartition("/")[2].split(",")
+        signature = getattr(callee, "__text_signature__", None) or ""
+        parameters = signature.strip("()").rpartition("/")[2].split(",")
         return f"{name}={value!r}" in map(str.strip, parameters)
     if type(callee) is not FunctionType:
         return False
