@@ -63,11 +63,12 @@ def must(*command: str | Path, folder: Path = ROOT) -> str:
     return finished.stdout
 
 
-def unpack(name: str, folder: Path) -> Path:
+def unpack(name: str, folder: Path, version: str | None = None) -> Path:
     """A new copy of a project's sdist."""
-    sdist = KEPT / f"{name.replace('-', '_')}-{VERSIONS[name]}.tar.gz"
+    version = version or VERSIONS[name]
+    sdist = KEPT / f"{name.replace('-', '_')}-{version}.tar.gz"
     if not sdist.exists():
-        wanted = ["--no-deps", "--no-binary", name, f"{name}=={VERSIONS[name]}"]
+        wanted = ["--no-deps", "--no-binary", name, f"{name}=={version}"]
         must(sys.executable, "-m", "pip", "download", "--dest", KEPT, *wanted)
     place = Path(tempfile.mkdtemp(dir=folder))
     with tarfile.open(sdist) as archive:

@@ -1,6 +1,7 @@
 """Carries batches of mutants from mutascope to a Dask cluster, and verdicts back. It judges nothing itself.
 
-It runs as a script, so Dask sends its functions by value and workers need only the mutascope program.
+Workers need only the mutascope program, and get this file as text. Dask itself would send its functions as
+bytecode, which crashes any other version of Python.
 """
 
 import io
@@ -23,6 +24,8 @@ import dask.config
 from distributed import Client, Future, KilledWorker, LocalCluster, WorkerPlugin, get_worker
 
 Message = dict[str, Any]
+#: Its versions by name, and the names that may be missing from another.
+Environment = tuple[dict[str, str], list[str]]
 
 #: A batch is sized to take about this long, and to leave enough batches for all workers to end together.
 #: Each costs several runs of the suite, however few mutants it has.
@@ -58,14 +61,12 @@ def output_of(*command: str) -> str:
         raise Refusal(f"it cannot run {command[0]}: {error}") from None
 
 
-def describe(program: str, python: str) -> tuple[dict[str, str], list[str]]:
+def describe(program: str, python: str) -> Environment:
     facts, optional = json.loads(output_of(python, "-c", DESCRIBE).splitlines()[-1])
     return facts | {"the mutascope program": output_of(program, "--version").strip()}, optional
 
 
-def differences(
-    ours: tuple[dict[str, str], list[str]], theirs: tuple[dict[str, str], list[str]]
-) -> list[str]:
+def differences(ours: Environment, theirs: Environment) -> list[str]:
     found = []
     for name in sorted(ours[0].keys() | theirs[0].keys()):
         here, there = ours[0].get(name), theirs[0].get(name)
@@ -78,9 +79,17 @@ def differences(
 class Session(WorkerPlugin):
     """On each worker: its copy of the source, and the mutascope that has built and traced it."""
 
-    def __init__(self, order: Message, archive: bytes) -> None:
-        self.order, self.archive = order, archive
-        self.environment = describe(order["program"], order["python"])
+    def __init__(self, order: Message, archive: bytes, environment: Environment) -> None:
+        self.order, self.archive, self.environment = order, archive, environment
+
+    def __reduce__(self) -> tuple[object, ...]:
+        with open(__file__, encoding="utf-8") as file:
+            source = file.read()
+        given = {"source": source, "arguments": (self.order, self.archive, self.environment)}
+        return eval, (
+            "exec(source, names := {'__name__': 'mutascope'}) or names['Session'](*arguments)",
+            given,
+        )
 
     def setup(self, worker: Any) -> None:
         self.lock = threading.Lock()
@@ -145,24 +154,23 @@ class Session(WorkerPlugin):
                 raise self.refusal
             raise ChildProcessError("mutascope was killed")
 
+    def answer(self, batch: str) -> Message:
+        worker = get_worker()
+        try:
+            return self.judge(json.loads(batch), worker.state.nthreads)
+        except Refusal as refusal:
+            return {
+                "is": "refused",
+                "status": 3,
+                "text": f"the worker {worker.address} is refused: {refusal}",
+            }
+
     def teardown(self, worker: Any) -> None:
         self.starter.join()
         if self.server:
             self.server.terminate()
             self.server.wait()
         shutil.rmtree(self.folder, ignore_errors=True)
-
-
-def judge(name: str, batch: Message) -> Message:
-    worker = get_worker()
-    session: Any = worker.plugins[name]
-    try:
-        return dict(session.judge(batch, worker.state.nthreads))
-    except Exception as error:
-        # Each message from the client has its own copy of our classes.
-        if type(error).__name__ != "Refusal":
-            raise
-        return {"is": "refused", "status": 3, "text": f"the worker {worker.address} is refused: {error}"}
 
 
 class Bridge:
@@ -206,7 +214,8 @@ class Bridge:
         with tarfile.open(fileobj=archive, mode="w:gz", compresslevel=1) as tar:
             for name in order.pop("tree"):
                 tar.add(os.path.join(order["root"], name), name, recursive=False)
-        client.register_plugin(Session(order, archive.getvalue()), name=self.name)
+        environment = describe(order["program"], order["python"])
+        client.register_plugin(Session(order, archive.getvalue(), environment), name=self.name)
         undo.callback(client.unregister_worker_plugin, self.name)
         while (wanted := self.events.get()) and self.judge_all(
             client, deque(wanted["mutants"]), set(wanted["flaky"])
@@ -219,7 +228,9 @@ class Bridge:
         size, threads, is_waiting = FIRST_BATCH, [], False
 
         def submit(batch: list[str], losses: int) -> None:
-            future = client.submit(judge, self.name, {"mutants": batch, "flaky": sorted(flaky)}, pure=False)
+            order = json.dumps({"mutants": batch, "flaky": sorted(flaky)})
+            call = f"__import__('distributed').get_worker().plugins[{self.name!r}].answer({order!r})"
+            future: Future[Message] = client.submit(eval, call, key=f"mutascope-{uuid.uuid4()}")
             running[future] = batch, losses
             future.add_done_callback(self.events.put)
 

@@ -11,6 +11,15 @@ import os  # noqa: E402
 import site  # noqa: E402
 import sysconfig  # noqa: E402
 
+
+def system_proxies() -> str | None:
+    """What macOS has for them, as JSON. Asking for that starts threads, and crashes a fork."""
+    if importlib.util.find_spec("_scproxy") is None:
+        return None
+    system = importlib.import_module("_scproxy")
+    return json.dumps([system._get_proxies(), system._get_proxy_settings()])
+
+
 folders = [*site.getsitepackages(), site.getusersitepackages()]
 threading = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
 launchers = [
@@ -28,6 +37,7 @@ description = {
     "scripts": sysconfig.get_path("scripts"),
     "site_folders": [folder for folder in sys.path if folder in folders],
     "site_in_environment": "Lib/site-packages" if os.name == "nt" else site_packages,
+    "system_proxies": system_proxies(),
     "has_pytest": importlib.util.find_spec("pytest") is not None,
     "has_pytest_django": importlib.util.find_spec("pytest_django") is not None,
 }

@@ -5,10 +5,10 @@ import struct
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from time import process_time
+from time import monotonic, process_time
 from typing import Generic, Literal, TypeVar
 
-from . import bytecode, examples, identity, preloading
+from . import bytecode, examples, fork_obstacles, identity, preloading
 from .boot import workspace
 from .host import Host
 from .messages import Collected, Failure, Point, Run, exit_now
@@ -38,7 +38,7 @@ class Course(ABC, Generic[Item]):
         self.only: set[int | None] = set()
         self.left = 0
         self.started = 0
-        self.body_began = 0.0
+        self.body_began = self.tests_began = 0.0
         with open(workspace["progress"], "r+b") as file:
             self.progress = mmap.mmap(file.fileno(), 0)
 
@@ -69,6 +69,7 @@ class Course(ABC, Generic[Item]):
         struct.pack_into("<II", self.progress, 0, self.started, NO_TEST if test is None else test)
 
     def open(self, items: list[Item]) -> None:
+        self.tests_began = monotonic()
         self.host.has_collected, self.host.run_aside = True, self.run_aside
         ids, traced = list(map(self.name, items)), self.host.begun.tests
         if (last := set(workspace["last_tests"])) and last.issubset(ids):
@@ -91,6 +92,7 @@ class Course(ABC, Generic[Item]):
         self.announce(None)
         if self.host.is_tracing and not has_raised:
             self.host.arrive(Point("finished", test=len(self.items)))
+            fork_obstacles.report_commonest()
             self.channel.loaded(bytecode.loaded_modules(), sorted(self.host.opened))
         if not self.is_over:
             self.channel.done(
@@ -102,6 +104,8 @@ class Course(ABC, Generic[Item]):
         self.position += 1
         self.announce(self.test)
         self.arrive("test")
+        if self.host.is_tracing:
+            fork_obstacles.count()
         self.random_state = self.host.is_tracing and self.host.chance.getstate()
         self.body_began = process_time()
 
@@ -185,6 +189,11 @@ class Course(ABC, Generic[Item]):
         if failure:
             self.failure_count += 1
             self.channel.failed(failure, self.test, self.name(item))
+        if (
+            self.host.segment["has_called"]
+            and 0 < workspace["trial_seconds"] < monotonic() - self.tests_began
+        ):
+            del self.items[self.position + 1 :]
         if not job:
             return
         is_enough = failure and (

@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import sys
+import threading
 from contextlib import suppress
 
 # Bound now, because a test may replace any of them and never put it back.
@@ -31,8 +32,9 @@ from os import (
 )
 from os import fork as system_fork
 from signal import ITIMER_PROF, ITIMER_REAL, ITIMER_VIRTUAL, SIGKILL, getitimer
-from stat import S_ISCHR, S_ISDIR, S_ISREG
+from stat import S_ISCHR, S_ISDIR, S_ISREG, S_ISSOCK
 
+from . import fork_obstacles
 from .chance import Chance
 
 #: A file with no name is kept in memory while a fork runs.
@@ -61,13 +63,15 @@ class Descriptors:
     @classmethod
     def now(cls, own: set[Identity]) -> Descriptors | None:
         """None if the process has something that a fork would lose, or would share for good."""
-        if has_children() or has_threads() or has_timers():
+        fork_obstacles.now = obstacle_in_the_process()
+        if fork_obstacles.now:
             return None
         found = cls()
         for descriptor in map(int, listdir("/dev/fd")):
             with suppress(OSError):
                 file = fstat(descriptor)
                 if (file.st_dev, file.st_ino) not in own and not found.add(descriptor, file):
+                    fork_obstacles.now = f"{kind_of(file)} is open"
                     return None
         return found
 
@@ -90,6 +94,21 @@ class Descriptors:
                 pwrite(descriptor, contents, 0)
         for descriptor, place in self.places:
             lseek(descriptor, place, SEEK_SET)
+
+
+def kind_of(file: stat_result) -> str:
+    if S_ISREG(file.st_mode):
+        return "a file for both reading and writing, such as a database,"
+    return "a socket" if S_ISSOCK(file.st_mode) else "a pipe or an event loop"
+
+
+def obstacle_in_the_process() -> str | None:
+    if has_children():
+        return "a child process is running"
+    if has_threads():
+        others = [it.name for it in threading.enumerate() if it is not threading.current_thread()]
+        return f"the thread `{others[0]}` is running" if others else "a library's thread is running"
+    return "a timer is set" if has_timers() else None
 
 
 def has_timers() -> bool:

@@ -6,12 +6,16 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import cache
 
-from .boot import slashed, workspace
+from .boot import is_under, slashed, workspace
 
 TEST_FOLDERS = {"test", "tests", "testing", "Tests"}
+#: The files that are source whatever their names, where that is known.
+mutated: set[str] = set()
 
 
 def is_test_code(file: str) -> bool:
+    if file in mutated:
+        return False
     *folders, name = file.split("/")
     is_named_so = name.startswith("test") or name.endswith("_test.py") or name == "conftest.py"
     return is_named_so or not TEST_FOLDERS.isdisjoint(folders)
@@ -24,9 +28,12 @@ def portable_test_name(name: str) -> str:
     return name
 
 
-def portable_id(node_id: str) -> str:
+def portable_id(node_id: str, path: os.PathLike[str] | None = None) -> str:
     """The id that names a test on pytest's command line, in the project's root."""
-    if workspace["pytest_root"] != workspace["copy"]:
+    if path and not is_under(os.fspath(path), workspace["pytest_root"]):
+        # Outside its root, pytest names a test from whichever argument has led to it.
+        node_id = slashed(os.path.relpath(path, workspace["copy"])) + "".join(node_id.partition("::")[1:])
+    elif workspace["pytest_root"] != workspace["copy"]:
         file, mark, name = node_id.partition("::")
         node_id = (
             slashed(os.path.relpath(os.path.join(workspace["pytest_root"], file), workspace["copy"]))

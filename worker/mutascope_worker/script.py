@@ -8,6 +8,7 @@ import unittest
 from collections.abc import Iterator
 from typing import Any
 
+from . import one_process
 from .boot import project_file
 from .identity import is_chosen, left_out, portable_test_name
 
@@ -18,6 +19,7 @@ run_suite = unittest.TestSuite.run
 
 def run(arguments: list[str]) -> None:
     """As `python` with these arguments would."""
+    one_process.install()
     if arguments[0] == "-m":
         sys.argv = arguments[1:]
         runpy.run_module(arguments[1], run_name="__main__", alter_sys=True)

@@ -9,7 +9,7 @@ from unittest import SkipTest
 
 import pytest
 
-from . import bytecode, direct, failures, suite
+from . import bytecode, direct, examples, failures, identity, suite
 from .boot import project_file, slashed, workspace
 from .course import Course
 from .host import Host
@@ -34,6 +34,7 @@ class Session(Course[pytest.Item]):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self.raised: Failure | None = None
+        self.has_seeded_hypothesis = False
         #: The test that pytest has kept fixtures for.
         self.expected: object = None
         #: By `id`, how each test that has run out of turn can be called directly.
@@ -42,7 +43,7 @@ class Session(Course[pytest.Item]):
         self.needed_names: dict[str, set[str]] = {}
 
     def name(self, item: pytest.Item) -> str:
-        return portable_id(item.nodeid)
+        return portable_id(item.nodeid, item.path)
 
     def describe(self, item: pytest.Item) -> Collected:
         file = slashed(os.path.relpath(item.path, workspace["copy"]))
@@ -96,6 +97,7 @@ class Session(Course[pytest.Item]):
             options.update(continue_on_collection_errors=True)
         if "numprocesses" in options:
             options.update(numprocesses=0, dist="no", tx=[], looponfail=False)
+        self.has_seeded_hypothesis = options.get("hypothesis_seed", "") is None
         for name, unset, seed in (("randomly_seed", "default", 1), ("hypothesis_seed", None, "1")):
             if options.get(name, seed) == unset:
                 options[name] = seed
@@ -103,6 +105,8 @@ class Session(Course[pytest.Item]):
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> None:
         self.session = session
+        if self.has_seeded_hypothesis:
+            examples.excuse_our_seed()
         self.host.arrive(Point("configured"))
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
@@ -228,11 +232,14 @@ class Session(Course[pytest.Item]):
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Wrapper:
         if not self.reads_reports:
             failures.render_briefly(item)
-        yield
+        outcome = yield
         # Only by now has a unittest case's error been put in the call.
         self.raised = (
             failures.describe(call.excinfo.value, item, self.host.is_tracing) if call.excinfo else None
         )
+        if self.raised and not outcome.excinfo:
+            # A plugin that runs tests again logs no report until it has made those of all three phases.
+            vars(outcome.get_result()).update(mutascope_failure=self.raised)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Wrapper:
@@ -245,8 +252,10 @@ class Session(Course[pytest.Item]):
             report.outcome, report.longrepr = "passed", None
             self.channel.excused(self.test)
         elif report.failed and self.failure is None:
-            self.failure = self.raised or Failure(
-                how="assertion", by_check=True, message=str(report.longrepr)[:300]
+            self.failure = (
+                vars(report).get("mutascope_failure")
+                or self.raised
+                or Failure(how="assertion", by_check=True, message=str(report.longrepr)[:300])
             )
             self.failure["message"] = self.disclose(self.failure["message"])
         yield
@@ -260,6 +269,7 @@ def main(host: Host) -> None:
         sys.path[0] = os.path.dirname(script)
     program = script or os.path.join(os.path.dirname(pytest.__file__), "__main__.py")
     sys.argv = [program, *host.begun.arguments]
+    identity.mutated.update(host.begun.files)
     session = Session(host)
     status = pytest.main(None, [suite, XdistWorker(), session])
     host.footprint.end()

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-from .boot import project_file
+from .boot import project_file, workspace
 from .identity import chosen, is_chosen, left_out, portable_id
 
 
@@ -24,6 +24,7 @@ class UnittestModule(pytest.Module):
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    workspace["pytest_root"] = str(early_config.rootpath)
     # With nothing to measure, pytest-cov has no threshold to miss.
     early_config.known_args_namespace.cov_source = []
     yield
@@ -70,6 +71,8 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if left_out():
-        items[:] = [item for item in items if portable_id(item.nodeid) not in left_out()]
+        items[:] = [item for item in items if portable_id(item.nodeid, item.path) not in left_out()]
     if chosen():
-        items[:] = [it for it in items if is_chosen(portable_id(it.nodeid), project_file(str(it.path)))]
+        items[:] = [
+            it for it in items if is_chosen(portable_id(it.nodeid, it.path), project_file(str(it.path)))
+        ]

@@ -16,6 +16,10 @@ from .messages import Collected, Failure, exit_now, getpid
 VERDICTS = ("failures", "errors", "unexpectedSuccesses")
 
 
+def is_a_failed_import(test: unittest.TestCase) -> bool:
+    return type(test).__name__ == "_FailedTest"
+
+
 class Session(Course[unittest.TestCase]):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
@@ -63,6 +67,9 @@ class Session(Course[unittest.TestCase]):
             self.channel.unavailable()
             sys.exit(1)
         self.result, self.is_running, result.failfast = result, True, False
+        if self.job:
+            # A module that no longer imports fails the suite, whichever tests were asked for.
+            tests.sort(key=lambda it: not is_a_failed_import(it))
         self.open(tests)
         try:
             script.run_suite(self.suite, result, debug)
@@ -79,7 +86,7 @@ class Session(Course[unittest.TestCase]):
             # The loop would do this later, and then a fork from the next point would do it again.
             self.suite._tearDownPreviousClass(test, result)
             self.begin(test)
-            if self.is_wanted():
+            if self.is_wanted() or (self.test is None and is_a_failed_import(test)):
                 unused, calls = copy(test), result.testsRun - len(result.skipped)
                 yield test
                 if getpid() != self.channel.pid:
@@ -122,9 +129,7 @@ class Session(Course[unittest.TestCase]):
             message = str(failures[0][1]) if failures else "unexpected success"
             self.failure = Failure(how="assertion", by_check=True, message=message[-2000:])
         elif errors:
-            how: Literal["import", "exception"] = (
-                "import" if type(test).__module__ == "unittest.loader" else "exception"
-            )
+            how: Literal["import", "exception"] = "import" if is_a_failed_import(test) else "exception"
             self.failure = Failure(how=how, by_check=False, message=str(errors[0][1])[-2000:])
 
 

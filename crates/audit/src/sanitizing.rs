@@ -8,10 +8,9 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
-use model::{Context, Error, How, Language, Mutant, Result, Run, Sanitized, TestStatus, Verdict};
+use model::{Context, How, Language, Mutant, Result, Run, Sanitized, TestStatus, Verdict};
 use native::{Build, Placement, Switch};
 use project::Project;
-use rayon::prelude::*;
 use regex::Regex;
 
 use crate::{Copy, Exit, Plain};
@@ -108,15 +107,11 @@ fn try_groups(
     let mut first = plain.with_build("sanitized", Some(build))?;
     first.learn(&under_sanitizers(&first, &libraries, &first.suite())?, system::NOWHERE.as_ref())?;
     let workers = if plain.is_shared() { 1 } else { jobs };
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(workers)
-        .build()
-        .map_err(|it| Error::Internal(it.to_string()))?;
-    let try_group = |(number, (tests, trials)): (usize, &(Vec<String>, Vec<Trial>))| {
-        let copy = plain.with_build(&format!("sanitized-{number}"), Some(build))?;
+    let try_group = |thread, (tests, trials): &(Vec<String>, Vec<Trial>)| {
+        let copy = plain.with_build(&format!("sanitized-{thread}"), Some(build))?;
         Bench { copy, libraries: &libraries, tests }.try_all(trials, begun)
     };
-    Ok(pool.install(|| groups.par_iter().enumerate().map(try_group).collect::<Result<Vec<_>>>())?.concat())
+    Ok(native::spread(workers, &groups, try_group, |_| {})?.concat())
 }
 
 /// With none, the whole suite.

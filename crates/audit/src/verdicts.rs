@@ -1,7 +1,6 @@
 //! Checks stored verdicts the slow way: make the edit, rebuild, and run plain pytest on the whole suite.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::Instant;
 
 use model::{Error, Mutant, Result, Run, Verdict};
@@ -82,26 +81,13 @@ pub fn audit(
         began.elapsed().as_secs_f64()
     };
     let workers = if plain.needs_builds() || plain.is_shared() { 1 } else { jobs };
-    let queue = &Mutex::new(chosen.into_iter());
-    let (sender, receiver) = mpsc::channel();
-    let mut audit = Audit { schema: model::SCHEMA, ..Audit::default() };
-    std::thread::scope(|scope| {
-        for (number, sender) in (0..workers).zip(std::iter::repeat(sender)) {
-            let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-            scope.spawn(move || {
-                std::iter::from_fn(next).all(|it| {
-                    sender.send(check(plain, &format!("audit-{number}"), it, usual_seconds)).is_ok()
-                })
-            });
-        }
-        for finding in receiver {
-            let finding: Finding = finding?;
-            on_finding(&finding);
-            audit.checked += usize::from(finding.by_hand != IS_STOPPED);
-            audit.wrong += usize::from(!finding.right);
-            audit.mutants.push(finding);
-        }
-        Ok(audit)
+    let work = |thread, it: &&Mutant| check(plain, &format!("audit-{thread}"), it, usual_seconds);
+    let mutants = native::spread(workers, &chosen, work, on_finding)?;
+    Ok(Audit {
+        schema: model::SCHEMA,
+        checked: mutants.iter().filter(|it| it.by_hand != IS_STOPPED).count(),
+        wrong: mutants.iter().filter(|it| !it.right).count(),
+        mutants,
     })
 }
 

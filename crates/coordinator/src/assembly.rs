@@ -39,7 +39,11 @@ pub(crate) fn assemble(
             |slot| trace.observed.get(&(base + slot)),
             |function, outputs| functions[function].0.outputs = Some(outputs),
         );
-        for (mutant, site) in module.mutants(|slot| trace.was_set(base + slot)).into_iter().chain(outputs) {
+        for (mut mutant, site) in module.mutants(|slot| trace.was_set(base + slot)).into_iter().chain(outputs)
+        {
+            if site.reached.is_some_and(|slot| !trace.was_set(base + slot)) && mutant.judgement.is_none() {
+                mutant.judgement = trace.lost.judgement(&mutant);
+            }
             sites.insert(mutant.id.clone(), (index, site));
             inventory.mutants.push(mutant);
         }
@@ -57,15 +61,7 @@ pub(crate) fn assemble(
     let hashed =
         |file: &String| Some((file.clone(), Run::hash_source(&std::fs::read(origin.root.join(file)).ok()?)));
     run.test_files = trace.test_files.iter().filter_map(hashed).collect();
-    if trace.is_blind {
-        let note = "The tests do not load with probes in the source, so each mutant faced all of them, and \
-                    none is called not-covered.";
-        run.notes.push(note.into());
-    }
-    if trace.is_broken_by_the_worker {
-        let note = "The suite passes only without mutascope's plugin, so each mutant faced all of it in a new process.";
-        run.notes.push(note.into());
-    }
+    run.notes.extend(trace.slowdowns.iter().cloned().chain(trace.lost.note()));
     if trace.usual_status != 0 {
         run.notes.push(format!(
             "pytest exits with {} though no test fails, so that status killed nothing.",

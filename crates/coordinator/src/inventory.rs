@@ -9,6 +9,7 @@ use model::{Error, Insight, Inventory, Language, LeftOut, Mutant, Result, Run, S
 
 use project::{Project, Settings, Sources, Tree, choose_sources};
 
+#[derive(Default)]
 pub(crate) struct Targets {
     pub modules: Vec<Module>,
     /// The files that the user named one by one.

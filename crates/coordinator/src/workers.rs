@@ -22,7 +22,7 @@ impl Session<'_> {
         let most = if self.shared().is_some() {
             1
         } else {
-            self.context.layout.copies_that_fit(&self.context.origin.state) + 1
+            self.context.layout.copies_that_fit(self.context.origin) + 1
         };
         let cores = self.context.settings.job_count().min(mutants / LEAST_MUTANTS_PER_WORKER).clamp(1, most);
         let count = (cores * WORKERS_PER_CORE).min(most);

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 use std::path::{Component, Path};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use model::{Context, Run};
@@ -8,7 +8,8 @@ use project::Project;
 use report::Sources;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::CallToolResult;
-use rmcp::{ServerHandler, ServiceExt, tool, tool_handler, tool_router};
+use rmcp::service::RequestContext;
+use rmcp::{RoleServer, ServerHandler, ServiceExt, tool, tool_handler, tool_router};
 use serde_json::{Value, json};
 use store::Store;
 use system::RealPath;
@@ -22,22 +23,34 @@ const LARGEST_PAGE: usize = 100;
 /// An error is for the agent to read, and so is a result of the call, not a fault in the protocol.
 type Reply = Result<CallToolResult, String>;
 
+type Call = RequestContext<RoleServer>;
+
 pub fn serve(project: Project) -> model::Result<()> {
+    system::interrupt::listen()?;
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().cannot("start the server")?;
-    let server = Server { project, task: Mutex::default(), missed_before: Mutex::default() };
-    let served = runtime.block_on(async {
+    let task = Arc::<Mutex<Option<Task>>>::default();
+    let server = Server { project, task: task.clone(), missed_before: Mutex::default() };
+    let serving = runtime.spawn(async {
         let service = server.serve(rmcp::transport::stdio()).await.cannot("greet the client")?;
         service.waiting().await.map(drop).cannot("serve the client")
     });
-    runtime.shutdown_timeout(Duration::from_secs(1));
+    let served = runtime.block_on(async {
+        while !serving.is_finished() {
+            system::interrupt::check()?;
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+        serving.await.cannot("serve the client")?
+    });
+    drop(locked(&task).take());
+    runtime.shutdown_background();
     served
 }
 
 struct Server {
     project: Project,
     /// The last one that was started.
-    task: Mutex<Option<Task>>,
+    task: Arc<Mutex<Option<Task>>>,
     /// The ids of the survivors when the last recheck began.
     missed_before: Mutex<HashSet<String>>,
 }
@@ -70,6 +83,7 @@ impl Server {
         arguments: impl IntoIterator<Item = String>,
     ) -> Result<(), String> {
         let mut task = locked(&self.task);
+        task.take_if(|it| it.is_interrupted);
         if let Some(task) = &mut *task
             && matches!(task.status(), Ok(None))
         {
@@ -81,6 +95,15 @@ impl Server {
         let started = Task::start(&self.project, command, &Vec::from_iter(arguments));
         *task = Some(started.map_err(|error| format!("cannot start `{command}`: {error}"))?);
         Ok(())
+    }
+
+    /// For the call that has started the task, which ends with it if the client cancels that.
+    async fn see_through(&self, seconds: f64, call: Call) -> Reply {
+        let id = locked(&self.task).as_ref().map(Task::id);
+        call.ct.run_until_cancelled(self.follow(seconds)).await.unwrap_or_else(|| {
+            locked(&self.task).iter_mut().filter(|it| Some(it.id()) == id).for_each(Task::interrupt);
+            Err("cancelled".into())
+        })
     }
 
     async fn follow(&self, seconds: f64) -> Reply {
@@ -127,14 +150,14 @@ impl Server {
 impl Server {
     /// Break the project's code on purpose, and judge each mutant with its tests. If the state is `running`, call `status`.
     #[tool]
-    async fn run(&self, Parameters(request): Parameters<requests::Run>) -> Reply {
+    async fn run(&self, Parameters(request): Parameters<requests::Run>, call: Call) -> Reply {
         let flags = [
             request.since.map(|it| format!("--since={it}")),
             request.sample.map(|it| format!("--sample={it}")),
             request.max_time.map(|it| format!("--max-time={it}")),
         ];
         self.start("run", request.paths.iter().map(operand).chain(flags.into_iter().flatten()))?;
-        self.follow(request.wait_seconds).await
+        self.see_through(request.wait_seconds, call).await
     }
 
     /// Wait for the last run, recheck or generate, and give its progress or its result.
@@ -192,16 +215,16 @@ impl Server {
 
     /// Judge survivors again after you have changed the tests. After a change to their source, call `run`.
     #[tool]
-    async fn recheck(&self, Parameters(request): Parameters<requests::Recheck>) -> Reply {
+    async fn recheck(&self, Parameters(request): Parameters<requests::Recheck>, call: Call) -> Reply {
         let missed = self.stored()?.mutants.into_iter().filter(|it| it.is_missed()).map(|it| it.id).collect();
         self.start("recheck", request.targets.iter().map(operand))?;
         *locked(&self.missed_before) = missed;
-        self.follow(request.wait_seconds).await
+        self.see_through(request.wait_seconds, call).await
     }
 
     /// Search for inputs that kill survivors, and write them as pytest tests. Read those, and then call `recheck`.
     #[tool]
-    async fn generate(&self, Parameters(request): Parameters<requests::Generate>) -> Reply {
+    async fn generate(&self, Parameters(request): Parameters<requests::Generate>, call: Call) -> Reply {
         let (root, folder) = (&self.project.root, self.project.root.join(&request.output));
         let existing = folder.ancestors().find_map(|it| it.real().ok());
         if Path::new(&request.output).components().any(|it| it == Component::ParentDir)
@@ -212,7 +235,7 @@ impl Server {
         let flags = [format!("--output={}", request.output), "--json=-".into()];
         let flags = flags.into_iter().chain(request.force.then(|| "--force".into()));
         self.start("generate", request.targets.iter().map(operand).chain(flags))?;
-        self.follow(request.wait_seconds).await
+        self.see_through(request.wait_seconds, call).await
     }
 
     /// Record in the project's ledger that survivors do not matter. Do so only where no test is worth writing.

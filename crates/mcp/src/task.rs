@@ -19,6 +19,7 @@ pub struct Task {
     readers: Option<(JoinHandle<()>, JoinHandle<Vec<u8>>)>,
     /// What it has written to standard output, once it has ended.
     pub output: Vec<u8>,
+    pub is_interrupted: bool,
 }
 
 impl Task {
@@ -36,7 +37,19 @@ impl Task {
             output.read_to_end(&mut bytes).map(|_| bytes).unwrap_or_default()
         };
         let readers = Some((thread::spawn(forward), thread::spawn(collect)));
-        Ok(Self { command, child, lines, said: VecDeque::new(), readers, output: Vec::new() })
+        Ok(Self {
+            command,
+            child,
+            lines,
+            said: VecDeque::new(),
+            readers,
+            output: Vec::new(),
+            is_interrupted: false,
+        })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     /// None while it goes on.
@@ -55,7 +68,8 @@ impl Task {
 
     /// It keeps its verdicts so far, as it would at Ctrl-C.
     pub fn interrupt(&mut self) {
-        if matches!(self.child.try_wait(), Ok(None)) {
+        // A second signal would end it before it has stored them.
+        if matches!(self.child.try_wait(), Ok(None)) && !std::mem::replace(&mut self.is_interrupted, true) {
             system::ask_to_end(self.child.id());
         }
     }

@@ -25,6 +25,8 @@ pub struct Interpreter {
     pub site_folders: Vec<PathBuf>,
     /// Where a virtual environment keeps its packages, relative to its root.
     pub site_in_environment: PathBuf,
+    /// On macOS, for the worker to give to `urllib`.
+    pub system_proxies: Option<String>,
     pub has_pytest: bool,
     pub has_pytest_django: bool,
 }

@@ -14,6 +14,7 @@ mod reports;
 mod settings;
 mod sources;
 mod surroundings;
+mod test_names;
 mod tree;
 
 pub use changes::Changes;
@@ -26,4 +27,5 @@ pub use pyproject::declared_name;
 pub use reports::Report;
 pub use settings::{Fault, Sample, Settings};
 pub use sources::{Sources, choose_sources};
+pub use surroundings::steers_pytest;
 pub use tree::Tree;

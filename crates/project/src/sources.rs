@@ -11,6 +11,7 @@ use regex::bytes::Regex;
 
 use system::{Base, RealPath};
 
+use crate::test_names::{TestNames, is_named_like_a_test};
 use crate::{Settings, Tree, django};
 
 const TESTS: &str = "test code";
@@ -103,6 +104,8 @@ pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
             }
         }
     }
+    let names = TestNames::new(tree);
+    let by_name = |file: &str, below: &Path| by_name(root, file, below, Some(&names));
     for file in files {
         let real = base.path(file);
         let is_named = paths.contains(&real);
@@ -129,10 +132,16 @@ pub fn choose_sources(tree: &Tree, settings: &Settings) -> Result<Sources> {
             () if matches(&exclude) => Some("excluded by the settings"),
             () if !include.is_empty() => (!matches(&include))
                 .then_some("not included by the settings")
-                .or_else(|| by_name(root, file, below).filter(|it| *it == TESTS)),
+                .or_else(|| by_name(file, below).filter(|it| *it == TESTS)),
             () if tooling.iter().any(|it| Path::new(file).starts_with(it)) => Some(TOOLING),
-            () => by_name(root, file, below)
+            () if tree.not_copied.iter().any(|it| real.starts_with(it)) => Some(TOOLING),
+            () => by_name(file, below)
                 .or_else(|| (is_known && is_generated(root, file, &everything)).then_some("generated"))
+                .or_else(|| native::is_a_vendored_header(root, file).then_some("vendored"))
+                .or_else(|| {
+                    let product = files.iter().filter(|it| !is_test_code(root, it));
+                    native::is_a_module_for_tests(root, file, product).then_some(TESTS)
+                })
                 .or_else(|| django::is_among_settings(&real, below).then_some("Django's settings"))
                 .or(Path::new(file).ancestors().any(|it| ignored.contains(it)).then_some(IGNORED)),
         };
@@ -189,24 +198,22 @@ fn real_path(Base { top, root }: &Base, path: &Path) -> Result<PathBuf> {
     Ok(real)
 }
 
+/// By its name alone, which is all that a deleted file has.
 pub(crate) fn is_test_code(root: &Path, file: &str) -> bool {
-    by_name(root, file, file.as_ref()) == Some(TESTS)
+    by_name(root, file, file.as_ref(), None) == Some(TESTS)
 }
 
 /// Only the part of the path `below` the folder that the user named is held against a file.
-fn by_name(root: &Path, file: &str, below: &Path) -> Option<&'static str> {
+fn by_name(root: &Path, file: &str, below: &Path, names: Option<&TestNames>) -> Option<&'static str> {
     let path = Path::new(file);
     let name = path.file_name()?.to_str()?;
     let stem = model::generated_from(name).unwrap_or(name).rsplit_once('.').map_or(name, |(stem, _)| stem);
-    if stem.starts_with("test_") || stem.ends_with("_test") || matches!(name, "conftest.py" | "tests.py") {
-        return Some(TESTS);
-    }
     let is_numbered = stem.starts_with(|it: char| it.is_ascii_digit()) || stem == "__init__";
     let in_package =
         |it: &Path| it.parent().is_some_and(|outer| root.join(outer).join("__init__.py").exists());
     let folders = path.ancestors().skip(1).take(below.components().count().saturating_sub(1));
     let by_folder = folders.filter_map(|folder| match folder.file_name()?.to_str()? {
-        "tests" | "Tests" | "test" => Some(TESTS),
+        "tests" | "Tests" | "test" if !names.is_some_and(|it| it.is_a_product_package(folder)) => Some(TESTS),
         "testing" | "testsuite" if !in_package(folder) => Some(TESTS),
         "migrations" if is_numbered => Some("a migration"),
         _ if root.join(folder).join("script.py.mako").exists() => Some("a migration"),
@@ -220,9 +227,13 @@ fn by_name(root: &Path, file: &str, below: &Path) -> Option<&'static str> {
         }
         _ => None,
     });
-    by_folder
-        .last()
-        .or((TOOLING_FILES.contains(&name) && (!in_package(path) || file == name)).then_some(TOOLING))
+    let by_folder = by_folder.last();
+    let is_named_so = is_named_like_a_test(stem) && (stem != "tests" || name == "tests.py");
+    let may_be_product = || by_folder.is_none() && names.is_some_and(|it| it.may_be_product(file));
+    if name == "conftest.py" || (is_named_so && !may_be_product()) {
+        return Some(TESTS);
+    }
+    by_folder.or((TOOLING_FILES.contains(&name) && (!in_package(path) || file == name)).then_some(TOOLING))
 }
 
 fn is_generated(root: &Path, file: &str, everything: &HashSet<&str>) -> bool {

@@ -34,6 +34,12 @@ pub(crate) fn has_pytest_settings(folder: &Path) -> bool {
     PYTEST_SETTINGS.iter().any(holds)
 }
 
+/// Whether pytest would take anything from this folder, for tests that lie anywhere below it.
+pub fn steers_pytest(folder: &Path) -> bool {
+    has_pytest_settings(folder)
+        || ["conftest.py", "pyproject.toml", "setup.py"].iter().any(|it| folder.join(it).exists())
+}
+
 impl Surroundings {
     /// `named` are the paths that the user wants mutated.
     pub fn of(root: &Path, named: &[PathBuf]) -> Self {

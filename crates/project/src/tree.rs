@@ -62,6 +62,7 @@ impl Project {
         let mut walk = WalkDir::new(&base.top).min_depth(1).sort_by_file_name().into_iter();
         let mut tree =
             Tree { base, pytest_root, enclosing, not_copied: vec![self.state()], ..Tree::default() };
+        let mut bytecode_folders = Vec::new();
         while let Some(entry) = walk.next() {
             system::interrupt::check()?;
             // What can't be read, or named, is something that the tests can't depend on either.
@@ -88,9 +89,12 @@ impl Project {
             }
             if kind.is_dir() {
                 walk.skip_current_dir();
-                tree.not_copied.extend((entry.file_name() != "__pycache__").then(|| entry.into_path()));
+                let is_bytecode = entry.file_name() == "__pycache__";
+                if is_bytecode { &mut bytecode_folders } else { &mut tree.not_copied }
+                    .push(entry.into_path());
             }
         }
+        tree.take_in_tracked_files(&members, &bytecode_folders);
         tree.take_in_neighbours();
         // Only a fence that sees every write can keep one from going through a link.
         if self.is_fenced && system::fence::sees_reads() {
@@ -101,6 +105,25 @@ impl Project {
 }
 
 impl Tree {
+    /// A folder may only look like an environment or a cache, as the data of tests can.
+    fn take_in_tracked_files(&mut self, members: &[PathBuf], bytecode_folders: &[PathBuf]) {
+        let is_wanted = |it: &&PathBuf| {
+            members.iter().any(|member| it.starts_with(member))
+                && ![".git", STATE_FOLDER, JAVASCRIPT_PACKAGES].iter().any(|name| it.ends_with(name))
+        };
+        let folders = self.not_copied.iter().chain(bytecode_folders).filter(is_wanted);
+        let folders: HashSet<&Path> = folders.map(PathBuf::as_path).collect();
+        if folders.is_empty() {
+            return;
+        }
+        let tracked = system::git::tracked_in(&self.base.top).into_iter().filter(|path| {
+            path.ancestors().any(|it| folders.contains(it))
+                && (path.is_symlink() || (path.is_file() && File::open(path).is_ok()))
+                && !stands_in_for_source(path)
+        });
+        self.files.extend(Vec::from_iter(tracked.filter_map(|it| self.base.name(&it))));
+    }
+
     fn borrow_ignored_data(&mut self) {
         let size = |file: &String| {
             fs::symlink_metadata(self.base.path(file)).ok().filter(|it| it.is_file()).map(|it| it.len())
@@ -170,11 +193,20 @@ impl Tree {
 
 fn is_copied(entry: &DirEntry) -> bool {
     let holds = |name: &&str| entry.path().join(name).exists();
-    let is_marked =
-        entry.file_type().is_dir() && ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(holds);
+    let is_an_environment = || holds(&"pyvenv.cfg") && holds(&system::SCRIPTS);
+    let is_marked = entry.file_type().is_dir()
+        && (is_an_environment() || ["conda-meta", "CACHEDIR.TAG"].iter().any(holds));
     !is_marked
         && NEVER_COPIED.iter().all(|name| entry.file_name() != *name)
         && !is_left_by_mutmut(entry.path())
+}
+
+/// Python may load such bytecode in place of a mutant.
+fn stands_in_for_source(path: &Path) -> bool {
+    let cache = path.parent().filter(|it| it.ends_with("__pycache__"));
+    cache
+        .zip(path.file_prefix())
+        .is_some_and(|(cache, name)| cache.with_file_name(name).with_extension("py").exists())
 }
 
 /// It mirrors the folders beside it, so pytest would take its tests for the project's own.

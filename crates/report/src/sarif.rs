@@ -6,8 +6,8 @@ use model::{Result, Verdict};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 use serde_sarif::sarif::{
-    self, ArtifactLocation, Invocation, Location, Message, MultiformatMessageString, PhysicalLocation,
-    Region, ReportingDescriptor, ResultLevel, Sarif, ToolComponent,
+    self, ArtifactLocation, Invocation, Location, Message, MultiformatMessageString, Notification,
+    PhysicalLocation, Region, ReportingDescriptor, ResultLevel, RunAutomationDetails, Sarif, ToolComponent,
 };
 
 use crate::Sources;
@@ -16,8 +16,8 @@ use crate::survivors::{Survivors, ranked};
 use crate::words::{advice, verdict_name};
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
-/// GitHub refuses a run with more.
-const MOST_RESULTS: usize = 25_000;
+/// GitHub keeps no more, and would choose them by their level and not by our rank.
+const MOST_RESULTS: usize = 5_000;
 /// Each with what it means, and what to do.
 const RULES: [(&str, &str, &str); 4] = [
     (
@@ -68,7 +68,9 @@ pub fn sarif(sources: &Sources) -> Result<String> {
             Region::builder().start_line(function.line as i64).end_line(function.end_line as i64).build();
         results.push(result(RULES[0].0, &function.id, &path(&function.file), region, &text));
     }
-    for mutant in ranked(sources.run).into_iter().flatten().take(MOST_RESULTS) {
+    let missed = Vec::from_iter(ranked(sources.run).into_iter().flatten());
+    let count = results.len() + missed.len();
+    for mutant in missed.into_iter().take(MOST_RESULTS) {
         let Span { start, end, .. } = Span::of(&files[&mutant.file], mutant);
         let region = Region::builder()
             .start_line(start.line as i64)
@@ -91,14 +93,26 @@ pub fn sarif(sources: &Sources) -> Result<String> {
     });
     let driver =
         ToolComponent::builder().name("mutascope").version(env!("CARGO_PKG_VERSION")).rules(rules).build();
-    // Code scanning closes each alert that a successful run lacks.
-    let invocation = Invocation::builder().execution_successful(sources.run.has_every_verdict()).build();
-    let run = sarif::Run::builder()
+    let is_a_sample = sources.run.complete && !sources.run.has_every_verdict();
+    let warnings = [
+        is_a_sample.then(|| "Only a sample of the mutants was judged.".to_owned()),
+        (count > MOST_RESULTS).then(|| format!("These are the first {MOST_RESULTS} of {count} results.")),
+    ];
+    let warning =
+        |text: String| Notification::builder().message(Message::builder().text(text).build()).build();
+    let invocation = Invocation::builder()
+        .execution_successful(sources.run.complete)
+        .tool_execution_notifications(Vec::from_iter(warnings.into_iter().flatten().map(warning)))
+        .build();
+    let mut run = sarif::Run::builder()
         .tool(driver)
         .invocations([invocation])
         .column_kind("utf16CodeUnits")
         .results(results)
         .build();
+    // Code scanning closes each alert that the next run of its category lacks, so a sample has its own.
+    run.automation_details =
+        is_a_sample.then(|| RunAutomationDetails::builder().id("mutascope-sample/").build());
     let report = Sarif::builder()
         .schema("https://json.schemastore.org/sarif-2.1.0.json")
         .version("2.1.0")

@@ -64,6 +64,13 @@ pub fn ignored_in(folder: &Path) -> Vec<PathBuf> {
     listed.unwrap_or_default().split_terminator('\0').map(PathBuf::from).collect()
 }
 
+/// The files under `folder` that its repository tracks, with those of submodules.
+pub fn tracked_in(folder: &Path) -> Vec<PathBuf> {
+    let arguments = ["ls-files", "-z", "--recurse-submodules"];
+    let listed = top_holding(folder).and_then(|_| answer(command(folder).args(arguments)));
+    listed.unwrap_or_default().split_terminator('\0').map(|it| folder.join(it)).collect()
+}
+
 /// Gives `copy` a repository of its own, so that git never walks up from it into the user's. It borrows the
 /// history of the project's, from which builds read versions, and has no remote to push to.
 pub fn give_own_repository(project: &Base, copy: &Base) -> io::Result<()> {

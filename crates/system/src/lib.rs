@@ -12,6 +12,7 @@ mod news;
 mod os;
 mod paths;
 mod process;
+mod scratch;
 mod solver;
 mod supervisor;
 pub mod tree;
@@ -23,11 +24,12 @@ pub use base::Base;
 pub use channel::{Channel, FarEnd, channel};
 pub use news::{STACK_BYTES, with_news};
 pub use os::{
-    CAN_FORK, NOWHERE, SCRIPTS, ask_to_end, children, descendants, free_bytes, is_deadlocked, kill_group,
-    nudge, run_if_shim, shell, symlink, usage, write_shim,
+    CAN_FORK, NOWHERE, SCRIPTS, ask_to_end, can_hold_programs, children, descendants, free_bytes,
+    is_deadlocked, kill_group, nudge, run_if_shim, shell, symlink, usage, write_shim,
 };
 pub use paths::{RealPath, is_library, python_in, slashed};
 pub use process::{Finished, Process, Usage, run, run_sparing};
+pub use scratch::Scratch;
 pub use solver::find_z3;
 pub use supervisor::{SUPERVISE_ARGUMENT, supervise};
 pub use watch::FolderWatch;

@@ -9,13 +9,16 @@ use model::{Context, Result};
 use serde_json::json;
 use servers::Relay;
 use system::fence::{Accesses, Fence, Mode, Outside};
-use system::{Base, FarEnd, Finished, Process, RealPath, tree};
-use tempfile::TempDir;
+use system::{Base, FarEnd, Finished, Process, RealPath, Scratch, tree};
 
 use crate::tracker::Tracker;
 use crate::{Layout, Origin, Progress, SwitchFile, overlay, room};
 
 const TEMPORARY_VARIABLES: &[&str] = if cfg!(windows) { &["TMPDIR", "TEMP", "TMP"] } else { &["TMPDIR"] };
+const FORK_OBSTACLE_FILE: &str = "fork-obstacle";
+// These names are short, since they lengthen every path that a test sees.
+const COPY_FOLDER: &str = "in";
+const TEMPORARY_FOLDER: &str = "t";
 const LEFT_OUT_FILE: &str = "left-out.json";
 
 pub struct Workspace<'a> {
@@ -33,85 +36,95 @@ pub struct Workspace<'a> {
     pub accesses: Accesses,
     /// Short and outside the project, as tests expect of one: a socket's path has a limit.
     temporary: PathBuf,
-    _temporary: TempDir,
     /// What fenced processes must not be able to change.
     private: PathBuf,
     tracker: Tracker,
     stops: BufReader<File>,
     relay: Relay,
     outside: Outside,
+    journal: PathBuf,
+    /// Last, so that the folders outlive all that uses them.
+    _scratches: [Scratch; 3],
 }
 
-fn private_to(folder: &Path) -> PathBuf {
-    folder.with_added_extension("private")
+/// Fills `copy` with the project's files.
+fn fill(copy: &Base, origin: &Origin, layout: &Layout, environment: &Path) -> io::Result<()> {
+    let project = &origin.tree.base;
+    fs::create_dir_all(&copy.root)?;
+    origin.tree.folders.iter().try_for_each(|it| fs::create_dir_all(copy.path(it)))?;
+    for (file, from) in &layout.files {
+        if *from == origin.root.join(file) {
+            tree::copy_project_file(project, copy, file)?;
+        } else {
+            tree::clear_way(&copy.top, &copy.path(file))
+                .and_then(|()| tree::copy_entry(from, &copy.path(file)))?;
+        }
+    }
+    tree::link_to_project(project, copy, &layout.borrowed)?;
+    tree::link_to_project(project, copy, &origin.tree.links)?;
+    tree::link_to_project(project, copy, &origin.tree.links_for_tests)?;
+    // A Makefile may name the project's environment by its path.
+    if let Ok(prefix) = origin.interpreter.prefix.real()
+        && origin.tree.not_copied.contains(&prefix)
+        && let Some(place) = project.name(&prefix).map(|it| copy.path(&it)).filter(|it| !it.exists())
+    {
+        fs::create_dir_all(environment)?;
+        system::symlink(environment, place)?;
+    }
+    system::git::give_own_repository(project, copy)
 }
 
 impl<'a> Workspace<'a> {
     pub fn create(name: &str, origin: &'a Origin, layout: Arc<Layout>, switch_bytes: usize) -> Result<Self> {
-        let folder = origin.state.join("work").join(name);
-        tree::remove(&folder).cannot(format!("clear {}", folder.display()))?;
-        room::require(&layout, &origin.state)?;
-        Self::make(name, &folder, origin, layout, switch_bytes)
-            .inspect_err(|_| [&folder, &private_to(&folder)].iter().for_each(|it| drop(tree::remove(it))))
-            .cannot(format!("copy the project to {}", folder.display()))
+        room::require(&layout, &origin.places.copies)?;
+        Self::make(name, true, origin, layout, switch_bytes)
+            .cannot(format!("copy the project to {}", origin.places.copies.display()))
+    }
+
+    /// One with the project itself in place of a copy, for unmutated code. The fence refuses every change to it,
+    /// so there is none where the fence can't see them all.
+    pub fn in_the_project(&self, switch_bytes: usize) -> Result<Option<Self>> {
+        let make = || Self::make("project", false, self.origin, self.layout.clone(), switch_bytes);
+        self.origin.sees_reads().then(make).transpose().cannot("make a temporary folder")
     }
 
     fn make(
         name: &str,
-        folder: &Path,
+        is_a_copy: bool,
         origin: &'a Origin,
         layout: Arc<Layout>,
         switch_bytes: usize,
     ) -> io::Result<Self> {
-        let private = private_to(folder);
-        [folder, &private]
+        let (project, places) = (&origin.tree.base, &origin.places);
+        let scratches = [
+            Scratch::new(&places.copies, true)?,
+            Scratch::new(&places.copies, true)?,
+            Scratch::new(&places.temporary, false)?,
+        ];
+        let [folder, private, temporary] = scratches.each_ref().map(|it| it.path().real());
+        let (folder, private, temporary) = (folder?, private?, temporary?);
+        let site = folder.join("site");
+        [&site, &folder.join(COPY_FOLDER), &temporary.join(TEMPORARY_FOLDER)]
             .into_iter()
-            .try_for_each(|it| tree::remove(it).and_then(|()| fs::create_dir_all(it)))?;
-        let folder = folder.real()?;
-        let project = &origin.tree.base;
-        let base =
-            project.moved_to(folder.join("copy").join(project.top.file_name().unwrap_or("project".as_ref())));
-        let copy = base.root.clone();
-        // A socket's path may have 104 bytes on macOS, and the user's own temporary folder takes half of them.
-        let short = if cfg!(target_os = "macos") { "/tmp".into() } else { std::env::temp_dir() };
-        let (site, _temporary) =
-            (folder.join("site"), tempfile::Builder::new().prefix("mutascope-").tempdir_in(short)?);
-        let temporary = _temporary.path().real()?;
-        let folders = origin.tree.folders.iter().map(|it| base.path(it));
-        [copy.clone(), site.clone(), temporary.join("tmp")]
-            .into_iter()
-            .chain(folders)
-            .try_for_each(fs::create_dir_all)?;
-        for (file, from) in &layout.files {
-            if *from == origin.root.join(file) {
-                tree::copy_project_file(project, &base, file)?;
-            } else {
-                tree::clear_way(&base.top, &base.path(file))
-                    .and_then(|()| tree::copy_entry(from, &base.path(file)))?;
-            }
+            .try_for_each(fs::create_dir)?;
+        let mut base = project.clone();
+        if is_a_copy {
+            base = base.moved_to(
+                folder.join(COPY_FOLDER).join(project.top.file_name().unwrap_or("project".as_ref())),
+            );
+            fill(&base, origin, &layout, &folder.join("venv"))?;
         }
+        let copy = base.root.clone();
         layout.site_files.iter().try_for_each(|(file, from)| tree::copy_entry(from, &site.join(file)))?;
         layout
             .aliases
             .iter()
             .try_for_each(|(name, home)| system::symlink(copy.join(home), site.join(name)))?;
-        tree::link_to_project(project, &base, &layout.borrowed)?;
-        tree::link_to_project(project, &base, &origin.tree.links)?;
-        tree::link_to_project(project, &base, &origin.tree.links_for_tests)?;
-        // A Makefile may name the project's environment by its path.
-        if let Ok(prefix) = origin.interpreter.prefix.real()
-            && origin.tree.not_copied.contains(&prefix)
-            && let Some(place) = project.name(&prefix).map(|it| base.path(&it)).filter(|it| !it.exists())
-        {
-            fs::create_dir_all(folder.join("venv"))?;
-            system::symlink(folder.join("venv"), place)?;
-        }
-        system::git::give_own_repository(project, &base)?;
         let source = |path: &Path| {
             let from = layout.files.get(&base.name(path)?)?;
             (!path.is_symlink()).then(|| from.clone())
         };
-        let tops = [folder.join("copy"), temporary.clone()];
+        let tops = [folder.join(COPY_FOLDER), temporary.clone()];
         let tracker = Tracker::new(tops, temporary.join("fence"), private.join("saved"), source)?;
         let relay = Relay::start(origin.servers.clone(), private.join("stops"));
         let workspace = Self {
@@ -130,7 +143,8 @@ impl<'a> Workspace<'a> {
             base,
             variables: Vec::new(),
             temporary,
-            _temporary,
+            journal: if is_a_copy { origin.journal.clone() } else { private.join("journal") },
+            _scratches: scratches,
             private,
             tracker,
         };
@@ -149,7 +163,7 @@ impl<'a> Workspace<'a> {
         json!({
             "top": self.origin.tree.base.top,
             "copy_top": self.base.top,
-            "pytest_root": self.pytest_root(),
+            "pytest_root": self.copy,
             "not_copied": self.origin.tree.not_copied,
             "folder": self.folder,
             "copy": self.copy,
@@ -162,15 +176,23 @@ impl<'a> Workspace<'a> {
             "progress": self.folder.join("progress"),
             "watches": self.watches_file(),
             "left_out": self.folder.join(LEFT_OUT_FILE),
+            "fork_obstacle": self.folder.join(FORK_OBSTACLE_FILE),
+            "trial_seconds": self.origin.trial.unwrap_or_default().as_secs_f64(),
+            "system_proxies": self.origin.interpreter.system_proxies.as_deref().unwrap_or_default(),
             "last_tests": self.origin.last_tests,
             "chosen_tests": self.origin.chosen_tests,
             "fence": self.temporary.join("fence"),
         })
     }
 
-    fn pytest_root(&self) -> PathBuf {
-        let tree = &self.origin.tree;
-        self.base.path(&tree.base.name(&tree.pytest_root).unwrap_or_default())
+    /// Where the fence notes what its processes do outside it.
+    pub fn journal(&self) -> &Path {
+        &self.journal
+    }
+
+    /// What most often kept the suite from being forked in the last trace, such as "a socket is open".
+    pub fn fork_obstacle(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join(FORK_OBSTACLE_FILE)).ok().filter(|it| !it.is_empty())
     }
 
     /// Whether a mutant has left the things that a process needs to start.
@@ -222,7 +244,7 @@ impl<'a> Workspace<'a> {
             .env("PATH", path)
             .env("VIRTUAL_ENV", environment);
         command
-            .envs(TEMPORARY_VARIABLES.iter().map(|it| (it, self.temporary.join("tmp"))))
+            .envs(TEMPORARY_VARIABLES.iter().map(|it| (it, self.temporary.join(TEMPORARY_FOLDER))))
             .env("PYTHONDONTWRITEBYTECODE", "1");
         command.env("GIT_CEILING_DIRECTORIES", &self.folder).envs(self.variables.iter().copied());
         for name in Origin::SHELL_VARIABLES {
@@ -240,16 +262,23 @@ impl<'a> Workspace<'a> {
         mode: Mode,
     ) -> Result<Process> {
         self.origin.require_safety()?;
+        let (top, original) = (&self.base.top, &self.origin.tree.base.top);
         let fence = |mode| Fence {
             mode,
             own: vec![self.folder.clone(), self.temporary.clone()],
-            protected: self.origin.repositories.clone(),
-            journal: self.origin.journal.clone(),
+            protected: self
+                .origin
+                .repositories
+                .iter()
+                .chain((top == original).then_some(top))
+                .cloned()
+                .collect(),
+            journal: self.journal.clone(),
             stops: self.private.join("stops"),
             accesses: Some(self.private.join("accesses")),
             socket: self.temporary.join("fence"),
             disposable: self.origin.disposable.clone(),
-            borrows: Some([self.base.top.clone(), self.origin.tree.base.top.clone()]),
+            borrows: (top != original).then(|| [top.clone(), original.clone()]),
             outside: self.origin.is_fenced.then(|| self.outside.clone()),
         };
         let fence = if self.origin.is_fenced {
@@ -280,14 +309,10 @@ impl<'a> Workspace<'a> {
             .map(|line| self.as_the_user_knows_it(&serde_json::from_str::<String>(line).unwrap_or_default()))
     }
 
-    /// The user's arguments, with those that keep pytest from looking above the copy, into the original.
+    /// The user's arguments, with the copy's paths in place of the project's.
     pub fn pytest_arguments(&self, users: &[String]) -> Vec<String> {
         let (root, copy) = (self.origin.tree.base.top.to_string_lossy(), self.base.top.to_string_lossy());
-        let ours = [
-            format!("--rootdir={}", self.pytest_root().display()),
-            format!("--confcutdir={}", self.pytest_root().display()),
-            format!("--basetemp={}", self.temporary.join("pytest").display()),
-        ];
+        let ours = [format!("--basetemp={}", self.temporary.join("pytest").display())];
         ours.into_iter().chain(users.iter().map(|argument| argument.replace(&*root, &copy))).collect()
     }
 
@@ -345,11 +370,5 @@ impl<'a> Workspace<'a> {
 
     pub fn said(&self, log: &Path) -> String {
         self.as_the_user_knows_it(&String::from_utf8_lossy(&fs::read(log).unwrap_or_default()))
-    }
-}
-
-impl Drop for Workspace<'_> {
-    fn drop(&mut self) {
-        [&self.temporary, &self.folder, &self.private].iter().for_each(|it| drop(tree::remove(it)));
     }
 }

@@ -5,6 +5,7 @@ mod installed;
 mod layout;
 mod origin;
 mod overlay;
+mod places;
 mod progress;
 mod room;
 mod switch;

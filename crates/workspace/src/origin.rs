@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use model::{Context, Error, Invocation, Result};
 use native::Request;
@@ -7,6 +8,8 @@ use native::Request;
 use project::{BUILDS_FOLDER, Interpreter, Project, Settings, Tree};
 use servers::Servers;
 use system::fence::{self, Disposable, Entry, Journal, Obstacle, Outside};
+
+use crate::places::Places;
 
 // Under the state folder.
 const UNDO: &str = "undo";
@@ -19,6 +22,7 @@ pub struct Origin {
     pub root: PathBuf,
     pub state: PathBuf,
     pub tree: Tree,
+    pub(crate) places: Places,
     pub interpreter: Interpreter,
     pub is_fenced: bool,
     pub may_fork: bool,
@@ -34,6 +38,8 @@ pub struct Origin {
     pub last_tests: Vec<String>,
     /// If there are any, the suite is only these files and functions.
     pub chosen_tests: Vec<String>,
+    /// If there is one, the suite ends after this time, once a test has run to its end.
+    pub trial: Option<Duration>,
 }
 
 impl Origin {
@@ -64,6 +70,8 @@ impl Origin {
         let (repositories, is_fenced) = (system::git::folders_around(&root), project.is_fenced);
         let tree = project.tree(named)?;
         Ok(Self {
+            places: Places::choose(&tree, &state),
+            trial: None,
             root,
             state,
             tree,

@@ -215,6 +215,8 @@ impl Tracker {
                 Some(Look::Folder(_)) if is_folder => {}
                 Some(Look::File(..)) if !is_folder => {}
                 _ if entry.path() == self.exempt => {}
+                // Its path is too long to have been seen. It goes when a folder above it does.
+                _ if Look::at(entry.path()).is_none() => {}
                 _ => {
                     is_folder.then(|| present.skip_current_dir());
                     tree::remove(entry.path())?;

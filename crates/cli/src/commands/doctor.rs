@@ -9,9 +9,9 @@ pub fn doctor(project: &Project, Doctor { python, suite, output }: Doctor) -> Re
     let _lock = project.lock(|| eprintln!("{WAITING}"))?;
     let diagnosis =
         coordinator::diagnose(project, &suite.apply(python.apply(Settings::read(&project.root)?)))?;
-    output.give(diagnosis.to_string().as_bytes(), &diagnosis)?;
+    output.give(report::printable(&diagnosis.to_string()).as_bytes(), &diagnosis)?;
     match diagnosis.obstacles.len() {
         0 => Ok(true),
-        _ => Err(model::Error::CannotJudge("a run would stop at what is named above".into())),
+        _ => Err(model::Error::CannotJudge("what is named above stands in the way of a run".into())),
     }
 }

@@ -56,7 +56,7 @@ fn two_workers_give_the_local_verdicts_even_when_one_is_killed_in_a_batch() {
     let project = shop().needing(PACKAGES);
     // The first worker stops in a mutant's test, so that it surely has a batch when it is killed.
     let stalls = format!(
-        "import os, time, alone\nmarker = open({:?}, 'ab', 0)\ndef test_stall():\n    if alone.double(3) != 6 and '/doomed/' in os.getcwd():\n        marker.write(b'%d ' % os.getpid())\n        time.sleep(600)\n",
+        "import os, time, alone\nmarker = open({:?}, 'ab', 0)\ndef test_stall():\n    if alone.double(3) != 6 and '/doomed/' in os.environ['TMPDIR']:\n        marker.write(b'%d ' % os.getpid())\n        time.sleep(600)\n",
         project.outside("stalled")
     );
     project.write("test_alone.py", stalls);

@@ -1,5 +1,8 @@
 //! The trace, and the plain pass that explains each test that fails in it.
 
+mod lost;
+mod slowdowns;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::process::Command;
 use std::time::Instant;
@@ -9,6 +12,7 @@ use project::{Entry, Launch, Settings};
 use system::fence::{Journal, Mode};
 use workspace::{Layout, Workspace};
 
+pub use self::lost::LostTests;
 use super::facts::Unguarded;
 use super::record::{self, Pass};
 use super::{Instrumented, Probing, Trace, compiled, loaded, outputs};
@@ -20,6 +24,9 @@ const NO_TESTS: i32 = 5;
 
 /// Tests that need each other are left out in at most this many steps.
 const MOST_ROUNDS: usize = 12;
+
+const OUR_FAULT: &str =
+    "the tests pass in the project and not in mutascope's copy of it, which is mutascope's fault";
 
 const A_COMMAND: &str = "some test of a plain command";
 
@@ -37,15 +44,20 @@ pub fn establish(
 ) -> Result<Trace> {
     let launch = &Launch::of(invocation);
     let mut trace = match (launch, &invocation.test_command) {
-        (Launch::Command(line), _) => trace_command(workspace, instrumented, line)?,
+        (Launch::Command(line), _) => {
+            trace_command(workspace, instrumented, line, slowdowns::needs_a_shell())?
+        }
         (_, None) => trace_tests(workspace, instrumented, launch, plain_build)?,
         (_, Some(line)) => match trace_tests(workspace, instrumented, launch, plain_build) {
             Ok(trace) if trace.usual_status == 0 => trace,
             // The script does more than start one run of unittest's.
-            Ok(_) | Err(Error::CannotJudge(_)) => trace_command(workspace, instrumented, line)?,
+            Ok(_) | Err(Error::CannotJudge(_)) => {
+                trace_command(workspace, instrumented, line, slowdowns::script_is_not_followed())?
+            }
             Err(error) => return Err(error),
         },
     };
+    trace.slowdowns.extend(slowdowns::of(&trace, workspace));
     trace.set_as_source = compiled::slots_set_as_source(workspace, instrumented, &trace)?;
     trace.observed = outputs::observe(workspace, instrumented, &trace, settings)?;
     trace.is_shared = trace.outside.is_some() && !workspace.origin.shared().is_empty();
@@ -61,6 +73,28 @@ pub fn trace_once(
     let pass =
         instrumented.while_in(workspace, Probing::Reach, |it| record::pass(it, instrumented, launch))?;
     Ok(if let Pass::Finished(trace, _) = pass { Some(*trace) } else { None })
+}
+
+impl Trace {
+    /// One pass with probes, and whether it leaves nothing for [`establish`] to explain. None if it does not finish.
+    pub fn glance(
+        workspace: &mut Workspace,
+        instrumented: &Instrumented,
+        launch: &Launch,
+    ) -> Result<Option<(Self, bool)>> {
+        let pass =
+            instrumented.while_in(workspace, Probing::Reach, |it| record::pass(it, instrumented, launch))?;
+        let Pass::Finished(mut trace, modules) = pass else { return Ok(None) };
+        loaded::check(workspace, &instrumented.files(), &modules)?;
+        trace.slowdowns = slowdowns::of(&trace, workspace);
+        let is_clean = trace.failing.is_empty()
+            && trace.usual_status == 0
+            && trace.tests.iter().any(|it| !it.is_skipped);
+        if is_clean && trace.tests.iter().all(|it| it.seconds > 0.0) {
+            trace.lost = LostTests::find(workspace, instrumented, launch, &trace)?;
+        }
+        Ok(Some((*trace, is_clean)))
+    }
 }
 
 /// A later test may need one that fails, so the suite is traced again without those until the rest pass.
@@ -80,8 +114,8 @@ fn trace_tests(
             None => Ok::<_, Error>(true),
         };
         if may_pass(workspace, launch)? && is_broken_by_the_worker(workspace, instrumented, launch)? {
-            let trace = trace_command(workspace, instrumented, &launch.as_command())?;
-            return Ok(Trace { is_broken_by_the_worker: true, ..trace });
+            let why = slowdowns::broken_by_the_worker(ours.and_then(|it| it.failing.keys().next()));
+            return trace_command(workspace, instrumented, &launch.as_command(), why);
         }
         if let Launch::Pytest(Entry::Module, arguments) = launch
             && let other = Launch::Pytest(Entry::ConsoleScript, arguments.clone())
@@ -102,18 +136,27 @@ fn trace_tests(
         }
     }
     let (mut test_files, mut flaky) = (BTreeSet::new(), HashSet::new());
+    let lost = match (&explained, launch) {
+        (Ok((trace, _)), _) if unguarded.is_none() && workspace.origin.chosen_tests.is_empty() => {
+            LostTests::find(workspace, instrumented, launch, trace)?
+        }
+        (Err(Error::CannotJudge(cause)), Launch::Pytest(..)) => {
+            return Err(failure_of_the_suite(workspace, instrumented, &launch.as_command(), cause)?);
+        }
+        _ => LostTests::default(),
+    };
     let mut round = 0;
     loop {
         round += 1;
         let (mut trace, modules) = explained?;
         loaded::check(workspace, &instrumented.files(), &modules)?;
-        require_a_passing_test(&trace, workspace)?;
+        require_a_passing_test(&trace, &lost, workspace)?;
         test_files.append(&mut trace.test_files);
         flaky.extend(trace.flaky.iter().map(|&test| trace.tests[test].id.clone()));
         let Some(failed) = trace.tests.iter().find(|it| trace.failing.contains_key(&it.id)) else {
             let flaky =
                 (0..trace.tests.len()).filter(|&test| flaky.contains(&trace.tests[test].id)).collect();
-            return Ok(Trace { test_files, flaky, unguarded, ..trace });
+            return Ok(Trace { test_files, flaky, unguarded, lost, ..trace });
         };
         if round == MOST_ROUNDS {
             return Err(Error::CannotJudge(format!(
@@ -284,7 +327,24 @@ fn broken_by_guards(ours: Option<&Trace>, plain: &Trace) -> Option<String> {
     (!broken.is_empty()).then(|| broken.join(", "))
 }
 
-fn require_a_passing_test(trace: &Trace, workspace: &Workspace) -> Result<()> {
+/// With a word on whose fault it is, if the command passes in the project itself.
+fn failure_of_the_suite(
+    workspace: &Workspace,
+    instrumented: &Instrumented,
+    line: &str,
+    cause: &str,
+) -> Result<Error> {
+    if let Some(mut project) = workspace.in_the_project(1)?
+        && let command = project.shell(line)
+        && learn_from(&mut project, instrumented, &command)?.status == 0
+    {
+        let lack = lost::what_the_copy_lacks(&project, workspace);
+        return Ok(Error::CannotJudge(format!("{OUR_FAULT}: {lack}. In the copy, {cause}")));
+    }
+    Ok(Error::CannotJudge(cause.into()))
+}
+
+fn require_a_passing_test(trace: &Trace, lost: &LostTests, workspace: &Workspace) -> Result<()> {
     if trace.tests.iter().any(|test| !trace.failing.contains_key(&test.id) && !test.is_skipped) {
         return Ok(());
     }
@@ -293,7 +353,9 @@ fn require_a_passing_test(trace: &Trace, workspace: &Workspace) -> Result<()> {
         .iter()
         .take(3)
         .map(|(id, why)| format!("\n{id}:\n{}", workspace.as_the_user_knows_it(why)));
-    Err(Error::CannotJudge(if !trace.failing.is_empty() {
+    Err(Error::CannotJudge(if !lost.names.is_empty() {
+        format!("{OUR_FAULT}: {}.{}", lost.cause, failures.collect::<String>())
+    } else if !trace.failing.is_empty() {
         format!("no test passes with no mutant; make one pass first.{}", failures.collect::<String>())
     } else if trace.tests.is_empty() {
         "pytest finds no tests. Add one in a test_*.py file, say where they are after `--`, or give `--test-command`.".into()
@@ -311,16 +373,19 @@ pub(super) fn run_command(
     Ok((learn_from(workspace, instrumented, &command)?, workspace.switch.take_hits()?))
 }
 
-fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &str) -> Result<Trace> {
+fn trace_command(
+    workspace: &mut Workspace,
+    instrumented: &Instrumented,
+    line: &str,
+    why: String,
+) -> Result<Trace> {
     let began = Instant::now();
     let (plain, _) = run_command(workspace, instrumented, line)?;
     let seconds = began.elapsed().as_secs_f64();
     if plain.status != 0 {
         let said = workspace.as_the_user_knows_it(&plain.output);
-        return Err(Error::CannotJudge(format!(
-            "the test command exits with {} with no mutant:\n{said}",
-            plain.status
-        )));
+        let cause = format!("the test command exits with {} with no mutant:\n{said}", plain.status);
+        return Err(failure_of_the_suite(workspace, instrumented, line, &cause)?);
     }
     let (traced, hits) = instrumented
         .while_in(workspace, Probing::Reach, |workspace| run_command(workspace, instrumented, line))?;
@@ -335,6 +400,7 @@ fn trace_command(workspace: &mut Workspace, instrumented: &Instrumented, line: &
         record::newly_used(&mut Journal::open(&workspace.origin.journal).cannot("read in .mutascope")?);
     Ok(Trace {
         is_blind: traced.status != 0,
+        slowdowns: vec![why],
         outside,
         ..record::of_command(line, instrumented, hits, seconds)
     })

@@ -7,6 +7,7 @@ use languages::python::Observed;
 use project::Launch;
 use workspace::Layout;
 
+use super::baseline::LostTests;
 use crate::protocol::{Kind, Point};
 
 #[derive(Clone, Debug, Default)]
@@ -54,8 +55,9 @@ pub struct Trace {
     pub(crate) set_as_source: HashSet<u32>,
     /// Nothing is known of what runs when, because the suite can't be collected with probes.
     pub is_blind: bool,
-    /// The suite passes only with no worker in it, and so is run as a command.
-    pub is_broken_by_the_worker: bool,
+    /// A sentence for each way in which mutants are judged more slowly than they might be, with its cause.
+    pub slowdowns: Vec<String>,
+    pub lost: LostTests,
     /// For each slot: the tests that set it, or that lived with a fixture that did; and when it was first set.
     pub(crate) setters: Vec<Vec<u32>>,
     pub(crate) first_set: Vec<Option<usize>>,

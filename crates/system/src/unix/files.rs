@@ -31,6 +31,15 @@ pub fn make_private_folder(path: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+/// It fails if there is one already.
+pub fn make_new_folder(path: &Path, is_private: bool) -> io::Result<()> {
+    fs::DirBuilder::new().mode(if is_private { 0o700 } else { 0o777 }).create(path)
+}
+
+pub fn is_ours(file: &Metadata) -> bool {
+    file.uid() == nix::unistd::geteuid().as_raw()
+}
+
 /// A file, a link or an empty folder.
 pub fn remove_entry(path: &Path, metadata: &Metadata) -> io::Result<()> {
     if metadata.is_dir() { fs::remove_dir(path) } else { fs::remove_file(path) }
@@ -42,6 +51,15 @@ pub fn has_one_name(_path: &Path, metadata: &Metadata) -> bool {
 
 pub fn can_write(path: &Path) -> bool {
     access(path, AccessFlags::W_OK).is_ok()
+}
+
+/// Whether files can be made in a folder, and programs and libraries among them be loaded.
+pub fn can_hold_programs(folder: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    if statvfs(folder).is_ok_and(|it| it.flags().contains(nix::sys::statvfs::FsFlags::ST_NOEXEC)) {
+        return false;
+    }
+    can_write(folder)
 }
 
 /// What changes when a file is replaced by one of the same size and time.

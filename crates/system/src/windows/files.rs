@@ -126,3 +126,16 @@ pub fn resolve(_process: u32, path: &Path, follows_last: bool) -> Option<PathBuf
     // A long path keeps its `\\?\`, and must still be seen to lie in a folder whose own path is short.
     Some(real.to_string_lossy().trim_start_matches(r"\\?\").into())
 }
+
+pub fn can_hold_programs(folder: &Path) -> bool {
+    folder.is_dir()
+}
+
+/// It fails if there is one already. Each user's temporary folder is private here.
+pub fn make_new_folder(path: &Path, _is_private: bool) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+pub fn is_ours(_file: &Metadata) -> bool {
+    true
+}

@@ -1,0 +1,19 @@
+"""A pytest plugin for the survey's plain run. It lists the tests that pass, beside the project's folder."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+passed: dict[str, bool] = {}
+listing = Path.cwd().with_name("passed.json")
+
+
+def pytest_runtest_logreport(report: Any) -> None:
+    if report.failed:
+        passed[report.nodeid] = False
+    elif report.when == "call" and report.passed:
+        passed.setdefault(report.nodeid, True)
+
+
+def pytest_unconfigure() -> None:
+    listing.write_text(json.dumps([test for test, has_passed in passed.items() if has_passed]))
