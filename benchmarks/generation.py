@@ -1,8 +1,11 @@
 """Measures how many survivors of real projects `generate` kills or proves equivalent, and checks its claims.
 
 The next run must kill all that is claimed and nothing proved, and the suite must pass in three random orders.
+With --keep, the written tests are saved, and REVIEW.md there has 30 of them, picked by seed, for a reviewer.
 """
 
+import ast
+import random
 import shutil
 import sys
 import tempfile
@@ -14,7 +17,17 @@ from contenders import Entry, json_of, run_arguments
 from subjects import CAN_RUN, subject_of
 
 LIBRARIES = ["inflection", "isodate", "semver", "humanize", "toolz", "ujson"]
-COLUMNS = ["project", "survivors", "killed", "proved", "CPU s", "claims denied", "random orders that pass"]
+REVIEWED = 30
+COLUMNS = [
+    "project",
+    "survivors",
+    "killed",
+    "share",
+    "proved",
+    "CPU s",
+    "claims denied",
+    "random orders that pass",
+]
 
 
 def mutascope(entry: Entry, command: str, *arguments: str) -> tuple[Any, float]:
@@ -33,6 +46,20 @@ def passes_shuffled(entry: Entry, seed: int, unsound: list[str]) -> bool:
     return cost.status == 0
 
 
+def review_sheet(folder: Path, seed: int) -> str:
+    tests = []
+    for file in sorted(folder.glob("*/*.py")):
+        lines = (text := file.read_text(encoding="utf-8")).splitlines()
+        for node in ast.walk(ast.parse(text)):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test"):
+                first = min(it.lineno for it in [node, *node.decorator_list])
+                tests.append((file.relative_to(folder), "\n".join(lines[first - 1 : node.end_lineno])))
+    picked = random.Random(seed).sample(tests, min(REVIEWED, len(tests)))
+    return "".join(
+        f"## {n}. {file}\n\n```python\n{code}\n```\n\n" for n, (file, code) in enumerate(picked, 1)
+    )
+
+
 def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--projects", nargs="+", choices=[*LIBRARIES, *CAN_RUN], default=LIBRARIES)
@@ -40,6 +67,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--budget", default="10")
     parser.add_argument("--keep", type=Path, help="a folder for the written tests")
+    parser.add_argument("--review-seed", type=int, default=0)
     options = parser.parse_args()
     print(f"| {' | '.join(COLUMNS)} |\n" + "| --- " * len(COLUMNS) + "|")
     for name in options.projects:
@@ -50,7 +78,9 @@ def main() -> None:
             choice = [f"--sample={options.sample}"] if options.sample else []
             choice += run_arguments(subject)
             run, _ = mutascope(entry, "run", *choice)
-            ids = [it["id"] for it in run["mutants"] if it.get("verdict") == "survived"]
+            survivors = (it for it in run["mutants"] if it.get("verdict") == "survived")
+            # Those that only log or word a message count for no gate.
+            ids = [it["id"] for it in survivors if "incidental" not in it.get("tags", ())]
             made, seconds = mutascope(
                 entry, "generate", *ids, "--output", subject.tests, "--budget", options.budget
             )
@@ -66,12 +96,17 @@ def main() -> None:
                 name,
                 len(ids),
                 len(made["killed"]),
+                f"{len(made['killed']) / max(len(ids), 1):.0%}",
                 len(made["proved"]),
                 round(seconds),
                 len(denied),
                 passes,
             ]
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    if options.keep:
+        (options.keep / "REVIEW.md").write_text(
+            review_sheet(options.keep, options.review_seed), encoding="utf-8"
+        )
 
 
 if __name__ == "__main__":

@@ -7,13 +7,17 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from hashlib import blake2b
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import checks, declarations, leaks, naming, plugin, writing
+from mutascope_search.fitness import shown
+
+from . import checks, leaks, naming, schedule, writing
 from .checks import Check
 from .modules import Module, NewTests
+from .tables import Table
 from .target import Target
 from .trials import Trial, watched
 from .variants import variants
@@ -21,7 +25,8 @@ from .variants import variants
 #: Only so many of a mutant's nearest tests are varied.
 MOST_VARIED = 3
 EXTENDED = "Each test is one of {}, with a check that it lacked."
-DECLARED = "Each test is of a value that {} declares."
+#: Trials run in bands of so many of each mutant's, so that those of one file stay together.
+BAND = 8
 
 
 class Original(NamedTuple):
@@ -34,21 +39,19 @@ class Job:
     def __init__(self, order: dict[str, Any]) -> None:
         self.order = order
         trees: dict[str, ast.Module] = {}
-        targets = {it["id"]: Target(it, trees) for it in order["mutants"]}
+        self.targets = targets = {it["id"]: Target(it, trees) for it in order["mutants"]}
         files = {test[0] for mutant in order["mutants"] for test in mutant["tests"]}
         self.modules = {file: Module.read(file, EXTENDED.format(file)) for file in sorted(files)}
-        declared = self.declare({it["id"]: targets[it["id"]] for it in order["mutants"] if it["is_declared"]})
+        self.tables: dict[Original, Table | None] = {}
         self.trials: dict[str, tuple[Original, Trial]] = {}
         self.faces: dict[str, list[str]] = defaultdict(list)
         #: For each trial, the modules of the mutants that face it.
         self.mutated: dict[str, set[str]] = defaultdict(set)
-        names: dict[tuple[Original, Trial], str] = {}
         for mutant in order["mutants"]:
-            own = [*self.trials_of(mutant, targets[mutant["id"]]), *declared.get(mutant["id"], ())]
-            for pair in dict.fromkeys(own):
-                name = names.setdefault(
-                    pair, f"test_trial_{len(names)}_{plugin.VARIED * bool(pair[1].label)}"
-                )
+            for pair in dict.fromkeys(self.trials_of(mutant, targets[mutant["id"]])):
+                # It is the same whichever mutants an order has.
+                digest = blake2b(ascii(pair).encode(), digest_size=6).hexdigest()
+                name = f"test_trial_{digest}_{schedule.VARIED * bool(pair[1].label)}"
                 self.trials[name] = pair
                 self.faces[mutant["id"]].append(name)
                 self.mutated[name].add(mutant["module"])
@@ -64,30 +67,11 @@ class Job:
         for rank, original in enumerate(Original(*it) for it in mutant["tests"]):
             if trial := self.as_it_stands(original):
                 yield original, trial
+                self.tables[original] = Table.of(trial)
+                if rank < MOST_VARIED and (self.tables[original] or not self.order["is_patch"]):
+                    yield from ((original, it) for it in variants(trial, target))
                 if not self.order["is_patch"]:
-                    yield from ((original, it) for it in variants(trial, target) if rank < MOST_VARIED)
                     yield from ((original, it) for it in (leaks.trials(trial) if target.is_native else ()))
-
-    def declare(self, targets: dict[str, Target]) -> dict[str, list[tuple[Original, Trial]]]:
-        """A source file stands for the module that has the tests of its declarations."""
-        sources = {
-            it.file: declarations.Declarations(it.module, self.order["is_unittest"])
-            for it in targets.values()
-        }
-        names = {id: sources[it.file].add(it) for id, it in targets.items()}
-        for file, source in sources.items():
-            if source.names:
-                self.modules[file] = Module(
-                    self.order["destinations"][file], source.text(), DECLARED.format(file)
-                )
-        found = defaultdict(list)
-        for id, file in ((id, it.file) for id, it in targets.items()):
-            for rank, original in enumerate(Original(file, sources[file].owner, it) for it in names[id]):
-                if trial := self.as_it_stands(original):
-                    found[id].append(
-                        (original, trial._replace(label="", poorness=declarations.POORNESS + 2 * rank))
-                    )
-        return found
 
     def address(self, original: Original, name: str) -> list[str]:
         return [self.order["destinations"][original.file], original.owner, name]
@@ -111,31 +95,72 @@ class Job:
         faces = {
             it: [self.address(self.trials[name][0], name) for name in own] for it, own in self.faces.items()
         }
-        return {"files": self.render(tests, imports), "faces": faces}
+        bands: dict[str, int] = {}
+        for own in self.faces.values():
+            for rank, name in enumerate(sorted(own, key=self.rank)):
+                band = rank // BAND + 1 if name.endswith(schedule.VARIED) else 0
+                bands[name] = min(bands.get(name, band), band)
+        first = sorted(bands, key=lambda it: (bands[it], self.trials[it][0]))
+        trials = [self.address(self.trials[it][0], it) for it in first]
+        return {"files": self.render(tests, imports), "trials": trials, "faces": faces}
 
-    def chosen(self) -> dict[Check, list[str]]:
+    def rank(self, trial: str) -> int:
+        return self.trials[trial][1].rank
+
+    def row_for(self, check: Check) -> str | None:
+        original, trial = self.trials[check.trial]
+        table = self.tables[original]
+        return table.row_for(trial, check) if table and check.call >= 0 else None
+
+    def advice(self, check: Check, flaw: str) -> str:
+        """It leaves out the mutant's value, which was seen only in the real surroundings."""
+        original, trial = self.trials[check.trial]
+        where = "::".join(filter(None, original)) + (
+            f", run {trial.label.replace('_', ' ')}" if trial.label else ""
+        )
+        expression = writing.subject_of(trial, check)
+        what = f"{shown(expression)} {'is' if check.relation == '==' else 'has'} {shown(check.value)}"
+        return f"In {where}, {what}, but not with the mutant. A check of just that {flaw}."
+
+    def choose(self) -> dict[str, Any]:
         folder, banned = Path(self.order["sightings"]), {Check(*it) for it in self.order["banned"]}
-        kept = self.order["kept"] and {Check(*it) for it in self.order["kept"]}
         first, second, altered = (checks.read(folder / it) for it in ("first", "second", "altered"))
         usual = checks.apart_from_surroundings(checks.steady(first, second), altered)
         # One that has let a check down is less to be trusted than the others.
         doubted = [it.trial for it in banned]
-        options: dict[str, dict[Check, int]] = {}
-        for mutant, trials in self.faces.items():
-            # With nothing seen at all, it is the run that has failed.
-            if mutated := checks.read(folder / mutant):
-                options[mutant] = {
-                    check: poorness + self.trials[check.trial][1].poorness + 4 * doubted.count(check.trial)
-                    for poorness, check in checks.telling(usual, mutated, set(trials))
-                    if check not in banned
-                    and (kept is None or check in kept)
-                    and (check.case == "{}" or not self.order["is_patch"])
-                }
-        return checks.choose(options)
+        options: dict[str, dict[Check, int]] = defaultdict(dict)
+        advice = {}
+        for mutant in (it for it in self.faces if it not in self.order["done"]):
+            unfit = []
+            for poorness, check in checks.telling(
+                usual, checks.read(folder / mutant), set(self.faces[mutant])
+            ):
+                trial = self.trials[check.trial][1]
+                if flaw := checks.flaw_of(check, poorness, trial.text, self.targets[mutant].declared):
+                    unfit.append((trial.poorness, poorness, check, flaw))
+                elif check in banned:
+                    continue
+                elif self.row_for(check):
+                    options[mutant][check] = -1
+                elif not self.order["is_patch"] or (check.case == "{}" and not trial.label):
+                    options[mutant][check] = poorness + trial.poorness + 4 * doubted.count(check.trial)
+            if unfit and mutant not in options:
+                advice[mutant] = self.advice(*min(unfit)[2:])
+        return self.written(checks.choose(options)) | {"advice": advice}
 
     def write(self) -> dict[str, Any]:
-        chosen, groups = self.chosen(), list[list[Check]]()
+        chosen: dict[Check, list[str]] = defaultdict(list)
+        for check, kills in self.order["claims"]:
+            chosen[Check(*check)] += kills
+        return self.written(chosen) | {"advice": {}}
+
+    def written(self, chosen: dict[Check, list[str]]) -> dict[str, Any]:
+        groups: list[list[Check]] = []
+        new_rows: dict[Original, list[Check]] = defaultdict(list)
         for check in chosen:
+            if self.row_for(check):
+                new_rows[self.trials[check.trial][0]].append(check)
+                continue
             same = [it for it in groups if it[0][:2] == check[:2]]
             if group := next((it for it in same if writing.fit_together(it, check)), None):
                 group.append(check)
@@ -145,24 +170,28 @@ class Job:
         imports: dict[str, set[str]] = defaultdict(set)
         patches: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
         written, names = [], set[str]()
-        for group in sorted(groups):
+        for group in sorted([*groups, *new_rows.values()], key=lambda it: (self.trials[it[0].trial][0], it)):
             original, trial = self.trials[group[0].trial]
             module, address = self.modules[original.file], list(original)
+            rows = list(filter(None, map(self.row_for, group)))
+            table = self.tables[original] if rows else None
             with suppress(SyntaxError):
                 if self.order["is_patch"] and (function := module.find(original.owner, original.name)):
-                    text = writing.patched_test(trial, group)
+                    text = table.with_more(rows) if table else writing.patched_test(trial, group)
                     patches[original.file][module.source.line_span(function)] = text
                 else:
-                    wanted = naming.name_for(original.name, trial, group)
+                    wanted = (
+                        f"{original.name}_more_cases"
+                        if table
+                        else naming.name_for(original.name, trial, group)
+                    )
                     name = next(it for n in count(1) if (it := wanted + f"_{n}" * (n > 1)) not in names)
-                    text = writing.new_test(trial, group, name)
+                    text = table.with_only(rows, name) if table else writing.new_test(trial, group, name)
                     tests[original.file][original.owner].append(text)
                     names.add(name)
                     address = self.address(original, name)
                 imports[original.file] |= writing.imports_of(text, group)
-                written.append(
-                    {"address": address, "checks": group, "kills": [id for it in group for id in chosen[it]]}
-                )
+                written.append({"address": address, "checks": [(it, chosen[it]) for it in group]})
         files = {
             file: self.modules[file].patched([(*span, text) for span, text in edits.items()], imports[file])
             for file, edits in patches.items()
@@ -172,4 +201,5 @@ class Job:
 
 if __name__ == "__main__":
     given = json.loads(Path(sys.argv[1]).read_bytes())
-    print(f"\n{json.dumps({'plan': Job.plan, 'write': Job.write}[given['do']](Job(given)))}")
+    task = {"plan": Job.plan, "choose": Job.choose, "write": Job.write}[given["do"]]
+    print(f"\n{json.dumps(task(Job(given)))}")

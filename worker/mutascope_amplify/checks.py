@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from mutascope_search import fitness
 from mutascope_worker.boot import workspace
 
 from .views import COUNTED, LONGEST_WHOLE, MESSAGE, SHOWN, literal
@@ -22,6 +23,10 @@ Sightings = dict[Moment, dict[tuple[int, str], "Seen"]]
 FRAGMENT = 16
 #: In place of an expression: the step raises an exception, or is a check of the trial's own.
 RAISES, PASSES = "<raises>", "<passes>"
+#: In place of a step: the trial has begun.
+START = -1
+#: Past this poorness a value lies too deep for a reader to see what it has to do with the test.
+DEEPEST = 4
 #: The poorness of what no test should check.
 UNFIT = 99
 YEAR_SECONDS = 3e7
@@ -75,7 +80,7 @@ def is_of_this_run(value: str) -> bool:
 
 
 def telling_part(usual: str, mutated: str) -> tuple[str, str] | None:
-    """For a message or a long text: the words where the two part."""
+    """For a long text: the words where the two part."""
     try:
         own, other = ast.literal_eval(usual), ast.literal_eval(mutated)
     except (SyntaxError, ValueError):
@@ -106,6 +111,8 @@ def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[
     """Each with its poorness. Where the mutant never finishes a step, any check of its results tells it."""
     for moment, views in usual.items():
         trial, case, step = moment
+        if (trial, case, START) not in mutated:
+            continue
         has_finished = moment in mutated and (-1, RAISES) not in mutated[moment]
         for (call, expression), (poorness, needs, values) in views.items() if trial in trials else ():
             (value, *unsteady), seen = values, mutated.get(moment, {}).get((call, expression))
@@ -119,12 +126,27 @@ def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[
             elif expression == PASSES or (expression == RAISES and moment in mutated):
                 yield poorness, check
             elif has_finished or call >= 0:
-                is_wordy = len(value) > LONGEST_WHOLE or (poorness >= MESSAGE and " " in value)
-                relation, value = (is_wordy and telling_part(value, other)) or ("==", value)
+                is_long = len(value) > LONGEST_WHOLE
+                relation, value = (is_long and telling_part(value, other)) or ("==", value)
                 if len(value) <= 2 * LONGEST_WHOLE:
-                    # A mutant that stops earlier is better told there.
-                    poorness += (not seen) + (len(value) > LONGEST_WHOLE) + (moment not in mutated)
+                    # A mutant that stops earlier is better told there; one that lacks a part, by the whole.
+                    poorness += (
+                        (not seen) * (1 + has_finished)
+                        + (len(value) > LONGEST_WHOLE)
+                        + (moment not in mutated)
+                    )
                     yield poorness, check._replace(relation=relation, value=value)
+
+
+def flaw_of(check: Check, poorness: int, test: str, declared: set[str]) -> str | None:
+    if check.expression in (RAISES, PASSES):
+        return None
+    if poorness >= MESSAGE:
+        return fitness.PINS_WORDING
+    # A member that is asked for stands in the expression.
+    expected = check.expression if container_of((0, check.expression)) else check.value
+    flaw = fitness.flaw_of_check(check.expression, expected, test, declared)
+    return flaw or (fitness.INTERNAL if poorness > DEEPEST else None)
 
 
 def container_of(view: tuple[int, str]) -> tuple[int, str] | None:

@@ -1,15 +1,16 @@
 """What a test could look at if it had one more argument or import."""
 
 import ast
+import inspect
 import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mutascope_worker.boot import workspace
+from mutascope_worker.boot import project_file, workspace
 
-from . import plugin
+from .schedule import running
 from .views import is_a, is_projects
 
 
@@ -35,9 +36,19 @@ def models(modules: list[str], held: list[Any]) -> Iterator[Any]:
             yield kind
 
 
+def fixtures() -> dict[str, Any]:
+    """The project's own that the running test has, if only through others. A `TestCase` takes none."""
+    if not running or hasattr(running[0].cls, "assertEqual"):
+        return {}
+    definitions = running[0]._fixtureinfo.name2fixturedefs
+    codes = {name: getattr(inspect.unwrap(it[-1].func), "__code__", None) for name, it in definitions.items()}
+    own = [name for name, it in codes.items() if it and project_file(it.co_filename)]
+    return {name: it for name, it in running[0].funcargs.items() if name in own and name[0] != "_"}
+
+
 def extras(modules: list[str], own: dict[str, Any], module: dict[str, Any]) -> dict[str, Extra]:
     """By the name that each would have, where the test has no other use for that."""
-    found = {name: Extra(it, name) for name, it in plugin.fixtures().items() if name not in own}
+    found = {name: Extra(it, name) for name, it in fixtures().items() if name not in own}
     instance = own.get("self")
     held = [*own.values(), *(it.value for it in found.values()), *getattr(instance, "__dict__", {}).values()]
     imported = {it.__name__: Extra(it, f"{it.__module__}.{it.__name__}") for it in models(modules, held)}

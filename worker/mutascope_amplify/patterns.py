@@ -1,9 +1,12 @@
 """A pytest plugin that only prints what a file must be called to be collected."""
 
 import json
-from typing import Any
+import sys
+
+import pytest
 
 
-def pytest_cmdline_main(config: Any) -> int:
-    print(f"\n{json.dumps(config.getini('python_files'))}")
-    return 0
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    print(f"\n{json.dumps(early_config.getini('python_files'))}", file=sys.__stdout__)
+    raise SystemExit

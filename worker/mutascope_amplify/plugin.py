@@ -1,33 +1,34 @@
 """The pytest plugin beside which trials run."""
 
-import inspect
 from typing import Any
 
-from mutascope_worker.boot import project_file
+import pytest
+from mutascope_search.set_up import in_one_process
 
-#: Ends the name of a trial that varies a test, and so need not also run all of that test's cases.
-VARIED = "varied"
-
-running: list[Any] = []
+from . import schedule
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    in_one_process(config)
+
+
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[Any]) -> None:
+    places = {name: place for place, name in enumerate(schedule.given["trials"])}
     kept: dict[object, Any] = {}
     for item in items:
-        name = getattr(item, "originalname", "")
-        kept.setdefault(name if name.endswith(VARIED) else item, item)
-    items[:] = kept.values()
+        if (name := getattr(item, "originalname", "")) in places:
+            kept.setdefault(name if name.endswith(schedule.VARIED) else item, item)
+    items[:] = sorted(kept.values(), key=lambda it: places[it.originalname])
 
 
-def pytest_runtest_setup(item: Any) -> None:
-    running[:] = [item]
-
-
-def fixtures() -> dict[str, Any]:
-    """The project's own that the running test has, if only through others. A `TestCase` takes none."""
-    if not running or hasattr(running[0].cls, "assertEqual"):
-        return {}
-    definitions = running[0]._fixtureinfo.name2fixturedefs
-    codes = {name: getattr(inspect.unwrap(it[-1].func), "__code__", None) for name, it in definitions.items()}
-    own = [name for name, it in codes.items() if it and project_file(it.co_filename)]
-    return {name: it for name, it in running[0].funcargs.items() if name in own and name[0] != "_"}
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session: pytest.Session) -> bool:
+    """Passes over those that there is no time for, without the cost of a report."""
+    waiting = list(reversed(session.items))
+    while waiting:
+        schedule.running[:] = [item := waiting.pop()]
+        while waiting and schedule.is_too_late(waiting[-1].originalname):  # type: ignore[attr-defined]
+            waiting.pop()
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=waiting[-1] if waiting else None)
+    return True

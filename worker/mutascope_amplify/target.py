@@ -4,7 +4,10 @@ import ast
 import re
 import tokenize
 from importlib.util import find_spec
+from itertools import zip_longest
 from typing import Any
+
+from mutascope_search.fitness import declared_at, is_prose
 
 from .text import Function
 
@@ -22,6 +25,7 @@ class Target:
             with tokenize.open(self.file) as source:
                 trees[self.file] = ast.parse(source.read())
         self.tree = trees.get(self.file, ast.Module([], []))
+        self.declared = declared_at(self.tree, self.line)
         #: The statements that hold it, outermost first.
         self.statements = [it for it in ast.walk(self.tree) if isinstance(it, ast.stmt) and self.is_in(it)]
         self.functions = [it for it in self.statements if isinstance(it, Function)]
@@ -39,9 +43,13 @@ class Target:
 
     def literals(self, kind: type) -> list[Any]:
         """Strings or numbers, the nearest first."""
-        found = [it for text in self.near for it in LITERAL.finditer(text)]
+        found = [
+            it for text in ([self.steering] if kind is str else self.near) for it in LITERAL.finditer(text)
+        ]
         if kind is str:
-            return list(dict.fromkeys(it[2] for it in found if it[1] and len(it[2]) < 30))
+            return list(
+                dict.fromkeys(it[2] for it in found if it[1] and len(it[2]) < 30 and not is_prose(it[2]))
+            )
         return list(dict.fromkeys(ast.literal_eval(it[3].lstrip("0") or "0") for it in found if it[3]))
 
     def callers_names(self) -> set[str]:
@@ -55,6 +63,33 @@ class Target:
         }
         words = re.findall(r"(self\.)?\b_?([A-Za-z]\w*)\b(?!\()", self.steering)
         return list(dict.fromkeys(word for own, word in words if own or word in parameters - {"self", "cls"}))
+
+    def values_for(self, name: str) -> list[object]:
+        """For an argument or a setting: of the type that its default, its annotation or its use suggests."""
+        for node in ast.walk(self.statements[0]) if self.statements else ():
+            if isinstance(node, ast.arguments):
+                given = [*node.posonlyargs, *node.args][::-1]
+                pairs = [
+                    *zip_longest(given, node.defaults[::-1]),
+                    *zip(node.kwonlyargs, node.kw_defaults, strict=True),
+                ]
+                for argument, default in (it for it in pairs if it[0].arg == name):
+                    hint = type(getattr(default, "value", None)).__name__
+                    hint += f" {ast.unparse(argument.annotation)}" if argument.annotation else ""
+                    kinds: dict[str, list[object]] = {
+                        "bool": [True, False],
+                        "int": [2, 0],
+                        "float": [2],
+                        "str": self.literals(str)[:2],
+                    }
+                    if values := [
+                        it for kind in re.findall(r"(?<!\[)\b\w+", hint) for it in kinds.get(kind, [])
+                    ]:
+                        return values
+        is_a_flag = re.search(
+            rf"\b(if|not|and|or) [\w.]*\b_?{name}\b *($|:|and\b|or\b|else\b)", self.near[-1], re.M
+        )
+        return [True, False] if is_a_flag else [*self.literals(int)[:1], 2, *self.literals(str)[:2]]
 
     def django_settings(self) -> list[str]:
         """Any project may have a `settings`, and with no Django to import, no trial would load."""

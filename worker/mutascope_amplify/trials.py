@@ -27,6 +27,8 @@ class Trial(NamedTuple):
     has_own_check: bool = False
     #: The words for a value that it no longer has, which the original's name may hold.
     outdated: str = ""
+    #: The lower, the likelier it is to tell a mutant apart.
+    rank: int = 0
 
 
 def parameters(function: Function) -> dict[ast.expr, list[str]]:

@@ -16,8 +16,6 @@ from .views import literal
 MOST_VARIANTS = 40
 #: What a change adds to a check's poorness: the test as it stands says more to its reader.
 VARIED = 3
-#: For an argument or a setting of which only the name is known.
-GUESSES = (True, False, 2, "other", None, 0)
 
 
 class Change(NamedTuple):
@@ -85,6 +83,7 @@ def others(value: object, target: Target) -> list[object]:
     """What to try in a literal's place. The mutated code knows best where its boundaries are."""
     if isinstance(value, bool):
         return [not value]
+    nothing: list[object] = [None] * ("None" in target.steering)
     if isinstance(value, int | float):
         limits = target.literals(int)[:3]
         return [
@@ -94,13 +93,12 @@ def others(value: object, target: Target) -> list[object]:
             *limits[1:],
             value - 1,
             *(it + step for it in limits for step in (1, -1)),
-            -value,
-            None,
+            *nothing,
         ]
     texts = target.literals(str)[:4]
     if isinstance(value, str):
-        return [*texts[:2], "", None, *texts[2:], *(value + it for it in texts[:2]), value.upper()]
-    return ["other", 2, [1, 2], *texts[:1]] if value is None else []
+        return [*texts[:2], "", *texts[2:], *nothing]
+    return []
 
 
 def inputs(node: ast.AST) -> Iterator[ast.AST]:
@@ -163,7 +161,7 @@ def changed_arguments(test: Text, nodes: list[ast.AST], target: Target) -> Itera
         given: list[ast.expr | ast.keyword] = sorted([*call.args, *call.keywords], key=test.span)
         end = test.span(given[-1])[1] if given else test.span(call)[1] - 1
         for keyword in (it for it in keywords if all(it != other.arg for other in call.keywords)):
-            for rank, new in enumerate(filter(None, map(literal, GUESSES))):
+            for rank, new in enumerate(filter(None, map(literal, target.values_for(keyword)))):
                 edit = end, end, f"{', ' * bool(given)}{keyword}={new}"
                 yield Change(distance + rank, edit, f"with_{keyword}_{words(new)}")
         for at, it in enumerate(given):
@@ -177,19 +175,18 @@ def changed_settings(test: Text, target: Target) -> Iterator[Change]:
     function = test.function
     at = test.starts[function.lineno - 1]
     for name in (it for it in target.django_settings()[:2] if it not in test.text):
-        for rank, new in enumerate(filter(None, map(literal, GUESSES))):
+        for rank, new in enumerate(filter(None, map(literal, target.values_for(name)))):
             edit = at, at, f"{test.indent(function)}@override_settings({name}={new})\n"
             yield Change(rank, edit, f"with_{name.lower()}_{words(new)}")
 
 
 def changed_steps(test: Text) -> Iterator[Change]:
-    """Something that the test does is done twice, or not at all."""
+    """Something that the test does is done twice."""
     for step in steps(test.function.body):
         match step:
             case ast.Expr(ast.Call(called) | ast.Await(ast.Call(called))) if ASKED not in test.lines_of(step):
                 span, name = test.line_span(step), words(getattr(called, "attr", ast.unparse(called)))
                 yield Change(3, (*span, test.lines_of(step) * 2), f"with_{name}_twice")
-                yield Change(3, (*span, f"{test.indent(step)}pass\n"), f"without_{name}")
 
 
 def compiles(text: str) -> bool:
@@ -217,9 +214,14 @@ def variants(original: Trial, target: Target) -> Iterator[Trial]:
         *changed_steps(test),
     ]
     ends = [test.line_span(it)[1] for it in steps(function.body)]
-    for _, edit, label, outdated in sorted(changes, key=lambda it: it.rank)[:MOST_VARIANTS]:
+    for rank, edit, label, outdated in sorted(changes, key=lambda it: it.rank)[:MOST_VARIANTS]:
         text, first_step = test.edited([edit]), sum(end <= edit[0] for end in ends)
         if compiles(text):
             yield original._replace(
-                text=text, label=label, poorness=VARIED, first_step=first_step, outdated=outdated
+                text=text,
+                label=label,
+                poorness=VARIED,
+                first_step=first_step,
+                outdated=outdated,
+                rank=rank + 1,
             )

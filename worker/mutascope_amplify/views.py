@@ -4,9 +4,7 @@ import datetime
 import decimal
 import enum
 import inspect
-import json
 import logging
-import math
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -18,6 +16,7 @@ from types import ModuleType
 from typing import Any, Generic
 from unittest import TestCase
 
+from mutascope_search.spelling import Literals
 from mutascope_worker.boot import project_file
 
 #: An expression, the literal that it equals, and how poor a thing to check it is.
@@ -27,7 +26,7 @@ Part = tuple[str, Any, int]
 
 MOST_VIEWS, MOST_ITEMS, DEEPEST = 400, 6, 5
 LONGEST_WHOLE, LONGEST_TEXT = 60, 20_000
-MESSAGE, SHOWN, FOREIGN = 5, 3, 2
+MESSAGE, SHOWN, FOREIGN = 50, 3, 2
 #: Their values depend on what ran before.
 COUNTED = re.compile(r"(.*_)?(id|pk)")
 #: These headers stand for all of a body, with its ids and times.
@@ -43,24 +42,11 @@ READ_ANOTHER_WAY = (
 
 
 def literal(value: Any) -> str | None:
-    kind = type(value)
-    if kind is str:
-        return (
-            json.dumps(value, ensure_ascii=False) if value.replace("\n", "").isprintable() else ascii(value)
-        )
-    if value is None or kind in (bool, int, bytes) or (kind is float and math.isfinite(value)):
-        return repr(value)
-    if kind not in (list, tuple, dict, set) or len(value) > 2 * MOST_ITEMS:
-        return None
-    items = list(map(literal, [it for pair in value.items() for it in pair] if kind is dict else value))
-    texts = list(filter(None, items))
-    if len(texts) < len(items):
-        return None
-    if kind is dict:
-        return "{" + ", ".join(map(": ".join, zip(texts[::2], texts[1::2], strict=True))) + "}"
-    if kind is set:
-        return "{" + ", ".join(sorted(texts)) + "}" if texts else None
-    return f"[{', '.join(texts)}]" if kind is list else f"({', '.join(texts)}{',' * (len(texts) == 1)})"
+    with suppress(Exception):
+        text = Literals().of(value)
+        # Not a number, which equals nothing.
+        return None if 'float("nan")' in text else text
+    return None
 
 
 def views(name: str, value: Any) -> list[View]:

@@ -1,29 +1,27 @@
 """What a trial calls as it runs. Each look is a line of JSON in the file that the controller names."""
 
-import dis
 import json
 import os
 import signal
+import unittest
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType, ModuleType
 from typing import Any
 
-from mutascope_worker.boot import project_file
-from mutascope_worker.identity import is_test_code
+from mutascope_search.fitness import is_raised_by_the_project
 
-from . import extras, rows
-from .checks import PASSES, RAISES, UNFIT
+from . import extras, rows, schedule
+from .checks import PASSES, RAISES, START, UNFIT
 from .later import move_to_another_time_and_machine
 from .views import literal, views
 
-FILE = os.environ["MUTASCOPE_SIGHTINGS"]
 #: A changed literal may make a test endless, and other trials wait behind it.
 MOST_SECONDS = 10
 # Bound now, because a test may replace any of them.
 append, write, close, encode = os.open, os.write, os.close, json.JSONEncoder().encode
-if "MUTASCOPE_LATER" in os.environ:
+if schedule.given["is_later"]:
     move_to_another_time_and_machine()
 
 
@@ -35,19 +33,8 @@ def give_up(_signal: int, frame: FrameType | None) -> None:
 
 
 def is_deliberate(error: Exception) -> bool:
-    """Whether the project's own source has a `raise` for it."""
-    traceback = error.__traceback__
-    while traceback and traceback.tb_next:
-        traceback = traceback.tb_next
-    code = traceback and traceback.tb_frame.f_code
-    file = code and project_file(code.co_filename)
-    if (
-        not (traceback and code and file)
-        or isinstance(error, AssertionError)
-        or "<" in type(error).__qualname__
-    ):
-        return False
-    return not is_test_code(file) and dis.opname[code.co_code[traceback.tb_lasti]] == "RAISE_VARARGS"
+    can_be_named = "<" not in type(error).__qualname__
+    return can_be_named and not isinstance(error, AssertionError) and is_raised_by_the_project(error)
 
 
 class _Watch:
@@ -56,9 +43,13 @@ class _Watch:
     def __init__(
         self, trial: str, case: dict[str, Any], names: list[str], mutated: list[str], module: dict[str, Any]
     ) -> None:
+        if schedule.is_too_late(trial):
+            raise unittest.SkipTest("no time is left")
+        schedule.note_start(trial)
         self.trial, self.mutated = trial, mutated
         #: The literals for a parametrized test's arguments; None where one has none.
         self.case = {name: literal(value) for name, value in case.items()}
+        self.note(START, [])
         self.results: dict[int, Any] = {}
         modules = [it for it in names if isinstance(module.get(it), ModuleType)]
         with warnings.catch_warnings():
@@ -67,7 +58,7 @@ class _Watch:
             self.untouched = {view for it in modules for view in views(it, module[it])}
         if hasattr(signal, "alarm"):
             signal.signal(signal.SIGALRM, give_up)
-            signal.alarm(MOST_SECONDS)
+            signal.alarm(MOST_SECONDS // 3 if trial.endswith(schedule.VARIED) else MOST_SECONDS)
 
     def keep(self, call: int, result: Any) -> Any:
         self.results[call] = result
@@ -130,6 +121,6 @@ class _Watch:
         self.note(step, noted)
 
     def note(self, step: int, seen: list[tuple[int, str, str, int, str]]) -> None:
-        file = append(FILE, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        file = append(schedule.given["sightings"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         write(file, f"{encode([self.trial, self.case, step, seen])}\n".encode())
         close(file)

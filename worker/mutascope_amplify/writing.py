@@ -61,6 +61,13 @@ def about(check: Check, name: str) -> str:
     return expression.edited((*expression.span(it), name) for it in found if check.call >= 0)
 
 
+def subject_of(trial: Trial, check: Check) -> str:
+    """Its expression, in the test's own words."""
+    test = Text(trial.text)
+    results = results_of(list(steps(test.function.body))[check.step])
+    return about(check, ast.unparse(results[check.call])) if check.call >= 0 else check.expression
+
+
 def expecting(test: Text, step: ast.stmt, check: Check, is_unittest: bool) -> Edit:
     indent, kind = test.indent(step), check.value.rpartition(".")[2]
     code = test.alone(step.value) if isinstance(step, ast.Assign | ast.Expr) else test.of(step)

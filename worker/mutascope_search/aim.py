@@ -107,10 +107,6 @@ class Aim:
         near += 0.5 * bool(near and any(key in seen.case for key in self.keys))
         return near + (0.001 if self.goal is None else self.is_met(seen))
 
-    def constants(self) -> list[str]:
-        """Cases that only read a public name."""
-        return [path for path in self.changed if all(map(is_public, path.split(".")))][:3]
-
     def entries(self) -> list[Entry]:
         public = [
             it for it in self.explorer.entries if is_public(it.name) and "._" not in (it.owner or it.callee)

@@ -15,14 +15,16 @@ from .scratch import IN_A_FOLDER
 from .syntax import RESULT, SUBJECT, literal
 
 #: Keys of `Test.checks` that are no expression.
-RAISES, MESSAGE, WARNS, WARNING, PRINTED = "raises", "message", "warns", "warning", "capsys.readouterr().out"
+RAISES, WARNS, PRINTED = "raises", "warns", "capsys.readouterr().out"
+#: Keys of `everything` that no test checks.
+MESSAGE, WARNING = "the error's message", "the warning's message"
 EXCERPT, PART = f"in {PRINTED}", f"in {RESULT}"
 #: The key of a function that undoes what the test leaves.
 FINALIZER = "request.addfinalizer"
 #: The keys that stand for a call before the case.
 PREPARATIONS = (IN_A_FOLDER, FINALIZER)
 MOST_PLAIN_CHECKS = 4
-LONGEST_PATTERN, LONGEST_OUTPUT, LONGEST_EXCERPT = 64, 64, 44
+LONGEST_OUTPUT, LONGEST_EXCERPT = 64, 44
 
 
 @dataclass
@@ -64,30 +66,13 @@ def excerpt(text: str, unlike: str) -> str:
     return literal(in_whole_words(lead + after, len(lead) + 1, LONGEST_EXCERPT))
 
 
-def pattern(text: str, unlike: str) -> str:
-    """For the start of a message, or for the part of a long one in which it differs from another."""
-    same = first_difference(text, unlike)
-    line_start = text.rfind("\n", 0, same) + 1
-    start = (
-        max(line_start, text.find(" ", same - LONGEST_PATTERN // 2, same) + 1)
-        if same >= LONGEST_PATTERN - 10
-        else line_start
-    )
-    part = in_whole_words(text[start:].partition("\n")[0], same - start + 1, LONGEST_PATTERN)
-    escaped = re.sub(r"([][\\.^$*+?{}()|])", r"\\\1", part)
-    return literal("^" * (start == 0) + escaped + "$" * (start + len(part) == len(text)))
-
-
 def everything(seen: Observation, other: Observation | None = None) -> dict[str, str]:
-    """All that could be checked, the plainest first. Messages are checked where the other's differ."""
+    """All that could be checked, the plainest first. A long text is checked where the other's differs."""
     found: dict[str, str] = {}
     other = other or seen
-    for keys, ours, theirs in (
-        ((RAISES, MESSAGE), seen.raises, other.raises),
-        ((WARNS, WARNING), seen.warns, other.warns),
-    ):
+    for kind, text, ours in ((RAISES, MESSAGE, seen.raises), (WARNS, WARNING, seen.warns)):
         if ours:
-            found |= {keys[0]: ours[0], keys[1]: pattern(ours[1], (theirs or ours)[1])}
+            found |= {kind: ours[0], text: literal(ours[1])}
     found |= ({PART: excerpt(seen.long_text, other.long_text)} if seen.long_text else {}) | seen.checks
     if len(seen.printed) > LONGEST_OUTPUT:
         return found | {EXCERPT: excerpt(seen.printed, other.printed)}
@@ -137,14 +122,8 @@ def is_standard(path: str) -> bool:
 def statements(case: str, checks: dict[str, str]) -> list[str]:
     *steps, call = case.split("\n")
     steps[:0] = [f"{it}({checks[it]})" for it in PREPARATIONS if it in checks]
-    asserted = {
-        key: it for key, it in checks.items() if key not in (RAISES, MESSAGE, WARNS, WARNING, *PREPARATIONS)
-    }
-    managers = [
-        f"pytest.{kind}({checks[kind]}{f', match={checks[text]}' if text in checks else ''})"
-        for kind, text in ((WARNS, WARNING), (RAISES, MESSAGE))
-        if kind in checks
-    ]
+    asserted = {key: it for key, it in checks.items() if key not in (RAISES, WARNS, *PREPARATIONS)}
+    managers = [f"pytest.{kind}({checks[kind]})" for kind in (WARNS, RAISES) if kind in checks]
     is_used = any(re.search(rf"\b{RESULT}\b", key) for key in asserted)
     if not isinstance(ast.parse(call, mode="eval").body, ast.Call) and not is_used:
         call = f"_ = {call}"

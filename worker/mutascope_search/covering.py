@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from .api import Entry
 from .bodies import Test, plain_checks
-from .explorer import Explorer
+from .explorer import GRACE_SECONDS, Explorer
 from .names import is_public
 from .observation import Observation
 from .shrinking import shrink
@@ -78,6 +78,7 @@ def cover(explorer: Explorer, file: str, function: str, seed: int, budget: float
     for seen in explorer.kept:
         note(seen)
     left, began = TRIES_AFTER, time.monotonic()
+    explorer.deadline = began + budget + GRACE_SECONDS
     for seen in explorer.propose(nearness, entries, TRIES, began + 0.8 * budget):
         note(seen)
         left -= all(reach[number] >= 1 for number in needed)

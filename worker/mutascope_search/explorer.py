@@ -2,10 +2,11 @@
 
 import ast
 import importlib
+import math
 import re
 import time
 import warnings
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
@@ -23,6 +24,8 @@ LONGEST_CASE = 600
 #: Native code can't be stopped midway through a million repeats of some text or list.
 HUGE_REPEAT = re.compile(r"""['"\]] \* \d{7}""")
 QUESTIONS_PER_SITE = 6
+#: Past its budget, a search may take this long to tidy what it has found.
+GRACE_SECONDS = 2
 #: The solver gets a turn after this many variations, which cost far less.
 VARIATIONS_PER_TURN = 60
 
@@ -46,6 +49,8 @@ class Explorer:
         self.familiarity = Familiarity(self.varier.usage, source)
         self.is_allowed: Callable[[str], bool] = lambda _: True
         self.seeds: list[Observation] = []
+        #: From then on no new case runs, whatever asks for one.
+        self.deadline = math.inf
         self.begin("")
 
     def begin(self, seed: str, *texts: str) -> None:
@@ -61,16 +66,27 @@ class Explorer:
         self.varier.chance.seed(seed)
         self.varier.constants = list(map(Constants, texts))
 
-    def plant(self, cases: list[str]) -> None:
-        for case in cases:
+    def plant(self, cases: list[str], seconds: float = math.inf) -> None:
+        """Each function's first call comes before any one's second, since there may not be time for all."""
+        counts: Counter[str] = Counter()
+
+        def turn(case: str) -> int:
+            counts[callee := case.rpartition("\n")[2].partition("(")[0]] += 1
+            return counts[callee]
+
+        self.deadline = time.monotonic() + seconds
+        for case in sorted(cases, key=turn):
             if seen := self.run(case):
                 self.seeds.append(seen)
                 if not seen.flaw:
                     self.varier.usage.learn(seen.case, result_class(seen))
                     seen.is_odd = False
+        self.deadline = math.inf
 
     def run(self, case: str) -> Observation | None:
         if case not in self.seen:
+            if time.monotonic() > self.deadline:
+                return None
             seen = None
             with suppress(SyntaxError, ValueError):
                 is_modest = len(case) <= LONGEST_CASE and not HUGE_REPEAT.search(case)
@@ -101,6 +117,8 @@ class Explorer:
         path: list[Any] = (self.original.ask("follow", start.case) or [[]])[0]
         self.sites |= {site: QUESTIONS_PER_SITE for _, site, _ in path}
         for index, (formula, site, is_a_wish) in enumerate(path):
+            if time.monotonic() > self.deadline:
+                return
             place, _, held = site.rpartition(":")
             wanted = f"{place}:{held != 'True'}"
             before = [it for it, _, is_a_wish in path[:index] if not is_a_wish]

@@ -4,6 +4,7 @@ A reader trusts a test whose input could have come from a user. The suite's are 
 """
 
 import ast
+import builtins
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -13,10 +14,13 @@ from .syntax import expression, parse, put, slots
 from .usage import Usage
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
-FAMILIAR, GARBLED = 2.0, 4.0
+FAMILIAR, GARBLED = 1.5, 4.0
 MOST_EXAMPLES, MOST_STAND_INS = 60, 5
 LONGEST_NUMBER = 4
 CHARACTERS_PER_STRANGENESS = 25
+LONG_NUMBER = re.compile(r"(?<=[(=\[ ])-?\d{5,9}(?=[,)\]])")
+HUGE = 10**12
+MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range")
 
 
 @cache
@@ -42,6 +46,19 @@ def edits_between(text: str, other: str) -> int:
 def texts_in(source: str) -> list[str]:
     constants = (it.value for it in ast.walk(expression(source)) if isinstance(it, ast.Constant))
     return [it for it in constants if isinstance(it, str)]
+
+
+def oddities(value: ast.expr) -> set[str]:
+    found = set()
+    for node in ast.walk(value):
+        match node:
+            case ast.Constant(str(text)) if not re.sub(r"[\n\t]", "", text).isprintable():
+                found.add("a control character")
+            case ast.Constant(int() | float() as number) if abs(number) > HUGE:
+                found.add("a huge number")
+            case ast.Name(name) if name in vars(builtins) and name not in MAKE_COLLECTIONS:
+                found.add("a built-in")
+    return found
 
 
 class Familiarity:
@@ -95,7 +112,18 @@ class Familiarity:
         return len(case) + CHARACTERS_PER_STRANGENESS * sum(self.strangeness(case))
 
     def is_familiar(self, case: str) -> bool:
-        return max(self.strangeness(case), default=0) <= FAMILIAR
+        """A number may be as long as the limit that it tests."""
+        return max(self.strangeness(LONG_NUMBER.sub("2", case)), default=0) <= FAMILIAR
+
+    def is_outlandish(self, case: str) -> bool:
+        """Whether it has a value that nobody would choose unless the suite or a signature suggests it."""
+        for callee, name, value in self.usage.arguments(parse(case)):
+            if not self.usage.by_callee.get(callee):
+                continue
+            known = (expression(it) for row in self.examples(callee, name) for it in row)
+            if not oddities(value) <= set().union(*map(oddities, known)):
+                return True
+        return False
 
     def is_garbled(self, case: str) -> bool:
         return max(self.strangeness(case), default=0) >= GARBLED

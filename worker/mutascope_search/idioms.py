@@ -6,10 +6,9 @@ import keyword
 import re
 from collections.abc import Iterable
 
-from .layout import INDENT, WIDTH, width
 from .syntax import RESULT, SUBJECT, expression, parse, pretty
 
-LONGEST_NAME = 20
+LONGEST_NAME, LONGEST_LINE = 20, 84
 
 
 class Idioms(ast.NodeTransformer):
@@ -44,7 +43,7 @@ def with_result_inline(lines: list[str]) -> list[str]:
     if not re.match(" (==|is) ", claim) or isinstance(expression(action), ast.Name):
         return lines
     joined = pretty(ast.parse(f"assert ({action}){claim}"))
-    return [*lines[:-2], joined] if width(INDENT + joined) <= WIDTH else lines
+    return [*lines[:-2], joined] if len(joined) <= LONGEST_LINE else lines
 
 
 def idiomatic(lines: list[str], kind: str, parameters: list[str]) -> list[str]:

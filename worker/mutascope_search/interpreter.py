@@ -39,6 +39,7 @@ class Trial(NamedTuple):
 class Interpreter:
     def __init__(self, modules: list[str], prelude: str) -> None:
         self.names, self.errors = Names(), []
+        self.failed: dict[str, str] = {}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             for name in modules:
@@ -46,6 +47,9 @@ class Interpreter:
                     importlib.import_module(name)
                 except BaseException as error:
                     self.errors.append(f"importing {name} fails with {type(error).__name__}: {error}")
+                    self.failed[name] = self.errors[-1]
+        # Another try would take as long, and end the same way.
+        sys.modules.update(dict.fromkeys(self.failed))  # type: ignore[arg-type]
         self.sandbox = Sandbox()
         self.namespace: dict[str, Any] = {}
         self.imports: dict[str, str | None] = {}
@@ -75,6 +79,9 @@ class Interpreter:
 
     def failed_imports(self) -> int:
         return len(self.errors)
+
+    def failure_to_import(self, module: str) -> str | None:
+        return self.failed.get(module)
 
     def data(self) -> Data:
         return read(self.names.modules, self.observer.speller.spell)

@@ -5,18 +5,18 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from mutascope_worker.boot import workspace
 
-from . import commands, directed, leads
+from . import directed, fitness, leads
 from .aim import Aim
 from .bodies import MESSAGE, RAISES, WARNING, WARNS, Test, essential_checks, everything, statements
 from .clock import DEPENDS_ON_TIME
-from .explorer import Explorer
+from .explorer import GRACE_SECONDS, Explorer
 from .interpreter import Trial
 from .leads import CHANGED_CASES, in_turn
 from .observation import Observation
@@ -27,14 +27,14 @@ from .variation import Constants
 from .vetting import vet
 
 TRIES = 2500
-CALLS_WHAT_IS_PRIVATE = re.compile(r"\._(?!_\w+__\()\w+\(")
-MOST_VETTINGS, MOST_HANGS = 12, 3
+USES_WHAT_IS_PRIVATE = re.compile(r"\._\w+(\(|$)", re.MULTILINE)
+MOST_VETTINGS, MOST_HANGS, MOST_STEPS = 12, 3, 4
 #: So many known cases are tried before any new one, and so many suggested changes of one.
 KNOWN_FIRST, MOST_CHANGES = 40, 300
 #: So many of the cases that pass a table's key are tried in other shapes before all else.
 SHAPED_FIRST = 4
-#: A case with strange arguments, or that shows only a type, is used if so many more tries find none better.
-PATIENCE = 200
+#: Once a case tells the mutant apart but is unfit, so many more are tried, and then so many such are tidied.
+TRIES_FOR_A_BETTER, MOST_TIDIED = 200, 4
 #: After so many cases that reach the mutant and show no difference, the solver is asked for one.
 CASES_PER_QUESTION = 80
 
@@ -51,19 +51,30 @@ def differences(original: Observation, mutated: Observation | None) -> dict[str,
     return different
 
 
-def is_an_accident(seen: Observation) -> bool:
-    """An exception that the code has no `raise` for is seldom one that its authors would promise."""
-    return bool(seen.raises) and not seen.raises_itself
+@dataclass
+class Findings:
+    tests: list[Test] = field(default_factory=list)
+    #: By id, for the mutants that have none: what stood in the way, and what a person should test.
+    tried: dict[str, str] = field(default_factory=dict)
+    advice: dict[str, str] = field(default_factory=dict)
 
 
-class Hunt:
+class Search:
+    """For one mutant."""
+
     def __init__(self, explorer: Explorer, mutant: Mutant, lines: list[str]) -> None:
         self.explorer, self.mutant = explorer, mutant
         self.runner = Runner(explorer.code, mutant)
         self.aim = Aim(explorer, mutant, self.runner)
         self.views = self.views_of(lines)
         self.made_up = self.texts_of_the_mutant_alone()
+        self.declared = fitness.declared_at(
+            ast.parse(explorer.code.sources.get(mutant.file, b"")), mutant.line
+        )
         self.deadline, self.fault = 0.0, ""
+        #: A case that reaches it; and of those that tell it apart, the one most fit to be shown.
+        self.example = ""
+        self.telling: Observation | None = None
         self.tried: set[str] = set()
         self.counts: Counter[str] = Counter()
         self.refusals: Counter[str] = Counter()
@@ -92,9 +103,8 @@ class Hunt:
         self.tried.add(seen.case)
         mutated = self.runner.ask("observe", seen.case, False)
         self.counts["hangs"] += bool(mutated and "too long" in (mutated.flaw or ""))
-        different = differences(seen, mutated)
-        # A table's length changes with each new entry, and says nothing of what any does.
-        return {} if seen.case in self.aim.changed and RESULT not in different else different
+        self.example = self.example or seen.case
+        return differences(seen, mutated)
 
     def divergent(self, seen: Observation) -> Iterator[Observation | None]:
         """Asks for inputs on which the two programs take different paths, or return different values."""
@@ -119,12 +129,10 @@ class Hunt:
         known[:0] = keyed = leads.at_keys(self.aim, known)
         edited, near = Constants(self.views[0]), Constants(" ".join(self.views[:3]))
         untried = (it for it in known if self.aim.is_met(it) and it.case not in self.tried)
-        yield from map(explorer.run, self.aim.constants())
         for seen in keyed[:SHAPED_FIRST]:
             yield from map(explorer.run, directed.with_other_shapes(seen.case, edited))
         yield from islice(untried, KNOWN_FIRST)
         yield from leads.first_calls(self.aim)
-        yield from commands.runs(explorer, self.views[-1])
         changes = (
             islice(directed.changes(it.case, edited, near, explorer.varier), MOST_CHANGES)
             for it in known[:CHANGED_CASES]
@@ -169,19 +177,53 @@ class Hunt:
         with Runner(self.explorer.code, self.mutant) as fresh:
             return self.fails(test.case, test.checks, fresh)
 
+    def flaw_of_input(self, seen: Observation) -> str | None:
+        """Code that refuses bad input is tested with some, and native code with its buffers with any."""
+        familiarity = self.explorer.familiarity
+        if seen.raises and not seen.raises_itself:
+            return fitness.ACCIDENT
+        if self.mutant.switch:
+            return None
+        if seen.raises:
+            is_about_types = seen.raises[0].endswith("TypeError")
+            is_contrived = familiarity.is_garbled(seen.case) or (seen.is_odd and not is_about_types)
+        else:
+            is_contrived = seen.is_odd or not familiarity.is_familiar(seen.case)
+        is_long = seen.case.count("\n") > MOST_STEPS
+        return fitness.CONTRIVED if is_contrived or is_long or familiarity.is_outlandish(seen.case) else None
+
+    def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
+        if key in (MESSAGE, WARNING):
+            return fitness.PINS_WORDING
+        if seen.warns and key != WARNS:
+            return "is of a call that is warned against"
+        if key == f"str({RESULT})" and RESULT in seen.checks:
+            return fitness.INTERNAL
+        # Which of the project's classes a call gives is part of what it promises.
+        if key == f"type({RESULT})" and expected.startswith(f"{self.mutant.module.partition('.')[0]}."):
+            return None
+        # Where the case only reads an attribute, that is what its result stands for.
+        action = seen.case.rpartition("\n")[2]
+        is_read = not action.endswith(")") and key == RESULT
+        return fitness.flaw_of_check(action if is_read else key, expected, seen.case, self.declared)
+
+    def fit_checks(self, seen: Observation | None) -> dict[str, str]:
+        different = self.tells_apart(seen).items()
+        return {key: it for key, it in different if seen and not self.flaw_of_check(seen, key, it)}
+
     def test_of(self, seen: Observation) -> Test | None:
         def checks(seen: Observation, key: str) -> dict[str, str]:
-            needs = {MESSAGE: RAISES, WARNING: WARNS}.get(key, key)
-            known = everything(seen) | self.tells_apart(seen)
-            return essential_checks(seen) | {it: known[it] for it in (needs, key)}
+            usual = essential_checks(seen).items()
+            fit = {it: value for it, value in usual if not self.flaw_of_check(seen, it, value)}
+            return fit | {key: (everything(seen) | self.tells_apart(seen))[key]}
 
         def serves(case: str) -> bool:
             other = self.explorer.run(case)
             is_as_good = other and bool(other.raises) <= bool(seen.raises) and other.is_odd <= seen.is_odd
-            return bool(is_as_good) and key in self.tells_apart(other)
+            return bool(is_as_good) and key in self.fit_checks(other)
 
         # Values that are spelled differently may still be equal.
-        keys = sorted(self.tells_apart(seen), key=lambda it: it not in essential_checks(seen))
+        keys = sorted(self.fit_checks(seen), key=lambda it: it not in essential_checks(seen))
         for key in (
             it
             for it in dict.fromkeys(keys[:3] + keys[-2:])
@@ -189,8 +231,8 @@ class Hunt:
         ):
             self.counts["vetted"] += 1
             small = self.explorer.run(shrink(seen.case, serves, self.explorer.familiarity)) or seen
-            if self.is_noise(small):
-                self.refusals["passes a text unlike any that the suite does"] += 1
+            if flaw := self.flaw_of_input(small):
+                self.refuse(small, flaw)
                 return None
             test = vet(self.explorer, small.case, checks(small, key))
             if isinstance(test, str):
@@ -199,63 +241,50 @@ class Hunt:
                 return test
         return None
 
+    def rank(self, seen: Observation) -> tuple[bool, bool, float]:
+        """Lower is better."""
+        is_an_accident = self.flaw_of_input(seen) == fitness.ACCIDENT
+        return is_an_accident, seen.is_odd, self.explorer.familiarity.rank(seen.case)
+
+    def refuse(self, seen: Observation, flaw: str) -> None:
+        self.refusals[flaw] += 1
+        self.telling = min(self.telling or seen, seen, key=self.rank)
+
     def run(self, found: list[Test], seed: str, seconds: float) -> Test | None:
         """A test that kills the mutant, perhaps one of those found already. A later run goes on from here."""
         self.deadline = time.monotonic() + seconds
         self.counts["turns"] += 1
         self.explorer.focus(seed, *self.views)
         for test in found:
-            if self.tells_apart(self.explorer.run(test.case)) and self.kills(test):
+            if self.fit_checks(self.explorer.run(test.case)) and self.kills(test):
                 return test
-        poor: list[Observation] = []
-        patience = PATIENCE
+        untidy: list[Observation] = []
+        tries_left = TRIES_FOR_A_BETTER
         for seen in self.candidates():
             self.counts["tried"] += 1
-            patience -= bool(poor)
-            is_public = seen and not CALLS_WHAT_IS_PRIVATE.search(seen.case)
+            tries_left -= bool(self.telling)
+            is_public = seen and not USES_WHAT_IS_PRIVATE.search(seen.case)
             if seen and is_public and seen.case not in self.tried and (keys := self.tells_apart(seen)):
-                if self.is_poor(seen, keys):
-                    poor.append(seen)
+                flaws = [self.flaw_of_check(seen, *it) for it in keys.items()]
+                if flaw := (flaws[0] if all(flaws) else self.flaw_of_input(seen)):
+                    self.refuse(seen, flaw)
+                    untidy += [seen] * (flaw == fitness.CONTRIVED)
                 elif new := self.test_of(seen):
                     return new
-            if patience < 0 or self.is_hopeless() or time.monotonic() > self.deadline:
+            if tries_left < 0 or self.is_hopeless() or time.monotonic() > self.deadline:
                 break
-        # What comes of nonsense says nothing of the project, unless that refuses it.
-        poor = [
-            it for it in poor if not it.is_odd or it.raises_itself or (self.mutant.switch and not it.raises)
-        ]
-        poor.sort(
-            key=lambda it: (
-                it.is_odd,
-                is_an_accident(it),
-                self.is_a_table(it),
-                bool(it.warns),
-                self.explorer.familiarity.rank(it.case),
-            )
-        )
-        return next(filter(None, map(self.test_of, poor[:4])), None)
+        return next(filter(None, map(self.test_of, sorted(untidy, key=self.rank)[:MOST_TIDIED])), None)
 
-    def is_poor(self, seen: Observation, keys: dict[str, str]) -> bool:
-        is_strange = seen.is_odd or not (
-            self.mutant.switch or self.explorer.familiarity.is_familiar(seen.case)
-        )
-        is_deprecated = bool(seen.warns) and keys.keys().isdisjoint((WARNS, WARNING))
-        return (
-            is_strange
-            or is_deprecated
-            or is_an_accident(seen)
-            or self.is_a_table(seen)
-            or all(key.startswith(("type(", "repr(")) for key in keys)
-        )
-
-    def is_a_table(self, seen: Observation) -> bool:
-        """A call that uses an entry is a better test than a copy of them all."""
-        return seen.case in self.aim.changed and seen.checks.get(RESULT, "(").startswith(("(", "[", "{"))
-
-    def is_noise(self, seen: Observation) -> bool:
-        """Code that refuses bad input, and native code with its buffers, are tested with any."""
-        is_excused = self.mutant.switch or (seen.raises and seen.raises_itself)
-        return not is_excused and self.explorer.familiarity.is_garbled(seen.case)
+    def advice(self) -> str | None:
+        if not (seen := self.telling):
+            return None
+        mutated = self.runner.ask("observe", seen.case, False)
+        key, ours = next(iter(differences(seen, mutated).items()), (None, ""))
+        theirs = everything(mutated, seen).get(key or "") if mutated else None
+        verb = {RESULT: "gives", RAISES: "raises", WARNS: "warns of"}.get(key or "")
+        what = f"it {verb}" if verb else f"{key if key in (MESSAGE, WARNING) else f'`{key}`'} is"
+        other = f"but {fitness.shown(theirs)} with the mutant" if theirs else "but not with the mutant"
+        return key and f"Try {fitness.shown(seen.case)}: {what} {fitness.shown(ours)}, {other}."
 
     def is_hopeless(self) -> bool:
         return self.counts["vetted"] >= MOST_VETTINGS or self.counts["hangs"] >= MOST_HANGS
@@ -263,8 +292,8 @@ class Hunt:
     def account(self) -> str:
         counts = self.counts
         parts = [
-            f"{counts['tried']} calls were tried, and {counts['reached']} reached it",
-            *(f"with altered variables and files, {it}" for it in self.explorer.errors[:1]),
+            f"{counts['tried']} calls were tried, and {counts['reached']} reached it"
+            + f", such as {fitness.shown(self.example)}" * bool(self.example and not self.telling),
             *filter(None, [self.fault]),
         ]
         parts += [f"the solver was asked about {counts['questions']}"] * bool(counts["questions"])
@@ -275,34 +304,46 @@ class Hunt:
 
 
 def kill(
-    explorer: Explorer, mutants: list[Mutant], seed: int, budget: float
-) -> tuple[list[Test], dict[str, str]]:
-    """For the mutants of one function, which share cases: their tests, and what was tried for the rest."""
+    explorer: Explorer, mutants: list[Mutant], seed: int, budget: float, announce: Callable[[Mutant], None]
+) -> Findings:
+    """For the mutants of one function, which share cases."""
+    failure = explorer.original.ask("failure_to_import", mutants[0].module)
+    if failure := failure or (None if explorer.entries else next(iter(explorer.errors), None)):
+        return Findings(tried={it.id: f"with altered variables and files, {failure}" for it in mutants})
     with open(os.path.join(workspace["copy"], mutants[0].file), errors="replace") as file:
         lines = file.readlines()
     explorer.begin("")
     tests: list[Test] = []
-    hunts: dict[str, Hunt] = {}
+    searches: dict[str, Search] = {}
     left, end = list(mutants), time.monotonic() + budget
     # Each gets a short turn first, so that those that nothing kills can't take the time of the rest.
     for turn, part in enumerate((0.4, 1)):
-        waiting, left = left, []
-        for index, mutant in enumerate(waiting):
-            hunt = hunts[mutant.id] = hunts.get(mutant.id) or Hunt(explorer, mutant, lines)
+        for index, mutant in enumerate(waiting := list(left)):
+            began = time.monotonic()
+            if not turn:
+                announce(mutant)
+                searches[mutant.id] = Search(explorer, mutant, lines)
+                end += time.monotonic() - began
+            elif began > end:
+                break
             seconds = max(part * (end - time.monotonic()) / (len(waiting) - index), budget / 50)
-            test = None
+            explorer.deadline = max(end + GRACE_SECONDS, time.monotonic() + GRACE_SECONDS / len(waiting))
             try:
-                test = hunt.run(tests, f"{seed} {mutant.id} {turn}", seconds)
+                if test := searches[mutant.id].run(tests, f"{seed} {mutant.id} {turn}", seconds):
+                    test.kills.append(mutant.id)
+                    tests += [test] * (test not in tests)
+                    left.remove(mutant)
             except Exception as error:
                 # The project's values are of endless kinds, and one must not cost the tests of all the rest.
-                hunt.fault = f"the search stopped at a fault in mutascope; please report it: {error!r}"
-            if test or turn:
-                hunt.runner.end()
-            if test:
-                test.kills.append(mutant.id)
-                tests += [test] * (test not in tests)
-            else:
-                left.append(mutant)
-    return [replace(test, file=mutants[0].file) for test in tests], {
-        it.id: hunts[it.id].account() for it in left
-    }
+                searches[
+                    mutant.id
+                ].fault = f"the search stopped at a fault in mutascope; please report it: {error!r}"
+    findings = Findings(
+        [replace(test, file=mutants[0].file) for test in tests],
+        {it.id: searches[it.id].account() for it in left},
+        {it.id: advice for it in left if (advice := searches[it.id].advice())},
+    )
+    for search in searches.values():
+        search.runner.end()
+        explorer.code.forget(search.mutant)
+    return findings

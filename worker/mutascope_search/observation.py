@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import dis
 import inspect
 import io
 import itertools
@@ -17,8 +16,9 @@ import pytest
 from mutascope_worker.boot import project_file, workspace
 
 from .altered import has_a_stand_in
+from .fitness import is_raised_by_the_project, origin_of
 from .instrument import hits
-from .names import Names, is_source
+from .names import Names
 from .spelling import MOST_ITEMS, Speller
 from .syntax import RESULT, SUBJECT, is_name, last, parse
 
@@ -210,14 +210,8 @@ class Observer:
         return {key: text for key, text in found.items() if not (key.startswith("type(") and text == "None")}
 
     def note_error(self, error: BaseException, action: ast.expr, seen: Observation) -> None:
-        traceback = error.__traceback__
-        while traceback and traceback.tb_next:
-            traceback = traceback.tb_next
-        assert traceback
+        traceback, is_raised = origin_of(error), is_raised_by_the_project(error)
         code = traceback.tb_frame.f_code
-        is_raised = (
-            is_source(code.co_filename) and dis.opname[code.co_code[traceback.tb_lasti]] == "RAISE_VARARGS"
-        )
         # With no frame of its own, it came from native code, or the call did not fit the signature.
         has_no_frame = code.co_filename == "<case>"
         # An operator's method gave `NotImplemented`: the error is the project's, but its words are Python's.

@@ -4,15 +4,18 @@ import importlib
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from types import BuiltinFunctionType, CodeType, FrameType
 from typing import Any
 
 import pytest
+from mutascope_worker.identity import portable_id
 
 from .api import Api, Entry
 from .names import Names, is_public, is_source
+from .set_up import in_one_process
 from .spelling import Speller
 from .syntax import SUBJECT
 
@@ -145,6 +148,9 @@ class Recorder:
 class Plugin:
     def __init__(self, order: dict[str, Any]) -> None:
         self.order, self.recorder = order, Recorder()
+        self.tests, self.began, self.is_whole = 0, 0.0, True
+        # A test may freeze the clock under its usual name.
+        self.clock = time.monotonic
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection(self) -> Generator[None, Any, None]:
@@ -163,17 +169,27 @@ class Plugin:
         with self.recorder.listening():
             yield
 
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """There may not be time for all."""
+        items.sort(key=lambda it: portable_id(it.nodeid).partition("::")[0] not in self.order["nearest"])
+
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self) -> Generator[None, Any, None]:
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: object) -> Generator[None, Any, None]:
         with self.recorder.listening():
             yield
+        self.tests, self.began = self.tests + 1, self.began or self.clock()
+        is_late = self.clock() > self.began + self.order["seconds_for_seeds"]
+        if nextitem and (is_late or self.tests == self.order.get("most_tests")):
+            item.session.shouldstop, self.is_whole = "enough calls are recorded", False
 
     def pytest_unconfigure(self) -> None:
+        calls = [case for case in self.recorder.cases if len(case) < 600]
         with open(self.order["recorded"], "w") as file:
-            json.dump([case for case in self.recorder.cases if len(case) < 600], file)
+            json.dump({"calls": calls, "tests": self.tests, "is_whole": self.is_whole}, file)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    vars(config.option).update(maxfail=0, numprocesses=0, dist="no", tx=[])
+    in_one_process(config)
     with open(os.environ["MUTASCOPE_ORDER"], "rb") as file:
         config.pluginmanager.register(Plugin(json.load(file)))

@@ -35,10 +35,8 @@ def call_in(shown: str, name: str) -> tuple[CodeType, str] | None:
     return compile(call, "<repr>", "eval"), pretty(call.body).removeprefix("kind")
 
 
-class Speller:
-    def __init__(self, names: Names, made_by: Callable[[object], str | None] = lambda _: None) -> None:
-        self.names, self.made_by = names, made_by
-        self.lambdas: dict[object, str | None] = {}
+class Literals:
+    """For the values whose source needs no import."""
 
     def spell(self, value: Any) -> str | None:
         try:
@@ -62,6 +60,19 @@ class Speller:
         if kind in (set, frozenset):
             items = f"{{{', '.join(sorted(self.of(it, depth + 1) for it in value))}}}" if value else ""
             return items if items and kind is set else f"{kind.__name__}({items})"
+        return self.of_object(value, depth)
+
+    def of_object(self, value: Any, depth: int) -> str:
+        raise Unspellable
+
+
+class Speller(Literals):
+    def __init__(self, names: Names, made_by: Callable[[object], str | None] = lambda _: None) -> None:
+        self.names, self.made_by = names, made_by
+        self.lambdas: dict[object, str | None] = {}
+
+    def of_object(self, value: Any, depth: int) -> str:
+        kind = type(value)
         if kind in ITERATORS:
             _, (items,), *done = value.__reduce__()
             return f"iter({self.of(items[done[0] if done else 0 :], depth + 1)})"

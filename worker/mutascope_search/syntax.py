@@ -1,4 +1,4 @@
-"""Reads and writes cases, with literals spelled as ruff's formatter spells them."""
+"""Reads and writes cases."""
 
 import ast
 import keyword

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from mutascope_worker.words import snake
 
-from .bodies import EXCERPT, MESSAGE, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS, Test
+from .bodies import EXCERPT, PREPARATIONS, PRINTED, RAISES, WARNS, Test
 from .scratch import FILE
 from .syntax import RESULT, SUBJECT, dotted, expression, parse
 from .vetting import focus
@@ -99,9 +99,12 @@ def action(test: Test) -> str:
 
 def conditions(test: Test) -> list[str]:
     """What can be said of the arguments, the most telling first."""
-    call = focus(parse(test.case))
-    if not isinstance(call, ast.Call):
-        return []
+    tree = parse(test.case)
+    call, first = focus(tree), tree.body[0]
+    if not (isinstance(call, ast.Call) and (call.args or call.keywords)):
+        # Then it is the subject that sets the case apart.
+        made = first.value if isinstance(first, ast.Assign) else None
+        call = ast.Call(ast.Name(""), [], made.keywords if isinstance(made, ast.Call) else [])
     given = list(zip([*test.parameters, *["argument"] * len(call.args)], call.args, strict=False))
     named = [(it.arg or "", it.value) for it in call.keywords]
     special = [f"with_{trait(it)}_{snake(name)}" for name, it in named + given if trait(it)]
@@ -115,7 +118,7 @@ def conditions(test: Test) -> list[str]:
 
 def outcome(test: Test) -> str:
     checks = test.checks
-    keys = [key for key in checks if key not in (MESSAGE, WARNING, *PREPARATIONS)]
+    keys = [key for key in checks if key not in PREPARATIONS]
     prints = bool({PRINTED, EXCERPT}.intersection(keys))
     if checks.get(RAISES) == "SystemExit":
         return "prints_and_exits" if prints else "exits"

@@ -8,7 +8,6 @@ from .bodies import FINALIZER, Test, statements
 from .clock import DEPENDS_ON_TIME
 from .explorer import Explorer
 from .interpreter import Trial
-from .layout import lay_out
 from .names import is_public
 from .observation import Observation
 from .runner import Code, Runner
@@ -16,6 +15,7 @@ from .syntax import SUBJECT, dotted, last, parse
 
 #: So many of the suite's own calls are watched for the effect of what a test leaves.
 MOST_WITNESSES = 60
+LONGEST_STATEMENT = 300
 
 
 def focus(tree: ast.Module) -> ast.expr:
@@ -95,7 +95,7 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
         return "has no result that a test could check"
     if all(it.id in vars(builtins) for it in ast.walk(focus(parse(case))) if isinstance(it, ast.Name)):
         return "ends with a check of nothing that is the project's"
-    if not all(lay_out(line, 1) for line in lines):
+    if max(map(len, lines)) > LONGEST_STATEMENT:
         return "is too long to read"
     body = "\n".join(lines)
     with Runner(explorer.code) as original:

@@ -3,6 +3,7 @@
 import ast
 import keyword
 import sys
+import textwrap
 from collections import Counter, defaultdict
 
 from mutascope_worker.words import snake
@@ -20,9 +21,9 @@ from .bodies import (
     statements,
 )
 from .idioms import idiomatic
-from .layout import INDENT, broken, lay_out
 from .scratch import FILE, IN_A_FOLDER
-from .syntax import RESULT, expression, parse, pretty
+from .suite_style import with_short_names
+from .syntax import RESULT, dotted, expression, parse, pretty
 from .titles import action, owner_of, title
 from .vetting import focus
 
@@ -82,57 +83,45 @@ def template(test: Test) -> tuple[tuple[str, ...], dict[str, str]]:
     return tuple(line.replace("== is ", "is ") for line in lines), values
 
 
-def function(name: str, lines: list[str], parameters: list[str], kind: str) -> list[str] | None:
+def function(name: str, lines: list[str], parameters: list[str], kind: str) -> str:
     """`kind` is the class of its subject."""
     fixtures = {"capsys": PRINTED, "request": FINALIZER, "monkeypatch": IN_A_FOLDER, "tmp_path": IN_A_FOLDER}
     parameters = parameters + [it for it, use in fixtures.items() if any(use in line for line in lines)]
-    head = broken("def ", expression(f"{name}({', '.join(parameters)})"), ":", 0)
-    body = [lay_out(line, 1) for line in idiomatic(lines, kind, parameters)]
-    # The lines were chosen to fit, and a longer name may undo that.
-    body = body if all(body) else [lay_out(line, 1) for line in lines]
-    return [*head, *(line for lines in body for line in lines or ())] if head and all(body) else None
+    body = "\n".join(idiomatic(lines, kind, parameters))
+    return f"def {name}({', '.join(parameters)}):\n{textwrap.indent(body, '    ')}"
 
 
-def parametrized(
-    name: str, lines: tuple[str, ...], rows: list[dict[str, str]], kind: str
-) -> list[str] | None:
+def parametrized(name: str, lines: tuple[str, ...], rows: list[dict[str, str]], kind: str) -> str:
     names = list(rows[0])
-    cells = [f"({', '.join(row.values())})" for row in rows]
-    laid = [broken("", expression(cell), ",", 2) for cell in cells]
-    heading = broken("", expression(f"({', '.join(map(repr, names))})"), ",", 1)
-    body = function(name, list(lines), names, kind)
-    if not (heading and body and all(laid)):
-        return None
-    return [
-        "@pytest.mark.parametrize(",
-        *heading,
-        f"{INDENT}[",
-        *(it for row in laid for it in row or ()),
-        f"{INDENT}],",
-        ")",
-        *body,
-    ]
+    heading, *cells = (
+        pretty(expression(f"({', '.join(it)})")) for it in [map(repr, names), *map(dict.values, rows)]
+    )
+    table = "".join(f"        {it},\n" for it in cells)
+    decorator = f"@pytest.mark.parametrize(\n    {heading},\n    [\n{table}    ],\n)\n"
+    return decorator + function(name, list(lines), names, kind)
 
 
-def import_lines(modules: set[str], own: set[str], path_line: str | None) -> list[str]:
+def import_lines(modules: set[str], homes: dict[str, str], own: set[str], path_line: str | None) -> list[str]:
     """Sorted into sections as isort does. Those of the project come after whatever puts it on the path."""
     modules = {it for it in modules if not any(other.startswith(f"{it}.") for other in modules)}
-    section = {
-        it: 0 if it.partition(".")[0] in sys.stdlib_module_names else 2 if it.partition(".")[0] in own else 1
-        for it in modules
-    }
-    blocks = [
-        [f"import {it}" for it in sorted(modules, key=str.lower) if section[it] == number]
-        for number in range(3)
-    ]
-    blocks.insert(2, [path_line] if path_line and blocks[2] else [])
+    lines = [(it, f"import {it}") for it in sorted(modules, key=str.lower)]
+    names = sorted(homes, key=lambda it: (not it.isupper(), not it[0].isupper(), it.lower()))
+    for home in sorted(set(homes.values())):
+        lines.append((home, f"from {home} import {', '.join(it for it in names if homes[it] == home)}"))
+    blocks: list[list[str]] = [[], [], [path_line] if path_line else [], []]
+    for module, line in lines:
+        top = module.partition(".")[0]
+        blocks[0 if top in sys.stdlib_module_names else 3 if top in own else 1].append(line)
     return ["\n".join(block) for block in blocks if block]
 
 
 def write(
-    tests: list[Test], own: set[str], root: str | None, loader: list[str], merges: bool
+    tests: list[Test], own: set[str], root: str | None, loader: list[str], merges: bool, suite: list[str]
 ) -> tuple[str, list[str]]:
-    """The file, and the name of each test's function. `root` is source for the folder to import from."""
+    """The file, and the name of each test's function. `root` is source for the folder to import from.
+
+    `suite` has files of tests whose style it follows.
+    """
     groups: dict[Likeness, list[tuple[int, dict[str, str]]]] = defaultdict(list)
     for index, test in enumerate(tests):
         lines, values = template(test)
@@ -148,7 +137,7 @@ def write(
         rows = list({tuple(values.items()): values for _, values in members}.values())
         name = title([tests[index] for index, _ in members])
         kind = owner_of(tests[members[0][0]])
-        if len(rows) > 1 and parametrized(name + "_case_00", lines, rows, kind):
+        if len(rows) > 1:
             blocks.append(parametrized(shared := fresh(name), lines, rows, kind))
             for index, _ in members:
                 names[index] = shared
@@ -160,16 +149,19 @@ def write(
                 body = statements(tests[index].case, tests[index].checks)
                 blocks.append(function(written[str(values)], body, [], kind))
             names[index] = written[str(values)]
-    code = [*loader[1:], *("\n".join(block or ()) for block in blocks)]
     modules = {module for test in tests for module in test.imports} - {"pytest"}
-    modules |= {"pytest"} if any("pytest." in it for it in code) else set()
-    needs_path = root and any(it.partition(".")[0] in own for it in modules)
+    projects = {it for it in modules if it.partition(".")[0] in own}
+    code, homes = with_short_names("\n\n\n".join([*loader[1:], *blocks]), projects, suite)
+    used_modules = {dotted(it) for it in ast.walk(ast.parse(code)) if isinstance(it, ast.expr)}
+    modules &= used_modules
+    modules |= {"pytest"} if "pytest" in used_modules else set()
+    needs_path = root and projects
     modules |= ({"pathlib", "sys"} if needs_path else set()) | (
         {"importlib.util", "pathlib"} if loader else set()
     )
     top = [
         HEADER,
-        *import_lines(modules, own, f"sys.path.insert(0, str({root}))" if needs_path else None),
+        *import_lines(modules, homes, own, f"sys.path.insert(0, str({root}))" if needs_path else None),
         *loader[:1],
     ]
-    return "\n\n\n".join(["\n\n".join(top), *code]) + "\n", names
+    return "\n\n\n".join(["\n\n".join(top), code]) + "\n", names

@@ -7,6 +7,7 @@ use model::{Mutant, Proof, Result, SCHEMA};
 use serde::Serialize;
 
 use crate::destination::Destination;
+use crate::time_limit::Stop;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Generated {
@@ -25,6 +26,9 @@ pub struct Generated {
     /// By id, why each of the first kind is.
     pub proved: BTreeMap<String, String>,
     pub not_killed: Vec<NotKilled>,
+    /// What cut the search short, if anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<Stop>,
 }
 
 /// Neither a test nor a proof was found, which does not show that there is none.
@@ -35,13 +39,16 @@ pub struct NotKilled {
     pub line: usize,
     pub description: String,
     pub tried: String,
+    /// What a person should test.
+    pub advice: String,
 }
 
 #[derive(Default)]
 pub(crate) struct Account {
     pub generated: Generated,
     /// By id, what stands in the way.
-    pub tried: HashMap<String, String>,
+    tried: HashMap<String, String>,
+    pub advice: HashMap<String, String>,
 }
 
 impl Account {
@@ -52,6 +59,18 @@ impl Account {
 
     pub fn credit(&mut self, mutants: &[String], test: String) {
         self.generated.killed_by.extend(mutants.iter().map(|id| (id.clone(), test.clone())));
+    }
+
+    pub fn prove(&mut self, proof: Proof) {
+        if !proof.needs_annotations {
+            self.generated.proved.insert(proof.mutant.clone(), proof.reason.clone());
+        }
+        self.generated.proofs.push(proof);
+    }
+
+    /// The first advice for a mutant stands.
+    pub fn advise(&mut self, mutant: &str, advice: &str) {
+        self.advice.entry(mutant.into()).or_insert_with(|| advice.into());
     }
 
     /// It comes after what has been said of the mutant so far.
@@ -70,17 +89,25 @@ impl Account {
             .collect()
     }
 
-    pub fn close(mut self, mutants: &[&Mutant]) -> Generated {
+    pub fn close(mut self, mutants: &[&Mutant], stopped: Option<Stop>) -> Generated {
         for proof in self.generated.proofs.clone().iter().filter(|it| it.needs_annotations) {
             self.note(&proof.mutant, Proof::IF_ANNOTATIONS_HOLD);
         }
         let left = |mutant: &Mutant| {
             let Mutant { id, file, line, description, .. } = mutant.clone();
-            NotKilled { tried: self.tried.get(&id).cloned().unwrap_or_default(), id, file, line, description }
+            let tried = self.tried.get(&id).cloned().unwrap_or("the search ended before its turn".into());
+            NotKilled {
+                tried,
+                advice: self.advice.get(&id).cloned().unwrap_or_default(),
+                id,
+                file,
+                line,
+                description,
+            }
         };
         let not_killed = self.open(mutants).into_iter().map(left).collect();
         let killed =
             mutants.iter().map(|it| it.id.clone()).filter(|id| self.generated.killed_by.contains_key(id));
-        Generated { schema: SCHEMA, killed: killed.collect(), not_killed, ..self.generated }
+        Generated { schema: SCHEMA, killed: killed.collect(), not_killed, stopped, ..self.generated }
     }
 }

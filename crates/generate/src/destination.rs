@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use audit::Copy;
+use audit::Plain;
 use model::{Context, Error, Invocation, Result};
 use project::Report;
 use system::RealPath;
 
-use crate::search::module_of;
+use crate::search::{self, module_of};
 
+#[derive(Clone)]
 pub(crate) struct Destination {
     pub path: PathBuf,
     /// Where it is in a copy of the project.
@@ -28,9 +29,12 @@ impl Default for Naming {
 }
 
 impl Naming {
-    pub fn of(copy: &mut Copy, invocation: &Invocation) -> Result<Self> {
+    pub fn of(plain: &Plain, invocation: &Invocation) -> Result<Self> {
         let mut patterns = Vec::<String>::new();
         if invocation.test_command.is_none() {
+            // It needs no build, so a file in the way is refused before there is one.
+            let mut copy = plain.with_build("naming", None)?;
+            search::install(&copy)?;
             let log = copy.scratch("patterns.log");
             system::tree::create(&log).cannot("write in .mutascope")?;
             copy.learn(&copy.pytest(true, ["-p", "mutascope_amplify.patterns"]), &log)?;
@@ -74,6 +78,13 @@ impl Destination {
         if existing != whole && !real.is_dir() {
             return Err(Error::Usage(format!("{} is no folder; name another place", existing.display())));
         }
+        let can_write = match existing == whole {
+            true => std::fs::File::options().append(true).open(&real).map(drop),
+            false => tempfile::tempfile_in(&real).map(drop),
+        };
+        can_write.map_err(|it| {
+            Error::Usage(format!("cannot write {}: {it}; name another place", path.display()))
+        })?;
         let real: PathBuf = real.join(whole.strip_prefix(existing).unwrap_or(&whole)).components().collect();
         let inside = real.strip_prefix(root).ok();
         let name = path.file_name().unwrap_or_default().to_string_lossy();

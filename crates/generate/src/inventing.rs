@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use audit::{Copy, Plain};
 use model::{Mutant, Result};
@@ -10,25 +11,35 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::account::Account;
-use crate::altered_search::AlteredSearch;
+use crate::altered_search::{self, AlteredSearch};
 use crate::destination::{Destination, Naming};
-use crate::replay::{self, Draft, Replay};
-use crate::search::{self, Options, Test, module_of};
-use crate::surroundings::Surroundings;
-use crate::targets::Targets;
+use crate::drafts::{Draft, Drafts};
+use crate::search::{self, MUTANTS_PER_BUDGET, Options, Test, module_of};
+use crate::survivors::Work;
+use crate::time_limit::{Deadline, TimeLimit};
 
-/// A function with more mutants than this gets the budget again, or each would have too little to find anything.
-const MUTANTS_PER_BUDGET: usize = 8;
+/// Of the time that is left. The rest is for checking these tests together, and for extending the project's own.
+const SEARCHS_SHARE: f64 = 0.45;
+const UNSTEADY: &str =
+    "a test was found, but it does not always pass on the original, or depends on the surroundings";
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Answer {
+    At { at: String },
+    Found(Found),
+}
 
 #[derive(Deserialize)]
 struct Found {
-    target: String,
     tests: Vec<Test>,
-    missed: HashMap<String, String>,
+    /// By id: what stood in the way, and what to test.
+    tried: HashMap<String, String>,
+    advice: HashMap<String, String>,
 }
 
 /// By the mutated file, the one that is to hold its tests.
-pub(crate) type Drafts<'m> = BTreeMap<&'m String, Draft>;
+pub(crate) type DraftsByFile<'m> = BTreeMap<&'m String, Draft>;
 
 pub(crate) fn drafts<'m>(
     root: &Path,
@@ -36,8 +47,8 @@ pub(crate) fn drafts<'m>(
     mutants: &[&'m Mutant],
     (folder, naming): (&Path, &Naming),
     options: &Options,
-) -> Result<Drafts<'m>> {
-    let mut drafts = Drafts::new();
+) -> Result<DraftsByFile<'m>> {
+    let mut drafts = DraftsByFile::new();
     for file in mutants.iter().map(|it| &it.file).collect::<BTreeSet<_>>() {
         let name = module_of(root, file).0.replace(|it: char| !it.is_alphanumeric(), "_");
         let kind = if file.ends_with(".py") {
@@ -56,103 +67,146 @@ pub(crate) fn drafts<'m>(
     Ok(drafts)
 }
 
-/// `python` has the run's Python files.
-pub(crate) fn invent(
-    (copies, surroundings): (&mut [Copy], &Surroundings),
-    (mutants, targets): (&[&Mutant], &Targets),
-    mut drafts: Drafts,
-    (python, options): (&[&String], &Options),
-    account: &mut Account,
-) -> Result<()> {
-    let (root, workers, tried) = (targets.root, copies.len(), &mut account.tried);
-    let mut groups: BTreeMap<_, Vec<serde_json::Value>> = BTreeMap::new();
-    for mutant in mutants {
-        groups.entry((&mutant.file, &mutant.function_id)).or_default().push(targets.describe(mutant)?);
-    }
-    let groups: Vec<_> = groups
-        .values()
-        .flat_map(|it| it.chunks(it.len().div_ceil(it.len().div_ceil(MUTANTS_PER_BUDGET))))
-        .collect();
-
-    let files = python.iter().map(|file| module_of(root, file).0).filter(|name| !name.ends_with("__main__"));
-    let modules: Vec<String> =
-        copies[0].libraries().iter().map(|file| module_of(root, file).0).chain(files).collect();
-    let packages: BTreeSet<String> =
-        modules.iter().map(|it| it.split('.').next().unwrap_or(it).to_owned()).collect();
-    let order = options.order(python, modules)?;
-    (options.say)("Recording the calls that the tests make");
-    let search = AlteredSearch::prepare(surroundings, &mut copies[0], &order, workers)?;
-    let done = AtomicUsize::new(0);
-    let part =
-        |worker| json!({"do": "kill", "groups": Vec::from_iter(groups.iter().skip(worker).step_by(workers))});
-    let announce = |found: &Found| {
-        let kills: usize = found.tests.iter().map(|it| it.kills.len()).sum();
-        let (place, all) = (done.fetch_add(1, Ordering::Relaxed) + 1, kills + found.missed.len());
-        (options.say)(&format!("[{place}/{}] {}: {kills} of {all}", groups.len(), found.target));
-    };
-    for found in search.ask(part, announce)? {
-        tried.extend(found.missed);
-        found.tests.into_iter().for_each(|test| {
-            drafts.get_mut(&test.file).into_iter().for_each(|it| it.tests.push(test.clone()))
-        });
-    }
-
-    (options.say)("Proving the tests with plain pytest");
-    let mut drafts = Vec::from_iter(drafts.into_values());
-    prove(copies, &mut drafts, &packages, targets, tried)?;
-    for draft in drafts.iter().filter(|it| !it.tests.is_empty()) {
-        account.write(&draft.destination, &draft.text)?;
-        for (test, name) in draft.tests.iter().zip(&draft.names) {
-            account.credit(&test.kills, format!("{}::{name}", draft.destination.path.display()));
-        }
-    }
-    Ok(())
+pub(crate) struct Inventor<'a> {
+    pub work: &'a Work<'a>,
+    pub drafts: DraftsByFile<'a>,
+    /// The run's Python files.
+    pub python: &'a [&'a String],
 }
 
-/// Keeps only the tests that pass on the original, and the kills that come twice.
-fn prove(
-    copies: &mut [Copy],
-    drafts: &mut [Draft],
-    packages: &BTreeSet<String>,
-    targets: &Targets,
-    tried: &mut HashMap<String, String>,
-) -> Result<()> {
-    let mut proved = BTreeSet::new();
-    loop {
-        let (dropped, seconds) = Replay { copy: &mut copies[0], drafts, packages }.keep_the_steady()?;
-        let unsteady =
-            "a test was found, but it does not always pass on the original, or depends on the surroundings";
-        tried.extend(dropped.into_iter().flat_map(|it| it.kills).map(|id| (id, unsteady.into())));
-        let claims = drafts.iter().flat_map(|draft| {
-            draft.tests.iter().enumerate().map(move |(index, test)| (draft.node_of(index), test))
-        });
-        let claims: Vec<(String, &String)> = claims
-            .flat_map(|(node, test)| test.kills.iter().map(move |id| (node.clone(), id)))
-            .filter(|(_, id)| !proved.contains(*id))
-            .collect();
-        let workers = copies.len();
-        let results = search::in_each(copies, |worker, copy| {
-            replay::place(copy, drafts)?;
-            let check = |(node, id): &(String, &String)| {
-                let test = copy.pytest(false, ["-x", "--tb=no", node]);
-                Ok(((*id).clone(), targets.fails_twice(copy, id, test, seconds)?))
-            };
-            claims.iter().skip(worker).step_by(workers).map(check).collect()
+impl Inventor<'_> {
+    pub fn invent(
+        &self,
+        copies: &mut [Copy],
+        mutants: &[&Mutant],
+        limit: &TimeLimit,
+        account: &mut Account,
+    ) -> Result<()> {
+        let Work { targets, checker, options, run, .. } = self.work;
+        let files = self.python.iter().map(|file| module_of(targets.root, file).0);
+        let libraries = copies[0].libraries().iter().map(|file| module_of(targets.root, file).0);
+        let modules = Vec::from_iter(libraries.chain(files.filter(|name| !name.ends_with("__main__"))));
+        let packages = &modules.iter().map(|it| it.split('.').next().unwrap_or(it).to_owned()).collect();
+        let nearest =
+            BTreeSet::from_iter(mutants.iter().flat_map(|it| search::nearest_tests(it, run)).map(|it| it.0));
+        let suite = &if nearest.is_empty() { run.test_files.keys().cloned().collect() } else { nearest };
+        let mut drafts = Drafts { files: self.drafts.values().cloned().collect(), packages, suite, checker };
+
+        let found = Mutex::new(BTreeMap::new());
+        limit.search(SEARCHS_SHARE, |deadline| {
+            copies.iter_mut().try_for_each(|it| drafts.clear(it))?;
+            self.search(copies, (mutants, modules), (&drafts, deadline), &found)
         })?;
-        for (id, holds) in results {
-            if holds {
-                proved.insert(id);
-            } else {
-                tried.insert(id, "a test was found, but it does not always fail on the mutant".into());
+        let mut claimed = Vec::new();
+        for found in found.into_inner().unwrap_or_else(PoisonError::into_inner).into_values() {
+            found.tried.iter().for_each(|(id, it)| account.note(id, it));
+            found.advice.iter().for_each(|(id, it)| account.advise(id, it));
+            for test in found.tests {
+                claimed.extend(test.kills.clone());
+                let place = self.drafts.keys().position(|it| **it == test.file);
+                place.into_iter().for_each(|it| drafts.files[it].tests.push(test.clone()));
             }
         }
-        let before: usize = drafts.iter().map(|it| it.tests.len()).sum();
-        for draft in drafts.iter_mut() {
-            draft.tests.iter_mut().for_each(|test| test.kills.retain(|id| proved.contains(id)));
-            draft.tests.retain(|test| !test.kills.is_empty());
+        if !claimed.is_empty() {
+            (options.say)("Checking the new tests together");
         }
-        if drafts.iter().map(|it| it.tests.len()).sum::<usize>() == before {
+        drafts.keep_the_steady(&mut copies[0], limit, options)?;
+        for draft in drafts.files.iter().filter(|it| !it.tests.is_empty()) {
+            let text = self.work.formatter.format(&mut copies[0], &draft.destination.in_copy, &draft.text)?;
+            account.write(&draft.destination, &text)?;
+            for (test, name) in draft.tests.iter().zip(&draft.names) {
+                account.credit(&test.kills, format!("{}::{name}", draft.destination.path.display()));
+            }
+        }
+        let dropped =
+            if limit.seconds_left() > 0.0 { UNSTEADY } else { "a test was found, too late to check it" };
+        claimed.iter().for_each(|id| account.note(id, dropped));
+        copies.iter_mut().try_for_each(|it| drafts.clear(it))
+    }
+
+    /// Each group's tests are checked as they come, so that a stop loses only the groups that are under way.
+    fn search(
+        &self,
+        copies: &mut [Copy],
+        (mutants, modules): (&[&Mutant], Vec<String>),
+        (drafts, deadline): (&Drafts, Deadline),
+        results: &Mutex<BTreeMap<usize, Found>>,
+    ) -> Result<()> {
+        let Work { targets, checker, options, surroundings, .. } = self.work;
+        let by_function = mutants.chunk_by(|a, b| (&a.file, &a.function_id) == (&b.file, &b.function_id));
+        let size = |it: &[_]| it.len().div_ceil(it.len().div_ceil(MUTANTS_PER_BUDGET));
+        let groups = Vec::from_iter(by_function.flat_map(|it| it.chunks(size(it))));
+
+        (options.say)("Recording the calls that the tests make");
+        let order = options.order(self.python, modules, deadline)?;
+        let order = search::with(&order, json!({"do": "kill", "nearest": drafts.suite}));
+        let (output, workers) = (&drafts.files[0].destination.in_copy, copies.len().min(groups.len()));
+        let search =
+            AlteredSearch::prepare(surroundings, (&mut copies[0], checker), (&order, output), workers)?;
+        let (next, begun) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let mut pairs = Vec::from_iter(copies.iter_mut().zip(search.copies));
+        search::in_each(&mut pairs, |_, (copy, altered)| {
+            let mut conversation = altered_search::start(altered, &search.order)?;
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            for (number, group) in numbers.map_while(|it| Some((it, groups.get(it)?))) {
+                // Checking what is found takes about as long again.
+                let share = deadline.seconds_left() * workers as f64 / (2 * (groups.len() - number)) as f64;
+                let described = group.iter().map(|it| targets.describe(it)).collect::<Result<Vec<_>>>()?;
+                conversation
+                    .say(&json!({"mutants": described, "budget": options.budget.min(share.max(1.0))}))?;
+                let mut found = loop {
+                    match conversation.hear(&altered.copy)? {
+                        Answer::Found(found) => break found,
+                        Answer::At { at } => {
+                            let place = begun.fetch_add(1, Ordering::Relaxed) + 1;
+                            (options.say)(&format!(
+                                "[{place}/{}] Searching for {}",
+                                mutants.len(),
+                                targets.title(&at)
+                            ));
+                        }
+                    }
+                };
+                let draft =
+                    Draft { tests: std::mem::take(&mut found.tests), ..self.drafts[&group[0].file].clone() };
+                let checked = self.check(copy, Drafts { files: vec![draft], ..*drafts }, &mut found);
+                results.lock().unwrap_or_else(PoisonError::into_inner).insert(number, found);
+                checked?;
+            }
+            Ok(Vec::<()>::new())
+        })
+        .map(drop)
+    }
+
+    /// Adds to `found` the tests that pass on the original, with the kills that come twice.
+    fn check(&self, copy: &mut Copy, mut drafts: Drafts, found: &mut Found) -> Result<()> {
+        if drafts.is_empty() {
             return Ok(());
         }
+        drafts.render(copy, false)?;
+        let (checked, draft) = (drafts.check_alone(copy, 2)?, &drafts.files[0]);
+        for (number, test) in draft.tests.iter().enumerate() {
+            let (address, mut kills) = (draft.address_of(number), Vec::new());
+            for id in &test.kills {
+                drafts.place(copy)?;
+                let command = self.work.checker.only(copy, std::slice::from_ref(&address));
+                let obstacle = match () {
+                    () if checked.refusal.is_some() => {
+                        "a test was found, but pytest can't run it in that folder"
+                    }
+                    () if checked.failed.contains(&address) => UNSTEADY,
+                    () if self.work.targets.fails_twice(copy, id, command, checked.seconds)? => {
+                        kills.push(id.clone());
+                        continue;
+                    }
+                    () => "a test was found, but it does not always fail on the mutant",
+                };
+                found.tried.insert(id.clone(), obstacle.into());
+            }
+            if !kills.is_empty() {
+                found.tests.push(Test { kills, ..test.clone() });
+            }
+        }
+        drafts.clear(copy)
     }
 }

@@ -1,29 +1,41 @@
 //! The controller's end of the search, which runs in copies of the project.
 
+use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use audit::Copy;
+use audit::{Address, Copy};
 use include_dir::{Dir, include_dir};
-use model::{Context, Error, Result};
+use model::{Context, Error, Mutant, Result, Run};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::time_limit::Deadline;
+
+/// A function with more mutants than this gets the budget again, or each would have too little to find anything.
+pub(crate) const MUTANTS_PER_BUDGET: usize = 8;
+/// Recording the suite's calls, and trying them out, may each take this many budgets, or else this many seconds.
+const BUDGETS_FOR_SEEDS: f64 = 3.0;
+const LEAST_SECONDS_FOR_SEEDS: f64 = 3.0;
+/// Of the tests that reach a mutant, this many are tried.
+const MOST_NEAREST_TESTS: usize = 6;
+
+const LOG: &str = "search.log";
 pub(crate) const SEARCH: &str = "mutascope_search";
 pub(crate) const AMPLIFY: &str = "mutascope_amplify";
-pub(crate) const PROOF: &str = "mutascope_proof";
-static PACKAGES: [(&str, Dir); 3] = [
+static PACKAGES: [(&str, Dir); 2] = [
     (SEARCH, include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_search")),
     (AMPLIFY, include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_amplify")),
-    (PROOF, include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_proof")),
 ];
 
 pub struct Options<'a> {
     /// Seconds for each function.
     pub budget: f64,
+    pub max_time: Option<Duration>,
     pub seed: u64,
     pub jobs: usize,
     pub force: bool,
@@ -41,24 +53,30 @@ pub(crate) struct Test {
     pub kills: Vec<String>,
     pub reaches: Vec<i64>,
     /// What is checked and its expected value, in order.
-    checks: Vec<(String, String)>,
+    pub checks: Vec<(String, String)>,
     #[serde(flatten)]
-    rest: serde_json::Map<String, Value>,
+    pub rest: serde_json::Map<String, Value>,
 }
 
 impl Options<'_> {
-    /// The part of an order that every search has. `files` are Python's, and `modules` are to be imported.
-    pub(crate) fn order(&self, files: &[&String], modules: Vec<String>) -> Result<Value> {
-        if !(self.budget > 0.0 && self.budget.is_finite()) {
-            return Err(Error::Usage("--budget must be a number of seconds above 0".into()));
+    pub(crate) fn check(&self) -> Result<()> {
+        match self.budget > 0.0 && self.budget.is_finite() {
+            true => Ok(()),
+            false => Err(Error::Usage("--budget must be a number of seconds above 0".into())),
         }
+    }
+
+    /// The part of an order that every search has. `files` are Python's, and `modules` are to be imported.
+    pub(crate) fn order(&self, files: &[&String], modules: Vec<String>, deadline: Deadline) -> Result<Value> {
         if !system::CAN_FORK {
             return Err(Error::Usage("the search for inputs needs Linux or macOS, as under WSL".into()));
         }
         let z3 = system::find_z3("the solver's part of the search")
             .inspect_err(|error| (self.say)(&format!("warning: {error}")));
+        let for_seeds = (BUDGETS_FOR_SEEDS * self.budget).max(LEAST_SECONDS_FOR_SEEDS);
         Ok(json!({
-            "files": files, "modules": modules, "z3": z3.ok(), "seed": self.seed, "budget": self.budget,
+            "files": files, "modules": modules, "z3": z3.ok(), "seed": self.seed, "has_time_limit": self.max_time.is_some(),
+            "seconds_for_seeds": for_seeds.min(deadline.seconds_left() / 10.0),
         }))
     }
 }
@@ -82,6 +100,23 @@ pub(crate) fn install(copy: &Copy) -> Result<()> {
     PACKAGES.iter().try_for_each(install).cannot("write in .mutascope")
 }
 
+/// Has each interpreter of the copy call `start` in a module of the search's.
+pub(crate) fn run_at_start(copy: &Copy, module: &str) -> Result<()> {
+    let (file, module) = (copy.site().join(format!("mutascope_{module}")), format!("{SEARCH}.{module}"));
+    // Python 3.15 reads the second in place of the first. Both sort after the workspace's own.
+    std::fs::write(file.with_extension("pth"), format!("import {module}; {module}.start()\n"))
+        .and_then(|()| std::fs::write(file.with_extension("start"), format!("{module}:start\n")))
+        .cannot("write in .mutascope")
+}
+
+/// A changed literal may bring the nearest test to code that none reaches.
+pub(crate) fn nearest_tests(mutant: &Mutant, run: &Run) -> Vec<Address> {
+    let Some(why) = &mutant.insight.why else { return Vec::new() };
+    let mut seen = BTreeSet::new();
+    let addresses = why.nearest_test.iter().chain(&why.tests).filter_map(|it| Address::of(it, run));
+    addresses.filter(|it| seen.insert(it.clone())).take(MOST_NEAREST_TESTS).collect()
+}
+
 pub(crate) fn write_order(copy: &Copy, order: &Value) -> Result<PathBuf> {
     let file = copy.scratch("order.json");
     system::tree::write(&file, order.to_string()).cannot("write in .mutascope").map(|()| file)
@@ -94,39 +129,63 @@ pub(crate) fn ask<T: DeserializeOwned>(
     order: &Value,
     take: impl FnMut(T),
 ) -> Result<()> {
-    ask_with(copy, copy.python(), package, order, take)
+    Conversation::start(copy, copy.python(), package, order)?.hear_all(copy, take)
 }
 
-/// `command` starts the copy's interpreter.
-pub(crate) fn ask_with<T: DeserializeOwned>(
-    copy: &Copy,
-    mut command: Command,
-    package: &str,
-    order: &Value,
-    mut take: impl FnMut(T),
-) -> Result<()> {
-    let log = copy.scratch("search.log");
-    system::tree::write(&log, "").cannot("write in .mutascope")?;
-    command.args(["-m", package]).arg(write_order(copy, order)?).env("PYTHONHASHSEED", "1");
-    let mut process = copy.spawn(&command, &log)?;
-    let (mut reader, mut line) =
-        (BufReader::new(std::fs::File::open(&log).cannot("read in .mutascope")?), Vec::new());
-    let mut read = || {
-        while reader.read_until(b'\n', &mut line).is_ok() && line.ends_with(b"\n") {
-            serde_json::from_slice(&std::mem::take(&mut line)).into_iter().for_each(&mut take);
-        }
-    };
-    let status = process.wait(|| {
-        read();
-        std::thread::sleep(Duration::from_millis(20));
-        false
-    })?;
-    read();
-    if status == Some(0) {
-        Ok(())
-    } else {
-        Err(Error::Internal(format!("{package} failed:\n{}", copy.said(&log))))
+/// A package's process. It finds each request in a numbered file beside its order, and prints its answers as JSON.
+pub(crate) struct Conversation {
+    process: system::Process,
+    order: PathBuf,
+    requests: usize,
+    answers: BufReader<File>,
+    line: Vec<u8>,
+}
+
+impl Conversation {
+    /// `command` starts the copy's interpreter.
+    pub fn start(copy: &Copy, mut command: Command, package: &str, order: &Value) -> Result<Self> {
+        let (log, order) = (copy.scratch(LOG), write_order(copy, order)?);
+        system::tree::write(&log, "").cannot("write in .mutascope")?;
+        command.args(["-m", package]).arg(&order).env("PYTHONHASHSEED", "1");
+        let answers = BufReader::new(File::open(&log).cannot("read in .mutascope")?);
+        Ok(Self { process: copy.spawn(&command, &log)?, order, requests: 0, answers, line: Vec::new() })
     }
+
+    pub fn say(&mut self, request: &Value) -> Result<()> {
+        self.requests += 1;
+        let [unfinished, file] =
+            ["new".into(), self.requests.to_string()].map(|it| self.order.with_extension(it));
+        let written = std::fs::write(&unfinished, request.to_string());
+        written.and_then(|()| std::fs::rename(unfinished, file)).cannot("write in .mutascope")
+    }
+
+    pub fn hear<T: DeserializeOwned>(&mut self, copy: &Copy) -> Result<T> {
+        self.next(copy)?.ok_or_else(|| failure(copy))
+    }
+
+    /// Until the process ends.
+    pub fn hear_all<T: DeserializeOwned>(mut self, copy: &Copy, mut take: impl FnMut(T)) -> Result<()> {
+        while let Some(answer) = self.next(copy)? {
+            take(answer);
+        }
+        Ok(())
+    }
+
+    fn next<T: DeserializeOwned>(&mut self, copy: &Copy) -> Result<Option<T>> {
+        let (Self { process, answers, line, .. }, mut answer) = (self, None);
+        let mut has_answer = || {
+            while answer.is_none() && answers.read_until(b'\n', line).is_ok() && line.ends_with(b"\n") {
+                answer = serde_json::from_slice(&std::mem::take(line)).ok();
+            }
+            answer.is_some()
+        };
+        let status = process.wait(&mut has_answer)?;
+        if has_answer() || status == Some(0) { Ok(answer) } else { Err(failure(copy)) }
+    }
+}
+
+fn failure(copy: &Copy) -> Error {
+    Error::Internal(format!("the search failed:\n{}", copy.said(&copy.scratch(LOG))))
 }
 
 /// Runs `work` with each copy at once, and joins the results in the copies' order.

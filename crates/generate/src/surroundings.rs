@@ -23,7 +23,6 @@ use crate::search;
 
 /// Names the file that `mutascope_search/altered.py` reads as each interpreter starts.
 const DESCRIPTION_VARIABLE: &str = "MUTASCOPE_ALTERED";
-const START_MODULE: &str = "mutascope_search.altered";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Extent {
@@ -93,13 +92,10 @@ impl<'a> Surroundings<'a> {
         });
         let prepare = || {
             std::fs::create_dir_all(&home)?;
-            std::fs::write(&description, described.to_string())?;
-            // Python 3.15 reads the second in place of the first. Both sort after the workspace's own.
-            let line = format!("import {START_MODULE}; {START_MODULE}.start()\n");
-            std::fs::write(copy.site().join("mutascope_altered.pth"), line)?;
-            std::fs::write(copy.site().join("mutascope_altered.start"), format!("{START_MODULE}:start\n"))
+            std::fs::write(&description, described.to_string())
         };
         prepare().cannot("write in .mutascope")?;
+        search::run_at_start(&copy, "altered")?;
         let mut altered = AlteredCopy { copy, variables, files };
         altered.restore().map(|()| altered)
     }

@@ -10,6 +10,8 @@ use model::{Error, Mutant, Result};
 use native::{Build, Placement, Switch};
 use serde_json::json;
 
+use crate::search::module_of;
+
 pub(crate) struct Targets<'a> {
     pub root: &'a Path,
     mutants: HashMap<&'a str, &'a Mutant>,
@@ -37,6 +39,12 @@ impl<'a> Targets<'a> {
         Source::read(self.root, &mutant.file).map_err(Error::CannotJudge)
     }
 
+    /// For a line of progress.
+    pub fn title(&self, id: &str) -> String {
+        let Mutant { file, line, description, .. } = self.mutants[id];
+        format!("{id}  {file}:{line}  {description}")
+    }
+
     pub fn describe(&self, mutant: &Mutant) -> Result<serde_json::Value> {
         let (source, switch) = (self.source(mutant)?, self.switches.get(&*mutant.id));
         let edits = mutant
@@ -46,7 +54,7 @@ impl<'a> Targets<'a> {
             .map(|it| (it.start, it.end, source.encode(&it.text)));
         let Mutant { id, file, line, function, .. } = mutant;
         Ok(
-            json!({"id": id, "file": file, "line": line, "function": function, "edits": Vec::from_iter(edits), "switch": switch}),
+            json!({"id": id, "file": file, "module": module_of(self.root, file).0, "line": line, "function": function, "edits": Vec::from_iter(edits), "switch": switch}),
         )
     }
 
@@ -58,8 +66,8 @@ impl<'a> Targets<'a> {
             None => copy.write(&mutant.file, &source.apply(if is_on { &mutant.edits } else { &[] })),
         };
         set(copy, true)?;
-        let exit = copy.run(command, usual_seconds, system::NOWHERE.as_ref())?;
-        set(copy, false).map(|()| exit)
+        let exit = copy.run(command, usual_seconds, system::NOWHERE.as_ref());
+        set(copy, false).and(exit)
     }
 
     pub fn fails_twice(

@@ -1,11 +1,9 @@
 //! On the integers a footprint is a condition, and Z3 answers each question about one.
 
 use std::collections::BTreeSet;
-use std::io::Write;
-use std::path::PathBuf;
-use std::process::Command;
 
-use model::{Context, Error, Result};
+use model::{Error, Result};
+use proof::Z3;
 use serde_json::{Value, json};
 
 use crate::answer::{Answer, Counterexample, verify};
@@ -13,34 +11,27 @@ use crate::condition::Condition;
 use crate::question::Integers;
 
 const GUARDS_NAMED: usize = 10;
-const SOLVER_SECONDS: u32 = 60;
 /// A value near zero is easier to read, so each of these bounds is tried in turn.
 const BOUNDS: [&str; 5] =
     ["(<= 0 x 2)", "(<= (- 10) x 10)", "(<= (- 1000) x 1000)", "(< (abs x) 9223372036854775807)", "true"];
 
-struct Solver(PathBuf);
+struct Solver(Z3);
 
 impl Solver {
     /// For each formula, an `x` for which it holds, if there is one.
     fn solve_all(&self, formulas: &[String]) -> Result<Vec<Option<i128>>> {
-        let mut script = tempfile::NamedTempFile::new().cannot("write a question for Z3")?;
         let ask = |formula: &String| {
             let tries =
                 BOUNDS.map(|bound| format!("(push) (assert {bound}) (check-sat) (get-value (x)) (pop)\n"));
             format!("(push) (assert {formula})\n{}(pop)\n", tries.concat())
         };
-        write!(script, "(declare-const x Int)\n{}", formulas.iter().map(ask).collect::<String>())
-            .cannot("write a question for Z3")?;
-        let log = tempfile::NamedTempFile::new().cannot("keep Z3's answer")?;
-        let said = system::run(
-            Command::new(&self.0).args(["-smt2", &format!("-T:{SOLVER_SECONDS}")]).arg(script.path()),
-            log.path(),
-        )?
-        .output;
+        let said =
+            self.0.ask(&format!("(declare-const x Int)\n{}", String::from_iter(formulas.iter().map(ask))))?;
         let lines: Vec<&str> = said.lines().collect();
         let undecided = || {
             Error::CannotJudge(format!(
-                "Z3 gave no answer within {SOLVER_SECONDS} s; simplify the conditions. It ended with: {}",
+                "Z3 gave no answer within {} s; simplify the conditions. It ended with: {}",
+                Z3::MOST_SECONDS,
                 lines.last().unwrap_or(&"")
             ))
         };
@@ -78,7 +69,7 @@ pub(crate) fn decide(question: &Integers) -> Result<Answer> {
     if question.regime.has_guards {
         return Ok(Answer::new(None, Vec::new(), false));
     }
-    let solver = Solver(system::find_z3("a regime on the integers")?);
+    let solver = Solver(Z3::find("a regime on the integers")?);
     let regime: Vec<&Condition> = question.regime.named.iter().map(|(_, condition)| condition).collect();
     // For each of the regime's footprints, a value of it that the target does not move.
     let outside = |target: &Condition| {

@@ -2,10 +2,11 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 
-use super::Python;
+use super::{Python, duration};
 use crate::output::Output;
 use crate::stored::Which;
 
@@ -14,6 +15,9 @@ pub struct Search {
     /// The time to search for each function, or for each 8 of its mutants
     #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
     pub budget: f64,
+    /// End within this time, such as 90s or 5m, with the tests found by then
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    pub max_time: Option<Duration>,
     /// The same seed gives the same tests, unless the budget ends a search early
     #[arg(long, default_value_t = 0)]
     pub seed: u64,

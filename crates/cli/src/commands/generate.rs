@@ -1,7 +1,7 @@
 use std::path::Path;
 
-use generate::Options;
-use model::Result;
+use generate::{Options, Stop};
+use model::{Error, Result};
 use project::{Project, Settings};
 use report::{Progress, counted, printable};
 
@@ -12,7 +12,20 @@ const MISSES_SHOWN: usize = 15;
 
 fn options<'a>(search: &Search, say: &'a (dyn Fn(&str) + Sync)) -> Options<'a> {
     let jobs = Settings { jobs: search.jobs.map(usize::from), ..Settings::default() }.job_count();
-    Options { budget: search.budget, seed: search.seed, jobs, force: search.force, numbers_files: false, say }
+    let &Search { budget, max_time, seed, force, .. } = search;
+    Options { budget, max_time, seed, jobs, force, numbers_files: false, say }
+}
+
+fn stop_line(stopped: Option<Stop>) -> &'static str {
+    match stopped {
+        Some(Stop::OutOfTime) => "--max-time cut the search short; more time may find more.\n",
+        Some(Stop::Interrupted) => "The search was interrupted; these are its results so far.\n",
+        None => "",
+    }
+}
+
+fn ending(stopped: Option<Stop>) -> Result<bool> {
+    if stopped == Some(Stop::Interrupted) { Err(Error::Interrupted) } else { Ok(true) }
 }
 
 pub fn generate(project: &Project, arguments: &Generate) -> Result<bool> {
@@ -41,9 +54,14 @@ pub fn generate(project: &Project, arguments: &Generate) -> Result<bool> {
     let left = generated.not_killed.iter().take(MISSES_SHOWN);
     let mut text: String = left
         .map(|it| {
-            format!("{}  {}:{}  {}\n  no test found: {}\n", it.id, it.file, it.line, it.description, it.tried)
+            let generate::NotKilled { id, file, line, description, tried, advice } = it;
+            format!("{id}  {file}:{line}  {description}\n  {advice}\n  No test was written: {tried}.\n")
         })
         .collect();
+    if let more @ 1.. = generated.not_killed.len().saturating_sub(MISSES_SHOWN) {
+        text += &format!("--json has the advice for {more} more.\n");
+    }
+    text += stop_line(generated.stopped);
     text.extend(generated.files.iter().map(|file| format!("Wrote {}\n", file.display())));
     text += &format!(
         "The new {} kill {} of {}; {} proved equivalent, and {} left.\n",
@@ -55,10 +73,10 @@ pub fn generate(project: &Project, arguments: &Generate) -> Result<bool> {
     );
     if arguments.folder.is_none() {
         say(printable(&text).trim_end());
-        return output.give(generated.patch.as_bytes(), &generated).map(|()| true);
+        return output.give(generated.patch.as_bytes(), &generated).and(ending(generated.stopped));
     }
     drop(progress);
-    output.give(printable(&text).as_bytes(), &generated).map(|()| true)
+    output.give(printable(&text).as_bytes(), &generated).and(ending(generated.stopped))
 }
 
 pub fn cover(project: &Project, arguments: Cover) -> Result<bool> {
@@ -84,6 +102,7 @@ pub fn cover(project: &Project, arguments: Cover) -> Result<bool> {
         .iter()
         .map(|it| format!("Not reached: line {} in {}, {}: {}\n", it.line, it.function, it.branch, it.tried));
     let mut text: String = bugs.chain(misses).collect();
+    text += stop_line(covered.stopped);
     text += &match &covered.output {
         Some(file) => format!("Wrote {} with {}", file.display(), counted(covered.tests, "case")),
         None => "Found no test to write".into(),
@@ -93,5 +112,5 @@ pub fn cover(project: &Project, arguments: Cover) -> Result<bool> {
         covered.reached.len(),
         covered.reached.len() + covered.not_reached.len()
     );
-    output.give(printable(&text).as_bytes(), &covered).map(|()| true)
+    output.give(printable(&text).as_bytes(), &covered).and(ending(covered.stopped))
 }

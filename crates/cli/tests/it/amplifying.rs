@@ -77,6 +77,17 @@ fn a_patch_adds_the_checks_to_the_test_itself_and_keeps_its_line_ends() {
 }
 
 #[test]
+fn a_patch_gives_a_table_of_cases_one_more_row() {
+    let tests = "import pytest\nfrom limits import allowed\n\n@pytest.mark.parametrize('n, expected', [\n    (2, True),\n    \
+                 (5000, False),  # far over\n])\ndef test_allowed(n, expected):\n    assert allowed(n) is expected\n";
+    let project =
+        Project::with(&[("limits.py", "def allowed(n):\n    return n < 1000\n"), ("test_limits.py", tests)]);
+    project.run(&["--operators=boundary"]);
+    let patch = project.mutascope(&["generate", "--patch"]).expect(0, "kill 1 of 1").stdout;
+    assert!(patch.contains("# far over\n+    (1000, False),\n ])"), "{patch}");
+}
+
+#[test]
 fn a_suite_that_a_script_runs_gets_tests_in_its_own_style() {
     let tests = "import unittest\n\nimport fees\n\n\nclass FeeTests(unittest.TestCase):\n    def setUp(self):\n        \
                  self.age = 30\n\n    def test_fee(self):\n        self.assertTrue(fees.fee(self.age))\n";
@@ -137,21 +148,19 @@ fn a_proof_ends_when_a_built_in_is_rebound_and_outlives_other_edits() {
 }
 
 #[test]
-fn a_table_an_argument_that_no_test_gives_and_an_exception_get_tests() {
-    let source = "LABELS = {'short': {'kg': 'kilo'}}\n\ndef weigh(grams, rounds=False):\n    if grams < 0:\n        \
+fn an_argument_that_no_test_gives_and_an_exception_get_tests() {
+    let source = "def weigh(grams, rounds=False):\n    if grams < 0:\n        \
                   raise ValueError\n    return round(grams, -2) if rounds else grams\n";
     let tests = "import unittest\n\nimport units\n\n\nclass Tests(unittest.TestCase):\n    def test_weigh(self):\n        \
                  self.assertEqual(units.weigh(140), 140)\n";
     let project = Project::with(&[("units.py", source), ("test_units.py", tests)]);
-    let arguments = ["--operators=string,condition", "--test-command", "python -m unittest"];
+    let arguments = ["--operators=condition", "--test-command", "python -m unittest"];
     assert!(project.run(&arguments).mutants.iter().any(|it| it.is_missed()));
     assert!(project.command(&["generate", "--output", "."]).status().unwrap().success());
-    let written = project.read("test_units_extended.py") + &project.read("test_units_values.py");
-    for line in [
-        "self.assertEqual(units.weigh(140, rounds=True), 100)",
-        "with self.assertRaises(ValueError):",
-        "\"kilo\"})",
-    ] {
+    let written = project.read("test_units_extended.py");
+    for line in
+        ["self.assertEqual(units.weigh(140, rounds=True), 100)", "with self.assertRaises(ValueError):"]
+    {
         assert!(written.contains(line), "{written}");
     }
     assert!(project.run(&arguments).mutants.iter().all(|it| it.is_killed()), "{written}");
@@ -186,8 +195,8 @@ fn native_code_that_leaks_gets_a_test_that_counts_blocks_or_references() {
 
 #[test]
 fn no_test_has_the_value_of_an_environment_variable() {
-    let source = "import os\nDB = {'password': os.environ['DB_PASSWORD'], 'port': 5432}\n";
-    let tests = "import conf\n\n\ndef test_it():\n    assert conf.DB\n";
+    let source = "import os\ndef db():\n    return {'password': os.environ['DB_PASSWORD'], 'port': 5432}\n";
+    let tests = "import conf\n\n\ndef test_it():\n    assert conf.db()\n";
     let mut project = Project::with(&[("conf.py", source), ("test_conf.py", tests)]);
     project.variables.push(("DB_PASSWORD", "not-for-tests".into()));
     project.run(&["--operators=number"]);

@@ -206,20 +206,87 @@ fn a_callable_with_no_signature_is_tried_on_each_kind_of_value() {
     assert_eq!(functions_closed(source, "lib.pairs", "string"), [""]);
 }
 
+const UNFIT: &str = "\
+RETRIES = 3
+
+def first(items):
+    return items[0] if len(items) >= 0 else None
+
+def banner():
+    return 'Welcome to the shop'
+";
+
 #[test]
-#[ignore = "slow"]
-fn a_command_line_is_asked_for_its_help_and_only_the_telling_part_is_pinned() {
-    let source = "import argparse\ndef main(argv):\n    parser = argparse.ArgumentParser(prog='shop')\n    \
-                  sell = parser.add_subparsers().add_parser('sell')\n    sell.add_argument('item', help='What to sell')\n    \
-                  return parser.parse_args(argv).item\n";
-    let tests = "import shop\ndef test_it():\n    assert shop.main(['sell', 'hat']) == 'hat'\n";
-    let project = Project::with(&[("shop.py", source), ("test_shop.py", tests)]).needing(PACKAGES);
-    let run = project.run(&["--operators", "string"]);
-    let id =
-        &project.mutants_making(&run, "shop.py", 5, "sell.add_argument('item', help='XXWhat to sell')")[0].id;
-    assert_eq!(written(&project, &["generate", id, "--output", "out"])["killed"], json!([id]));
-    let text = project.read("out/test_shop_mutants.py");
-    assert!(text.contains("What to sell\" in capsys") && !text.contains("usage"), "{text}");
+fn a_constant_a_sentence_and_an_accident_get_advice_and_no_test() {
+    let tests =
+        "import lib\ndef test_it():\n    assert lib.first([4]) == 4 and lib.RETRIES and lib.banner()\n";
+    let project = Project::with(&[("lib.py", UNFIT), ("test_lib.py", tests)]);
+    let run = project.run(&["--operators=boundary,number,string"]);
+    let id = |line, becomes| &*project.mutants_making(&run, "lib.py", line, becomes)[0].id;
+    let advised = [
+        (id(1, "RETRIES = 4"), "restate"),
+        (id(4, "return items[0] if len(items) > 0 else None"), "`lib.first([])`: it raises `IndexError`"),
+        (id(7, "return 'XXWelcome to the shop'"), "wording"),
+    ];
+    let arguments = [&["generate", "--output=.", "--budget=3"], &advised.map(|it| it.0)[..]].concat();
+    let generated: Value = serde_json::from_str(&must(project.command(&arguments).arg("--json=-"))).unwrap();
+    assert_eq!(generated["files"], json!([]));
+    for (id, words) in advised {
+        let left = generated["not_killed"].as_array().unwrap().iter().find(|it| it["id"] == id).unwrap();
+        assert!(left["advice"].as_str().unwrap().contains(words), "{left}");
+    }
+}
+
+#[test]
+fn a_module_that_needs_conftest_is_searched_after_it_and_imported_as_the_suite_does() {
+    let project = Project::with(&[
+        ("conftest.py", "import builtins\nbuiltins.READY = True\n"),
+        ("limits.py", "READY\ndef allowed(n):\n    return n * 7 < 7000\n"),
+        ("test_limits.py", "from limits import allowed\ndef test_it():\n    assert allowed(len('ab'))\n"),
+    ]);
+    let project = project.needing(PACKAGES);
+    project.run(&["--operators=boundary"]);
+    let said = must(&mut project.command(&["generate", "--output=out"]));
+    let text = project.read("out/test_limits_mutants.py");
+    assert!(text.contains("assert allowed(1000) is False"), "{said}{text}");
+}
+
+/// The second function's mutant is equivalent, and slow enough to keep a search busy for all of its budget.
+fn with_an_endless_search() -> Project {
+    let source =
+        "import time\ndef price(n):\n    return n + 2\ndef wait(n):\n    time.sleep(0.5)\n    return n + 0\n";
+    let tests = "import lib\ndef test_it():\n    assert lib.price(3) and lib.wait(3)\n";
+    let project = Project::with(&[("lib.py", source), ("test_lib.py", tests)]);
+    project.run(&["--operators=arithmetic"]);
+    project
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupt_keeps_the_tests_found_so_far() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    let project = with_an_endless_search();
+    let mut command = project.command(&["generate", "--output=.", "--budget=1000", "--jobs=1", "--json=-"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut progress = BufReader::new(child.stderr.take().unwrap()).lines().map_while(Result::ok);
+    assert!(progress.any(|it| it.starts_with("[2/2] Searching for ") && it.contains("lib.py:6")));
+    must(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]));
+    let output = child.wait_with_output().unwrap();
+    let generated: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((output.status.code(), &generated["stopped"]), (Some(130), &json!("interrupted")));
+    assert!(project.read("test_lib_mutants.py").contains("lib.price(3) == 5"));
+}
+
+#[test]
+fn a_time_limit_ends_a_search_whatever_its_budget_and_a_file_in_the_way_prevents_one() {
+    let project = with_an_endless_search();
+    let arguments = ["generate", "--output=.", "--budget=1000", "--max-time=2s"];
+    project.mutascope(&arguments).expect(0, "--max-time cut the search short");
+    project.write("test_lib_extended.py", "def test_mine():\n    pass\n");
+    let refused = project.mutascope(&["generate", "--output=.", "--force"]).expect(2, "test_lib_extended.py");
+    assert!(!refused.stderr.contains("Recording"), "{}", refused.stderr);
 }
 
 #[test]

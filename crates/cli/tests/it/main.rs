@@ -26,6 +26,7 @@ mod outputs;
 mod outside_files;
 mod plugins;
 mod postgres;
+mod proving;
 mod pull_requests;
 mod python_cases;
 mod rechecking;

@@ -1,108 +1,154 @@
-//! Has the tests written again, without those that don't hold up, until all do.
+//! Has tests written from what the trials saw, and keeps those that hold up in plain runs.
 
-use std::collections::BTreeSet;
-use std::time::Instant;
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
 
 use audit::{Address, Copy, Exit};
-use model::{Context, Result};
+use model::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Amplifier, Files, ask};
+use crate::account::Account;
+use crate::checking::{Checked, NOT_BESIDE_SUITE};
 use crate::search;
+use crate::time_limit::TimeLimit;
 
 /// Checks that don't hold up give way to the next best, this often.
 const MOST_ROUNDS: usize = 3;
 
-#[derive(Deserialize)]
+/// A check, and the mutants that it kills.
+type Claim = (Value, Vec<String>);
+
+#[derive(Default)]
+pub(super) struct Findings(Vec<Claim>);
+
+impl Findings {
+    pub fn kills(&self, mutant: &String) -> bool {
+        self.0.iter().any(|(_, kills)| kills.contains(mutant))
+    }
+}
+
+#[derive(Default, Deserialize)]
 pub(super) struct Written {
     pub files: Files,
     pub tests: Vec<Test>,
+    /// By id, what to test where only a poor test tells the mutant apart.
+    advice: HashMap<String, String>,
+}
+
+impl Written {
+    fn addresses(&self) -> Vec<Address> {
+        self.tests.iter().map(|it| it.address.clone()).collect()
+    }
 }
 
 #[derive(Deserialize)]
 pub(super) struct Test {
     pub address: Address,
-    checks: Vec<Value>,
-    pub kills: Vec<String>,
+    pub checks: Vec<Claim>,
 }
 
 impl Amplifier<'_> {
-    /// Gives only tests that pass each time with no mutant, and fail twice with each one that they claim.
-    pub(super) fn settle(&self, copies: &mut [Copy], order: &Value) -> Result<Written> {
-        let (mut banned, mut proved) = (Vec::<Value>::new(), BTreeSet::new());
-        let mut kept: Option<Vec<Value>> = None;
-        let mut round = 0;
-        loop {
-            round += 1;
-            let mut written: Written =
-                ask(&copies[0], order, json!({"do": "write", "banned": banned, "kept": kept}))?;
-            let (failing, seconds) = self.unsteady(&mut copies[0], &written)?;
-            let claim = |test: &Test, id: &String| (json!(test.checks).to_string(), id.clone());
-            let steady = written.tests.iter().filter(|it| !failing.contains(&it.address));
-            let claims = steady.flat_map(|test| test.kills.iter().map(move |id| (test, id)));
-            let claims = Vec::from_iter(claims.filter(|(test, id)| !proved.contains(&claim(test, id))));
-            let workers = copies.len();
-            proved.extend(search::in_each(copies, |worker, copy| {
-                let mut held = Vec::new();
-                for &(test, id) in claims.iter().skip(worker).step_by(workers) {
-                    self.place(copy, &written.files)?;
-                    let command = copy.only(std::slice::from_ref(&test.address));
-                    held.extend(
-                        self.targets.fails_twice(copy, id, command, seconds)?.then(|| claim(test, id)),
-                    );
-                }
-                Ok(held)
-            })?);
-            for test in &mut written.tests {
-                let holds =
-                    |id: &&String| !failing.contains(&test.address) && proved.contains(&claim(test, id));
-                test.kills = test.kills.iter().filter(holds).cloned().collect();
-            }
-            let (good, bad): (Vec<&Test>, Vec<_>) = written.tests.iter().partition(|it| !it.kills.is_empty());
-            if bad.is_empty() {
-                return Ok(written);
-            }
-            // From then on each round only takes tests away, so the rounds end.
-            kept = (round >= MOST_ROUNDS).then(|| good.iter().flat_map(|it| it.checks.clone()).collect());
-            banned.extend(bad.iter().flat_map(|it| it.checks.clone()));
-            for copy in copies.iter_mut() {
-                written.files.keys().try_for_each(|file| {
-                    copy.write(file, &std::fs::read(self.targets.root.join(file)).unwrap_or_default())
-                })?;
-            }
-        }
-    }
-
-    /// The tests that fail with no mutant: together in either order, or beside the suite. Also the time of a run.
-    fn unsteady(&self, copy: &mut Copy, written: &Written) -> Result<(BTreeSet<Address>, f64)> {
-        let mut tests = Vec::from_iter(written.tests.iter().map(|it| it.address.clone()));
-        let (mut failing, mut seconds, log) = (BTreeSet::new(), 0.0_f64, copy.scratch("replay.log"));
-        for (hash_seed, is_with_suite) in [("3", false), ("4", false), ("5", true)] {
-            if tests.is_empty() || (is_with_suite && !failing.is_empty()) {
+    /// Adds the checks whose tests pass with no mutant, and fail twice with each one that they claim.
+    pub(super) fn settle(
+        &self,
+        copies: &mut [Copy],
+        order: &Value,
+        findings: &mut Findings,
+        account: &mut Account,
+    ) -> Result<()> {
+        let (checker, mut banned) = (self.work.checker, Vec::<Value>::new());
+        for _ in 0..MOST_ROUNDS {
+            self.place(&mut copies[0], &Files::new())?;
+            let done = Vec::from_iter(findings.0.iter().flat_map(|it| &it.1));
+            let written: Written =
+                ask(&copies[0], order, json!({"do": "choose", "banned": banned, "done": done}))?;
+            written.advice.iter().for_each(|(id, it)| account.advise(id, it));
+            if written.tests.is_empty() {
                 break;
             }
-            self.place(copy, &written.files)?;
-            system::tree::create(&log).cannot("write in .mutascope")?;
-            let (mut command, began) =
-                (if is_with_suite { copy.suite() } else { copy.only(&tests) }, Instant::now());
-            let exit = copy.run(command.env("PYTHONHASHSEED", hash_seed), f64::INFINITY, &log)?;
-            seconds = if is_with_suite { seconds } else { seconds.max(began.elapsed().as_secs_f64()) };
-            if exit != Exit::SUCCESS {
-                let said = String::from_utf8_lossy(&std::fs::read(&log).unwrap_or_default()).into_owned();
-                let failures = Vec::from_iter(
-                    said.lines().filter(|it| it.starts_with("FAIL") || it.starts_with("ERROR")),
-                );
-                let is_named = |it: &Address| {
-                    failures.iter().any(|line| {
-                        line.split(|it: char| !it.is_alphanumeric() && it != '_').any(|word| word == it.2)
-                    })
-                };
-                let is_any_named = tests.iter().any(is_named);
-                failing.extend(tests.extract_if(.., |it| !is_any_named || is_named(it)));
+            let place = |copy: &mut Copy| self.place(copy, &written.files);
+            let checked = checker.alone(&mut copies[0], &place, &written.addresses(), 3)?;
+            let (workers, shared) = (copies.len(), Mutex::new(&mut *findings));
+            let bad = search::in_each(copies, |worker, copy| {
+                let mut bad = Vec::new();
+                for test in written.tests.iter().skip(worker).step_by(workers) {
+                    let mut claims = Vec::new();
+                    for (check, kills) in &test.checks {
+                        let mut held = Vec::new();
+                        for id in kills.iter().filter(|_| !checked.failed.contains(&test.address)) {
+                            place(copy)?;
+                            let command = checker.only(copy, std::slice::from_ref(&test.address));
+                            let holds = self.work.targets.fails_twice(copy, id, command, checked.seconds)?;
+                            held.extend(holds.then(|| id.clone()));
+                        }
+                        bad.extend(held.is_empty().then(|| check.clone()));
+                        claims.push((check.clone(), held));
+                    }
+                    // Any of its checks may be the one that failed with the mutant, so they stay together.
+                    if claims.iter().any(|it| !it.1.is_empty()) {
+                        shared.lock().unwrap_or_else(PoisonError::into_inner).0.extend(claims);
+                    }
+                }
+                Ok(bad)
+            })?;
+            if bad.is_empty() {
+                break;
             }
-            tests.reverse();
+            banned.extend(bad);
         }
-        Ok((failing, seconds))
+        Ok(())
+    }
+
+    /// The tests that pass together in two orders and beside the suite; if time runs out, those that have so far.
+    pub(super) fn keep_the_steady(
+        &self,
+        copy: &mut Copy,
+        order: &Value,
+        Findings(mut claims): Findings,
+        limit: &TimeLimit,
+    ) -> Result<Written> {
+        let (checker, say) = (self.work.checker, self.work.options.say);
+        let (mut steady, mut is_checked_in_full) = (Written::default(), false);
+        limit.finish(|| {
+            'again: while !claims.is_empty() {
+                say("Checking the extended tests together");
+                self.place(copy, &Files::new())?;
+                let written: Written = ask(copy, order, json!({"do": "write", "claims": claims}))?;
+                let (files, mut tests) = (written.files.clone(), written.addresses());
+                let (place, mut unchecked) = (|copy: &mut Copy| self.place(copy, &files), Some(written));
+                for hash_seed in [Some(4), Some(5), None] {
+                    let checked = match hash_seed {
+                        _ if tests.is_empty() => break,
+                        Some(seed) => checker.alone(copy, &place, &tests, seed)?,
+                        None if limit.is_interrupted() || !checker.has_time_for_suite => return Ok(()),
+                        None => {
+                            self.place(copy, &Files::new()).and_then(|()| checker.learn_suite(copy))?;
+                            let checked = checker.beside_suite(copy, &place, &tests)?;
+                            let passes_without = checker.usual_exit.get() == Some(&Exit::SUCCESS);
+                            Checked { breaks_others: checked.breaks_others && passes_without, ..checked }
+                        }
+                    };
+                    if checked.breaks_others || !checked.failed.is_empty() {
+                        let before = std::mem::take(&mut steady);
+                        let passed =
+                            |it: &Test| !checked.breaks_others && !checked.failed.contains(&it.address);
+                        let tests = unchecked.unwrap_or(before).tests.into_iter();
+                        claims = tests.filter(passed).flat_map(|it| it.checks).collect();
+                        continue 'again;
+                    }
+                    unchecked.take().into_iter().for_each(|it| steady = it);
+                    tests.reverse();
+                }
+                is_checked_in_full = true;
+                break;
+            }
+            Ok(())
+        })?;
+        if !is_checked_in_full && !steady.tests.is_empty() {
+            say(NOT_BESIDE_SUITE);
+        }
+        Ok(steady)
     }
 }

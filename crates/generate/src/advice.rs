@@ -1,0 +1,55 @@
+//! What a person should test, for a survivor that gets no test.
+
+use audit::Address;
+use languages::Source;
+use model::{Cause, Mutant, Run, Tag};
+
+pub(crate) const ONLY_WORDING: &str = "It only changes the wording of a message, which no test should pin. \
+                                       Accept it, unless callers rely on those words.";
+
+/// Whether it puts other words into a text that is meant for people.
+pub(crate) fn changes_only_wording(mutant: &Mutant, source: &Source) -> bool {
+    let text_after = |start| {
+        let offset = source.text_offset(start);
+        let line = source.line_range(source.line(offset));
+        source.text.get(offset..line.end).unwrap_or_default().trim_start_matches(['"', '\''])
+    };
+    let is_prose = |text: &str| {
+        let words = text.split('"').next().unwrap_or_default().split("',").next().unwrap_or_default();
+        let is_a_word = |it: &&str| {
+            let letters = it.trim_matches(|it: char| it.is_ascii_punctuation() && !"%{}<>=-".contains(it));
+            letters.chars().all(char::is_alphabetic) && letters.chars().any(char::is_lowercase)
+        };
+        words.split_whitespace().filter(is_a_word).count() >= 3
+    };
+    mutant.operator == "string"
+        && (mutant.tags.contains(&Tag::Incidental)
+            || mutant.edits.iter().any(|it| is_prose(text_after(it.start))))
+}
+
+/// From the run alone, where no search has seen a difference.
+pub(crate) fn from_the_run(mutant: &Mutant, run: &Run, source: &Source) -> String {
+    let why = mutant.insight.why.as_ref();
+    // A test's parameters may be secret, and its address has none.
+    let nearest = why.and_then(|it| Address::of(it.nearest_test.as_ref()?, run)).map(|it| it.node());
+    let code = source.line_text(mutant.line).trim();
+    let Some(function) = &mutant.function else {
+        return format!(
+            "Test what the code does with `{code}`; a test of the value itself would only restate it."
+        );
+    };
+    let subject = if mutant.family.is_whole() { "it".into() } else { format!("`{code}`") };
+    let start = nearest.map_or(String::new(), |it| format!(" Start from {it}."));
+    let (change, cause) = (&mutant.description, why.map_or(Cause::NotReached, |it| it.cause));
+    match cause {
+        Cause::NotReached => {
+            format!("No test runs this part of `{function}`. Add one that does, and check its result.{start}")
+        }
+        Cause::NeverDiffers => format!(
+            "No test gives `{function}` an input for which {change} changes the value. Add one, if there is any.{start}"
+        ),
+        _ => format!(
+            "Tests run `{function}`, but none checks what {subject} decides, gives or changes.{start}"
+        ),
+    }
+}

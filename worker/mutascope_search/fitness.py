@@ -1,0 +1,81 @@
+"""What a maintainer would not want checked, whether the test is invented or extended."""
+
+import ast
+import dis
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from types import TracebackType
+
+from .names import is_source
+
+PINS_WORDING = "would pin the wording of a message"
+RESTATES = "would only restate a constant"
+CONTRIVED = "needs an input unlike any that the suite gives"
+ACCIDENT = "would pin an error that the code does not raise itself"
+INTERNAL = "would check a detail that callers should not rely on"
+
+WORD = re.compile(r"""[("'`]?[^\W\d_]*[a-z][^\W\d_]*[)"'`.,:;!?]*""")
+LEAST_WORDS = 3
+SHOWS_ITS_TYPE = re.compile(r"type\(|repr\(")
+READS_A_CONSTANT = re.compile(r"\.[A-Z][A-Z\d_]+$")
+LONGEST_SHOWN = 70
+
+
+def is_prose(text: str) -> bool:
+    return sum(bool(WORD.fullmatch(it)) for it in text.split()) >= LEAST_WORDS
+
+
+def holds_prose(source: str, test: str) -> bool:
+    """Whether an expected value has a sentence in it that the test did not give."""
+    with suppress(SyntaxError, ValueError):
+        values = (it.value for it in ast.walk(ast.parse(source)) if isinstance(it, ast.Constant))
+        texts = (it.decode("latin-1") if isinstance(it, bytes) else it for it in values)
+        return any(isinstance(it, str) and is_prose(it) and it not in test for it in texts)
+    return False
+
+
+def flaw_of_check(expression: str, expected: str, test: str, declared: Collection[str]) -> str | None:
+    """`declared` has the names to which the mutated statement gives a value, outside any function."""
+    if SHOWS_ITS_TYPE.match(expression):
+        return INTERNAL
+    if READS_A_CONSTANT.search(expression) or any(
+        re.search(rf"\b{re.escape(it)}\b(?!\()", expression) for it in declared
+    ):
+        return RESTATES
+    # A function whose very result is a sentence, as a formatter's is, can be tested in no other way.
+    return PINS_WORDING if expression != "result" and holds_prose(expected, test) else None
+
+
+def declared_at(tree: ast.Module, line: int) -> set[str]:
+    """The names that a statement of a module's or of a class's own assigns to."""
+    block: list[ast.stmt] = tree.body
+    while statement := next((it for it in block if it.lineno <= line <= (it.end_lineno or 0)), None):
+        match statement:
+            case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.AugAssign(target):
+                return {it.id for it in ast.walk(target) if isinstance(it, ast.Name)}
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                break
+        block = [it for it in ast.iter_child_nodes(statement) if isinstance(it, ast.stmt)]
+    return set()
+
+
+def origin_of(error: BaseException) -> TracebackType:
+    traceback = error.__traceback__
+    assert traceback
+    while traceback.tb_next:
+        traceback = traceback.tb_next
+    return traceback
+
+
+def is_raised_by_the_project(error: BaseException) -> bool:
+    """Whether its own source has a `raise` for it."""
+    origin = origin_of(error)
+    code = origin.tb_frame.f_code
+    return is_source(code.co_filename) and dis.opname[code.co_code[origin.tb_lasti]] == "RAISE_VARARGS"
+
+
+def shown(source: str) -> str:
+    """For advice."""
+    line = source.replace("\n", "; ")
+    return f"`{line}`" if len(line) <= 2 * LONGEST_SHOWN else f"`{line[:LONGEST_SHOWN]}...`"
