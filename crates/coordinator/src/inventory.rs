@@ -36,11 +36,13 @@ impl Targets {
             warnings,
         };
         let is_built = settings.build_command.is_some() || native::needs_build(root, &tree.files);
+        let product = tree.files.iter().filter(|it| it.ends_with(".py") && !project::is_test_code(root, it));
+        let neighbours = python::Neighbours::new(root, product.map(String::as_str));
         for file in files {
             system::interrupt::check()?;
             let analysed = match Language::of_file(&file) {
                 Some(Language::Python) => {
-                    Source::read(root, &file).and_then(|it| python::analyse(it, selection))
+                    Source::read(root, &file).and_then(|it| python::analyse_among(it, selection, &neighbours))
                 }
                 _ if is_built => {
                     targets.native_files.push(file);

@@ -26,6 +26,6 @@ pub use launch::{Entry, Launch};
 pub use pyproject::declared_name;
 pub use reports::Report;
 pub use settings::{Fault, Sample, Settings};
-pub use sources::{Sources, choose_sources};
+pub use sources::{Sources, choose_sources, is_test_code};
 pub use surroundings::steers_pytest;
 pub use tree::Tree;

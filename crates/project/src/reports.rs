@@ -63,7 +63,12 @@ impl Report {
             () if text.starts_with("<?xml") && text.contains("<testsuites name=\"mutascope\"") => Self::Junit,
             () if text.starts_with('<') && text.contains("<title>mutascope</title>") => Self::Html,
             () if text.starts_with("## Mutation testing\n\n```") => Self::Markdown,
-            () if text.starts_with("::warning title=mutascope") => Self::Annotations,
+            () if ["warning", "notice", "error"]
+                .iter()
+                .any(|it| text.starts_with(&format!("::{it} title=mutascope"))) =>
+            {
+                Self::Annotations
+            }
             () if text.starts_with("\"\"\"Written by mutascope.") => Self::Tests,
             () if TOTALS.iter().any(|it| text.lines().last().is_some_and(|last| last.starts_with(it))) => {
                 Self::Text

@@ -199,7 +199,7 @@ fn real_path(Base { top, root }: &Base, path: &Path) -> Result<PathBuf> {
 }
 
 /// By its name alone, which is all that a deleted file has.
-pub(crate) fn is_test_code(root: &Path, file: &str) -> bool {
+pub fn is_test_code(root: &Path, file: &str) -> bool {
     by_name(root, file, file.as_ref(), None) == Some(TESTS)
 }
 

@@ -10,10 +10,10 @@ use serde_sarif::sarif::{
     PhysicalLocation, Region, ReportingDescriptor, ResultLevel, RunAutomationDetails, Sarif, ToolComponent,
 };
 
-use crate::Sources;
 use crate::span::Span;
 use crate::survivors::{Survivors, ranked};
 use crate::words::{advice, verdict_name};
+use crate::{Sources, gate};
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 /// GitHub keeps no more, and would choose them by their level and not by our rank.
@@ -118,5 +118,9 @@ pub fn sarif(sources: &Sources) -> Result<String> {
         .version("2.1.0")
         .runs([run])
         .build();
-    Ok(format!("{}\n", json!(report)))
+    let mut report = json!(report);
+    if let Some(own) = &sources.run.gate {
+        report["runs"][0]["properties"] = json!({"gate": own, "result": gate::sentence(sources.run)});
+    }
+    Ok(format!("{report}\n"))
 }

@@ -27,7 +27,7 @@ fn each_format_is_valid_and_keeps_source_as_text() {
     let (project, _) = reported();
     project.shell("for f in text json stryker sarif junit markdown; do $MUTASCOPE report --format $f --output report.$f || exit 1; done");
     check(&project, "check_formats.py", "");
-    for format in ["text", "stryker", "junit", "markdown", "annotations", "html"] {
+    for format in ["text", "sarif", "stryker", "junit", "markdown", "annotations", "html"] {
         project.mutascope(&["report", "--format", format]).expect(0, "not met (rule: no survivor)");
     }
     project.mutascope(&["completions", "bash"]).expect(0, "--fail-under");

@@ -26,6 +26,24 @@ fn wording_logging_and_metrics_fail_no_gate() {
 }
 
 #[test]
+fn a_constant_has_no_mutant_only_if_the_whole_project_takes_it_for_a_message() {
+    let project = Project::with(&[
+        (
+            "texts.py",
+            "REFUSED = 'not allowed'\nGREETING = 'good day'\ndef fail():\n    raise ValueError(GREETING)\n",
+        ),
+        (
+            "door.py",
+            "import texts\ndef enter(ok):\n    if ok:\n        return texts.GREETING\n    raise ValueError(texts.REFUSED)\n",
+        ),
+        ("test_door.py", "import texts\ndef test_it():\n    assert texts.REFUSED\n"),
+    ]);
+    let listed =
+        project.mutascope(&["list", "--operators=string", "texts.py"]).expect(0, "XXgood day").stdout;
+    assert!(!listed.contains("not allowed"), "{listed}");
+}
+
+#[test]
 fn a_keyword_is_equivalent_only_if_it_repeats_the_default_of_what_is_always_called() {
     let code = "import json\ndef pad(text, width=1, *, fill=' '):\n    return text\ndef spy(text, **options):\n    return text\n\
         def show(rows, render):\n    a = sorted(rows, reverse=False)\n    b = json.dumps(a, indent=None)\n    c = pad(b, width=1)\n    \
