@@ -14,7 +14,18 @@ from mutascope_worker.boot import workspace
 
 from . import directed, fitness, leads
 from .aim import Aim
-from .bodies import MESSAGE, RAISES, WARNING, WARNS, Test, essential_checks, everything, statements
+from .bodies import (
+    EXCERPT,
+    MESSAGE,
+    PART,
+    RAISES,
+    WARNING,
+    WARNS,
+    Test,
+    essential_checks,
+    everything,
+    statements,
+)
 from .clock import DEPENDS_ON_TIME
 from .explorer import GRACE_SECONDS, Explorer
 from .interpreter import Trial
@@ -27,6 +38,14 @@ from .variation import Constants
 from .vetting import vet
 
 TRIES = 2500
+#: For advice, the keys of checks that are no expression of the test's.
+IN_WORDS = {
+    RESULT: "it gives",
+    RAISES: "it raises",
+    WARNS: "it warns of",
+    PART: "its result has",
+    EXCERPT: "it prints",
+}
 USES_WHAT_IS_PRIVATE = re.compile(r"\._\w+(\(|$)", re.MULTILINE)
 MOST_VETTINGS, MOST_HANGS, MOST_STEPS = 12, 3, 4
 #: So many known cases are tried before any new one, and so many suggested changes of one.
@@ -280,9 +299,10 @@ class Search:
             return None
         mutated = self.runner.ask("observe", seen.case, False)
         key, ours = next(iter(differences(seen, mutated).items()), (None, ""))
+        if key in (MESSAGE, WARNING):
+            return f"With {fitness.shown(seen.case)}, only {key} changes, which no test should pin."
         theirs = everything(mutated, seen).get(key or "") if mutated else None
-        verb = {RESULT: "gives", RAISES: "raises", WARNS: "warns of"}.get(key or "")
-        what = f"it {verb}" if verb else f"{key if key in (MESSAGE, WARNING) else f'`{key}`'} is"
+        what = IN_WORDS.get(key or "", f"`{key}` is")
         other = f"but {fitness.shown(theirs)} with the mutant" if theirs else "but not with the mutant"
         return key and f"Try {fitness.shown(seen.case)}: {what} {fitness.shown(ours)}, {other}."
 

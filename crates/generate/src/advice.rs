@@ -35,7 +35,7 @@ pub(crate) fn from_the_run(mutant: &Mutant, run: &Run, source: &Source) -> Strin
     let code = source.line_text(mutant.line).trim();
     let Some(function) = &mutant.function else {
         return format!(
-            "Test what the code does with `{code}`; a test of the value itself would only restate it."
+            "No test depends on `{code}`. Test a call that it affects, rather than restate its value."
         );
     };
     let subject = if mutant.family.is_whole() { "it".into() } else { format!("`{code}`") };
