@@ -139,6 +139,9 @@ fn narrow(start: &Start, session: &Session, changes: Option<&Changes>, run: &mut
         let also = weakening::reached_by_altered_tests(session, &changes.earlier_tests, run)?;
         changes.narrow(run, &mut places, &also);
     }
+    if settings.paths.is_empty() && settings.since.is_none() && settings.languages.is_empty() {
+        session.build.list_unmutated(&mut run.left_out);
+    }
     if !settings.languages.is_empty() {
         let all = std::mem::take(&mut run.mutants).into_iter().zip(places);
         (run.mutants, places) = all.filter(|it| settings.languages.contains(&it.0.language)).unzip();

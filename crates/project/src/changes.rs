@@ -10,6 +10,7 @@ use serde::Serialize;
 use similar::{Algorithm, DiffTag};
 
 use crate::moves::{Moves, Renames};
+use crate::sources::is_test_code;
 use crate::{EarlierTests, Tree};
 
 /// A file that has changed.
@@ -129,16 +130,15 @@ impl Changes {
             sources.extend(after.map(|it| (now.clone(), it)));
         }
         let (renames, mutated) = (Renames::of(&revisions), HashSet::<_>::from_iter(files));
-        let others = revisions
-            .iter()
-            .filter(|it| !mutated.contains(&it.now) && EarlierTests::may_hold(root, &it.file));
-        let is_there = |it: &&Revision| {
-            root.join(&it.now).exists()
-                || crate::sources::is_test_code(root, &it.file)
-                || !it.file.ends_with(".py")
+        let may_weaken = |it: &&Revision| match is_test_code(root, &it.file) || !it.file.ends_with(".py") {
+            true => EarlierTests::may_hold(root, &it.file),
+            false => !mutated.contains(&it.now) && root.join(&it.now).exists(),
         };
-        let earlier_tests =
-            others.filter(is_there).filter_map(|it| EarlierTests::of(root, it, &renames)).collect();
+        let earlier_tests = revisions
+            .iter()
+            .filter(may_weaken)
+            .filter_map(|it| EarlierTests::of(root, it, &renames))
+            .collect();
         let hashes = revisions.iter().map(|it| (&it.file, it.bytes.as_deref().map(Run::hash_source)));
         Self { lines, earlier_tests, earlier: model::digest(&Vec::from_iter(hashes)), sources, moves }
     }

@@ -27,7 +27,7 @@ impl EarlierTests {
         file.ends_with(".py") || is_test_code(root, file) || settings_header(file).is_some()
     }
 
-    /// None if the change can't weaken a test. The file is not among those to mutate.
+    /// None if the change can't weaken a test.
     pub(crate) fn of(
         root: &Path,
         Revision { file, now, bytes }: &Revision,

@@ -94,6 +94,7 @@ impl<'a> Trailing<'a> {
             drop(link);
             return Ok(None);
         };
+        tracing::debug!(?home, "a second suite has trailed the trace");
         link.note_residents();
         workspace.checkpoint()?;
         let runner = Runner::new(context, "trailer", Some(workspace))?.with_host(Host::at(link, home));

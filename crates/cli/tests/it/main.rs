@@ -48,4 +48,5 @@ mod swapping;
 mod templates;
 mod unfinished;
 mod upgrades;
+mod watching;
 mod worker;

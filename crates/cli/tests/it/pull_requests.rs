@@ -56,6 +56,80 @@ fn a_test_that_moves_to_a_large_folder_beside_the_project_counts_as_deleted_and_
 }
 
 #[test]
+fn since_judges_a_constant_data_and_a_helper_whose_checks_have_weakened() {
+    let project = committed();
+    project.write("pyproject.toml", "[tool.mutascope]\nexclude = ['checks.py']\npaths = ['.']\n");
+    project.write("calc.py", format!("{CALC}LIMIT = 5\n"));
+    project.write("checks.py", "def same(a, b):\n    assert a == b\n");
+    project.write("tests/sizes.txt", "3");
+    project.write(
+        "test_double.py",
+        "import calc, checks\nSIZE = int(open('tests/sizes.txt').read())\ndef test_double():\n    assert calc.double(SIZE) == SIZE + SIZE\n\
+         def test_limit():\n    assert calc.LIMIT == 5\ndef test_spare():\n    checks.same(calc.spare(3), 2)\n",
+    );
+    project.shell(COMMIT);
+    for (file, old, new, function) in [
+        ("test_double.py", " == 5", "", None),
+        ("tests/sizes.txt", "3", "0", Some("double")),
+        ("checks.py", "assert a == b", "pass", Some("spare")),
+    ] {
+        project.edit(file, old, new);
+        let run = project.run(&["--since=HEAD"]);
+        assert_eq!(
+            BTreeSet::from_iter(run.mutants.iter().map(|it| it.function.as_deref())),
+            [function].into()
+        );
+        assert!(run.mutants.iter().any(|it| it.is_missed()), "{file}");
+        project.shell("git checkout -q .");
+    }
+}
+
+#[test]
+fn moved_code_is_not_charged_to_a_change_and_a_copy_is() {
+    let (project, spare) = (committed(), "def spare(a):\n    return a - 1\n");
+    project.write("calc.py", format!("{spare}\n{}", CALC.replace(spare, "")));
+    assert_eq!(missed_since(&project), [].into());
+    project.write("other.py", spare);
+    assert_eq!(missed_since(&project), [("spare".into(), true)].into());
+    project.edit("calc.py", spare, "");
+    assert_eq!(missed_since(&project), [].into());
+    project.shell("git checkout -q . && rm other.py && mv calc.py sums.py && sed -i.old s/calc/sums/g test_*.py && rm *.old");
+    assert_eq!(missed_since(&project), [].into());
+}
+
+#[test]
+fn a_baseline_and_an_acceptance_follow_their_code_and_one_that_is_lost_is_named() {
+    let project = committed();
+    project.shell("$MUTASCOPE run --json known.json");
+    let spare = project.run(&[]).mutants.into_iter().find(|it| it.is_missed()).unwrap();
+    project.shell("git mv calc.py sums.py && sed -i.old s/calc/sums/g test_*.py && rm *.old");
+    project.mutascope(&["run", "--fail-on-survivors"]).expect(1, "sums.py:8");
+    project.mutascope(&["run", "--baseline=known.json"]).expect(0, "1 not-covered");
+    project.shell(&format!(
+        "git reset -q --hard && $MUTASCOPE run && $MUTASCOPE accept {} --reason unused",
+        spare.id
+    ));
+    project.edit("calc.py", "def spare(a):\n    return a - 1\n", "");
+    project.mutascope(&["run"]).expect(0, "has lost its mutant");
+    project.write("other.py", "def spare(a):\n    return a - 1\n");
+    assert!(
+        !project.mutascope(&["run", "--fail-on-survivors"]).expect(0, "1 accepted").stdout.contains("lost")
+    );
+}
+
+#[test]
+fn a_second_suite_trails_the_trace_and_serves_the_kills_of_changed_code() {
+    let project = committed();
+    project.write("calc.py", format!("{CALC}\ndef area(a, b):\n    return a * b + a * 2 - b * 3 + 1\n"));
+    project.write("test_z.py", "import calc\ndef test_area():\n    assert calc.area(5, 7) == 25\n");
+    let said = project
+        .mutascope(&["run", "--since=HEAD", "--jobs=2", "-v"])
+        .expect(0, "Mutants:   6 killed\n")
+        .stderr;
+    assert!(said.contains("trailed the trace"), "{said}");
+}
+
+#[test]
 fn a_baseline_fails_only_on_a_survivor_that_it_does_not_have() {
     let project = committed();
     project.mutascope(&["run", "--baseline=calc.py"]).expect(2, "not the JSON of a run");

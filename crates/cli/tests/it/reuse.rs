@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -14,6 +15,127 @@ fn an_unchanged_project_runs_no_test_even_with_a_report_saved_in_it() {
     assert_eq!(project.run(&[]).mutants, first.mutants);
     let part = project.run(&["--operators=arithmetic"]);
     assert_eq!(part.reused, part.mutants.len());
+}
+
+fn judged_again(run: &Run) -> BTreeSet<&str> {
+    let stale = run.mutants.iter().filter(|it| it.insight.judged_again.is_some());
+    stale.map(|it| it.function.as_deref().unwrap_or("the module")).collect()
+}
+
+#[test]
+fn after_a_change_only_what_it_touches_is_judged_again_and_show_says_why() {
+    let mut project = shop();
+    let first = project.run(&[]);
+    project.variables.push(("PIPELINE_NUMBER", "2".into()));
+    project.write("notes.txt", "Nothing reads this.");
+    project.edit("prices.py", "import json", "# Prices.\n\nimport json");
+    let run = project.run(&[]);
+    // One mutant reads the module's own text.
+    assert!(run.reused + 1 >= first.mutants.len() && judged_again(&run).iter().all(|it| *it == "limit"));
+    project.write("limit.json", "3");
+    assert_eq!(judged_again(&project.run(&[])), ["capped", "limit"].into());
+    project.edit("prices.py", "RATE = 2", "RATE = 2.0");
+    let run = project.run(&[]);
+    assert!(judged_again(&run).contains("price") && !judged_again(&run).contains("is_adult"));
+    project.edit("test_prices.py", "is_adult(30)", "is_adult(18)");
+    let run = project.run(&[]);
+    let killed = project.mutants_making(&run, "prices.py", 24, "return age > 18")[0];
+    assert!(killed.is_killed() && !judged_again(&run).contains("capped"));
+    project
+        .mutascope(&["show", &killed.id])
+        .expect(0, "did not stand: `test_adult` in test_prices.py has changed");
+    assert_eq!(verdicts(&run), verdicts(&project.run(&["--no-cache"])));
+}
+
+/// `age > 18` is killed until `old` becomes `new` in ages.py, whose text has the age that the last test tries.
+fn follows_an_edit(ages: &str, age: &str, (old, new): (&str, &str)) {
+    let tests = format!(
+        "import importlib, ages, calc\ndef test_first():\n    {age}\ndef test_last():\n    age = {age}\n    assert calc.adult(age) == (age > 17)\n"
+    );
+    let project = Project::with(&[
+        ("calc.py", "def adult(age):\n    return age >= 18\n"),
+        ("ages.py", ages),
+        ("test_calc.py", &tests),
+    ]);
+    let verdict = || project.run(&["calc.py", "--operators=boundary"]).mutants[0].verdict().unwrap();
+    assert_eq!(verdict(), Verdict::Killed);
+    project.edit("ages.py", old, new);
+    assert_eq!(verdict(), Verdict::Survived, "{ages}");
+}
+
+#[test]
+fn a_value_from_import_is_part_of_a_verdict_however_it_is_come_by() {
+    for (ages, age) in [
+        ("BASE = 18\nAGE = BASE\n", "ages.AGE"),
+        ("AGE = 18\n", "getattr(ages, 'age'.upper())"),
+        (
+            "AGE = 18\n",
+            "max(it for it in vars(importlib.import_module('ag' + 'es')).values() if type(it) is int)",
+        ),
+        (
+            "class Rules:\n    least = 18\n",
+            "max(it for it in vars(ages.Rules).values() if type(it) is int and it > 9)",
+        ),
+        ("def age(least=18):\n    return least\n", "ages.age()"),
+        ("def make():\n    return 18\nAGE = make()\n", "ages.AGE"),
+    ] {
+        follows_an_edit(ages, age, ("18", "99"));
+    }
+}
+
+#[test]
+fn a_function_that_an_earlier_test_ran_to_fill_a_cache_is_part_of_a_verdict() {
+    let make = "import functools\nKEPT = {}\ndef make():\n    return 18\n";
+    for cache in [
+        "@functools.cache\ndef age():\n    return make()\n",
+        "def age():\n    if not KEPT:\n        KEPT['age'] = make()\n    return KEPT['age']\n",
+    ] {
+        follows_an_edit(&format!("{make}{cache}"), "ages.age()", ("18", "99"));
+    }
+}
+
+#[test]
+fn a_verdict_that_seems_to_stand_and_does_not_takes_all_others_with_it() {
+    let tests = "import os, calc\ndef test_it():\n    age = int(os.environ._data[b'SHOP_AGE'])\n    assert calc.adult(age) == (age > 17)\n";
+    let mut project =
+        Project::with(&[("calc.py", "def adult(age):\n    return age >= 18\n"), ("test_calc.py", tests)]);
+    project.variables.push(("SHOP_AGE", "18".into()));
+    assert!(project.run(&["--operators=boundary"]).mutants[0].is_killed());
+    project.variables.push(("SHOP_AGE", "99".into()));
+    let run = project.run(&["--operators=boundary"]);
+    assert!(
+        run.reused == 0
+            && run.mutants[0].is_missed()
+            && run.notes[0].starts_with("No earlier verdict was reused")
+    );
+}
+
+#[test]
+fn a_variable_that_only_native_code_reads_is_part_of_a_verdict() {
+    follows("'18' if __import__('time').timezone == 0 else '99'", |_, command, ages| {
+        command.env("TZ", if ages == "18" { "UTC0" } else { "EST5" });
+    });
+}
+
+#[test]
+fn a_file_that_appears_where_a_module_looked_for_one_is_part_of_a_verdict() {
+    follows("AGES", |project, _, ages| match ages {
+        "18" => project.edit(
+            "test_calc.py",
+            "def test_it",
+            "AGES = '99' if os.path.exists('old.txt') else '18'\ndef test_it",
+        ),
+        _ => project.write("old.txt", ""),
+    });
+}
+
+#[test]
+fn an_edit_to_a_native_function_leaves_the_verdicts_of_others_standing() {
+    let project = Project::copy_of("example").needing(&["pytest", "setuptools"]);
+    project.run(&["--operators=extreme"]);
+    project.edit("src/parcels/_measure.c", "2 * (width + height)", "(width + height) * 2");
+    let run = project.run(&["--operators=extreme"]);
+    assert!(run.reused > 0 && judged_again(&run).contains("around"), "{:?}", judged_again(&run));
 }
 
 /// The verdict of `age > 18` must follow the ages that the tests get, whatever `change` does to say so.

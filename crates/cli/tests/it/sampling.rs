@@ -44,6 +44,28 @@ fn a_sample_of_functions_classes_each_of_them_and_meets_no_gate() {
 }
 
 #[test]
+fn a_deadline_fails_a_gate_on_suspects_and_not_on_what_was_not_judged() {
+    // Only a run of the whole suite with a mutant in the source comes to the sleep.
+    let tests = "import time, calc\ndef test_it():\n    assert calc.adult(30)\n\
+                 def test_slow():\n    time.sleep(0 if '>= 18' in open('calc.p' + 'y').read() else 600)\n";
+    let project =
+        Project::with(&[("calc.py", "def adult(age):\n    return age >= 18\n"), ("test_calc.py", tests)]);
+    let arguments = ["run", "--operators=boundary", "--timeout=900", "--max-time=20s", "--fail-on-survivors"];
+    project.mutascope(&arguments).expect(1, "Suspects, which pass their own tests");
+    let mut run: Run = serde_json::from_value(project.json(&["report"], 0)).unwrap();
+    assert!(run.complete && run.mutants[0].is_suspect() && run.mutants[0].verdict().is_none());
+    run.mutants[0].insight.suspect = false;
+    let settings =
+        project::Settings { fail_under: Some(100.0), fail_on_survivors: true, ..Default::default() };
+    let gates = project::Gates::new(&project::Project::around(&project.root).unwrap(), &settings).unwrap();
+    assert!(gates.check(&run).unwrap().met);
+    assert!(
+        report::summary(&report::Sources { root: &project.root, run: &run })
+            .contains("Not judged in time:\n  calc.py  adult: 1")
+    );
+}
+
+#[test]
 fn a_time_that_is_no_time_or_too_short_for_any_verdict_is_refused() {
     let project = shop();
     project.mutascope(&["run", "--max-time=soon"]).expect(2, "such as 90s");

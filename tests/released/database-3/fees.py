@@ -1,0 +1,6 @@
+def fee(n):
+    return n + 1
+
+
+def is_big(n):
+    return n > 9
