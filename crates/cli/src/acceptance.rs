@@ -38,7 +38,7 @@ pub fn apply(project: &Project, ledger: &Ledger, run: &mut Run, jobs: usize) -> 
         let mut named = named_by(acceptance);
         if lost.iter().any(|it| it.id == acceptance.id) {
             named.extend(moved_to(project, run, acceptance, &lost).into_iter().find(|it| taken.insert(*it)));
-            if named.is_empty() && is_of_whole_files(run) {
+            if named.is_empty() && would_have_it(run, acceptance) {
                 let Acceptance { id, file, mutant, .. } = acceptance;
                 note(
                     run,
@@ -82,10 +82,13 @@ fn note(run: &mut Run, note: String) {
     run.notes.push(note);
 }
 
-fn is_of_whole_files(run: &Run) -> bool {
+/// Whether the run would list the mutant if that still existed, or else shows that its function is gone.
+fn would_have_it(run: &Run, Acceptance { file, function, .. }: &Acceptance) -> bool {
     let families = languages::catalog::DEFAULT_OPERATORS.map(String::from);
     let usual = languages::catalog::select(&families, &[]).unwrap_or_default();
-    run.invocation.since.is_none() && run.invocation.selection.operators.is_superset(&usual.operators)
+    let is_gone = |name: &String| !run.functions.iter().any(|it| it.file == *file && it.name == *name);
+    run.invocation.since.is_none()
+        && (run.invocation.selection.operators.is_superset(&usual.operators) || function.as_ref().is_some_and(is_gone))
 }
 
 /// For an entry whose id the run lacks: whether that is not just for being of other files.

@@ -14,6 +14,8 @@ pub(crate) struct Bisection {
     failure: Failure,
     /// False once the few tests have failed to show it, so that all before it must run.
     is_brief: bool,
+    /// At first, a second half is taken to fail if the first has passed. That finds no culprit in a quarrel.
+    is_hasty: bool,
     /// The sets that are still to run, the next one last.
     open: Vec<Set>,
     whole: Vec<usize>,
@@ -36,6 +38,7 @@ impl Bisection {
         let open = vec![Set { members: members.clone(), passed_sibling: None, is_first_half: false }];
         Self {
             is_brief: failure.test.is_some(),
+            is_hasty: true,
             failure,
             open,
             whole: members,
@@ -109,19 +112,23 @@ impl Bisection {
         }
         match (&set.members[..], has_failed) {
             ([culprit], true) => self.culprits.push(*culprit),
-            (members, true) => {
-                let (first, second) = members.split_at(members.len() / 2);
-                let half = |members: &[usize], is_first_half| Set {
-                    members: members.into(),
-                    passed_sibling: None,
-                    is_first_half,
-                };
-                self.open.extend([half(second, false), half(first, true)]);
-            }
-            (_, false) if set.is_first_half => {
-                self.open.last_mut().into_iter().for_each(|it| it.passed_sibling = Some(set.members.clone()))
+            (members, true) => self.split(members),
+            (_, false) if set.is_first_half => match self.open.pop_if(|it| self.is_hasty && it.members.len() > 1) {
+                Some(second) => self.split(&second.members),
+                None => self.open.last_mut().into_iter().for_each(|it| it.passed_sibling = Some(set.members.clone())),
+            },
+            (_, false) if self.is_hasty && set.passed_sibling.is_some() && self.whole.len() > 2 => {
+                (self.is_hasty, self.open) = (false, Vec::new());
+                self.culprits.clear();
+                self.split(&self.whole.clone());
             }
             (_, false) => self.quarrels.extend(set.passed_sibling.map(|it| [it, set.members])),
         }
+    }
+
+    fn split(&mut self, members: &[usize]) {
+        let (first, second) = members.split_at(members.len() / 2);
+        let half = |members: &[usize], is_first_half| Set { members: members.into(), passed_sibling: None, is_first_half };
+        self.open.extend([half(second, false), half(first, true)]);
     }
 }

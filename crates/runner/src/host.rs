@@ -16,7 +16,7 @@ pub(crate) struct Host {
     /// Where it waits.
     pub place: Start,
     /// Where each of its trunks does, the nearest last.
-    trunks: Vec<Start>,
+    trunks: Vec<(Start, History)>,
     pub history: History,
     /// Whether a job has run in it or beside it.
     pub is_used: bool,
@@ -67,16 +67,16 @@ impl Host {
         Self { link, place, trunks: Vec::new(), history: History::Real, is_used: false }
     }
 
-    /// Imports libraries in a branch. Gives those that could not be, or None if it can't be forked any more.
+    /// Imports libraries in a branch. Gives those that could not be, in which case the branch is spoiled.
     pub fn preload(
         &mut self,
         context: &Context,
         workspace: &mut Workspace,
         modules: Vec<&String>,
-    ) -> Result<Option<Vec<String>>> {
+    ) -> Result<Vec<String>> {
         self.branch(workspace)?;
-        if self.trunks.last() != Some(&self.place) {
-            return Ok(None);
+        if self.trunks.last() != Some(&(self.place, self.history)) {
+            return Ok(Vec::new());
         }
         self.history = History::Spoiled;
         workspace.progress.clear()?;
@@ -85,13 +85,13 @@ impl Host {
             self.link.receive(Some(&mut Watchdog::new(limits, &workspace.progress)))
         })?;
         let (Reply::Preloaded { refused, can_fork: true }, None) = (reply, workspace.take_stop()) else {
-            return Ok(None);
+            return Ok(Vec::new());
         };
         if refused.is_empty() {
             self.history = History::Preloaded;
             workspace.checkpoint()?;
         }
-        Ok(Some(refused))
+        Ok(refused)
     }
 
     /// Whether the process that came to its place is still there.
@@ -112,12 +112,12 @@ impl Host {
 
     /// Leaves a trunk here, unless there is one.
     pub fn branch(&mut self, workspace: &mut Workspace) -> Result<()> {
-        if self.trunks.last() == Some(&self.place) {
+        if self.trunks.last() == Some(&(self.place, self.history)) {
             return Ok(());
         }
         self.link.send(&Order::Branch)?;
         if let Reply::Branched { .. } = self.link.receive(None)? {
-            self.trunks.push(self.place);
+            self.trunks.push((self.place, self.history));
             workspace.descend()?;
         }
         Ok(())
@@ -125,13 +125,13 @@ impl Host {
 
     /// None unless its nearest trunk is still there.
     pub fn back_to_trunk(mut self, context: &Context, workspace: &mut Workspace) -> Result<Option<Self>> {
-        let Some(place) = self.trunks.pop() else { return Ok(None) };
+        let Some((place, history)) = self.trunks.pop() else { return Ok(None) };
         context.with_limits(TimeLimit::Full, |limits| {
             self.link.leave_to(self.trunks.len(), &mut Watchdog::new(limits, &workspace.progress))
         })?;
         workspace.take_stop();
         let is_whole = self.is_alive() && workspace.is_intact() && workspace.ascend()?;
-        Ok(is_whole.then_some(Self { place, history: History::Real, is_used: true, ..self }))
+        Ok(is_whole.then_some(Self { place, history, is_used: true, ..self }))
     }
 
     /// Gives an outcome if the suite fails on the way. The host is then of no more use.

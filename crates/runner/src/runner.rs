@@ -6,7 +6,7 @@ mod noting;
 mod placing;
 mod rebuilt;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::time::Instant;
 
 use engine::{Failure, Job, Outcome, Ran, Start, Tests, Until};
@@ -36,8 +36,9 @@ pub struct Runner<'a> {
     lessons: usize,
     /// How often the suite has failed in a branch on its way to a start.
     failed_branches: usize,
-    /// By start, how often libraries could not all be imported there, and which.
-    preloadings: HashMap<Start, (usize, HashSet<String>)>,
+    /// How often the libraries could not all be imported early, and which could not.
+    failed_preloadings: usize,
+    refused: HashSet<String>,
     /// Where its host has been taken ahead of any job, and is to come back to.
     home: Option<Start>,
 }
@@ -61,7 +62,8 @@ impl<'a> Runner<'a> {
             missed: HashSet::new(),
             lessons: 0,
             failed_branches: 0,
-            preloadings: HashMap::new(),
+            failed_preloadings: 0,
+ refused: HashSet::new(),
             home: None,
         })
     }

@@ -47,7 +47,7 @@ fn a_sample_of_functions_classes_each_of_them_and_meets_no_gate() {
 fn a_deadline_fails_a_gate_on_suspects_and_not_on_what_was_not_judged() {
     // Only a run of the whole suite with a mutant in the source comes to the sleep.
     let tests = "import time, calc\ndef test_it():\n    assert calc.adult(30)\n\
-                 def test_slow():\n    time.sleep(0 if '>= 18' in open('calc.p' + 'y').read() else 600)\n";
+                 def test_slow():\n    time.sleep(600 if 'age > 18' in open('calc.py').read() else 0)\n";
     let project =
         Project::with(&[("calc.py", "def adult(age):\n    return age >= 18\n"), ("test_calc.py", tests)]);
     let arguments = ["run", "--operators=boundary", "--timeout=900", "--max-time=20s", "--fail-on-survivors"];

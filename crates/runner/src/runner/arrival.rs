@@ -19,35 +19,40 @@ const MOST_PRELOADINGS: usize = 2;
 impl Runner<'_> {
     /// Brings the host to the job's start, or gives the outcome that stands for the job's.
     pub(super) fn arrive(&mut self, job: &Job) -> Result<Option<Outcome>> {
-        let context = self.context;
-        let wants_libraries =
-            job.preloads && !job.may_swap && context.trace.point(job.start).test().is_none();
-        let is_ready = |it: &Host| it.history == History::Preloaded && it.place == job.start && it.is_alive();
-        loop {
-            if wants_libraries && self.host.as_ref().is_some_and(is_ready) {
+        let trace = self.context.trace;
+        let first = trace.trunks(job.start, None).first().copied().filter(|it| *it <= job.start);
+        let can_preload = job.preloads && !job.may_swap && trace.point(job.start).test().is_none();
+        while let Some(first) = first.filter(|_| can_preload && self.failed_preloadings < MOST_PRELOADINGS) {
+            if self.arrive_preloaded(job, first)? {
                 return Ok(None);
             }
-            let outcome = self.arrive_as_it_is(job)?;
-            let (failures, refused) = self.preloadings.entry(job.start).or_default();
-            let Some(host) = self
-                .host
-                .as_mut()
-                .filter(|_| outcome.is_none() && wants_libraries && *failures < MOST_PRELOADINGS)
-            else {
-                return Ok(outcome);
-            };
-            let modules = context.trace.libraries.iter().filter(|it| !refused.contains(*it)).collect();
-            match context
-                .clock
-                .time("importing libraries", || host.preload(context, &mut self.workspace, modules))?
-            {
-                Some(more) => {
-                    *failures += usize::from(!more.is_empty());
-                    refused.extend(more);
-                }
-                None => *failures = MOST_PRELOADINGS,
-            }
+            self.failed_preloadings += 1;
         }
+        self.arrive_as_it_is(job)
+    }
+
+    /// Libraries are imported at the `first` point, so that all workers come to each later one in the same state.
+    fn arrive_preloaded(&mut self, job: &Job, first: Start) -> Result<bool> {
+        let context = self.context;
+        let is_past = |it: &Host| it.history == History::Preloaded && (it.place > job.start || !it.is_alive());
+        if let Some(host) = self.host.take_if(|it| is_past(it) || it.history == History::Spoiled) {
+            self.host = host.back_to_trunk(context, &mut self.workspace)?;
+        }
+        if !self.host.as_ref().is_some_and(|it| it.history == History::Preloaded && !is_past(it)) {
+            let failed = self.arrive_as_it_is(&Job { start: first, ..job.clone() })?;
+            let Some(host) = self.host.as_mut().filter(|_| failed.is_none()) else { return Ok(false) };
+            let modules = context.trace.libraries.iter().filter(|it| !self.refused.contains(*it)).collect();
+            let preload = || host.preload(context, &mut self.workspace, modules);
+            self.refused.extend(context.clock.time("importing libraries", preload)?);
+        }
+        let Some(host) = self.host.as_mut().filter(|it| it.history == History::Preloaded) else { return Ok(false) };
+        if host.place == first && job.start != first {
+            host.branch(&mut self.workspace)?;
+        }
+        if host.advance(context, &mut self.workspace, job.start, job)?.is_some() {
+            self.host = None;
+        }
+        Ok(self.host.is_some())
     }
 
     fn arrive_as_it_is(&mut self, job: &Job) -> Result<Option<Outcome>> {
