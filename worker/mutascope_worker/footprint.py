@@ -17,10 +17,11 @@ from typing import Any
 
 from .boot import project_file, workspace
 from .messages import getpid
+from .units import descendants
 
 #: Where the progress file says how long the notes are, and where they start.
 LENGTH_AT, NOTES_AT = 8, 12
-EVENTS = frozenset(("open", "os.listdir", "os.scandir", "os.fork", "os.forkpty"))
+EVENTS = frozenset(("exec", "open", "os.listdir", "os.scandir", "os.fork", "os.forkpty"))
 #: CPython has given this number to no kind of tool.
 TOOL = 4
 #: What these read is code that they load, or only words a message.
@@ -55,6 +56,11 @@ class Footprint:
         #: By its address: each code object, which this keeps alive, and its note if it is the project's.
         self.known: dict[int, tuple[CodeType, str | None]] = {}
         self.noted: set[str] = set()
+        #: The project's modules whose functions are not watched one by one yet, and the functions that no longer are.
+        self.unwatched: list[CodeType] = []
+        self.spent: list[CodeType] = []
+        self.watches_each = False
+        self.on_start = self.call_counter()
         self.watch_variables()
 
     def begin(self, is_counting: bool) -> None:
@@ -66,13 +72,27 @@ class Footprint:
             if not sys.gettrace():
                 threading.settrace(self.on_frame)
                 sys.settrace(self.on_frame)
-        elif monitoring.get_tool(TOOL):
-            if not is_counting:
-                monitoring.restart_events()
-        else:
+            return
+        if not monitoring.get_tool(TOOL):
             monitoring.use_tool_id(TOOL, "mutascope")
-            monitoring.register_callback(TOOL, monitoring.events.PY_START, self.call_counter())
             monitoring.set_events(TOOL, monitoring.events.PY_START)
+        monitoring.register_callback(TOOL, monitoring.events.PY_START, self.on_start)
+
+    def prepare_for_jobs(self) -> None:
+        """Watching all code would make each fork copy the pages of pytest's. So a host watches the project's."""
+        if not monitoring:
+            return
+        if not monitoring.get_tool(TOOL):
+            monitoring.use_tool_id(TOOL, "mutascope")
+        self.watches_each = True
+        while self.unwatched:
+            for code in descendants(self.unwatched.pop()):
+                self.known[address(code)] = code, self.describe(code, 0)
+                monitoring.set_local_events(TOOL, code, monitoring.events.PY_START)
+        while self.spent:
+            for events in (0, monitoring.events.PY_START):
+                monitoring.set_local_events(TOOL, self.spent[-1], events)
+            self.spent.pop()
 
     def end(self) -> None:
         if not self.is_on:
@@ -81,6 +101,8 @@ class Footprint:
             self.note_unseen()
         elif not monitoring:
             sys.settrace(None)
+        elif self.watches_each:
+            monitoring.register_callback(TOOL, monitoring.events.PY_START, None)
         if self.is_counting:
             notes = ((self.known[key][1], count) for key, count in self.calls.items())
             self.write("".join(f"c{count} {note}\0" for note, count in notes))
@@ -109,7 +131,10 @@ class Footprint:
             if (key := address(code)) in calls:
                 calls[key] += 1
                 return None
-            return None if self.on_first_call(code, 2) else monitoring.DISABLE
+            if self.on_first_call(code, 2):
+                return None
+            self.spent.append(code)
+            return monitoring.DISABLE
 
         return on_start
 
@@ -152,6 +177,8 @@ class Footprint:
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         """The fence sees every other use of a file. Only here can a text be told from a module that loads."""
+        if event == "exec":
+            return self.note_loading(arguments[0])
         if not self.is_on:
             return
         if event.startswith("os.fork"):
@@ -162,6 +189,16 @@ class Footprint:
             return
         if (file := project_file(path)) is not None and is_for_the_suite(sys._getframe(2)):
             self.note(f"{'r' if event == 'open' else 'l'}{file}")
+
+    def note_loading(self, code: object) -> None:
+        if type(code) is not CodeType or code.co_filename.startswith("<"):
+            return
+        if self.is_counting or not (file := project_file(code.co_filename)):
+            return
+        self.unwatched.append(code)
+        if self.is_on and self.watches_each:
+            self.note(f"c1 1 <module> {file}")
+            self.prepare_for_jobs()
 
     def watch_variables(self) -> None:
         kind: Any = type(os.environ)

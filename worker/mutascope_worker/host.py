@@ -147,6 +147,8 @@ class Host:
         except Unswappable:
             self.channel.unavailable()
             return False
+        if job.notes and self.has_collected:
+            self.footprint.prepare_for_jobs()
         status = forking.fork(self.chance)
         if status is None:
             self.channel.forked()
@@ -180,6 +182,7 @@ class Host:
         originals = [(function, function.__code__) for function, _ in swaps]
         self.swapper.apply(swaps)
         if order.notes:
+            self.footprint.prepare_for_jobs()
             self.footprint.begin(is_counting=False)
         for test in order.tests:
             for slot in order.watched:

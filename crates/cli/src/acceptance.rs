@@ -88,7 +88,8 @@ fn would_have_it(run: &Run, Acceptance { file, function, .. }: &Acceptance) -> b
     let usual = languages::catalog::select(&families, &[]).unwrap_or_default();
     let is_gone = |name: &String| !run.functions.iter().any(|it| it.file == *file && it.name == *name);
     run.invocation.since.is_none()
-        && (run.invocation.selection.operators.is_superset(&usual.operators) || function.as_ref().is_some_and(is_gone))
+        && (run.invocation.selection.operators.is_superset(&usual.operators)
+            || function.as_ref().is_some_and(is_gone))
 }
 
 /// For an entry whose id the run lacks: whether that is not just for being of other files.

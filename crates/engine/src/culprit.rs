@@ -113,10 +113,16 @@ impl Bisection {
         match (&set.members[..], has_failed) {
             ([culprit], true) => self.culprits.push(*culprit),
             (members, true) => self.split(members),
-            (_, false) if set.is_first_half => match self.open.pop_if(|it| self.is_hasty && it.members.len() > 1) {
-                Some(second) => self.split(&second.members),
-                None => self.open.last_mut().into_iter().for_each(|it| it.passed_sibling = Some(set.members.clone())),
-            },
+            (_, false) if set.is_first_half => {
+                match self.open.pop_if(|it| self.is_hasty && it.members.len() > 1) {
+                    Some(second) => self.split(&second.members),
+                    None => self
+                        .open
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|it| it.passed_sibling = Some(set.members.clone())),
+                }
+            }
             (_, false) if self.is_hasty && set.passed_sibling.is_some() && self.whole.len() > 2 => {
                 (self.is_hasty, self.open) = (false, Vec::new());
                 self.culprits.clear();
@@ -128,7 +134,11 @@ impl Bisection {
 
     fn split(&mut self, members: &[usize]) {
         let (first, second) = members.split_at(members.len() / 2);
-        let half = |members: &[usize], is_first_half| Set { members: members.into(), passed_sibling: None, is_first_half };
+        let half = |members: &[usize], is_first_half| Set {
+            members: members.into(),
+            passed_sibling: None,
+            is_first_half,
+        };
         self.open.extend([half(second, false), half(first, true)]);
     }
 }

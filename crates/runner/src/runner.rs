@@ -63,7 +63,7 @@ impl<'a> Runner<'a> {
             lessons: 0,
             failed_branches: 0,
             failed_preloadings: 0,
- refused: HashSet::new(),
+            refused: HashSet::new(),
             home: None,
         })
     }

@@ -34,7 +34,8 @@ impl Runner<'_> {
     /// Libraries are imported at the `first` point, so that all workers come to each later one in the same state.
     fn arrive_preloaded(&mut self, job: &Job, first: Start) -> Result<bool> {
         let context = self.context;
-        let is_past = |it: &Host| it.history == History::Preloaded && (it.place > job.start || !it.is_alive());
+        let is_past =
+            |it: &Host| it.history == History::Preloaded && (it.place > job.start || !it.is_alive());
         if let Some(host) = self.host.take_if(|it| is_past(it) || it.history == History::Spoiled) {
             self.host = host.back_to_trunk(context, &mut self.workspace)?;
         }
@@ -45,7 +46,9 @@ impl Runner<'_> {
             let preload = || host.preload(context, &mut self.workspace, modules);
             self.refused.extend(context.clock.time("importing libraries", preload)?);
         }
-        let Some(host) = self.host.as_mut().filter(|it| it.history == History::Preloaded) else { return Ok(false) };
+        let Some(host) = self.host.as_mut().filter(|it| it.history == History::Preloaded) else {
+            return Ok(false);
+        };
         if host.place == first && job.start != first {
             host.branch(&mut self.workspace)?;
         }
