@@ -19,6 +19,7 @@ from generated import Shape, write_project
 from peers import SUBJECTS
 
 RERUN = {
+    "boltons": Subject("boltons", "tests", only="boltons/strutils.py"),
     "cachetools": SUBJECTS["cachetools"],
     "inflection": Subject("inflection", "."),
     "ujson": Subject(".", "tests", ["setuptools", "setuptools-scm"]),
@@ -85,6 +86,7 @@ def reached_functions(entry: Entry) -> list[Any]:
 def rerun(tool: Path, projects: list[str]) -> None:
     for name in projects or ["inflection", "h11", "ujson"]:
         with scratch(name, RERUN[name], tool) as entry:
+            entry.subject.variables["PIPELINE_NUMBER"] = "1"
             first, build = mutascope(entry).cost.cpu_seconds, 0.0
             if name == "ujson":
                 build = entry.run(None, "python", "setup.py", "build_ext", "--inplace", "--force").cpu_seconds

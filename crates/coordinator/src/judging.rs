@@ -117,6 +117,7 @@ impl<'c, 'l, 'r> Coordinator<'c, 'l, 'r> {
                         (None, Some("another that seemed to stand did not".into()));
                 }
                 (self.listener)(Event::Stale(None))?;
+                session.scheduler.forget_credits();
                 return judged.and_then(|()| self.judge_in_batches(session, wanted));
             }
         }

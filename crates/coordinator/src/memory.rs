@@ -91,8 +91,13 @@ impl Memory {
             Standing::new(session, settings.clone(), &used, is_volatile)
         });
         let same = Some(fingerprint).filter(|_| !is_volatile);
-        let recalled =
-            standing.recall(&self.cache, &self.test_map, same, &mut coordinator.run, &coordinator.places);
+        let recalled = standing.recall(
+            &self.cache,
+            &self.test_map,
+            same,
+            (&mut coordinator.run, &coordinator.places),
+            &mut session.scheduler,
+        );
         for mutant in coordinator.run.mutants.iter_mut().filter(|it| it.insight.judged_again.is_some()) {
             self.changed
                 .iter()

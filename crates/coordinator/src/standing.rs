@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use engine::{Candidate, Killers, Reach};
+use engine::{Candidate, Killers, Reach, Scheduler};
 use model::{Cache, Dependency, Judgement, Mutant, Remembered, Run, Verdict};
 use reuse::{Basis, Grounds, Input, NativeCode, Subject, Surroundings, TestFacts, TestMap};
 use runner::Context;
@@ -107,8 +107,8 @@ impl<'a> Standing<'a> {
         cache: &Cache,
         earlier: &TestMap,
         same: Option<&String>,
-        run: &mut Run,
-        places: &[usize],
+        (run, places): (&mut Run, &[usize]),
+        scheduler: &mut Scheduler,
     ) -> Vec<Recalled> {
         let recall = |(mutant, &place): (&mut Mutant, &usize)| {
             let Some(Remembered { judgement, fingerprint, basis }) =
@@ -131,6 +131,15 @@ impl<'a> Standing<'a> {
                     if is_unchanged || self.grounds.holds(&subject, judgement, &basis) {
                         mutant.judgement = Some(judgement.clone());
                         return if is_unchanged { Recalled::Unchanged } else { Recalled::Untouched };
+                    }
+                    let passed = self.grounds.untouched_tests(&subject, judgement, &basis, earlier);
+                    if !passed.is_empty() {
+                        let numbers = basis
+                            .excursion
+                            .iter()
+                            .map(|it| self.context.instrumented.inputs.number(it.clone()));
+                        self.context.excursions.carry_over(place, numbers);
+                        scheduler.credit(place, passed);
                     }
                     self.grounds.what_has_changed(&subject, judgement, &basis, earlier)
                 }

@@ -79,6 +79,8 @@ pub struct Scheduler<'a> {
     findings: Vec<Finding>,
     last_pass: Instant,
     outlook: Outlook<'a>,
+    /// For some mutants that are still to be judged, the tests that have passed with them in an earlier run.
+    credits: HashMap<usize, BTreeSet<usize>>,
     /// It then finds suspects, and confirms nothing.
     pub only_guesses: bool,
 }
@@ -102,12 +104,22 @@ impl<'a> Scheduler<'a> {
             findings,
             last_pass: Instant::now(),
             outlook: Outlook::new(suite),
+            credits: HashMap::new(),
             only_guesses: false,
         }
     }
 
     pub fn distrust(&mut self, test: usize) {
         self.facts.trust.flaky.insert(test);
+    }
+
+    /// The mutant then faces only its other tests, and the whole suite.
+    pub fn credit(&mut self, mutant: usize, passed: BTreeSet<usize>) {
+        self.credits.insert(mutant, passed);
+    }
+
+    pub fn forget_credits(&mut self) {
+        self.credits.clear();
     }
 
     pub fn flaky_tests(&self) -> Vec<usize> {
@@ -126,7 +138,12 @@ impl<'a> Scheduler<'a> {
         (self.records, self.queue, self.suspects, self.packs, self.held, self.controls) = Default::default();
         (self.seats, self.last_pass) = (runners.iter().map(|_| Seat::default()).collect(), Instant::now());
         self.facts.trust.forget_kills();
-        mutants.iter().for_each(|&mutant| self.advance(mutant, Stage::Resume, false));
+        for &mutant in mutants {
+            let passed = self.credits.remove(&mutant).unwrap_or_default();
+            self.records
+                .insert(mutant, Record { tried: passed.clone(), passed_cold: passed, ..Record::default() });
+            self.advance(mutant, Stage::Resume, false);
+        }
         Workers::with(runners, |workers| {
             let (mut first, mut next_outlook) = (0, Instant::now() + OUTLOOK_EVERY);
             loop {

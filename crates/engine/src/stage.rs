@@ -16,6 +16,8 @@ use crate::start::Start;
 const MOST_HANGS_PASSED_OVER: usize = 3;
 const STEADINESS_SECONDS: f64 = 0.004;
 const MOST_RUNS_FOR_STEADINESS: usize = 8;
+/// Two passes fit between the failures of a test that fails one time in three.
+const LEAST_RUNS_FOR_STEADINESS: usize = 3;
 /// Failures that belong to no test can't be set aside, so only this many are waited out.
 const MOST_SETBACKS: usize = 6;
 
@@ -320,7 +322,8 @@ impl<'a> Mover<'_, 'a> {
     fn steadiness(&self, test: usize, is_in_doubt: bool) -> Option<Control> {
         let runs = ((STEADINESS_SECONDS / self.facts.suite.tests[test].seconds) as usize)
             .min(MOST_RUNS_FOR_STEADINESS);
-        (is_in_doubt || runs > 1).then(|| Control::new(Start::Kept, Tests::Only(vec![test; runs.max(2)])))
+        let tests = vec![test; runs.max(LEAST_RUNS_FOR_STEADINESS)];
+        (is_in_doubt || runs > 1).then(|| Control::new(Start::Kept, Tests::Only(tests)))
     }
 
     /// From a failure that is only a guess to the run that can make it a kill.

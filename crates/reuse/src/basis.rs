@@ -10,11 +10,14 @@ use crate::values::Values;
 use crate::{Footprint, Footprints, Input, Inputs, Surroundings, TestMap, variables};
 
 /// It is stored with the verdict.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Basis {
-    sum: Digest,
+    /// Of its own code and all that every test depends on; of its tests; and of whole files of tests.
+    code: Digest,
+    tests: Digest,
+    files: Digest,
     /// What tests used only with the mutant.
-    excursion: Vec<Input>,
+    pub excursion: Vec<Input>,
 }
 
 pub struct TestFacts<'a> {
@@ -48,7 +51,7 @@ pub struct Grounds<'a> {
     /// What every test depends on.
     common: BTreeSet<Input>,
     common_sum: Digest,
-    test_sums: Vec<Digest>,
+    pub(crate) test_sums: Vec<Digest>,
 }
 
 impl<'a> Grounds<'a> {
@@ -146,13 +149,13 @@ impl<'a> Grounds<'a> {
             .collect()
     }
 
-    fn sum(&mut self, subject: &Subject, judgement: &Judgement, excursion: &[Input]) -> Digest {
-        let tests: Digest =
-            self.tests_behind(subject, judgement).into_iter().map(|it| self.test_sums[it]).sum();
-        let inputs = [self.own_inputs(subject.mutant), self.files_behind(subject, judgement)].concat();
-        let inputs: Digest = inputs.iter().chain(excursion).map(|it| self.values.of(it)).sum();
+    fn basis_with(&mut self, subject: &Subject, judgement: &Judgement, excursion: Vec<Input>) -> Basis {
+        let tests = self.tests_behind(subject, judgement).into_iter().map(|it| self.test_sums[it]).sum();
+        let files = self.files_behind(subject, judgement).iter().map(|it| self.values.of(it)).sum();
+        let own: Digest =
+            self.own_inputs(subject.mutant).iter().chain(&excursion).map(|it| self.values.of(it)).sum();
         let reach = (judgement.verdict != Verdict::Killed).then(|| subject.if_unnoticed.name());
-        self.common_sum + tests + inputs + Digest::of(reach)
+        Basis { code: self.common_sum + own + Digest::of(reach), tests, files, excursion }
     }
 
     /// `excursion` has the numbers of the inputs that tests used only with the mutant.
@@ -166,11 +169,31 @@ impl<'a> Grounds<'a> {
         };
         let excursion =
             Vec::from_iter(excursion.into_iter().map(|it| self.values.inputs.input(it)).filter(counts));
-        Basis { sum: self.sum(subject, judgement, &excursion), excursion }
+        self.basis_with(subject, judgement, excursion)
     }
 
     pub fn holds(&mut self, subject: &Subject, judgement: &Judgement, basis: &Basis) -> bool {
-        self.sum(subject, judgement, &basis.excursion) == basis.sum
+        self.basis_with(subject, judgement, basis.excursion.clone()) == *basis
+    }
+
+    /// For a survivor that no longer stands only because of some tests: the others, which it need not face again.
+    pub fn untouched_tests(
+        &mut self,
+        subject: &Subject,
+        judgement: &Judgement,
+        basis: &Basis,
+        earlier: &TestMap,
+    ) -> BTreeSet<usize> {
+        let is_same_code = self.basis_with(subject, judgement, basis.excursion.clone()).code == basis.code;
+        let tests = self.tests_behind(subject, judgement).into_iter();
+        let known = Vec::from_iter(tests.filter_map(|it| Some((it, *earlier.sums.get(self.tests[it].id)?))));
+        // The verdict may be older than the last trace.
+        let has_passed_them = judgement.verdict == Verdict::Survived
+            && known.iter().map(|it| it.1).sum::<Digest>() == basis.tests;
+        let untouched = known
+            .into_iter()
+            .filter(|(test, sum)| is_same_code && has_passed_them && self.test_sums[*test] == *sum);
+        untouched.map(|it| it.0).collect()
     }
 
     /// In words, for a verdict that no longer holds.

@@ -97,6 +97,11 @@ impl Excursions {
         }
     }
 
+    /// For a mutant that keeps some of its passes from an earlier run.
+    pub fn carry_over(&self, mutant: usize, inputs: impl Iterator<Item = u32>) {
+        self.all().entry(mutant).or_default().passing.extend(inputs);
+    }
+
     /// One failure is all that a plain kill rests on.
     pub fn of(&self, mutant: usize, is_one_failure: bool) -> BTreeSet<u32> {
         let all = self.all();

@@ -15,6 +15,8 @@ pub struct TestMap {
     /// For each Python function of the source, the places of the tests that ran it.
     callers: BTreeMap<Input, BTreeSet<u32>>,
     pub(crate) values: HashMap<Input, Digest>,
+    /// By its id, each test's.
+    pub(crate) sums: HashMap<String, Digest>,
     /// The paths that were looked for outside the tests, and not found.
     missing: Vec<String>,
 }
@@ -25,18 +27,31 @@ struct Stored {
     tests: Vec<(String, f64)>,
     callers: Vec<(Input, BTreeSet<u32>)>,
     values: Vec<(Input, Digest)>,
+    sums: HashMap<String, Digest>,
     missing: Vec<String>,
 }
 
 impl From<Stored> for TestMap {
-    fn from(Stored { tests, callers, values, missing }: Stored) -> Self {
-        Self { tests, callers: callers.into_iter().collect(), values: values.into_iter().collect(), missing }
+    fn from(Stored { tests, callers, values, sums, missing }: Stored) -> Self {
+        Self {
+            tests,
+            callers: callers.into_iter().collect(),
+            values: values.into_iter().collect(),
+            sums,
+            missing,
+        }
     }
 }
 
 impl From<TestMap> for Stored {
-    fn from(TestMap { tests, callers, values, missing }: TestMap) -> Self {
-        Self { tests, callers: callers.into_iter().collect(), values: values.into_iter().collect(), missing }
+    fn from(TestMap { tests, callers, values, sums, missing }: TestMap) -> Self {
+        Self {
+            tests,
+            callers: callers.into_iter().collect(),
+            values: values.into_iter().collect(),
+            sums,
+            missing,
+        }
     }
 }
 
@@ -53,6 +68,8 @@ impl TestMap {
                 callers.entry(input).or_default().insert(tests.len() as u32 - 1);
             }
         }
+        let sums =
+            grounds.tests.iter().map(|it| it.id.into()).zip(grounds.test_sums.iter().copied()).collect();
         let values = &mut grounds.values;
         let test_files = values.surroundings.test_files;
         test_files.iter().for_each(|file| _ = values.of(&Input::File(file.clone())));
@@ -62,7 +79,7 @@ impl TestMap {
         let outside = grounds.footprints.outside.inputs().map(|it| values.inputs.input(it));
         let missing =
             outside.filter_map(|it| if let Input::Presence(path) = it { Some(path) } else { None }).collect();
-        Self { tests, callers: callers.collect(), values: values.known.clone(), missing }
+        Self { tests, callers: callers.collect(), values: values.known.clone(), sums, missing }
     }
 
     /// One of those that is there now. No new trace would show it, since pytest looks at every file that there is.
