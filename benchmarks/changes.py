@@ -1,4 +1,4 @@
-"""Measures what a change costs, against a plain run of the suite, and checks reused verdicts against new ones."""
+"""Measures what a change costs in plain runs of the suite, and checks reused verdicts against new ones."""
 
 import ast
 import random
@@ -23,8 +23,6 @@ RERUN = {
     "cachetools": SUBJECTS["cachetools"],
     "inflection": Subject("inflection", "."),
     "ujson": Subject(".", "tests", ["setuptools", "setuptools-scm"]),
-}
-RERUN |= {
     "h11": SUBJECTS["h11"],
     "isodate": SUBJECTS["isodate"],
     "toolz": Subject("toolz", "toolz/tests", only="toolz/dicttoolz.py"),
@@ -103,9 +101,9 @@ def rerun(tool: Path, projects: list[str]) -> None:
             entry.subject.variables["PIPELINE_NUMBER"] = "2"
             unread = mutascope(entry).cost.cpu_seconds
             print(
-                f"{name}: plain {suite:.2f}, build {build:.1f}, first run {first:.1f}, allowed "
+                f"{name}, CPU s: plain {suite:.2f}, build {build:.1f}, first run {first:.1f}, allowed "
                 f"{3 * suite + build + first / 10:.1f}; after an edit {median(costs):.1f} (of "
-                f"{' '.join(f'{it:.1f}' for it in sorted(costs))}); with an unread variable {unread:.1f} CPU s",
+                f"{' '.join(f'{it:.1f}' for it in sorted(costs))}); with an unread variable {unread:.1f}",
                 flush=True,
             )
 
@@ -128,7 +126,7 @@ def change_a_node(
 
 
 def seeded_edits(entry: Entry, chance: random.Random) -> dict[str, Callable[[], object]]:
-    """A fixture that reads a data file and a setting has been added, so that each kind has something to change."""
+    """It adds a fixture that reads a data file, so that each kind has something to change."""
     root, tests = entry.root, entry.root / entry.subject.tests
     source = root / (entry.subject.only or entry.subject.source)
     sources = sorted(source.rglob("*.py")) if source.is_dir() else [source]
@@ -216,10 +214,8 @@ def pull_request(tool: Path, _projects: list[str]) -> None:
         for check in ("[0] == 35", " == (35, (13, 3, 54, 15, 1))"):
             tests.write_text(f"{before}\n\ndef test_quote():\n    assert helpers.quote(9, 8){check}\n")
             suite, result = plain(entry).wall_seconds, mutascope(entry, "--since=HEAD", "--no-cache")
-            print(
-                f"{result.survived} survivors: {result.cost.wall_seconds / suite:.1f} plain runs of {suite:.1f} s",
-                flush=True,
-            )
+            runs = result.cost.wall_seconds / suite
+            print(f"{result.survived} survivors: {runs:.1f} plain runs of {suite:.1f} s", flush=True)
 
 
 def watch(tool: Path, projects: list[str]) -> None:
@@ -250,10 +246,8 @@ def watch(tool: Path, projects: list[str]) -> None:
                     began = time.monotonic()
                     any(it.startswith(SURVIVOR) for it in lines)
                     own = sum(map(seconds.__getitem__, function["reached_by"]))
-                    print(
-                        f"{name}, {function['name']}: {time.monotonic() - began:.1f} s; its tests take {own:.2f} s",
-                        flush=True,
-                    )
+                    wait = time.monotonic() - began
+                    print(f"{name}, {function['name']}: {wait:.1f} s; its tests take {own:.2f} s", flush=True)
                 child.send_signal(signal.SIGINT)
                 child.communicate()
 

@@ -56,7 +56,7 @@ class Footprint:
         #: By its address: each code object, which this keeps alive, and its note if it is the project's.
         self.known: dict[int, tuple[CodeType, str | None]] = {}
         self.noted: set[str] = set()
-        #: The project's modules whose functions are not watched one by one yet, and the functions that no longer are.
+        #: The project's modules whose functions are not watched yet, and the functions that no longer are.
         self.unwatched: list[CodeType] = []
         self.spent: list[CodeType] = []
         self.watches_each = False
@@ -79,7 +79,7 @@ class Footprint:
         monitoring.register_callback(TOOL, monitoring.events.PY_START, self.on_start)
 
     def prepare_for_jobs(self) -> None:
-        """Watching all code would make each fork copy the pages of pytest's. So a host watches the project's."""
+        """A host watches only the project's code, or each fork would copy the pages of pytest's."""
         if not monitoring:
             return
         if not monitoring.get_tool(TOOL):

@@ -47,6 +47,21 @@ fn after_a_change_only_what_it_touches_is_judged_again_and_show_says_why() {
     assert_eq!(verdicts(&run), verdicts(&project.run(&["--no-cache"])));
 }
 
+#[test]
+fn a_survivor_faces_each_test_that_has_changed_since_its_verdict_though_other_runs_came_between() {
+    let tests = "import calc\ndef test_old():\n    assert calc.adult(30)\ndef test_young():\n    assert not calc.adult(3)\n";
+    let project =
+        Project::with(&[("calc.py", "def adult(age):\n    return age >= 18\n"), ("test_calc.py", tests)]);
+    let verdict = || project.run(&["--operators=boundary"]).mutants[0].verdict().unwrap();
+    assert_eq!(verdict(), Verdict::Survived);
+    project.edit("test_calc.py", "adult(3)", "adult(4)");
+    assert_eq!(verdict(), Verdict::Survived);
+    project.edit("test_calc.py", "adult(30)", "adult(18)");
+    project.run(&["--operators=extreme"]);
+    project.edit("test_calc.py", "adult(4)", "adult(5)");
+    assert_eq!(verdict(), Verdict::Killed);
+}
+
 /// `age > 18` is killed until `old` becomes `new` in ages.py, whose text has the age that the last test tries.
 fn follows_an_edit(ages: &str, age: &str, (old, new): (&str, &str)) {
     let tests = format!(
