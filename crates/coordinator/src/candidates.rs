@@ -153,7 +153,7 @@ impl<'a: 'r, 'r> Planner<'a, 'r> {
                 _ => Vec::new(),
             },
             wanted: Killers::First,
-            if_unnoticed: self.if_unnoticed(change, entry),
+            if_unnoticed: trace.lost.judgement(mutant).unwrap_or_else(|| self.if_unnoticed(change, entry)),
             hint: None,
         }
     }

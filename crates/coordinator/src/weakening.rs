@@ -107,8 +107,6 @@ fn trace_as_it_was(context: &runner::Context, earlier: &[EarlierTests]) -> Resul
             .and_then(|()| tree::remove(&path))
             .cannot("write in .mutascope")?;
     }
-    // With no settings left in the copy, pytest would walk up to the user's new ones.
-    tree::write(&workspace.folder.join("pytest.ini"), "").cannot("write in .mutascope")?;
     for (file, bytes) in earlier.iter().filter_map(|it| Some((&it.file, it.bytes.as_ref()?))) {
         workspace.write(file, bytes)?;
     }

@@ -148,7 +148,16 @@ impl Run {
 
     /// Those that have mutants, of which the build left out each, or the run skipped each.
     pub fn unjudged_languages(&self) -> Vec<Language> {
-        let is_unjudged = |it: &Mutant| matches!(it.verdict(), Some(Verdict::NotBuilt | Verdict::Skipped));
+        // A sample leaves mutants with no verdict, but their functions still tell what is not built.
+        let mut is_unbuilt = BTreeMap::new();
+        for function in &self.functions {
+            *is_unbuilt.entry(function.language).or_insert(true) &=
+                function.class == Some(crate::Class::NotBuilt);
+        }
+        let is_unjudged = |it: &Mutant| match it.verdict() {
+            Some(verdict) => matches!(verdict, Verdict::NotBuilt | Verdict::Skipped),
+            None => is_unbuilt.get(&it.language) == Some(&true),
+        };
         let mut languages = BTreeMap::new();
         self.mutants.iter().for_each(|it| *languages.entry(it.language).or_insert(true) &= is_unjudged(it));
         languages.into_iter().filter(|it| it.1).map(|it| it.0).collect()

@@ -96,7 +96,8 @@ impl<'a> Grounds<'a> {
         for (index, test) in self.tests.iter().enumerate() {
             let (mut sum, files) =
                 self.footprints.tests.get(index).map(|it| sum_up(&mut self.values, it)).unwrap_or_default();
-            if !test.is_skipped && !(test.is_function && files.contains(test.file)) {
+            let is_seen_by_function = test.is_function && files.contains(test.file);
+            if !(test.is_skipped || is_seen_by_function) {
                 sum += self.values.of(&Input::File(test.file.clone()));
             }
             sums.push(sum + Digest::of([[u8::from(test.is_skipped)]]));
