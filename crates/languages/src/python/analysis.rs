@@ -10,6 +10,7 @@ use ruff_python_parser::Parsed;
 use ruff_text_size::{Ranged, TextRange};
 
 use super::bodies::{self, Shape};
+use super::filters::Filter;
 use super::filters::REPEATED_DEFAULTS;
 use super::filters::calls::call_patterns;
 use super::filters::flow::Flow;
@@ -74,6 +75,7 @@ pub fn analyse_among(
         mint: IdMint::new(&source.file),
         path: Vec::new(),
         hidden_from: None,
+        hidden_by: None,
         scopes: Vec::new(),
         unit_indices: HashMap::new(),
         found: Found::default(),
@@ -148,6 +150,7 @@ struct Walk<'a> {
     path: Vec<AnyNodeRef<'a>>,
     /// The length of the path at the node that a filter hides.
     hidden_from: Option<usize>,
+    hidden_by: Option<&'static Filter>,
     scopes: Vec<Scope>,
     unit_indices: HashMap<TextRange, usize>,
     found: Found,
@@ -169,16 +172,17 @@ impl<'a> SourceOrderVisitor<'a> for Walk<'a> {
             selection: self.selection,
         };
         if self.hidden_from.is_none()
-            && FILTERS.iter().any(|it| (it.hides)(&node) && self.selection.filters(it.name))
+            && let Some(filter) =
+                FILTERS.iter().find(|it| (it.hides)(&node) && self.selection.filters(it.name))
         {
-            self.hidden_from = Some(path.len());
+            (self.hidden_from, self.hidden_by) = (Some(path.len()), Some(filter));
         }
         if self.hidden_from.is_none()
             && this.is_statement()
             && !is_compound(this)
             && usize::from(this.range().len()) > MAX_STATEMENT_BYTES
         {
-            self.hidden_from = Some(path.len());
+            (self.hidden_from, self.hidden_by) = (Some(path.len()), None);
             self.found.too_large.push(self.line(this));
         }
         match this {
@@ -193,11 +197,13 @@ impl<'a> SourceOrderVisitor<'a> for Walk<'a> {
             }
             _ => {}
         }
-        for index in 0..if self.hidden_from.is_none() { self.operators.len() } else { 0 } {
+        for index in 0..self.operators.len() {
             let operator = self.operators[index];
-            (operator.propose)(&node)
-                .into_iter()
-                .for_each(|proposal| self.place(operator, proposal, &node, &path));
+            if self.hidden_from.is_none() || self.hidden_by.is_some_and(|it| it.spares(operator, this)) {
+                (operator.propose)(&node)
+                    .into_iter()
+                    .for_each(|proposal| self.place(operator, proposal, &node, &path));
+            }
         }
         self.path = path;
         TraversalSignal::Traverse

@@ -10,6 +10,7 @@ use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 use ruff_text_size::Ranged;
 
 use super::node::{Node, last_name};
+use super::operators::Operator;
 
 pub(crate) struct Filter {
     pub name: &'static str,
@@ -17,6 +18,17 @@ pub(crate) struct Filter {
     /// Whether the node, and so all that is in it, is left alone.
     pub(super) hides: fn(&Node) -> bool,
 }
+
+impl Filter {
+    /// With an argument less, `format` raises an error of another type, and that is no matter of wording.
+    pub(super) fn spares(&self, operator: &Operator, node: AnyNodeRef) -> bool {
+        self.name == MESSAGES
+            && operator.name == "argument-drop"
+            && node.as_expr_call().is_some_and(|it| last_name(&it.func) == Some("format"))
+    }
+}
+
+const MESSAGES: &str = "exception-messages";
 
 pub(crate) const FILTERS: &[Filter] = &[
     Filter {
@@ -59,7 +71,7 @@ pub(crate) const FILTERS: &[Filter] = &[
         hides: reporting::is_logged_value,
     },
     Filter {
-        name: "exception-messages",
+        name: MESSAGES,
         about: "The message of a raised exception, a warning or an `assert`, however it is translated or formatted, \
                 and a variable or a constant that the project only raises or logs. Codes such as `\"not_found\"` and \
                 `404` are mutated.",
