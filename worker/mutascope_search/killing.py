@@ -298,7 +298,10 @@ class Search:
         if not (seen := self.telling):
             return None
         mutated = self.runner.ask("observe", seen.case, False)
-        key, ours = next(iter(differences(seen, mutated).items()), (None, ""))
+        # What differs between two calls of the original, as a time does, is none of the mutant's doing.
+        unsteady = differences(seen, self.explorer.original.ask("observe", seen.case, False))
+        steady = (it for it in differences(seen, mutated).items() if it[0] not in unsteady)
+        key, ours = next(steady, (None, ""))
         if key in (MESSAGE, WARNING):
             return f"With {fitness.shown(seen.case)}, only {key} changes, which no test should pin."
         theirs = everything(mutated, seen).get(key or "") if mutated else None
