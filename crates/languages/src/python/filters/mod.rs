@@ -23,7 +23,7 @@ impl Filter {
     /// With an argument less, `format` raises an error of another type, and that is no matter of wording.
     pub(super) fn spares(&self, operator: &Operator, node: AnyNodeRef) -> bool {
         self.name == MESSAGES
-            && operator.name == "argument-drop"
+            && matches!(operator.name, "keyword" | "argument-drop")
             && node.as_expr_call().is_some_and(|it| last_name(&it.func) == Some("format"))
     }
 }

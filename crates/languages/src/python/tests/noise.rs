@@ -55,8 +55,8 @@ fn a_message_has_no_mutants_however_it_is_wrapped_or_built() {
 
 #[test]
 fn a_message_keeps_the_mutants_that_make_it_raise_another_type() {
-    let module =
-        module(b"raise E(_('too {a}').format(a=f(b, c=1)))", &selection("argument-drop,number,string"));
+    let text = b"def g(b):\n raise E(_('too {a}').format(a=f(b, c=1)))";
+    let module = module(text, &selection("keyword,number,string"));
     assert_eq!(Vec::from_iter(mutants(&module).iter().map(|it| &*it.description)), ["`a=f(b, c=1)` removed"]);
 }
 
