@@ -17,11 +17,11 @@ def files(names: str, folder: str = "tests") -> str:
 
 
 LIBRARIES = {
-    "alembic": Surveyed("1.20.1", "tzdata black", files("config environment op revision script_consumption")),
+    "alembic": Surveyed("1.20.1", "tzdata black", files("config environment revision")),
     "anyio": Surveyed(
         "4.17.0",
         ".[trio] blockbuster hypothesis psutil pytest-mock pytest-timeout trustme truststore uvloop",
-        files("contextmanagers lowlevel signals tempfile"),
+        files("contextmanagers lowlevel signals"),
     ),
     "arrow": Surveyed(
         "1.4.0", "dateparser pytest-cov pytest-mock pytz simplejson", files("api factory formatter util")
@@ -29,25 +29,25 @@ LIBRARIES = {
     "cattrs": Surveyed(
         "26.2.1",
         "hypothesis immutables pytest-benchmark pytest-xdist",
-        files("cols generics newtypes unions v"),
+        files("generics newtypes unions"),
     ),
     "filelock": Surveyed(
-        "3.32.7", "pytest-asyncio pytest-mock pytest-timeout", files("async_filelock error")
+        "3.32.7", "pytest-asyncio pytest-mock pytest-timeout", files("default_mode error unix_fallback util")
     ),
     "httpx": Surveyed(
         "0.29.0",
         ".[brotli,cli,http2,socks,zstd] chardet cryptography trio trustme uvicorn",
-        files("api auth content decoders") + " -m 'not network'",
+        files("api content decoders") + " -m 'not network'",
     ),
     "idna": Surveyed("3.22", "hypothesis", files("idna idna_cli idna_codec idna_compat idna_errors")),
     "isort": Surveyed(
-        "9.0.2", "black colorama hypothesis", files("api files hooks place settings", "tests/unit")
+        "9.0.2", "black colorama hypothesis", files("files hooks place settings", "tests/unit")
     ),
     "jsonschema": Surveyed("4.26.0", "jsonpath-ng", files("cli exceptions validators", "jsonschema/tests")),
     "loguru": Surveyed(
         "0.7.3",
         "colorama freezegun pytest-mypy-plugins",
-        files("add_option_enqueue filesink_rotation levels"),
+        files("add_option_filter filesink_compression levels"),
     ),
     "mako": Surveyed(
         "1.4.3", "babel beaker dogpile.cache lingua pygments", files("cmd lexer lookup template", "test")
@@ -59,7 +59,7 @@ LIBRARIES = {
         "26.4", "hypothesis pretend tomli-w", files("elffile manylinux musllinux tags utils")
     ),
     "pathspec": Surveyed("1.1.1", "", "tests"),
-    "platformdirs": Surveyed("4.10.0", "appdirs pytest-mock"),
+    "platformdirs": Surveyed("4.10.0", "appdirs pytest-mock", files("api unix")),
     "pygments": Surveyed(
         "2.21.1", "wcag-contrast-ratio", files("html_formatter regexlexer util") + " tests/snippets/python"
     ),
