@@ -15,5 +15,6 @@ def pytest_runtest_logreport(report: Any) -> None:
         passed.setdefault(report.nodeid, True)
 
 
-def pytest_unconfigure() -> None:
-    listing.write_text(json.dumps([test for test, has_passed in passed.items() if has_passed]))
+def pytest_unconfigure(config: Any) -> None:
+    tests = [config.cwd_relative_nodeid(test) for test, has_passed in passed.items() if has_passed]
+    listing.write_text(json.dumps(tests))
