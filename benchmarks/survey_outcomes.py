@@ -16,5 +16,7 @@ def pytest_runtest_logreport(report: Any) -> None:
 
 
 def pytest_unconfigure(config: Any) -> None:
-    tests = [config.cwd_relative_nodeid(test) for test, has_passed in passed.items() if has_passed]
+    # pytest names tests from its own root, and mutascope from the project's.
+    inner = "".join(f"{part}/" for part in config.rootpath.relative_to(config.invocation_params.dir).parts)
+    tests = [inner + test for test, has_passed in passed.items() if has_passed]
     listing.write_text(json.dumps(tests))
