@@ -95,10 +95,12 @@ class Watches(dict[int, Callable[..., Any]]):
     def __init__(self, slots: mmap.mmap, table: dict[str, Any]) -> None:
         self.slots = slots
         self.table = table
+        self.originals = {it: operation(it) for it in {watch["original"] for watch in table.values()}}
 
     def __missing__(self, first: int) -> Callable[..., Any]:
         slots, watch = self.slots, self.table[str(first)]
-        original = operation(watch["original"])
+        # Compiling calls each audit hook, and one of the project's may hold this very expression.
+        original = self[first] = self.originals[watch["original"]]
         variants = [(slot, witness, operation(differs)) for slot, witness, differs in watch["variants"]]
         can_be_used_again = CAN_BE_USED_AGAIN[watch["operands"]]
 
@@ -144,7 +146,9 @@ def install() -> None:
     names: list[str] = table["return_kinds"]
     kinds = {getattr(builtins, name): index for index, name in enumerate(names) if hasattr(builtins, name)}
     kinds[type(None)] = names.index("NoneType")
-    by_identity = {id(kind): index for kind, index in kinds.items()}
+    # `id` would call each audit hook too.
+    address = object.__hash__
+    by_identity = {address(kind): index for kind, index in kinds.items()}
     iterator, other = names.index("iterator"), names.index("other")
 
     outputs = None
@@ -158,7 +162,7 @@ def install() -> None:
             if outputs:
                 outputs.note(first, value)
             kind = type(value)
-            index = by_identity.get(id(kind))
+            index = by_identity.get(address(kind))
             if index is None:
                 is_iterator = type(kind) is type and "__next__" in vars(kind)
                 index = iterator if is_iterator and kind.__module__ in ("builtins", "itertools") else other

@@ -105,3 +105,11 @@ fn the_systems_proxies_are_read_before_any_fork() {
     project.variables.push(("PYTHONPATH", project.outside("system")));
     assert!(project.run(&["--operators=boundary,number"]).mutants.iter().all(|it| !it.is_killed()));
 }
+
+#[test]
+fn the_source_may_have_an_audit_hook() {
+    let hook = "import sys\ndef note(event, _):\n    return event == 'ages.asked'\nsys.addaudithook(note)\n";
+    let run =
+        Project::with(&[(AGES.0, &format!("{}{hook}", AGES.1)), EDGE]).run(&["--operators=equality,body"]);
+    assert_eq!(run.notes, [""; 0]);
+}
