@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -27,6 +28,8 @@ RERUN = {
     "isodate": SUBJECTS["isodate"],
     "toolz": Subject("toolz", "toolz/tests", only="toolz/dicttoolz.py"),
 }
+#: Each of their edits costs a run from nothing, so they are small.
+REPLAY = RERUN | {"cachetools": replace(RERUN["cachetools"], only="src/cachetools/func.py")}
 EDITS = 5
 SURVIVOR = "Likely to survive"
 #: Ten of its mutants survive a test that checks only the total.
@@ -108,10 +111,8 @@ def rerun(tool: Path, projects: list[str]) -> None:
             )
 
 
-def change_a_node(
-    root: Path, files: list[Path], fits: Callable[[ast.AST], str | None], chance: random.Random
-) -> str:
-    """Replaces one of the nodes for which `fits` gives new text."""
+def change_a_node(files: list[Path], fits: Callable[[ast.AST], str | None], chance: random.Random) -> Path:
+    """Replaces one of the nodes for which `fits` gives new text, and gives its file."""
     found = [
         (file, it, new) for file in files for it in ast.walk(ast.parse(file.read_text())) if (new := fits(it))
     ]
@@ -122,11 +123,11 @@ def change_a_node(
     )
     lines[first - 1 : last] = [lines[first - 1][:start] + new.encode() + lines[last - 1][end:]]
     file.write_bytes(b"".join(lines))
-    return f"{file.relative_to(root)}:{first}"
+    return file
 
 
 def seeded_edits(entry: Entry, chance: random.Random) -> dict[str, Callable[[], object]]:
-    """It adds a fixture that reads a data file, so that each kind has something to change."""
+    """It adds a constant, and a fixture that reads a data file, so that each kind has something to change."""
     root, tests = entry.root, entry.root / entry.subject.tests
     source = root / (entry.subject.only or entry.subject.source)
     sources = sorted(source.rglob("*.py")) if source.is_dir() else [source]
@@ -145,26 +146,31 @@ def seeded_edits(entry: Entry, chance: random.Random) -> dict[str, Callable[[], 
     ]
 
     def in_a_function(node: ast.AST) -> str | None:
-        return f"({ast.unparse(node)}) and True" if isinstance(node, ast.Compare) else None
+        return f"(({ast.unparse(node)}) and True)" if isinstance(node, ast.Compare) else None
+
+    def with_the_constant(node: ast.AST) -> str | None:
+        return f"(({ast.unparse(node)}) and ENABLED)" if isinstance(node, ast.Compare) else None
 
     def constant(node: ast.AST) -> str | None:
-        is_one = (
-            isinstance(node, ast.Assign) and node.col_offset == 0 and "__" not in ast.unparse(node.targets[0])
-        )
-        return f"{ast.unparse(node)}; ADDED = {chance.random()}" if is_one else None
+        is_it = isinstance(node, ast.Assign) and ast.unparse(node).startswith("ENABLED")
+        return f"ENABLED = {chance.choice([-1, chance.random(), 'True'])}" if is_it else None
 
     def check(node: ast.AST) -> str | None:
+        if isinstance(node, ast.Call) and ast.unparse(node.func) == "self.assertEqual":
+            return ast.unparse(ast.Tuple(node.args, ast.Load()))
         return ast.unparse(node.test) if isinstance(node, ast.Assert) else None
 
     def remainder(node: ast.AST) -> str | None:
         is_it = isinstance(node, ast.Compare) and "%" in ast.unparse(node)
         return f"len(request.node.name) % 7 == {chance.randrange(7)}" if is_it else None
 
+    with change_a_node(sources, with_the_constant, chance).open("a") as file:
+        file.write("\nENABLED = 1\n")
     return {
-        "function": lambda: change_a_node(root, sources, in_a_function, chance),
-        "constant": lambda: change_a_node(root, sources, constant, chance),
-        "test": lambda: change_a_node(root, test_files, check, chance),
-        "fixture": lambda: change_a_node(root, [tests / "conftest.py"], remainder, chance),
+        "function": lambda: change_a_node(sources, in_a_function, chance),
+        "constant": lambda: change_a_node(sources, constant, chance),
+        "test": lambda: change_a_node(test_files, check, chance),
+        "fixture": lambda: change_a_node([tests / "conftest.py"], remainder, chance),
         "data": lambda: (tests / "left_out.txt").write_text(chance.choice(names)),
         "setting": lambda: (root / "pytest.ini").write_text(
             f"[pytest]\naddopts = -k 'not {chance.choice(names)}'\n"
@@ -175,8 +181,8 @@ def seeded_edits(entry: Entry, chance: random.Random) -> dict[str, Callable[[], 
 def replay(tool: Path, projects: list[str]) -> None:
     """Each edit is followed by a rerun, and by a run from nothing in another copy."""
     has_failed = False
-    for name in projects or ["inflection", "toolz"]:
-        with scratch(name, RERUN[name], tool) as entry:
+    for name in projects or ["toolz", "cachetools"]:
+        with scratch(name, REPLAY[name], tool) as entry:
             edits = seeded_edits(entry, random.Random(name))
             mutascope(entry)
             for _, kind in zip(range(20), list(edits) * 4, strict=False):
