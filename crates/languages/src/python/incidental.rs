@@ -6,7 +6,7 @@ use ruff_text_size::Ranged;
 use super::bodies::after_docstring;
 use super::filters::calls::is_warning;
 use super::filters::flow::{Fate, assignment, is_exception, names_an_exception};
-use super::filters::reporting::{call_of, does_nothing_else, guards_reports, only_reports};
+use super::filters::reporting::{call_of, does_nothing_else, guards_reports, is_logged_value, only_reports};
 use super::filters::text::{is_inert, is_prose, is_translated, names_a_message};
 use super::node::{Node, contains, last_name};
 
@@ -47,7 +47,7 @@ pub(super) fn is_incidental(node: &Node, operator: &str) -> bool {
                 // Otherwise the mutant may drop or alter a call that the condition makes.
                 is_inert(outer.this) || (operator == "not" && inner.is_empty())
             }
-            _ => checks_the_version(&outer) || is_wording(&outer),
+            _ => checks_the_version(&outer) || is_wording(&outer) || is_logged_value(&outer),
         }
     })
 }

@@ -65,12 +65,6 @@ pub(crate) const FILTERS: &[Filter] = &[
         hides: reporting::is_logging_guard,
     },
     Filter {
-        name: "logged-values",
-        about: "Working out a local variable that is only logged or written into a message: \
-                `elapsed = now - start`.",
-        hides: reporting::is_logged_value,
-    },
-    Filter {
         name: MESSAGES,
         about: "The message of a raised exception, a warning or an `assert`, however it is translated or formatted, \
                 and a variable or a constant that the project only raises or logs. Codes such as `\"not_found\"` and \

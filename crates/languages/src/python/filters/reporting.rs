@@ -78,7 +78,8 @@ fn feeds_a_report(node: &Node, statement: AnyNodeRef) -> bool {
     is_reported && is_inert(value.into()) && !is_a_table()
 }
 
-pub(super) fn is_logged_value(node: &Node) -> bool {
+/// Such code stays mutated, since a handler of the project's may keep what is logged.
+pub(in crate::python) fn is_logged_value(node: &Node) -> bool {
     let is_text = assignment(node.this).is_some_and(|it| node.flow.is_text(it.1.into()));
     (!is_text || node.this.is_stmt_aug_assign()) && feeds_a_report(node, node.this)
 }

@@ -98,7 +98,6 @@ fn each_filter_hides_mutants_until_it_is_switched_off() {
         ("exception-messages", "assert a, 'no'"),
         ("forward-references", "class A(Tree['A']): pass"),
         ("logging-guards", "if a > 1:\n log.info(a)"),
-        ("logged-values", "def f(a):\n b = a - 1\n log.info(b)"),
         ("stack-levels", "a = warn(b, stacklevel=2)"),
         ("cache-sizes", "@lru_cache(maxsize=2 ** 8)\ndef f(): pass"),
         ("metadata", "__all__ = ['a']"),

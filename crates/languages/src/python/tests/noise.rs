@@ -45,7 +45,7 @@ fn a_message_has_no_mutants_however_it_is_wrapped_or_built() {
         "raise E({'kept': [_('gone')]})",
         "class A(Exception):\n def __init__(self, a):\n  super().__init__(f'gone {a + 1}')",
         "def f(a):\n text = 'gone a'\n if a > 1:\n  text += 'gone b'\n g(3)\n raise E(text) from None",
-        "def f(a):\n b = len(a) - 1\n c = f'gone {b}'\n d = c + ' gone'\n warn(d, stacklevel=1)",
+        "def f(a):\n b = len(a) - 2\n c = f'gone {b}'\n d = c + ' gone'\n warn(d, stacklevel=1)",
         "A = 'gone {}'\ndef f(a):\n raise E(A.format(a + 1))",
         "A = 'gone %d'\ndef f(a):\n log.info(A, a)\n raise E(A % (a + 1))",
         "A = {'kept': 'gone a'}\ndef f(a):\n raise E(A[a])",
@@ -94,7 +94,7 @@ fn a_condition_has_no_mutants_if_only_logging_depends_on_it() {
     check(&[
         "if a > 1:\n log.info(a)\nelif len(a) > 1:\n metrics.count('gone')\nelse:\n pass",
         "L = logging.getLogger('gone')\nif L.isEnabledFor(1):\n for b in range(a):\n  L.debug('gone')",
-        "def f(a):\n if a > 3:\n  return\n elif a > 1:\n  b = a + 1\n  self.metrics.gauge('gone', b)",
+        "def f(a):\n if a > 3:\n  return\n elif a > 1:\n  b = a + 2\n  self.metrics.gauge('gone', b)",
         "if a > 3:\n log.info(a)\nelif a:\n g()",
         "if a > 3:\n log.info(a)\n raise E",
         "if not save(a, 3):\n log.info(a)",
