@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use engine::Finding;
-use languages::python::outline;
 use model::{Error, Event, Result};
 use project::{Changes, Sources};
 use reuse::{Input, TestMap};
@@ -25,11 +24,9 @@ pub(crate) fn show(
 ) -> Result<()> {
     let (mutated, others): (Vec<_>, Vec<_>) =
         changes.sources().partition(|it| sources.files.contains(&it.file));
-    let changed_parts = mutated.iter().flat_map(|source| {
-        let parts =
-            outline(source).into_iter().flatten().filter(|it| changes.touch(&source.file, it.lines.clone()));
-        parts.map(|it| Input::Part(source.file.clone(), it.name))
-    });
+    let changed_parts = mutated
+        .iter()
+        .flat_map(|source| changes.touched_parts(source).map(|name| Input::Part(source.file.clone(), name)));
     let (mut tests, seconds) = map.callers(changed_parts);
     let holds_tests = |text: &str| text.contains("def test");
     tests.extend(

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use languages::python::outline;
 use model::Run;
 use project::Changes;
 use reuse::Input;
@@ -14,9 +13,7 @@ pub(crate) fn edited(session: &Session, changes: &Changes, run: &Run) -> Vec<boo
     let (trace, inputs) = (session.context.trace, session.context.instrumented.inputs);
     let helpers = changes.sources().filter(|it| !run.sources.contains_key(&it.file));
     let parts = helpers.flat_map(|source| {
-        let parts =
-            outline(source).into_iter().flatten().filter(|it| changes.touch(&source.file, it.lines.clone()));
-        parts.map(|it| inputs.number(Input::Part(source.file.clone(), it.name)))
+        changes.touched_parts(source).map(|name| inputs.number(Input::Part(source.file.clone(), name)))
     });
     let parts = Vec::from_iter(parts);
     let is_edited = |test: usize| match session.context.origin.sees_reads() {

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use languages::Source;
+use languages::python::outline;
 use model::{Edit, Error, Function, Language, Mutant, Result, Run};
 use serde::Serialize;
 use similar::{Algorithm, DiffTag};
@@ -165,6 +166,12 @@ impl Changes {
 
     fn is_old(&self, file: &str, lines: RangeInclusive<usize>) -> bool {
         self.sources.get(file).is_some_and(|it| self.moves.is_old(it, lines))
+    }
+
+    /// The names of a Python file's functions and statements that have changed.
+    pub fn touched_parts(&self, source: &Source) -> impl Iterator<Item = String> {
+        let parts = outline(source).into_iter().flatten();
+        parts.filter(|it| self.touch(&source.file, it.lines.clone())).map(|it| it.name)
     }
 
     pub fn touch_function(&self, function: &Function) -> bool {
