@@ -17,15 +17,13 @@ def files(names: str, folder: str = "tests") -> str:
 
 
 LIBRARIES = {
-    "alembic": Surveyed("1.20.1", "tzdata black", files("config environment revision")),
+    "alembic": Surveyed("1.20.1", "tzdata black"),
     "anyio": Surveyed(
         "4.17.0",
         ".[trio] blockbuster hypothesis psutil pytest-mock pytest-timeout trustme truststore uvloop",
         files("contextmanagers lowlevel signals"),
     ),
-    "arrow": Surveyed(
-        "1.4.0", "dateparser pytest-cov pytest-mock pytz simplejson", files("api factory formatter util")
-    ),
+    "arrow": Surveyed("1.4.0", "dateparser pytest-cov pytest-mock pytz simplejson"),
     "cattrs": Surveyed(
         "26.2.1",
         "hypothesis immutables pytest-benchmark pytest-xdist",
@@ -37,64 +35,44 @@ LIBRARIES = {
     "httpx": Surveyed(
         "0.29.0",
         ".[brotli,cli,http2,socks,zstd] chardet cryptography trio trustme uvicorn",
-        files("api content decoders") + " -m 'not network'",
+        "-m 'not network'",
     ),
-    "idna": Surveyed("3.22", "hypothesis", files("idna idna_cli idna_codec idna_compat idna_errors")),
-    "isort": Surveyed(
-        "9.0.2", "black colorama hypothesis", files("files hooks place settings", "tests/unit")
-    ),
-    "jsonschema": Surveyed("4.26.0", "jsonpath-ng", files("cli exceptions validators", "jsonschema/tests")),
+    "idna": Surveyed("3.22", "hypothesis"),
+    "isort": Surveyed("9.0.2", "black colorama hypothesis", "tests/unit"),
+    "jsonschema": Surveyed("4.26.0", "jsonpath-ng"),
     "loguru": Surveyed(
         "0.7.3",
         "colorama freezegun pytest-mypy-plugins",
         files("add_option_filter filesink_compression levels"),
     ),
-    "mako": Surveyed(
-        "1.4.3", "babel beaker dogpile.cache lingua pygments", files("cmd lexer lookup template", "test")
-    ),
-    "markdown-it-py": Surveyed(
-        "4.4.0", ".[linkify] pytest-regressions pytest-timeout", "tests/test_api tests/test_cli.py"
-    ),
+    "mako": Surveyed("1.4.3", "babel beaker dogpile.cache lingua pygments"),
+    "markdown-it-py": Surveyed("4.4.0", ".[linkify] pytest-regressions pytest-timeout"),
     "packaging": Surveyed(
         "26.4", "hypothesis pretend tomli-w", files("elffile manylinux musllinux tags utils")
     ),
-    "pathspec": Surveyed("1.1.1", "", "tests"),
-    "platformdirs": Surveyed("4.10.0", "appdirs pytest-mock", files("api unix")),
-    "pygments": Surveyed(
-        "2.21.1", "wcag-contrast-ratio", files("html_formatter regexlexer util") + " tests/snippets/python"
-    ),
-    "pyparsing": Surveyed("3.3.4", ".[diagrams]", files("simple_unit util")),
-    "python-dateutil": Surveyed(
-        "4.0.0", "attrs freezegun hypothesis pytest-cov tzdata", files("easter parser relativedelta")
-    ),
-    "python-dotenv": Surveyed("1.2.5", ".[cli]", files("main parser variables zip_imports")),
-    "rich": Surveyed("14.3.3", "attrs typing-extensions", files("console table text")),
+    "pathspec": Surveyed("1.1.1"),
+    "platformdirs": Surveyed("4.10.0", "appdirs pytest-mock"),
+    "pygments": Surveyed("2.21.1", "wcag-contrast-ratio"),
+    "pyparsing": Surveyed("3.3.4", ".[diagrams]"),
+    "python-dateutil": Surveyed("4.0.0", "attrs freezegun hypothesis pytest-cov tzdata"),
+    "python-dotenv": Surveyed("1.2.5", ".[cli]"),
+    "rich": Surveyed("14.3.3", "attrs typing-extensions"),
     "typer": Surveyed(
         "0.35.0",
         "coverage pydantic[email] pytest-xdist rich shellingham",
         files("annotated prog_name type_conversion"),
     ),
-    "werkzeug": Surveyed(
-        "3.1.9",
-        "cffi cryptography ephemeral-port-reserve pytest-timeout watchdog",
-        files("http routing send_file"),
-    ),
+    "werkzeug": Surveyed("3.1.9", "cffi cryptography ephemeral-port-reserve pytest-timeout watchdog"),
 }
 SERVICES = {
     "django-guardian": Surveyed(
         "3.5.4", "django-environ pytest-django", files("core conf", "guardian/testapp/tests")
     ),
     "djangorestframework-simplejwt": Surveyed(
-        "5.5.1", "cryptography freezegun pytest-django pytest-xdist python-jose", files("backends tokens")
+        "5.5.1", "cryptography freezegun pytest-django pytest-xdist python-jose"
     ),
-    "pydantic-settings": Surveyed(
-        "2.16.4", ".[toml,yaml] pytest-mock", files("settings source_nested_secrets")
-    ),
-    "starlette": Surveyed(
-        "1.11.2",
-        ".[full] blockbuster httpx2[zstd] opentelemetry-sdk trio",
-        files("applications config staticfiles"),
-    ),
+    "pydantic-settings": Surveyed("2.16.4", ".[toml,yaml] pytest-mock"),
+    "starlette": Surveyed("1.11.2", ".[full] blockbuster httpx2[zstd] opentelemetry-sdk trio"),
 }
 NATIVE = {
     "mmh3": Surveyed("5.3.2"),

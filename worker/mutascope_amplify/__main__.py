@@ -27,6 +27,8 @@ MOST_VARIED = 3
 EXTENDED = "Each test is one of {}, with a check that it lacked."
 #: Trials run in bands of so many of each mutant's, so that those of one file stay together.
 BAND = 8
+#: A new test repeats all the steps before its check.
+STEPS_PER_POORNESS = 4
 
 
 class Original(NamedTuple):
@@ -131,18 +133,20 @@ class Job:
         options: dict[str, dict[Check, int]] = defaultdict(dict)
         advice = {}
         for mutant in (it for it in self.faces if it not in self.order["done"]):
-            unfit = []
-            for poorness, check in checks.telling(
-                usual, checks.read(folder / mutant), set(self.faces[mutant])
-            ):
-                trial = self.trials[check.trial][1]
+            unfit, mutated = [], checks.read(folder / mutant)
+            nearest = self.trials[self.faces[mutant][0]][0]
+            for poorness, check in checks.telling(usual, mutated, set(self.faces[mutant])):
+                original, trial = self.trials[check.trial]
                 if flaw := checks.flaw_of(check, poorness, trial.text, self.targets[mutant].declared):
-                    unfit.append((trial.poorness, poorness, check, flaw))
+                    # No run bears advice out, and a value may be missing only because a cache is empty.
+                    if (check.call, check.expression) in mutated.get(check[:3], {}):
+                        unfit.append((trial.poorness, poorness, check, flaw))
                 elif check in banned:
                     continue
                 elif self.row_for(check):
                     options[mutant][check] = -1
                 elif not self.order["is_patch"] or (check.case == "{}" and not trial.label):
+                    poorness += (original != nearest) + check.step // STEPS_PER_POORNESS
                     options[mutant][check] = poorness + trial.poorness + 4 * doubted.count(check.trial)
             if unfit and mutant not in options:
                 advice[mutant] = self.advice(*min(unfit)[2:])

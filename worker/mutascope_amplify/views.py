@@ -30,7 +30,7 @@ MESSAGE, SHOWN, FOREIGN = 50, 3, 2
 #: Their values depend on what ran before.
 COUNTED = re.compile(r"(.*_)?(id|pk)")
 #: These headers stand for all of a body, with its ids and times.
-DIGEST = re.compile(r"(content-length|etag)$", re.IGNORECASE)
+DIGEST = re.compile(r"(content[-_]length|etag)$", re.IGNORECASE)
 #: Of a library's properties only these are read: those of web clients' responses and processes' results.
 READABLE = ("status_code", "location", "data", "json", "text", "content", "exit_code", "output", "stdout")
 #: A context is reached through its response, and a session gives rows. Their attributes are plumbing.

@@ -1,5 +1,6 @@
 """Stands in for `.pyc` files, which can't tell two mutants of one size and age apart, by content."""
 
+import _imp
 import marshal
 import sys
 from collections.abc import Callable
@@ -34,10 +35,13 @@ def loaded_modules() -> list[tuple[str, str]]:
 def cached(kind: str, path: str, source: bytes, make: Callable[[], CodeType]) -> CodeType:
     if path in edited:
         return make()
-    key = blake2b(ascii((kind, path, sys.flags.optimize)).encode() + source, digest_size=16).hexdigest()
+    # The trace hands its code on to the other workspaces, where each file has another path.
+    name = path.removeprefix(workspace["copy_top"]).removeprefix(workspace["folder"])
+    key = blake2b(ascii((kind, name, sys.flags.optimize)).encode() + source, digest_size=16).hexdigest()
     file = f"{workspace['folder']}/bytecode/{key}"
     with suppress(OSError, EOFError, ValueError), FileIO(file) as kept:
         code: CodeType = marshal.loads(kept.readall())
+        _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
         return code
     code = make()
     with suppress(OSError):

@@ -164,11 +164,14 @@ class Turns:
         self.on_loop()
 
 
-def inspect_on_signal(on_proof: Callable[[], None] | None, on_loop: Callable[[], None]) -> None:
+def inspect_on_signal(
+    before: Callable[[], None], on_proof: Callable[[], None] | None, on_loop: Callable[[], None]
+) -> None:
     """The controller sends SIGURG, which does nothing by default, to a test that is taking too long."""
     signals = count()
 
     def look(_signal: int, frame: FrameType | None) -> None:
+        before()
         # Another tracer must not be disturbed.
         tracer = sys.gettrace()
         if (

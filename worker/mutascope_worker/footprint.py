@@ -4,12 +4,12 @@ The notes go straight into the progress file, where a crash can't lose them. cra
 them.
 """
 
+import importlib
 import mmap
 import os
 import struct
 import sys
 import threading
-from importlib import import_module
 from inspect import CO_OPTIMIZED
 from io import FileIO
 from types import CodeType, FrameType
@@ -28,7 +28,11 @@ TOOL = 4
 LOADERS = {"importlib", "_frozen_importlib", "_frozen_importlib_external", "traceback", "warnings"}
 RUNNERS = {"_pytest", __package__}
 
+IMPORT_MODULE = importlib.import_module.__code__
+
 monitoring: Any = getattr(sys, "monitoring", None)
+if not monitoring:
+    from _lsprof import Profiler
 #: `id` would call every audit hook.
 address = object.__hash__
 
@@ -61,12 +65,19 @@ class Footprint:
         self.spent: list[CodeType] = []
         self.watches_each = False
         self.on_start = self.call_counter()
+        #: Before CPython 3.12: what counts this thread's calls, and the place of its mark in the notes.
+        self.profiler: Any = None
+        self.mark_at = 0
         self.watch_variables()
+        if not monitoring:
+            self.watch_imports()
 
-    def begin(self, is_counting: bool) -> None:
+    def begin(self, is_counting: bool, may_crash: bool = False) -> None:
         self.is_on, self.is_counting = True, is_counting
         self.calls.clear()
         self.noted.clear()
+        if not (monitoring or may_crash or sys.gettrace() or sys.getprofile()):
+            return self.begin_profiling()
         self.note(f"p{getpid()}")
         if not monitoring:
             if not sys.gettrace():
@@ -77,6 +88,31 @@ class Footprint:
             monitoring.use_tool_id(TOOL, "mutascope")
             monitoring.set_events(TOOL, monitoring.events.PY_START)
         monitoring.register_callback(TOOL, monitoring.events.PY_START, self.on_start)
+
+    def begin_profiling(self) -> None:
+        """A tracer can triple a suite's time. The profiler is in C, but a crash loses what it has seen."""
+        self.mark_at = self.end_of_notes()
+        self.write(f"*{getpid()}\0")
+        threading.settrace(self.on_frame)
+        self.profiler = Profiler(subcalls=False, builtins=False)
+        self.profiler.enable()
+
+    def end_profiling(self) -> None:
+        profiler, self.profiler = self.profiler, None
+        if sys.getprofile() != profiler:
+            return
+        profiler.disable()
+        for entry in profiler.getstats():
+            code, in_threads = entry.code, self.calls.get(key := address(entry.code), 0)
+            if code.co_name != "<module>" and code is not IMPORT_MODULE and self.on_first_call(code, 0):
+                self.calls[key] = in_threads + entry.callcount
+        # Nothing is unseen after all.
+        self.file[self.mark_at : self.mark_at + 1] = b"p" * (self.mark_at < len(self.file))
+
+    def expect_to_be_killed(self) -> None:
+        if self.profiler and not sys.gettrace():
+            self.end_profiling()
+            sys.settrace(self.on_frame)
 
     def prepare_for_jobs(self) -> None:
         """A host watches only the project's code, or each fork would copy the pages of pytest's."""
@@ -97,7 +133,9 @@ class Footprint:
     def end(self) -> None:
         if not self.is_on:
             return
-        if not monitoring and sys.gettrace() != self.on_frame:
+        if self.profiler:
+            self.end_profiling()
+        elif not monitoring and sys.gettrace() != self.on_frame:
             self.note_unseen()
         elif not monitoring:
             sys.settrace(None)
@@ -116,10 +154,13 @@ class Footprint:
             self.noted.add(text)
             self.write(f"{text}\0")
 
+    def end_of_notes(self) -> int:
+        return NOTES_AT + int(struct.unpack_from("<I", self.file, LENGTH_AT)[0])
+
     def write(self, text: str) -> None:
         """A length past the file's end says that some notes are missing."""
         data = text.encode(errors="replace")
-        start = NOTES_AT + struct.unpack_from("<I", self.file, LENGTH_AT)[0]
+        start = self.end_of_notes()
         if start + len(data) <= len(self.file):
             self.file[start : start + len(data)] = data
         struct.pack_into("<I", self.file, LENGTH_AT, min(start + len(data) - NOTES_AT, len(self.file)))
@@ -141,14 +182,18 @@ class Footprint:
     def on_frame(self, frame: FrameType, _event: str, _argument: object) -> None:
         if (key := address(code := frame.f_code)) in self.calls:
             self.calls[key] += 1
-        elif key not in self.known or self.known[key][1] or code is import_module.__code__:
+        elif key not in self.known or self.known[key][1] or code is IMPORT_MODULE:
             self.on_first_call(code, 2)
+
+    def on_one_frame(self, frame: FrameType, _event: str, _argument: object) -> None:
+        sys.settrace(None)
+        self.on_first_call(frame.f_code, 2)
 
     def on_first_call(self, code: CodeType, depth: int) -> bool:
         """True if its later calls are wanted too. Its frame lies `depth` below this one."""
         if not self.is_on:
             return False
-        if code is import_module.__code__:
+        if code is IMPORT_MODULE:
             self.note(f"i{sys._getframe(depth).f_locals['name']}")
             return True
         if (key := address(code)) not in self.known:
@@ -193,12 +238,31 @@ class Footprint:
     def note_loading(self, code: object) -> None:
         if type(code) is not CodeType or code.co_filename.startswith("<"):
             return
-        if self.is_counting or not (file := project_file(code.co_filename)):
+        if not (file := project_file(code.co_filename)):
+            return
+        if self.profiler and sys.gettrace() in (None, self.on_frame):
+            # Only a module's frame shows who has imported it. Another thread has its tracer already.
+            sys.settrace(sys.gettrace() or self.on_one_frame)
+        elif self.profiler:
+            self.note_unseen()
+        if self.is_counting:
             return
         self.unwatched.append(code)
         if self.is_on and self.watches_each:
             self.note(f"c1 1 <module> {file}")
             self.prepare_for_jobs()
+
+    def watch_imports(self) -> None:
+        """`import_module` calls this first, and it has returned before any module runs."""
+        machinery: Any = vars(importlib)["_bootstrap"]
+        check = machinery._sanity_check
+
+        def noting_check(name: str, package: str | None, level: int) -> None:
+            check(name, package, level)
+            if self.profiler:
+                self.note(f"i{'.' * level}{name}")
+
+        machinery._sanity_check = noting_check
 
     def watch_variables(self) -> None:
         kind: Any = type(os.environ)

@@ -80,7 +80,9 @@ class Host:
         was_listening, self.is_listening = self.is_listening, False
         try:
             self.footprint.end()
+            probes.wake_watches()
             self.serve(point)
+            probes.wake_watches()
             self.begin_noting()
         except Exception:
             self.channel.fault(traceback.format_exc())
@@ -90,7 +92,8 @@ class Host:
     def begin_noting(self) -> None:
         if isinstance(self.order, Run):
             if self.order.notes:
-                self.footprint.begin(is_counting=False)
+                # A mutant that is in no edited file is native.
+                self.footprint.begin(is_counting=False, may_crash=not self.order.edited)
         elif self.begun.notes:
             self.footprint.begin(is_counting=True)
             if sys.platform != "win32" and forking.has_children():
@@ -135,7 +138,9 @@ class Host:
     def watch_loops(self) -> None:
         if sys.platform != "win32":
             endless.inspect_on_signal(
-                None if self.begun.is_shared else self.channel.endless, self.channel.looping
+                self.footprint.expect_to_be_killed,
+                None if self.begun.is_shared else self.channel.endless,
+                self.channel.looping,
             )
 
     def fork(self, job: Run, descriptors: "forking.Descriptors | None") -> bool:
@@ -183,7 +188,7 @@ class Host:
         self.swapper.apply(swaps)
         if order.notes:
             self.footprint.prepare_for_jobs()
-            self.footprint.begin(is_counting=False)
+            self.footprint.begin(is_counting=False, may_crash=not order.swaps)
         for test in order.tests:
             for slot in order.watched:
                 slots[slot] = 0

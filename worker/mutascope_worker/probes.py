@@ -3,6 +3,8 @@
 import builtins
 import json
 import mmap
+import os
+import sys
 from collections.abc import Callable
 from enum import EnumMeta
 from io import FileIO
@@ -95,7 +97,18 @@ class Watches(dict[int, Callable[..., Any]]):
     def __init__(self, slots: mmap.mmap, table: dict[str, Any]) -> None:
         self.slots = slots
         self.table = table
+        #: A watch whose slots are all set has nothing to see until they are cleared. Only the process
+        #: that pauses for that learns of it, so only there may a watch rest.
+        self.may_rest = False
+        self.resting: dict[int, Callable[..., Any]] = {}
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=lambda: self.wake(may_rest=False))
         self.originals = {it: operation(it) for it in {watch["original"] for watch in table.values()}}
+
+    def wake(self, may_rest: bool) -> None:
+        self.may_rest = may_rest
+        while self.resting:
+            self.update([self.resting.popitem()])
 
     def __missing__(self, first: int) -> Callable[..., Any]:
         slots, watch = self.slots, self.table[str(first)]
@@ -105,26 +118,40 @@ class Watches(dict[int, Callable[..., Any]]):
         can_be_used_again = CAN_BE_USED_AGAIN[watch["operands"]]
 
         def evaluate(a: Any, b: Any = None) -> Any:
+            is_done = self.may_rest
             for slot, witness, differs in variants:
                 if not slots[slot]:
                     try:
                         if can_be_used_again(a, b):
                             original(a, b)
                             if not differs(a, b):
+                                is_done = False
                                 continue
                             slots[witness] = 1
                     except Exception:
                         pass
                     slots[slot] = 1
+            if is_done:
+                self[first] = original
+                self.resting[first] = evaluate
             return original(a, b)
 
         self[first] = evaluate
         return evaluate
 
 
+def wake_watches() -> None:
+    """For the process that the trace pauses, before its slots are read and after."""
+    if isinstance(watches := vars(builtins).get("__w__"), Watches):
+        # Another thread could put a watch to rest for slots that have just been cleared.
+        watches.wake(may_rest=len(sys._current_frames()) == 1)
+
+
 def operation(expression: str, evaluate: Callable[..., Any] = eval) -> Callable[[Any, Any], Any]:
     """`eval` is bound now, because a test may have replaced it by the time that a watch is compiled."""
-    function: Callable[[Any, Any], Any] = evaluate(f"lambda a, b: ({expression})", {"is_default": is_default})
+    function: Callable[[Any, Any], Any] = evaluate(
+        f"lambda a, b=None: ({expression})", {"is_default": is_default}
+    )
     return function
 
 

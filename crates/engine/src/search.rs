@@ -18,13 +18,15 @@ const SHARE_ALONE: f64 = 0.05;
 const SECONDS_TO_AVOID_A_HANG: f64 = 0.3;
 /// The kill of the first test to reach a mutant is the cheapest to confirm, by about this much.
 const SECONDS_SAVED_BY_THE_FIRST: f64 = 0.01;
-/// A test that draws at random is run this often, as far as the time allows.
+/// A test that draws at random is run this often, as far as its computing allows, and its waiting.
 const DRAWS: (usize, usize) = (3, 20);
-const DRAWING_SECONDS: f64 = 0.1;
+const SECONDS_COMPUTING_DRAWS: f64 = 0.1;
+const SECONDS_WAITING_FOR_DRAWS: f64 = 2.0;
 
 pub(crate) fn draws(facts: &Facts, test: usize) -> usize {
-    let test = &facts.suite.tests[test];
-    if test.draws { ((DRAWING_SECONDS / test.seconds) as usize).clamp(DRAWS.0, DRAWS.1) } else { 1 }
+    let Test { draws: true, seconds, computing_seconds, .. } = facts.suite.tests[test] else { return 1 };
+    let affordable = (SECONDS_COMPUTING_DRAWS / computing_seconds).min(SECONDS_WAITING_FOR_DRAWS / seconds);
+    (affordable as usize).clamp(DRAWS.0, DRAWS.1)
 }
 
 /// Quick tests that have never hung come first, and of those the ones that go their own way through the code.
@@ -140,4 +142,19 @@ pub(crate) fn from_a_cold_start(facts: &Facts, mutant: usize, record: &Record) -
     let file = known.or(files.max_by(|a, b| density(a).total_cmp(&density(b))).map(|it| &it[0])).map(file_of);
     tests.retain(|it| Some(file_of(it)) == file);
     tests
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Suite;
+
+    #[test]
+    fn a_busy_machine_does_not_cut_the_draws_of_a_quick_test() {
+        let test =
+            |seconds, computing_seconds| Test { seconds, computing_seconds, draws: true, ..Test::default() };
+        let tests = vec![test(0.001, 0.001), test(0.06, 0.001), test(0.06, 0.06), test(5.0, 0.001)];
+        let suite = Suite { tests, ..Suite::default() };
+        assert_eq!([0, 1, 2, 3].map(|it| draws(&Facts::new(&suite, &[], &[]), it)), [20, 20, 3, 3]);
+    }
 }

@@ -10,6 +10,8 @@ const NEARLY_ALL: f64 = 0.7;
 #[derive(Clone, Debug, Default)]
 pub struct Test {
     pub seconds: f64,
+    /// The CPU time of its body, which a busy machine does not lengthen.
+    pub computing_seconds: f64,
     /// Whether it draws from a `random` that the project has not seeded.
     pub draws: bool,
     /// The same number for the tests of one file.

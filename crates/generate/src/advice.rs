@@ -2,7 +2,7 @@
 
 use audit::Address;
 use languages::Source;
-use model::{Cause, Mutant, Run, Tag};
+use model::{Cause, Mutant, Run, Tag, Verdict};
 
 pub(crate) const ONLY_WORDING: &str = "It only changes the wording of a message, which no test should pin. \
                                        Accept it, unless callers rely on those words.";
@@ -40,7 +40,10 @@ pub(crate) fn from_the_run(mutant: &Mutant, run: &Run, source: &Source) -> Strin
     };
     let subject = if mutant.family.is_whole() { "it".into() } else { format!("`{code}`") };
     let start = nearest.map_or(String::new(), |it| format!(" Start from {it}."));
-    let (change, cause) = (&mutant.description, why.map_or(Cause::NotReached, |it| it.cause));
+    // A run that was killed has verdicts, but no causes.
+    let by_verdict =
+        if mutant.verdict() == Some(Verdict::NotCovered) { Cause::NotReached } else { Cause::Unknown };
+    let (change, cause) = (&mutant.description, why.map_or(by_verdict, |it| it.cause));
     match cause {
         Cause::NotReached => {
             format!("No test runs this part of `{function}`. Add one that does, and check its result.{start}")

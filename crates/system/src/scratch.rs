@@ -13,6 +13,7 @@ const LOCK_ENDING: &str = ".lock";
 /// It is written once the file is locked, and tells it from any other program's.
 const MARK: &[u8] = b"mutascope holds the folder of this name while this file is locked.\n";
 
+#[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
     /// It lies beside the folder, where no mutant can remove it.

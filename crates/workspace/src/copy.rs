@@ -149,6 +149,7 @@ impl<'a> Workspace<'a> {
             tracker,
         };
         fs::write(workspace.folder.join(LEFT_OUT_FILE), "[]")?;
+        origin.bytecode.give_to(&workspace.folder)?;
         for (file, from) in &workspace.layout.prefix_files {
             tree::copy_entry(from, &workspace.folder.join("venv").join(file))?;
         }
@@ -183,6 +184,12 @@ impl<'a> Workspace<'a> {
             "chosen_tests": self.origin.chosen_tests,
             "fence": self.temporary.join("fence"),
         })
+    }
+
+    /// Spares later workspaces the compiles that its worker has made. No mutant may have run in it.
+    pub fn share_bytecode(&self) -> Result<()> {
+        let place = &self.origin.places.copies;
+        self.origin.bytecode.take_from(&self.folder, place).cannot(format!("write in {}", place.display()))
     }
 
     /// Where the fence notes what its processes do outside it.

@@ -1,5 +1,6 @@
 //! A private copy of the project, and a fenced environment in which Python imports that copy.
 
+mod bytecode;
 mod copy;
 mod installed;
 mod layout;

@@ -9,6 +9,7 @@ use project::{BUILDS_FOLDER, Interpreter, Project, Settings, Tree};
 use servers::Servers;
 use system::fence::{self, Disposable, Entry, Journal, Obstacle, Outside};
 
+use crate::bytecode::SharedBytecode;
 use crate::places::Places;
 
 // Under the state folder.
@@ -23,6 +24,7 @@ pub struct Origin {
     pub state: PathBuf,
     pub tree: Tree,
     pub(crate) places: Places,
+    pub(crate) bytecode: SharedBytecode,
     pub interpreter: Interpreter,
     pub is_fenced: bool,
     pub may_fork: bool,
@@ -71,6 +73,7 @@ impl Origin {
         let tree = project.tree(named)?;
         Ok(Self {
             places: Places::choose(&tree, &state),
+            bytecode: SharedBytecode::default(),
             trial: None,
             root,
             state,

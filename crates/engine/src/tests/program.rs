@@ -218,8 +218,12 @@ impl Program {
 
     pub fn suite(&self, last_forkable_test: Option<usize>) -> Suite {
         let forkable = 0..last_forkable_test.map_or(self.tests.len(), |it| it + 1);
-        let test =
-            |(test, it): (usize, &(_, f64))| Test { seconds: it.1, file: test / 4, draws: false, alike: 1 };
+        let test = |(test, it): (usize, &(_, f64))| Test {
+            seconds: it.1,
+            file: test / 4,
+            alike: 1,
+            ..Test::default()
+        };
         let points = [None].into_iter().chain(forkable.map(Some));
         Suite {
             tests: self.tests.iter().enumerate().map(test).collect(),

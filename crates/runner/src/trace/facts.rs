@@ -100,6 +100,7 @@ impl Trace {
         let tests = files.flat_map(|(file, all)| all.iter().map(move |it| (file, it))).zip(self.alike());
         let tests = tests.map(|((file, it), alike)| engine::Test {
             seconds: it.seconds,
+            computing_seconds: it.body_seconds,
             draws: it.draws,
             file,
             alike,

@@ -39,6 +39,7 @@ pub(super) fn pass(workspace: &mut Workspace, instrumented: &Instrumented, launc
     let pass = record(workspace, instrumented, launch);
     workspace.take_stop();
     workspace.origin.require_safety()?;
+    workspace.share_bytecode()?;
     workspace.reset().and(pass)
 }
 
