@@ -1,4 +1,5 @@
-//! Finds the members at fault in a pack that has failed, by halving it in runs of a few tests.
+//! Finds the members at fault in a pack that has failed, in runs of a few tests. It lets the members back in, half by
+//! half, and keeps out each one with which the failure comes back.
 
 use std::collections::BTreeSet;
 
@@ -14,41 +15,42 @@ pub(crate) struct Bisection {
     failure: Failure,
     /// False once the few tests have failed to show it, so that all before it must run.
     is_brief: bool,
-    /// At first, a second half is taken to fail if the first has passed. That finds no culprit in a quarrel.
-    is_hasty: bool,
-    /// The sets that are still to run, the next one last.
-    open: Vec<Set>,
     whole: Vec<usize>,
+    /// They pass it together.
+    pub admitted: Vec<usize>,
+    /// The others, of which so many from the start are thought to bring the failure back.
+    waiting: Vec<usize>,
+    doubted: usize,
+    next: Step,
     /// They fail it alone.
     pub culprits: Vec<usize>,
-    /// Two halves that fail it only together.
+    /// The members that had been let in, and one that fails it only beside them.
     pub quarrels: Vec<[Vec<usize>; 2]>,
 }
 
-#[derive(Debug)]
-struct Set {
-    members: Vec<usize>,
-    /// For the second half of a set that has failed: the first, if that has passed.
-    passed_sibling: Option<Vec<usize>>,
-    is_first_half: bool,
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Step {
+    /// So many of the waiting members, beside those that have been let in.
+    Beside(usize),
+    /// The first of them. It may have been seen to fail beside the others already.
+    Alone { has_failed_beside: bool },
+    /// The same one, which has passed alone.
+    BesideAgain,
 }
 
 impl Bisection {
     pub fn new(members: Vec<usize>, failure: Failure) -> Self {
-        let open = vec![Set { members: members.clone(), passed_sibling: None, is_first_half: false }];
         Self {
             is_brief: failure.test.is_some(),
-            is_hasty: true,
             failure,
-            open,
+            admitted: Vec::new(),
+            waiting: members.clone(),
+            doubted: 0,
+            next: Step::Beside(members.len()),
             whole: members,
             culprits: Vec::new(),
             quarrels: Vec::new(),
         }
-    }
-
-    pub fn members(&self) -> &[usize] {
-        &self.whole
     }
 
     pub fn failed_test(&self) -> Option<usize> {
@@ -61,11 +63,15 @@ impl Bisection {
     }
 
     pub fn is_over(&self) -> bool {
-        self.open.is_empty()
+        self.waiting.is_empty()
     }
 
-    fn next(&self) -> &[usize] {
-        self.open.last().map_or(&[], |it| &it.members)
+    fn members_to_run(&self) -> Vec<usize> {
+        match self.next {
+            Step::Beside(count) => [&self.admitted, &self.waiting[..count]].concat(),
+            Step::Alone { .. } => self.waiting[..1].into(),
+            Step::BesideAgain => [&self.admitted, &self.waiting[..1]].concat(),
+        }
     }
 
     /// The same for each set, so that the real suite need not go back and forth.
@@ -80,6 +86,7 @@ impl Bisection {
     }
 
     pub fn job(&self, facts: &Facts) -> Job {
+        let members = self.members_to_run();
         let tests = match self.failure.test.filter(|_| self.is_brief) {
             Some(failed) => {
                 let earlier = |&member: &usize| {
@@ -88,13 +95,13 @@ impl Bisection {
                     Vec::from_iter(own.first().into_iter().chain(last).copied())
                 };
                 Tests::Only(Vec::from_iter(BTreeSet::from_iter(
-                    self.next().iter().flat_map(earlier).chain([failed]),
+                    members.iter().flat_map(earlier).chain([failed]),
                 )))
             }
             None => self.failure.extent(),
         };
         let time_limit = if self.failure.ran_out_of_time { TimeLimit::Short } else { TimeLimit::Full };
-        let job = facts.job("finding a pack's culprit", self.start(facts), self.next(), tests);
+        let job = facts.job("finding a pack's culprit", self.start(facts), &members, tests);
         Job { time_limit, preloads: self.is_brief && facts.may_preload, ..job }
     }
 
@@ -104,41 +111,66 @@ impl Bisection {
     }
 
     pub fn take(&mut self, outcome: &Outcome) {
-        let Some(set) = self.open.pop() else { return };
+        if self.is_brief && self.next == Step::Beside(self.whole.len()) && outcome.failure().is_none() {
+            return self.needs_history();
+        }
         let has_failed = !outcome.has_passed();
-        if self.is_brief && set.members.len() == self.whole.len() && outcome.failure().is_none() {
-            self.is_brief = false;
-            return self.open.push(set);
-        }
-        match (&set.members[..], has_failed) {
-            ([culprit], true) => self.culprits.push(*culprit),
-            (members, true) => self.split(members),
-            (_, false) if set.is_first_half => {
-                match self.open.pop_if(|it| self.is_hasty && it.members.len() > 1) {
-                    Some(second) => self.split(&second.members),
-                    None => self
-                        .open
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|it| it.passed_sibling = Some(set.members.clone())),
-                }
+        match (self.next, has_failed) {
+            (Step::Beside(1) | Step::Alone { .. }, true) if self.members_to_run().len() == 1 => {
+                self.culprits.push(self.waiting.remove(0));
+                self.doubted = 0;
             }
-            (_, false) if self.is_hasty && set.passed_sibling.is_some() && self.whole.len() > 2 => {
-                (self.is_hasty, self.open) = (false, Vec::new());
-                self.culprits.clear();
-                self.split(&self.whole.clone());
+            (Step::Beside(count), true) => self.doubted = count,
+            (Step::Beside(count), false) => {
+                self.admitted.extend(self.waiting.drain(..count));
+                self.doubted = self.doubted.saturating_sub(count);
             }
-            (_, false) => self.quarrels.extend(set.passed_sibling.map(|it| [it, set.members])),
+            (Step::Alone { has_failed_beside: false }, _) => return self.next = Step::BesideAgain,
+            (Step::Alone { .. }, _) | (Step::BesideAgain, true) => {
+                self.quarrels.push([self.admitted.clone(), vec![self.waiting.remove(0)]]);
+                self.doubted = 0;
+            }
+            (Step::BesideAgain, false) => {
+                self.admitted.push(self.waiting.remove(0));
+                self.doubted = 0;
+            }
         }
-    }
-
-    fn split(&mut self, members: &[usize]) {
-        let (first, second) = members.split_at(members.len() / 2);
-        let half = |members: &[usize], is_first_half| Set {
-            members: members.into(),
-            passed_sibling: None,
-            is_first_half,
+        self.next = match self.doubted {
+            0 => Step::Beside(self.waiting.len()),
+            1 => Step::Alone { has_failed_beside: has_failed },
+            doubted => Step::Beside(doubted / 2),
         };
-        self.open.extend([half(second, false), half(first, true)]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use model::How;
+
+    use super::*;
+    use crate::job::Ran;
+
+    #[test]
+    fn each_member_at_fault_is_found_in_a_few_runs_and_the_others_pass_together() {
+        for seed in 0..300 {
+            let mut chance = fastrand::Rng::with_seed(seed);
+            let members = Vec::from_iter(0..chance.usize(2..200));
+            // Each set fails the test if all of it is on.
+            let mut some = |most| chance.choose_multiple(members.iter().copied(), most);
+            let faults = Vec::from_iter((0..=seed % 3).map(|it| some(1 + (seed + it) as usize % 2)));
+            let fails = |on: &[usize]| faults.iter().any(|set| set.iter().all(|it| on.contains(it)));
+            let failure = Failure::new(How::Assertion, Some(0));
+            let (mut bisection, mut runs) = (Bisection::new(members.clone(), failure.clone()), 0);
+            while !bisection.is_over() {
+                let failures = Vec::from_iter(fails(&bisection.members_to_run()).then(|| failure.clone()));
+                bisection.take(&Outcome::Ran(Ran { failures, is_whole: true, ..Ran::default() }));
+                runs += 1;
+            }
+            let Bisection { admitted, culprits, quarrels, .. } = bisection;
+            assert!(!fails(&admitted) && runs <= 1 + 11 * faults.len(), "seed {seed}: {runs} runs");
+            assert_eq!(culprits, Vec::from_iter(members.iter().copied().filter(|&it| fails(&[it]))));
+            assert!(quarrels.iter().all(|it| fails(&it.concat()) && !fails(&it[0]) && !fails(&it[1])));
+            assert_eq!(admitted.len() + culprits.len() + quarrels.len(), members.len());
+        }
     }
 }

@@ -20,6 +20,7 @@ const TRIAL_TESTS_FOR_EACH_MEMBER: usize = 3;
 const MOST_VAIN_PACKS: usize = 3;
 /// A trial may miss a mutant only because a cache of the kept process is full.
 const MOST_MISSED_TRIALS: usize = 2;
+const WIDE_PACK: usize = 32;
 /// A build need not keep the other mutants' guards, so those that need one have packs of their own.
 const NEEDS_A_BUILD: usize = 0;
 
@@ -196,7 +197,7 @@ impl Packs {
         };
         bisection.take(&outcome);
         if bisection.is_over() {
-            (None, self.after_bisection(bisection, facts))
+            self.after_bisection(bisection, facts)
         } else {
             (Some(Pack::Bisection(bisection)), Vec::new())
         }
@@ -282,25 +283,31 @@ impl Packs {
         members.into_iter().filter_map(next).collect()
     }
 
-    fn after_bisection(&mut self, bisection: Bisection, facts: &mut Facts) -> Vec<(usize, Stage)> {
-        bisection.quarrels.iter().for_each(|it| self.part(it));
-        let others = bisection.members().iter().copied().filter(|it| !bisection.culprits.contains(it));
+    fn after_bisection(&mut self, mut bisection: Bisection, facts: &mut Facts) -> Turn {
+        let others = std::mem::take(&mut bisection.admitted);
         if bisection.culprits.is_empty() && bisection.quarrels.is_empty() {
             facts.trust.doubt(bisection.failed_test());
             let is_near =
                 |it: &usize| bisection.failed_test().is_some_and(|test| facts.candidate(*it).is_run_by(test));
-            let (near, far): (Vec<_>, Vec<_>) = others.partition(is_near);
+            let (near, far): (Vec<_>, Vec<_>) = others.into_iter().partition(is_near);
             let (vain, spared) = if near.is_empty() { (far, near) } else { (near, far) };
             self.pool.extend(spared);
-            return vain.into_iter().filter_map(|it| self.try_again(it, facts)).collect();
+            return (None, vain.into_iter().filter_map(|it| self.try_again(it, facts)).collect());
         }
-        self.pool.extend(others);
+        for quarrel in &bisection.quarrels {
+            self.part(quarrel);
+            self.pool.extend(&quarrel[1]);
+        }
+        // A wide pack has had its trial. What is left of a narrow one is better dealt again.
+        let is_wide = others.len() >= WIDE_PACK;
+        self.pool.extend(others.iter().filter(|_| !is_wide));
         let next = |&mutant: &usize| {
             let was_blamed = std::mem::replace(&mut self.members.entry(mutant).or_default().was_blamed, true);
             let alone = Stage::full_run(facts.candidate(mutant));
             (mutant, bisection.lead().filter(|_| !was_blamed).map_or(alone, Stage::Blamed))
         };
-        bisection.culprits.iter().map(next).collect()
+        let blamed = bisection.culprits.iter().map(next).collect();
+        (is_wide.then(|| whole_suite(others, facts)), blamed)
     }
 
     /// How many the waiting suspects would make, if all got along.
