@@ -14,9 +14,10 @@ from typing import Any
 
 from bench import command_line, unpack
 from contenders import Entry, json_of, run_arguments
-from subjects import CAN_RUN, subject_of
+from subjects import CAN_RUN, LIBRARIES, subject_of
 
-LIBRARIES = ["inflection", "isodate", "semver", "humanize", "toolz", "ujson"]
+#: `generate` was tuned on none of these.
+NOT_TUNED = ["sqlparse", "cachetools", "pluggy", "click", "django-axes", "flask"]
 REVIEWED = 30
 COLUMNS = [
     "project",
@@ -62,7 +63,7 @@ def review_sheet(folder: Path, seed: int) -> str:
 
 def main() -> None:
     parser = command_line(__doc__)
-    parser.add_argument("--projects", nargs="+", choices=[*LIBRARIES, *CAN_RUN], default=LIBRARIES)
+    parser.add_argument("--projects", nargs="+", choices=[*LIBRARIES, *CAN_RUN], default=NOT_TUNED)
     parser.add_argument("--sample", help="judge only this many mutants of each, by seed")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--budget", default="10")

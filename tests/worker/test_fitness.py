@@ -4,7 +4,9 @@ import ast
 
 import pytest
 from mutascope_search import fitness
+from mutascope_search.killing import PASSES_WHAT_IS_PRIVATE
 from mutascope_search.suite_style import with_short_names
+from mutascope_search.variation import Constants
 
 
 @pytest.mark.parametrize(
@@ -27,6 +29,28 @@ def test_a_check_has_a_flaw_only_where_it_says_nothing_of_behaviour(expression, 
 def test_only_a_statement_outside_any_function_declares_a_name():
     tree = ast.parse("class Client:\n    timeout = 30\n    def wait(self):\n        left = 5\n")
     assert [fitness.declared_at(tree, line) for line in (2, 4)] == [{"timeout"}, set()]
+
+
+def test_a_default_declares_its_parameter():
+    tree = ast.parse("def wait(a,\n         b=1, *, c=2, d):\n    return a\ndef stop(e=1): return 2\n")
+    assert [fitness.declared_at(tree, line) for line in (1, 2, 3, 4)] == [set(), {"b", "c"}, set(), set()]
+
+
+def test_the_literals_of_bytes_are_read_as_text_whatever_their_prefix():
+    assert Constants(r'b"a" + rb"\d" + Br"\w" + 0xb').strings == ["a", r"\d", r"\w"]
+
+
+@pytest.mark.parametrize(
+    ("case", "is_private"),
+    [
+        ("shop.Cart(items=[], _checked=True)", True),
+        ("subject = shop.Cart()\nsubject.add(shop._rows.Row(1))", True),
+        ("shop._rows.total(shop._rows.Row(1))", False),
+        ("shop.Cart(max_items=2)", False),
+    ],
+)
+def test_a_public_call_is_given_nothing_private(case, is_private):
+    assert bool(PASSES_WHAT_IS_PRIVATE.search(case)) == is_private
 
 
 def test_a_name_is_shortened_as_in_the_suite_unless_it_is_taken(tmp_path):

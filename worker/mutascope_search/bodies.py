@@ -103,16 +103,14 @@ def plain_checks(seen: Observation) -> dict[str, str]:
     return chosen | {key: it for key, it in checks.items() if key == IN_A_FOLDER}
 
 
+def is_left_as_it_was(key: str, seen: Observation) -> bool:
+    """Whether a check is of an object that the case's last step has not changed."""
+    return bool(re.search(rf"\b({SUBJECT}|given)\b", key)) and key not in seen.changed
+
+
 def essential_checks(seen: Observation) -> dict[str, str]:
-    """For a test that has one more check, which tells a mutant apart: none of what is unset or unchanged."""
-
-    def is_aside(key: str, value: str) -> bool:
-        if key.startswith(f"{RESULT}."):
-            return value == "None"
-        is_unchanged = re.search(rf"\b({SUBJECT}|given)\b", key) and key not in seen.changed
-        return bool(is_unchanged) or key.startswith(("type(", "repr("))
-
-    return {key: it for key, it in plain_checks(seen).items() if not is_aside(key, it)}
+    """How the call ends. A test needs no more than these beside the check that tells a mutant apart."""
+    return {key: it for key, it in plain_checks(seen).items() if key in (RAISES, WARNS, RESULT, IN_A_FOLDER)}
 
 
 def is_standard(path: str) -> bool:

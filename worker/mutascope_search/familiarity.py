@@ -45,7 +45,13 @@ def edits_between(text: str, other: str) -> int:
 @cache
 def texts_in(source: str) -> list[str]:
     constants = (it.value for it in ast.walk(expression(source)) if isinstance(it, ast.Constant))
-    return [it for it in constants if isinstance(it, str)]
+    return [
+        it if isinstance(it, str) else it.decode("latin-1") for it in constants if isinstance(it, str | bytes)
+    ]
+
+
+def doubled_marks(text: str) -> set[str]:
+    return set(re.findall(r"([^\w\s])\1", text))
 
 
 def oddities(value: ast.expr) -> set[str]:
@@ -86,6 +92,7 @@ class Familiarity:
         has_mixed_case = bool(re.search(r"[A-Z]{2}[a-z]", text))
         distance = min(edits_between(shape(text), shape(it)) for it in known or ["a"])
         has_new_widths = bool(widths(text)) and all(widths(text) != widths(it) for it in known)
+        distance += bool(doubled_marks(text) - doubled_marks(" ".join(known)))
         return 0.5 + distance + min(new_words, 1) + long_numbers + has_mixed_case + has_new_widths / 2
 
     def of_argument(self, callee: str, name: str, value: ast.expr) -> float:
@@ -96,7 +103,7 @@ class Familiarity:
             # Its own arguments are counted in their turn.
             return 0.5 if any(it.startswith(f"{ast.unparse(value.func)}(") for it in own + others) else 2.5
         constants = [it.value for it in ast.walk(value) if isinstance(it, ast.Constant)]
-        of_texts = (self.of_text(it, own + others) for it in constants if isinstance(it, str))
+        of_texts = (self.of_text(it, own + others) for it in texts_in(source))
         numbers = (
             str(abs(it)).partition("e")[0].strip("0.") for it in constants if isinstance(it, int | float)
         )

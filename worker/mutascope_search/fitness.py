@@ -36,7 +36,7 @@ def holds_prose(source: str, test: str) -> bool:
 
 
 def flaw_of_check(expression: str, expected: str, test: str, declared: Collection[str]) -> str | None:
-    """`declared` has the names to which the mutated statement gives a value, outside any function."""
+    """`declared` has the names to which the mutated line gives a value, outside any function's body."""
     if SHOWS_ITS_TYPE.match(expression):
         return INTERNAL
     if READS_A_CONSTANT.search(expression) or any(
@@ -48,14 +48,22 @@ def flaw_of_check(expression: str, expected: str, test: str, declared: Collectio
 
 
 def declared_at(tree: ast.Module, line: int) -> set[str]:
-    """The names that a statement of a module's or of a class's own assigns to."""
+    """The names that a statement of a module's or of a class's own assigns to, or a signature there."""
     block: list[ast.stmt] = tree.body
     while statement := next((it for it in block if it.lineno <= line <= (it.end_lineno or 0)), None):
         match statement:
             case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.AugAssign(target):
                 return {it.id for it in ast.walk(target) if isinstance(it, ast.Name)}
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                break
+            case ast.FunctionDef(args=given) | ast.AsyncFunctionDef(args=given):
+                named = [*given.posonlyargs, *given.args][::-1]
+                pairs = [
+                    *zip(named, given.defaults[::-1], strict=False),
+                    *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+                ]
+                is_in_body = line >= statement.body[0].lineno
+                return {
+                    it.arg for it, default in pairs if default and default.lineno == line and not is_in_body
+                }
         block = [it for it in ast.iter_child_nodes(statement) if isinstance(it, ast.stmt)]
     return set()
 

@@ -24,6 +24,8 @@ from .bodies import (
     Test,
     essential_checks,
     everything,
+    is_left_as_it_was,
+    plain_checks,
     statements,
 )
 from .clock import DEPENDS_ON_TIME
@@ -33,7 +35,7 @@ from .leads import CHANGED_CASES, in_turn
 from .observation import Observation
 from .runner import Mutant, Runner
 from .shrinking import shrink
-from .syntax import RESULT
+from .syntax import RESULT, SUBJECT
 from .variation import Constants
 from .vetting import vet
 
@@ -47,6 +49,8 @@ IN_WORDS = {
     EXCERPT: "it prints",
 }
 USES_WHAT_IS_PRIVATE = re.compile(r"\._\w+(\(|$)", re.MULTILINE)
+#: A private keyword; or something of a private module's, in a case that starts from what is public.
+PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.", re.DOTALL)
 MOST_VETTINGS, MOST_HANGS, MOST_STEPS = 12, 3, 4
 #: So many known cases are tried before any new one, and so many suggested changes of one.
 KNOWN_FIRST, MOST_CHANGES = 40, 300
@@ -201,6 +205,8 @@ class Search:
         familiarity = self.explorer.familiarity
         if seen.raises and not seen.raises_itself:
             return fitness.ACCIDENT
+        if PASSES_WHAT_IS_PRIVATE.search(seen.case):
+            return fitness.INTERNAL
         if self.mutant.switch:
             return None
         if seen.raises:
@@ -230,6 +236,15 @@ class Search:
         different = self.tells_apart(seen).items()
         return {key: it for key, it in different if seen and not self.flaw_of_check(seen, key, it)}
 
+    def cut_short(self, seen: Observation, keys: dict[str, str]) -> tuple[Observation, dict[str, str]]:
+        """Without the last steps, where the difference is there before them. Also gives what then differs."""
+        *steps, _ = seen.case.split("\n")
+        if not steps or not all(is_left_as_it_was(it, seen) for it in keys):
+            return seen, keys
+        shorter = self.explorer.run("\n".join([*steps[:-1], steps[-1].removeprefix(f"{SUBJECT} = ")]))
+        different = self.tells_apart(shorter)
+        return self.cut_short(shorter, different) if shorter and different else (seen, keys)
+
     def test_of(self, seen: Observation) -> Test | None:
         def checks(seen: Observation, key: str) -> dict[str, str]:
             usual = essential_checks(seen).items()
@@ -242,7 +257,8 @@ class Search:
             return bool(is_as_good) and key in self.fit_checks(other)
 
         # Values that are spelled differently may still be equal.
-        keys = sorted(self.fit_checks(seen), key=lambda it: it not in essential_checks(seen))
+        plain = plain_checks(seen)
+        keys = sorted(self.fit_checks(seen), key=lambda it: (is_left_as_it_was(it, seen), it not in plain))
         for key in (
             it
             for it in dict.fromkeys(keys[:3] + keys[-2:])
@@ -284,6 +300,7 @@ class Search:
             tries_left -= bool(self.telling)
             is_public = seen and not USES_WHAT_IS_PRIVATE.search(seen.case)
             if seen and is_public and seen.case not in self.tried and (keys := self.tells_apart(seen)):
+                seen, keys = self.cut_short(seen, keys)
                 flaws = [self.flaw_of_check(seen, *it) for it in keys.items()]
                 if flaw := (flaws[0] if all(flaws) else self.flaw_of_input(seen)):
                     self.refuse(seen, flaw)

@@ -59,7 +59,7 @@ class Constants:
         self.strings: list[str] = []
         for written in dict.fromkeys(numbers + strings):
             with suppress(ValueError, SyntaxError):
-                value = ast.literal_eval(written.lstrip("bB"))
+                value = ast.literal_eval(re.sub("^([rR]?)[bB]", r"\1", written))
                 if isinstance(value, str) or math.isfinite(value):
                     (self.strings if isinstance(value, str) else self.numbers).append(value)
 
