@@ -17,7 +17,7 @@ from contenders import Entry, json_of, run_arguments
 from subjects import CAN_RUN, LIBRARIES, subject_of
 
 #: `generate` was tuned on none of these.
-NOT_TUNED = ["sqlparse", "cachetools", "pluggy", "click", "django-axes", "flask"]
+NOT_TUNED = ["inflect", "click", "django-axes", "flask", "jinja2", "tenacity", "attrs"]
 REVIEWED = 30
 COLUMNS = [
     "project",

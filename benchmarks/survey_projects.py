@@ -53,7 +53,7 @@ LIBRARIES = {
     "pathspec": Surveyed("1.1.1"),
     "platformdirs": Surveyed("4.10.0", "appdirs pytest-mock"),
     "pygments": Surveyed("2.21.1", "wcag-contrast-ratio"),
-    "pyparsing": Surveyed("3.3.4", ".[diagrams]"),
+    "pyparsing": Surveyed("3.3.4", ".[diagrams]", files("simple_unit util")),
     "python-dateutil": Surveyed("4.0.0", "attrs freezegun hypothesis pytest-cov tzdata"),
     "python-dotenv": Surveyed("1.2.5", ".[cli]"),
     "rich": Surveyed("14.3.3", "attrs typing-extensions"),

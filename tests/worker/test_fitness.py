@@ -4,8 +4,11 @@ import ast
 
 import pytest
 from mutascope_search import fitness
+from mutascope_search.api import Entry
+from mutascope_search.familiarity import Familiarity
 from mutascope_search.killing import PASSES_WHAT_IS_PRIVATE
 from mutascope_search.suite_style import with_short_names
+from mutascope_search.usage import Usage
 from mutascope_search.variation import Constants
 
 
@@ -29,6 +32,23 @@ def test_a_check_has_a_flaw_only_where_it_says_nothing_of_behaviour(expression, 
 def test_only_a_statement_outside_any_function_declares_a_name():
     tree = ast.parse("class Client:\n    timeout = 30\n    def wait(self):\n        left = 5\n")
     assert [fitness.declared_at(tree, line) for line in (2, 4)] == [{"timeout"}, set()]
+
+
+def test_a_constructor_declares_the_attributes_that_it_sets_to_a_literal():
+    tree = ast.parse(
+        "def __init__(self, n):\n    self.a = 0\n    self.b = n + 1\n    if n:\n        self.c = 0\n"
+    )
+    assert [fitness.declared_at(tree, line) for line in (2, 3, 5)] == [{"a"}, set(), set()]
+
+
+def test_a_class_is_inner_unless_its_package_offers_it_or_a_test_builds_it(tmp_path):
+    callees = ["shop.Cart", "shop.rows.Row", "shop.rows.Table", "shop.rows.total"]
+    familiarity = Familiarity(Usage([Entry(it, it.rpartition(".")[2]) for it in callees]), "")
+    (suite := tmp_path / "test_it.py").write_text("assert isinstance(Table().first, Row)")
+    familiarity.read_tests([str(suite)])
+    assert [familiarity.builds_an_inner_class(f"{it}()") for it in callees] == [False, True, False, False]
+    assert familiarity.is_outlandish("shop.Cart(shop.rows.Row)")
+    assert not familiarity.is_outlandish("shop.Cart(shop.rows.Row(shop.Kind.BIG))")
 
 
 def test_a_default_declares_its_parameter():

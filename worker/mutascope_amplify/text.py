@@ -111,6 +111,14 @@ def results_of(step: ast.stmt) -> list[ast.expr]:
     return [step.value, *calls] if isinstance(step, ast.Expr) and is_a_value else calls
 
 
+def only_builds_a_text(call: ast.AST) -> bool:
+    """As `"\\n".join(lines)` does, with which a test spells what it expects."""
+    match call:
+        case ast.Call(ast.Attribute(ast.Constant() | ast.JoinedStr())):
+            return True
+    return False
+
+
 def calls_in(node: ast.AST) -> Iterator[ast.expr]:
     """Those that a simple statement always makes, outermost first."""
     match node:

@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .text import Edit, Function, Text, calls_in, names_in, results_of, steps
+from .text import Edit, Function, Text, calls_in, names_in, only_builds_a_text, results_of, steps
 
 #: Ends the lines that are all that is left of a check. A new test keeps only those that it checks again.
 ASKED = "  # asked"
@@ -55,7 +55,8 @@ def outermost_calls(node: ast.AST) -> Iterator[ast.expr]:
     """Of a check: the calls that it is about, without the built-ins around them."""
     inside: set[ast.AST] = set()
     for call in calls_in(node):
-        if call not in inside and not hasattr(builtins, getattr(getattr(call, "func", None), "id", "")):
+        is_built_in = hasattr(builtins, getattr(getattr(call, "func", None), "id", ""))
+        if call not in inside and not (is_built_in or only_builds_a_text(call)):
             inside.update(ast.walk(call))
             yield call
 

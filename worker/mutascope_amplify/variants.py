@@ -52,10 +52,10 @@ def without_checks(test: Text) -> Text:
 
 
 def comparisons(check: ast.stmt) -> Iterator[ast.expr]:
-    """Where both sides are made by calls, it may be the comparing that is under test."""
+    """Where both sides are made by the same call, it may be the comparing that is under test."""
     match check:
-        case ast.Assert(ast.Compare(ast.Call(), _, [ast.Call()]) as comparison):
-            yield comparison
+        case ast.Assert(ast.Compare(ast.Call(left), _, [ast.Call(right)]) as comparison):
+            yield from [comparison] * (ast.dump(left) == ast.dump(right))
 
 
 def subjects(check: ast.stmt) -> Iterator[ast.expr]:

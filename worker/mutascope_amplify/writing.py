@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from .checks import PASSES, RAISES, Check
-from .text import WIDTH, Edit, Function, Text, is_check, names_in, results_of, steps
+from .text import WIDTH, Edit, Function, Text, is_check, names_in, only_builds_a_text, results_of, steps
 from .trials import ASKED, CAUGHT, Trial, for_one_case, unnamed_exception
 
 SINGLETONS = ("None", "True", "False")
@@ -189,7 +189,8 @@ def without_idle_lines(test: Text) -> Text:
                 for node in body[:at]
                 for it in ast.walk(node)
             ):
-                acts = any(isinstance(it, ast.Call | ast.Await) for it in ast.walk(value))
+                calls = (it for it in ast.walk(value) if isinstance(it, ast.Call | ast.Await))
+                acts = not all(map(only_builds_a_text, calls))
                 edit = *test.line_span(step), f"{test.indent(step)}{test.alone(value)}\n" * acts
             case _:
                 continue

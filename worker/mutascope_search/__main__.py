@@ -57,6 +57,7 @@ def count_failed_imports(order: Order) -> None:
 def kill_all(order: Order) -> None:
     explorer = Explorer(code_of(order, order["files"]), order["z3"])
     explorer.plant(order["seeds"], order["seconds_for_seeds"])
+    explorer.familiarity.read_tests(order["nearest"])
     for request in requests():
         mutants = [Mutant(**it) for it in request["mutants"]]
         found = kill(explorer, mutants, order["seed"], request["budget"], lambda it: answer(at=it.id))

@@ -7,10 +7,11 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
 
-from .syntax import expression, parse, put, slots
+from .syntax import dotted, expression, parse, put, slots
 from .usage import Usage
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
@@ -20,6 +21,7 @@ LONGEST_NUMBER = 4
 CHARACTERS_PER_STRANGENESS = 25
 LONG_NUMBER = re.compile(r"(?<=[(=\[ ])-?\d{5,9}(?=[,)\]])")
 HUGE = 10**12
+CLASS_NAME = re.compile(r"[A-Z]+[a-z]")
 MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range")
 
 
@@ -56,8 +58,12 @@ def doubled_marks(text: str) -> set[str]:
 
 def oddities(value: ast.expr) -> set[str]:
     found = set()
+    callees = {it.func for it in ast.walk(value) if isinstance(it, ast.Call)}
+    owners = {it.value for it in ast.walk(value) if isinstance(it, ast.Attribute)}
     for node in ast.walk(value):
         match node:
+            case ast.Attribute(attr=name) if CLASS_NAME.match(name) and node not in callees | owners:
+                found.add("a class")
             case ast.Constant(str(text)) if not re.sub(r"[\n\t]", "", text).isprintable():
                 found.add("a control character")
             case ast.Constant(int() | float() as number) if abs(number) > HUGE:
@@ -71,6 +77,24 @@ class Familiarity:
     def __init__(self, usage: Usage, source: str) -> None:
         self.usage = usage
         self.words = set(re.findall(r"[a-z]{3,}", source.lower()))
+        #: The names that the nearest tests call.
+        self.called_by_tests: set[str] = set()
+
+    def read_tests(self, files: list[str]) -> None:
+        for file in files:
+            with suppress(OSError), open(file, errors="replace") as test:
+                self.called_by_tests.update(re.findall(r"(\w+)\(", test.read()))
+
+    def builds_an_inner_class(self, case: str) -> bool:
+        """One that the top of its package does not offer, and that only the project's own code builds."""
+        paths = (dotted(it.func).split(".") for it in ast.walk(parse(case)) if isinstance(it, ast.Call))
+        return any(
+            len(path) > 2
+            and CLASS_NAME.match(path[-1])
+            and self.usage.by_callee.get(".".join(path))
+            and path[-1] not in self.called_by_tests
+            for path in paths
+        )
 
     def examples(self, callee: str, name: str) -> list[list[str]]:
         """The values of this parameter; and then those of its namesakes and its neighbours."""

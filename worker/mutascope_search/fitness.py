@@ -36,7 +36,7 @@ def holds_prose(source: str, test: str) -> bool:
 
 
 def flaw_of_check(expression: str, expected: str, test: str, declared: Collection[str]) -> str | None:
-    """`declared` has the names to which the mutated line gives a value, outside any function's body."""
+    """`declared` has the names that get their first value on the mutated line."""
     if SHOWS_ITS_TYPE.match(expression):
         return INTERNAL
     if READS_A_CONSTANT.search(expression) or any(
@@ -48,23 +48,35 @@ def flaw_of_check(expression: str, expected: str, test: str, declared: Collectio
 
 
 def declared_at(tree: ast.Module, line: int) -> set[str]:
-    """The names that a statement of a module's or of a class's own assigns to, or a signature there."""
+    """The names that get their first value there: in a module, a class, a signature or a constructor."""
     block: list[ast.stmt] = tree.body
-    while statement := next((it for it in block if it.lineno <= line <= (it.end_lineno or 0)), None):
+    while statement := statement_at(block, line):
         match statement:
             case ast.Assign([target, *_]) | ast.AnnAssign(target) | ast.AugAssign(target):
                 return {it.id for it in ast.walk(target) if isinstance(it, ast.Name)}
-            case ast.FunctionDef(args=given) | ast.AsyncFunctionDef(args=given):
-                named = [*given.posonlyargs, *given.args][::-1]
-                pairs = [
-                    *zip(named, given.defaults[::-1], strict=False),
-                    *zip(given.kwonlyargs, given.kw_defaults, strict=True),
-                ]
-                is_in_body = line >= statement.body[0].lineno
-                return {
-                    it.arg for it, default in pairs if default and default.lineno == line and not is_in_body
-                }
+            case ast.FunctionDef() | ast.AsyncFunctionDef():
+                return declared_in(statement, line)
         block = [it for it in ast.iter_child_nodes(statement) if isinstance(it, ast.stmt)]
+    return set()
+
+
+def statement_at(block: list[ast.stmt], line: int) -> ast.stmt | None:
+    return next((it for it in block if it.lineno <= line <= (it.end_lineno or 0)), None)
+
+
+def declared_in(function: ast.FunctionDef | ast.AsyncFunctionDef, line: int) -> set[str]:
+    match statement_at(function.body, line):
+        case None:
+            given = function.args
+            pairs = [
+                *zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1], strict=False),
+                *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+            ]
+            return {it.arg for it, default in pairs if default and default.lineno == line}
+        case ast.Assign([ast.Attribute(attr=name)], ast.Constant()) | ast.AnnAssign(
+            ast.Attribute(attr=name), value=ast.Constant()
+        ) if function.name == "__init__":
+            return {name}
     return set()
 
 

@@ -209,6 +209,8 @@ class Search:
             return fitness.INTERNAL
         if self.mutant.switch:
             return None
+        if self.mutant.is_reached and familiarity.builds_an_inner_class(seen.case):
+            return fitness.INTERNAL
         if seen.raises:
             is_about_types = seen.raises[0].endswith("TypeError")
             is_contrived = familiarity.is_garbled(seen.case) or (seen.is_odd and not is_about_types)

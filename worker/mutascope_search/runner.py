@@ -38,6 +38,8 @@ class Mutant:
     #: A Python mutant's edits as start, end and bytes; or a native one's place in the switch file.
     edits: list[Edit] = field(default_factory=list)
     switch: dict[str, int] | None = None
+    #: Whether the suite runs it, and so shows a way to it that callers take.
+    is_reached: bool = False
 
 
 class Code:

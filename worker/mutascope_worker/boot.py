@@ -32,6 +32,10 @@ def start(settings: dict[str, Any]) -> None:
         from . import hooks
 
         hooks.install()
+    if os.path.exists(workspace["children_notes"]) and sys.orig_argv[-1] != __package__:
+        from . import variables
+
+        variables.report_to(workspace["children_notes"])
     own_finders = list(sys.meta_path)
     sys.path.extend(workspace["import_roots"])
     for folder in workspace["site_folders"]:

@@ -15,6 +15,7 @@ from io import FileIO
 from types import CodeType, FrameType
 from typing import Any
 
+from . import variables
 from .boot import project_file, workspace
 from .messages import getpid
 from .units import descendants
@@ -68,7 +69,7 @@ class Footprint:
         #: Before CPython 3.12: what counts this thread's calls, and the place of its mark in the notes.
         self.profiler: Any = None
         self.mark_at = 0
-        self.watch_variables()
+        variables.watch(self.note_variable)
         if not monitoring:
             self.watch_imports()
 
@@ -264,19 +265,7 @@ class Footprint:
 
         machinery._sanity_check = noting_check
 
-    def watch_variables(self) -> None:
-        kind: Any = type(os.environ)
-        get, names = kind.__getitem__, kind.__iter__
-
-        def noting_get(variables: object, name: Any) -> Any:
-            # With a mutant, pytest reads some only to word its failure.
-            if self.is_on and (self.is_counting or is_for_the_suite(sys._getframe(1))):
-                self.note(f"v{name.decode(errors='replace') if isinstance(name, bytes) else name}")
-            return get(variables, name)
-
-        def noting_names(variables: object) -> Any:
-            if self.is_on:
-                self.note("V")
-            return names(variables)
-
-        kind.__getitem__, kind.__iter__ = noting_get, noting_names
+    def note_variable(self, text: str, reader: FrameType) -> None:
+        # With a mutant, pytest reads some only to word its failure.
+        if self.is_on and (self.is_counting or text == "V" or is_for_the_suite(reader)):
+            self.note(text)

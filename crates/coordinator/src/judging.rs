@@ -46,6 +46,8 @@ pub(crate) struct Coordinator<'c, 'l, 'r> {
     /// The mutants whose verdicts an earlier run gave, and those of them that a change has come after.
     reused: BTreeSet<usize>,
     untouched: BTreeSet<usize>,
+    /// The survivors whose code an earlier run has compared with the original's, and that has not changed.
+    compared: BTreeSet<usize>,
     is_checked: bool,
 }
 
@@ -57,7 +59,7 @@ impl<'c, 'l, 'r> Coordinator<'c, 'l, 'r> {
         listener: Listener<'l>,
         remote: Option<&'r mut dyn Remote>,
     ) -> Self {
-        let (twins, standing, reused, untouched, is_checked) = Default::default();
+        let (twins, standing, reused, untouched, compared, is_checked) = Default::default();
         let is_remote = remote.is_some();
         Self {
             run,
@@ -70,6 +72,7 @@ impl<'c, 'l, 'r> Coordinator<'c, 'l, 'r> {
             standing,
             reused,
             untouched,
+            compared,
             is_checked,
         }
     }
@@ -77,6 +80,7 @@ impl<'c, 'l, 'r> Coordinator<'c, 'l, 'r> {
     pub fn rest_on(&mut self, standing: Standing<'c>, recalled: &[Recalled]) {
         let those = |wanted| (0..recalled.len()).filter(move |&it| recalled[it] == wanted);
         self.untouched = those(Recalled::Untouched).collect();
+        self.compared = those(Recalled::StaleSurvivor).collect();
         self.reused = those(Recalled::Untouched).chain(those(Recalled::Unchanged)).collect();
         self.standing = Some(standing);
     }
@@ -194,7 +198,8 @@ impl<'c, 'l, 'r> Coordinator<'c, 'l, 'r> {
                 }
                 _ => None,
             };
-        let places: HashMap<u32, usize> = places.iter().filter_map(state_of).collect();
+        let new = places.iter().filter(|&&it| !self.compared.contains(&self.index(it)));
+        let places: HashMap<u32, usize> = new.filter_map(state_of).collect();
         if places.is_empty() {
             return Ok(());
         }

@@ -24,6 +24,8 @@ pub(crate) enum Recalled {
     Unchanged,
     Untouched,
     Stale,
+    /// It has survived, and only its tests have been touched.
+    StaleSurvivor,
 }
 
 impl<'a> Standing<'a> {
@@ -118,6 +120,7 @@ impl<'a> Standing<'a> {
             };
             let basis = basis.as_deref().and_then(|it| serde_json::from_str::<Basis>(it).ok());
             let known = basis.zip(self.subject(mutant, place, judgement));
+            let mut recalled = Recalled::Stale;
             let cause = match known {
                 _ if matches!(judgement.verdict, Verdict::Flaky | Verdict::Skipped) => {
                     format!("it was {}", judgement.verdict.name())
@@ -133,7 +136,8 @@ impl<'a> Standing<'a> {
                         return if is_unchanged { Recalled::Unchanged } else { Recalled::Untouched };
                     }
                     let passed = self.grounds.untouched_tests(&subject, judgement, &basis, earlier);
-                    if !passed.is_empty() {
+                    recalled = if passed.is_some() { Recalled::StaleSurvivor } else { recalled };
+                    if let Some(passed) = passed.filter(|it| !it.is_empty()) {
                         let numbers = basis
                             .excursion
                             .iter()
@@ -145,7 +149,7 @@ impl<'a> Standing<'a> {
                 }
             };
             mutant.insight.judged_again = Some(cause);
-            Recalled::Stale
+            recalled
         };
         run.mutants.iter_mut().zip(places).map(recall).collect()
     }

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use audit::{Copy, Exit};
 use languages::Source;
-use model::{Error, Mutant, Result};
+use model::{Error, Mutant, Result, Verdict};
 use native::{Build, Placement, Switch};
 use serde_json::json;
 
@@ -53,9 +53,10 @@ impl<'a> Targets<'a> {
             .filter(|_| switch.is_none())
             .map(|it| (it.start, it.end, source.encode(&it.text)));
         let Mutant { id, file, line, function, .. } = mutant;
-        Ok(
-            json!({"id": id, "file": file, "module": module_of(self.root, file).0, "line": line, "function": function, "edits": Vec::from_iter(edits), "switch": switch}),
-        )
+        Ok(json!({
+            "id": id, "file": file, "module": module_of(self.root, file).0, "line": line, "function": function,
+            "edits": Vec::from_iter(edits), "switch": switch, "is_reached": mutant.verdict() == Some(Verdict::Survived),
+        }))
     }
 
     pub fn run(&self, copy: &mut Copy, id: &str, command: &Command, usual_seconds: f64) -> Result<Exit> {

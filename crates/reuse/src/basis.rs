@@ -184,17 +184,19 @@ impl<'a> Grounds<'a> {
         judgement: &Judgement,
         basis: &Basis,
         earlier: &TestMap,
-    ) -> BTreeSet<usize> {
-        let is_same_code = self.basis_with(subject, judgement, basis.excursion.clone()).code == basis.code;
+    ) -> Option<BTreeSet<usize>> {
+        if judgement.verdict != Verdict::Survived
+            || self.basis_with(subject, judgement, basis.excursion.clone()).code != basis.code
+        {
+            return None;
+        }
         let tests = self.tests_behind(subject, judgement).into_iter();
         let known = Vec::from_iter(tests.filter_map(|it| Some((it, *earlier.sums.get(self.tests[it].id)?))));
         // The verdict may be older than the last trace.
-        let has_passed_them = judgement.verdict == Verdict::Survived
-            && known.iter().map(|it| it.1).sum::<Digest>() == basis.tests;
-        let untouched = known
-            .into_iter()
-            .filter(|(test, sum)| is_same_code && has_passed_them && self.test_sums[*test] == *sum);
-        untouched.map(|it| it.0).collect()
+        let has_passed_them = known.iter().map(|it| it.1).sum::<Digest>() == basis.tests;
+        let untouched =
+            known.into_iter().filter(|(test, sum)| has_passed_them && self.test_sums[*test] == *sum);
+        Some(untouched.map(|it| it.0).collect())
     }
 
     /// In words, for a verdict that no longer holds.

@@ -24,7 +24,7 @@ pub enum Input {
     Folder(String),
     Variable(String),
     VariableNames,
-    /// Another program gets them all.
+    /// A program that is not Python gets them all, and may read any.
     AllVariables,
     /// For what can't be seen: every file of the project.
     Project,

@@ -15,6 +15,8 @@ use crate::{Footprint, Input, Snapshot};
 pub struct Sightings<'a> {
     /// None if some were lost.
     pub notes: Option<String>,
+    /// Of the Python interpreters that tests have started: that each has, and the variables that they have read.
+    pub children_notes: String,
     pub accesses: Vec<Access>,
     /// The slots that were set.
     pub hits: &'a [u32],
@@ -90,10 +92,16 @@ impl<'a> Inputs<'a> {
 
     pub fn footprint(&self, seen: Sightings) -> Footprint {
         let (mut counts, mut workers) = (BTreeMap::<u32, u32>::new(), Vec::new());
-        for note in seen.notes.as_deref().unwrap_or("*").split_terminator('\0') {
+        let mut interpreters = Vec::new();
+        let notes = [seen.notes.as_deref().unwrap_or("*"), &seen.children_notes];
+        for note in notes.into_iter().flat_map(|it| it.split_terminator('\0')) {
             let (count, note) = match note.split_at_checked(1) {
                 Some(("p", id)) => {
                     workers.extend(id.parse::<u32>());
+                    continue;
+                }
+                Some(("k", id)) => {
+                    interpreters.extend(id.parse::<u32>());
                     continue;
                 }
                 Some(("c", call)) => {
@@ -116,7 +124,15 @@ impl<'a> Inputs<'a> {
             seen.accesses.iter().flat_map(|it| self.read_access(it, &seen, !workers.contains(&it.by)));
         let entered =
             seen.hits.iter().filter_map(|it| self.native.get(it)).map(|&id| Input::Native(id.clone()));
-        accessed.chain(entered).for_each(|it| _ = counts.entry(self.number(it)).or_default());
+        // Any other program may read any variable.
+        let is_another_program = |it: &&Access| {
+            let known =
+                interpreters.iter().position(|&id| id == it.by).map(|at| interpreters.swap_remove(at));
+            known.is_none()
+        };
+        let started = seen.accesses.iter().filter(|it| it.how == Use::Execute && !workers.contains(&it.by));
+        let unseen = started.filter(is_another_program).map(|_| Input::AllVariables);
+        accessed.chain(entered).chain(unseen).for_each(|it| _ = counts.entry(self.number(it)).or_default());
         Footprint(counts.into_iter().collect())
     }
 
@@ -149,12 +165,11 @@ impl<'a> Inputs<'a> {
         Some(Some(defining(Some(line))).filter(|it| !it.is_empty()).unwrap_or_else(|| defining(None)))
     }
 
-    fn read_access(&self, access: &Access, seen: &Sightings, is_by_another: bool) -> Vec<Input> {
-        let started = (access.how == Use::Execute && is_by_another).then_some(Input::AllVariables);
+    fn read_access(&self, access: &Access, seen: &Sightings, is_by_another: bool) -> Option<Input> {
         let real = access.path.starts_with(&seen.links).then(|| access.path.real().ok()).flatten();
         let file = seen.copy.name(real.as_ref().unwrap_or(&access.path));
         let file = file.filter(|it| !Path::new(it).iter().any(|part| part == "__pycache__"));
-        let used = file.and_then(|file| {
+        file.and_then(|file| {
             let (path, is_code) = (self.snapshot.base.path(&file), file.ends_with(".py"));
             match access.how {
                 // The worker notes those of its own uses of these that are not imports.
@@ -164,7 +179,6 @@ impl<'a> Inputs<'a> {
                 Use::Look if !seen.is_in_a_test || path.is_dir() => Some(Input::Presence(file)),
                 _ => Some(Input::File(file)),
             }
-        });
-        started.into_iter().chain(used).collect()
+        })
     }
 }

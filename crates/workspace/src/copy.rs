@@ -19,6 +19,7 @@ const FORK_OBSTACLE_FILE: &str = "fork-obstacle";
 // These names are short, since they lengthen every path that a test sees.
 const COPY_FOLDER: &str = "in";
 const TEMPORARY_FOLDER: &str = "t";
+const CHILDREN_NOTES_FILE: &str = "children-notes";
 const LEFT_OUT_FILE: &str = "left-out.json";
 
 pub struct Workspace<'a> {
@@ -175,6 +176,7 @@ impl<'a> Workspace<'a> {
             "switch_variable": native::SWITCH_VARIABLE,
             "switch": self.folder.join(native::SWITCH_FILE),
             "progress": self.folder.join("progress"),
+            "children_notes": self.folder.join(CHILDREN_NOTES_FILE),
             "watches": self.watches_file(),
             "left_out": self.folder.join(LEFT_OUT_FILE),
             "fork_obstacle": self.folder.join(FORK_OBSTACLE_FILE),
@@ -211,6 +213,16 @@ impl<'a> Workspace<'a> {
     /// While this file exists, every interpreter of the workspace has the probes' names.
     pub fn watches_file(&self) -> PathBuf {
         self.folder.join("watches.json")
+    }
+
+    /// What the interpreters that tests have started have noted since the last call. They note nothing before the first.
+    pub fn take_children_notes(&self) -> String {
+        let file = self.folder.join(CHILDREN_NOTES_FILE);
+        let notes = fs::read_to_string(&file);
+        if !notes.as_ref().is_ok_and(String::is_empty) {
+            let _ = tree::write(&file, "");
+        }
+        notes.unwrap_or_default()
     }
 
     pub fn log(&self) -> PathBuf {

@@ -180,6 +180,25 @@ fn a_variable_with_a_built_name_is_part_of_a_verdict() {
 }
 
 #[test]
+fn a_variable_that_a_child_reads_is_part_of_a_verdict() {
+    let python = "['python', '-c', 'import os; print(os.environ[\"SHOP_AGES\"])']";
+    for child in [python, "['sh', '-c', 'exec python -c \"print($SHOP_AGES)\"']"] {
+        follows(&format!("subprocess.check_output({child})"), |_, it, ages| _ = it.env("SHOP_AGES", ages));
+    }
+}
+
+#[test]
+fn a_variable_that_a_python_child_does_not_read_touches_no_test() {
+    let test = "import subprocess, sys\ndef test_it():\n    \
+                subprocess.run([sys.executable, '-c', 'import calc; assert calc.adult(18)'], check=True)\n";
+    let mut project =
+        Project::with(&[("calc.py", "def adult(age):\n    return age >= 18\n"), ("test_calc.py", test)]);
+    let first = project.run(&[]);
+    project.variables.push(("PIPELINE_NUMBER", "2".into()));
+    assert_eq!(project.run(&[]).reused, first.mutants.len());
+}
+
+#[test]
 fn data_behind_a_link_is_part_of_a_verdict() {
     follows("open('data/ages').read()", write_data);
 }

@@ -19,6 +19,7 @@ impl Runner<'_> {
     pub(super) fn begin_noting(&mut self, job: &Job) -> Result<()> {
         if self.takes_notes(job) {
             self.workspace.accesses.take();
+            self.workspace.take_children_notes();
             self.native_hits()?;
         }
         Ok(())

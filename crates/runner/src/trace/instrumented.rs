@@ -58,6 +58,7 @@ impl<'a> Instrumented<'a> {
     pub(crate) fn footprint(&self, workspace: &mut Workspace, hits: &[u32], is_in_a_test: bool) -> Footprint {
         self.inputs.footprint(Sightings {
             notes: workspace.progress.take_notes(),
+            children_notes: workspace.take_children_notes(),
             accesses: workspace.accesses.take(),
             hits,
             copy: &workspace.base,
