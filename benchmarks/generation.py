@@ -17,13 +17,14 @@ from contenders import Entry, json_of, run_arguments
 from subjects import CAN_RUN, LIBRARIES, subject_of
 
 #: `generate` was tuned on none of these.
-NOT_TUNED = ["inflect", "click", "django-axes", "flask", "jinja2", "tenacity", "attrs"]
+NOT_TUNED = ["inflect", "django-axes", "flask", "click", "jinja2"]
 REVIEWED = 30
 COLUMNS = [
     "project",
     "survivors",
     "killed",
     "share",
+    "not covered, killed",
     "proved",
     "CPU s",
     "claims denied",
@@ -79,9 +80,10 @@ def main() -> None:
             choice = [f"--sample={options.sample}"] if options.sample else []
             choice += run_arguments(subject)
             run, _ = mutascope(entry, "run", *choice)
-            survivors = (it for it in run["mutants"] if it.get("verdict") == "survived")
+            missed = (it for it in run["mutants"] if it.get("verdict") in ("survived", "not-covered"))
             # Those that only log or word a message count for no gate.
-            ids = [it["id"] for it in survivors if "incidental" not in it.get("tags", ())]
+            ids = {it["id"]: it["verdict"] for it in missed if "incidental" not in it.get("tags", ())}
+            survivors = {key for key, verdict in ids.items() if verdict == "survived"}
             made, seconds = mutascope(
                 entry, "generate", *ids, "--output", subject.tests, "--budget", options.budget
             )
@@ -95,9 +97,10 @@ def main() -> None:
             passes = sum(passes_shuffled(entry, seed, unsound) for seed in range(1, 4))
             cells = [
                 name,
-                len(ids),
-                len(made["killed"]),
-                f"{len(made['killed']) / max(len(ids), 1):.0%}",
+                len(survivors),
+                len(won := survivors.intersection(made["killed"])),
+                f"{len(won) / max(len(survivors), 1):.0%}",
+                f"{len(made['killed']) - len(won)} of {len(ids) - len(survivors)}",
                 len(made["proved"]),
                 round(seconds),
                 len(denied),

@@ -179,13 +179,25 @@ fn duration(text: &str) -> std::result::Result<Duration, String> {
 }
 
 #[derive(Args)]
+pub struct Workers {
+    /// How many mutants to judge at once [default: the cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl Workers {
+    pub fn or(&self, setting: Option<usize>) -> Option<usize> {
+        self.jobs.map(usize::from).or(setting)
+    }
+}
+
+#[derive(Args)]
 pub struct Recheck {
     /// Ids of mutants or functions, and files or folders [default: every mutant that the tests miss]
     #[arg(value_name = "ID or PATH")]
     pub targets: Vec<String>,
-    /// How many mutants to judge at once [default: the cores]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub workers: Workers,
     #[command(flatten)]
     pub python: Python,
     #[command(flatten)]
@@ -196,9 +208,8 @@ pub struct Recheck {
 pub struct Watch {
     #[command(flatten)]
     choice: Choice,
-    /// How many mutants to judge at once [default: the cores]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    workers: Workers,
     #[command(flatten)]
     python: Python,
     #[command(flatten)]
@@ -208,7 +219,7 @@ pub struct Watch {
 impl Watch {
     pub fn settings(self, project: &Project) -> Result<Settings> {
         let settings = self.suite.apply(self.python.apply(self.choice.settings(project)?));
-        Ok(Settings { jobs: self.jobs.map(usize::from).or(settings.jobs), ..settings })
+        Ok(Settings { jobs: self.workers.or(settings.jobs), ..settings })
     }
 }
 
@@ -226,9 +237,8 @@ pub struct Doctor {
 pub struct Run {
     #[command(flatten)]
     choice: Choice,
-    /// How many mutants to judge at once [default: the cores]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    workers: Workers,
     #[command(flatten)]
     python: Python,
     #[command(flatten)]
@@ -299,7 +309,7 @@ impl Run {
         let (size, functions) = (self.sample.map(usize::from), self.sample_functions.map(usize::from));
         let sample = Sample { size, time: self.max_time, functions, seed: self.seed };
         Ok(Settings {
-            jobs: self.jobs.map(usize::from).or(settings.jobs),
+            jobs: self.workers.or(settings.jobs),
             matrix: self.matrix || settings.matrix,
             since: self.since,
             shard: self.shard,

@@ -89,14 +89,8 @@ impl<'s> Start<'s> {
         let build = request.as_ref().map(|it| self.build(it, listener)).transpose()?.unwrap_or_default();
         let layout = Arc::new(Layout::new(origin, request.is_some().then_some(&build.artifacts)));
         let (bases, slots) = allot_slots(&build, &targets.modules);
-        let instrumented = &Instrumented {
-            modules: &targets.modules,
-            bases: &bases,
-            slots,
-            whereabouts: Default::default(),
-            inputs: &Inputs::new(snapshot, &build.entries),
-            trailer: Mutex::default(),
-        };
+        let inputs = &Inputs::new(snapshot, &build.entries);
+        let instrumented = &Instrumented::new(&targets.modules, (&bases, slots), inputs);
         let mut first = Workspace::create("0", origin, layout.clone(), slots)?;
         let guarded = request.as_ref().filter(|_| !build.placements.is_empty());
         let changed = changes.map(|it| entries_of_changed(it, instrumented, &build));

@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Digest;
 use crate::{Footprint, Grounds, Input, Snapshot};
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(from = "Stored", into = "Stored")]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct TestMap {
     /// Each test function, without its parameters, and the seconds that its cases take.
     tests: Vec<(String, f64)>,
     /// For each Python function of the source, the places of the tests that ran it.
+    #[serde(with = "as_pairs")]
     callers: BTreeMap<Input, BTreeSet<u32>>,
+    #[serde(with = "as_pairs")]
     pub(crate) values: HashMap<Input, Digest>,
     /// By its id, each test's.
     pub(crate) sums: HashMap<String, Digest>,
@@ -22,36 +23,21 @@ pub struct TestMap {
 }
 
 /// JSON's keys can only be text.
-#[derive(Serialize, Deserialize)]
-struct Stored {
-    tests: Vec<(String, f64)>,
-    callers: Vec<(Input, BTreeSet<u32>)>,
-    values: Vec<(Input, Digest)>,
-    sums: HashMap<String, Digest>,
-    missing: Vec<String>,
-}
+mod as_pairs {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-impl From<Stored> for TestMap {
-    fn from(Stored { tests, callers, values, sums, missing }: Stored) -> Self {
-        Self {
-            tests,
-            callers: callers.into_iter().collect(),
-            values: values.into_iter().collect(),
-            sums,
-            missing,
-        }
+    pub fn serialize<S: Serializer>(
+        map: impl IntoIterator<Item: Serialize>,
+        out: S,
+    ) -> Result<S::Ok, S::Error> {
+        out.collect_seq(map)
     }
-}
 
-impl From<TestMap> for Stored {
-    fn from(TestMap { tests, callers, values, sums, missing }: TestMap) -> Self {
-        Self {
-            tests,
-            callers: callers.into_iter().collect(),
-            values: values.into_iter().collect(),
-            sums,
-            missing,
-        }
+    pub fn deserialize<'de, D: Deserializer<'de>, M>(pairs: D) -> Result<M, D::Error>
+    where
+        M: IntoIterator<Item: Deserialize<'de>> + FromIterator<M::Item>,
+    {
+        Vec::<M::Item>::deserialize(pairs).map(M::from_iter)
     }
 }
 

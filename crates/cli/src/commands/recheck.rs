@@ -27,7 +27,7 @@ pub fn recheck(project: &Project, arguments: Recheck) -> Result<bool> {
     let sources = Sources { root: &project.root, run: &stored };
     targets.chunk_by(|a, b| a.file == b.file).try_for_each(|it| sources.read(&it[0].file).map(drop))?;
     let own = Settings::read(&project.root)?;
-    let jobs = arguments.jobs.map(usize::from).or(own.jobs);
+    let jobs = arguments.workers.or(own.jobs);
     let settings =
         Settings { jobs, shortcuts: own.shortcuts, fork: own.fork, ..Settings::like(&stored.invocation) };
     let (mut run, ids) =

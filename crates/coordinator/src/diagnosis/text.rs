@@ -65,13 +65,12 @@ impl Diagnosis {
             writeln!(out)?;
         }
         by_reason.into_iter().try_for_each(|(reason, files)| {
-            let more =
-                if files.len() > FILES_SHOWN { format!(", … of {}", files.len()) } else { String::new() };
-            writeln!(
-                out,
-                "Not mutated ({reason}): {}{more}",
-                files[..files.len().min(FILES_SHOWN)].join(", ")
-            )
+            writeln!(out, "Not mutated ({reason}): {}", first_files(&files, FILES_SHOWN))
         })
     }
+}
+
+pub(super) fn first_files(files: &[&str], most: usize) -> String {
+    let more = if files.len() > most { format!(", … of {}", files.len()) } else { String::new() };
+    files[..files.len().min(most)].join(", ") + &more
 }

@@ -58,14 +58,8 @@ impl Diagnosis {
         let Start { origin, snapshot, settings, invocation, .. } = start;
         let (build, launch) = (Build::default(), Launch::of(invocation));
         let (bases, slots) = allot_slots(&build, &targets.modules);
-        let instrumented = &Instrumented {
-            modules: &targets.modules,
-            bases: &bases,
-            slots,
-            whereabouts: Default::default(),
-            inputs: &Inputs::new(snapshot, &build.entries),
-            trailer: Default::default(),
-        };
+        let inputs = &Inputs::new(snapshot, &build.entries);
+        let instrumented = &Instrumented::new(&targets.modules, (&bases, slots), inputs);
         let layout = Arc::new(Layout::new(origin, None));
         if let Launch::Command(line) = &launch
             && !self.ends_soon(&Workspace::create("doctor", origin, layout.clone(), slots)?, line)?
@@ -165,10 +159,9 @@ impl Diagnosis {
         let run_files = BTreeSet::from_iter(run_files.map(|it| &it.0.file));
         let idle = BTreeSet::from_iter(mutants().map(|it| &it.0.file).filter(|it| !run_files.contains(it)));
         if is_whole && !trace.is_blind && trace.opaque.is_empty() && !idle.is_empty() {
-            let names = Vec::from_iter(idle.iter().take(FILES_NAMED).map(|it| it.as_str())).join(", ");
-            let more =
-                if idle.len() > FILES_NAMED { format!(", … of {}", idle.len()) } else { String::new() };
-            self.notes.push(format!("No test runs any mutant of {names}{more}."));
+            let names =
+                super::text::first_files(&Vec::from_iter(idle.iter().map(|it| it.as_str())), FILES_NAMED);
+            self.notes.push(format!("No test runs any mutant of {names}."));
         }
         self.left_out = run.left_out;
         self.notes.extend(run.notes.into_iter().filter(|it| *it != self.fence));

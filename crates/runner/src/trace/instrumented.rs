@@ -20,7 +20,7 @@ pub struct Instrumented<'a> {
     pub whereabouts: Whereabouts,
     pub inputs: &'a Inputs<'a>,
     /// For the first pass: a suite that follows it, and the slots of the code that this is to stop before.
-    pub trailer: Mutex<Option<(Sender<Lead>, HashSet<u32>)>>,
+    trailer: Mutex<Option<(Sender<Lead>, HashSet<u32>)>>,
 }
 
 /// What probes record.
@@ -32,6 +32,10 @@ pub(super) enum Probing<'a> {
 }
 
 impl<'a> Instrumented<'a> {
+    pub fn new(modules: &'a [Module], (bases, slots): (&'a [u32], usize), inputs: &'a Inputs<'a>) -> Self {
+        Self { modules, bases, slots, inputs, whereabouts: Whereabouts::default(), trailer: Mutex::default() }
+    }
+
     /// By id, the slot that each function sets when it is entered.
     pub fn entries(&self) -> impl Iterator<Item = (&'a String, u32)> {
         self.modules.iter().zip(self.bases).flat_map(|(module, base)| {
