@@ -5,6 +5,7 @@ import sys
 # The project's folder is first on the path, and may have a `json.py` of its own.
 sys.path = [folder for folder in sys.path if folder]
 
+import getpass  # noqa: E402
 import importlib.util  # noqa: E402
 import json  # noqa: E402
 import os  # noqa: E402
@@ -18,6 +19,14 @@ def system_proxies() -> str | None:
         return None
     system = importlib.import_module("_scproxy")
     return json.dumps([system._get_proxies(), system._get_proxy_settings()])
+
+
+def user() -> str:
+    """As pytest has it."""
+    try:
+        return getpass.getuser()
+    except (ImportError, OSError, KeyError):
+        return "unknown"
 
 
 folders = [*site.getsitepackages(), site.getusersitepackages()]
@@ -38,6 +47,7 @@ description = {
     "site_folders": [folder for folder in sys.path if folder in folders],
     "site_in_environment": "Lib/site-packages" if os.name == "nt" else site_packages,
     "system_proxies": system_proxies(),
+    "user": user(),
     "has_pytest": importlib.util.find_spec("pytest") is not None,
     "has_pytest_django": importlib.util.find_spec("pytest_django") is not None,
 }

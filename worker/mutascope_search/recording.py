@@ -172,7 +172,13 @@ class Plugin:
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         """There may not be time for all."""
-        items.sort(key=lambda it: portable_id(it.nodeid).partition("::")[0] not in self.order["nearest"])
+        first, files = set(self.order["first_tests"]), set(self.order["nearest"])
+
+        def distance(item: pytest.Item) -> tuple[bool, bool]:
+            name = portable_id(item.nodeid)
+            return name.partition("[")[0] not in first, name.partition("::")[0] not in files
+
+        items.sort(key=distance)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: object) -> Generator[None, Any, None]:

@@ -201,7 +201,10 @@ fn write_tests(
     let (mut order, findings) = (Value::Null, Mutex::default());
     limit.search(SEARCHS_SHARE, |deadline| {
         let first = options.order(&[file], vec![module.clone()], deadline)?;
-        let first = search::with(&first, json!({"do": "cover", "function": function, "nearest": []}));
+        let first = search::with(
+            &first,
+            json!({"do": "cover", "function": function, "nearest": [], "first_tests": []}),
+        );
         let workers = if function.is_some() { 1 } else { options.jobs };
         let mut search =
             AlteredSearch::prepare(&surroundings, (&mut copy, checker), (&first, output), workers)?;

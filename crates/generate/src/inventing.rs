@@ -132,14 +132,17 @@ impl Inventor<'_> {
         (drafts, deadline): (&Drafts, Deadline),
         results: &Mutex<BTreeMap<usize, Found>>,
     ) -> Result<()> {
-        let Work { targets, checker, options, surroundings, .. } = self.work;
+        let Work { targets, checker, options, surroundings, run, .. } = self.work;
         let by_function = mutants.chunk_by(|a, b| (&a.file, &a.function_id) == (&b.file, &b.function_id));
         let size = |it: &[_]| it.len().div_ceil(it.len().div_ceil(MUTANTS_PER_BUDGET));
         let groups = Vec::from_iter(by_function.flat_map(|it| it.chunks(size(it))));
 
         (options.say)("Recording the calls that the tests make");
         let order = options.order(self.python, modules, deadline)?;
-        let order = search::with(&order, json!({"do": "kill", "nearest": drafts.suite}));
+        let reaching = mutants.iter().flat_map(|it| search::nearest_tests(it, run)).map(|it| it.node());
+        let first_tests = BTreeSet::from_iter(reaching);
+        let order =
+            search::with(&order, json!({"do": "kill", "nearest": drafts.suite, "first_tests": first_tests}));
         let (output, workers) = (&drafts.files[0].destination.in_copy, copies.len().min(groups.len()));
         let search =
             AlteredSearch::prepare(surroundings, (&mut copies[0], checker), (&order, output), workers)?;

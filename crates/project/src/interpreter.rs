@@ -27,6 +27,7 @@ pub struct Interpreter {
     pub site_in_environment: PathBuf,
     /// On macOS, for the worker to give to `urllib`.
     pub system_proxies: Option<String>,
+    pub user: String,
     pub has_pytest: bool,
     pub has_pytest_django: bool,
 }

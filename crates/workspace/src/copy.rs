@@ -331,7 +331,7 @@ impl<'a> Workspace<'a> {
     /// The user's arguments, with the copy's paths in place of the project's.
     pub fn pytest_arguments(&self, users: &[String]) -> Vec<String> {
         let (root, copy) = (self.origin.tree.base.top.to_string_lossy(), self.base.top.to_string_lossy());
-        let ours = [format!("--basetemp={}", self.temporary.join("pytest").display())];
+        let ours = [format!("--basetemp={}", self.origin.places.for_pytest(&self.temporary).display())];
         ours.into_iter().chain(users.iter().map(|argument| argument.replace(&*root, &copy))).collect()
     }
 

@@ -72,7 +72,7 @@ impl Origin {
         let (repositories, is_fenced) = (system::git::folders_around(&root), project.is_fenced);
         let tree = project.tree(named)?;
         Ok(Self {
-            places: Places::choose(&tree, &state),
+            places: Places::choose(&tree, &state, &interpreter.user),
             bytecode: SharedBytecode::default(),
             trial: None,
             root,

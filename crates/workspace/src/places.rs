@@ -14,11 +14,13 @@ const SHARED_FOLDERS: &[&str] = if cfg!(windows) { &[] } else { &["/tmp", "/var/
 pub struct Places {
     pub copies: PathBuf,
     pub temporary: PathBuf,
+    /// Of the folder in which pytest would make each test's `tmp_path`.
+    pytests_length: usize,
 }
 
 impl Places {
     /// It also clears what killed runs have left in any of them.
-    pub(crate) fn choose(tree: &Tree, state: &Path) -> Self {
+    pub(crate) fn choose(tree: &Tree, state: &Path, user: &str) -> Self {
         // On macOS the user's own temporary folder takes half of a socket's path.
         let users = if cfg!(target_os = "macos") { "/tmp".into() } else { std::env::temp_dir() };
         let outside = [users].into_iter().chain(SHARED_FOLDERS.iter().map(PathBuf::from));
@@ -39,6 +41,21 @@ impl Places {
             )
         };
         let copies = usable.chain([&last_resort]).min_by_key(drawbacks).unwrap_or(&last_resort).clone();
-        Self { temporary: outside.first().unwrap_or(&copies).clone(), copies }
+        let temporary = outside.first().unwrap_or(&copies).clone();
+        Self { pytests_length: pytests_next_folder(&temporary, user).as_os_str().len(), temporary, copies }
     }
+
+    /// For `--basetemp`. It is as long as pytest's own, since a message with a path in it may be wrapped or cut.
+    pub(crate) fn for_pytest(&self, temporary: &Path) -> PathBuf {
+        let length = self.pytests_length.saturating_sub(temporary.as_os_str().len() + 1);
+        temporary.join(format!("{:_<length$}", "pytest"))
+    }
+}
+
+fn pytests_next_folder(temporary: &Path, user: &str) -> PathBuf {
+    let users = temporary.join(format!("pytest-of-{user}"));
+    let number =
+        |it: std::fs::DirEntry| it.file_name().to_str()?.strip_prefix("pytest-")?.parse::<u64>().ok();
+    let last = std::fs::read_dir(&users).into_iter().flatten().flatten().filter_map(number).max();
+    users.join(format!("pytest-{}", last.map_or(0, |it| it.saturating_add(1))))
 }

@@ -19,6 +19,18 @@ const AGES: (&str, &str) = (
 const EDGE: (&str, &str) = ("test_edge.py", "import ages\ndef test_edge():\n    assert ages.is_adult(18)\n");
 
 #[test]
+fn a_tests_temporary_folder_has_as_long_a_path_as_under_plain_pytest() {
+    let mut project = Project::with(&[AGES]);
+    let temporary = project.outside("t");
+    std::fs::create_dir_all(temporary.join("pytest-of-ann/pytest-99")).unwrap();
+    let length = temporary.canonicalize().unwrap().join("pytest-of-ann/pytest-100").as_os_str().len();
+    let check = format!("    assert len(str(tmp_path.parent)) == {length}\n");
+    project.write(EDGE.0, EDGE.1.replace("test_edge()", "test_edge(tmp_path)") + &check);
+    project.variables.extend([("TMPDIR", temporary), ("LOGNAME", "ann".into())]);
+    assert!(project.run(&["--operators=boundary"]).mutants[0].is_killed());
+}
+
+#[test]
 fn what_git_tracks_is_copied_whatever_it_looks_like() {
     let tests = "import ages\ndef test_edge():\n    assert ages.is_adult(int(open('data/.tox/a').read() + open('cache/b').read()))\n";
     let files = [AGES, (EDGE.0, tests), ("data/.tox/a", "1"), ("cache/b", "8"), ("cache/CACHEDIR.TAG", "")];
