@@ -223,6 +223,23 @@ def end_of_new_test(test: Text, checks: list[Check]) -> int:
     return min(end for end in (test.line_span(it)[1] for it in test.function.body) if end >= last)
 
 
+def clearing_up(test: Text, cut: int) -> str:
+    """What the original does after its last check, as far as that can do without the steps that are cut."""
+    body = test.function.body
+
+    def is_no_claim(step: ast.stmt) -> bool:
+        claims = (isinstance(it, ast.Assert) or is_check(it) for it in ast.walk(step))
+        return not any(claims) and ASKED not in test.lines_of(step)
+
+    later = [it for it in body if test.line_span(it)[0] >= cut]
+    ending = list(takewhile(is_no_claim, reversed(later)))[::-1]
+    if all(map(is_no_claim, body)):
+        return ""
+    cut_steps = ast.walk(ast.Module(later[: len(later) - len(ending)], []))
+    missing = {it.id for it in cut_steps if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
+    return "".join(test.lines_of(it) for it in takewhile(lambda it: not missing & names_in(it), ending))
+
+
 def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     test, case = Text(trial.text), json.loads(checks[0].case)
     function, numbered = test.function, list(steps(test.function.body))
@@ -238,7 +255,8 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
         if ast.get_docstring(function) and test.has_lines_to_itself(it) and it not in checked
     }
     edits += [(*test.line_span(it), "") for it in spare if test.line_span(it)[1] <= cut]
-    text = test.edited([*edits, *check_edits(test, checks, trial.is_unittest), (cut, len(trial.text), "")])
+    ending = cut, len(trial.text), clearing_up(test, cut)
+    text = test.edited([*edits, *check_edits(test, checks, trial.is_unittest), ending])
     written = without_idle_lines(Text(Text(text).rewritten(lambda it: it.replace(f"{ASKED}\n", "\n"))))
     before = [":"]
 

@@ -228,6 +228,8 @@ class Observer:
                 (project_file(code.co_filename) or "", traceback.tb_lineno),
                 "it fails an `assert` in the code",
             )
+        elif isinstance(error.__context__, ImportError):
+            seen.flaw = "it depends on what is installed"
         elif isinstance(error, MISUSE) and not (
             is_raised or (is_refused and not isinstance(error, MemoryError | RecursionError))
         ):

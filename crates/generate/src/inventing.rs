@@ -19,7 +19,7 @@ use crate::survivors::Work;
 use crate::time_limit::{Deadline, TimeLimit};
 
 /// Of the time that is left. The rest is for checking these tests together, and for extending the project's own.
-const SEARCHS_SHARE: f64 = 0.45;
+const SEARCHS_SHARE: f64 = 1.0 / 3.0;
 const UNSTEADY: &str =
     "a test was found, but it does not always pass on the original, or depends on the surroundings";
 
