@@ -18,7 +18,7 @@ from .later import move_to_another_time_and_machine
 from .views import literal, views
 
 #: A changed literal may make a test endless, and other trials wait behind it.
-MOST_SECONDS = 10
+MOST_SECONDS, SECONDS_TO_NEXT_TRY = 10, 0.05
 # Bound now, because a test may replace any of them.
 append, write, close, encode = os.open, os.write, os.close, json.JSONEncoder().encode
 if schedule.given["is_later"]:
@@ -29,6 +29,8 @@ def give_up(_signal: int, frame: FrameType | None) -> None:
     while frame and "_watch" not in frame.f_code.co_varnames:
         frame = frame.f_back
     if frame:
+        # The loop may catch this one.
+        signal.setitimer(signal.ITIMER_REAL, SECONDS_TO_NEXT_TRY)
         raise TimeoutError
 
 

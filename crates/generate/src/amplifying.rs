@@ -6,6 +6,7 @@ mod watching;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use audit::{Address, Copy, Exit};
 use languages::Source;
@@ -120,15 +121,18 @@ impl Amplifier<'_> {
     ) -> Result<()> {
         let Work { plain, run, checker, options, .. } = self.work;
         (options.say)("Watching the project's own tests with each mutant");
-        if options.max_time.is_none() {
+        let (nearest, began) =
+            (Vec::from_iter(mutants.iter().flat_map(|it| nearest_tests(it, run))), Instant::now());
+        if options.max_time.is_none() && checker.usual_exit.get().is_none() {
             checker.learn_suite(&mut copies[0])?;
         } else {
-            let nearest = Vec::from_iter(mutants.iter().flat_map(|it| nearest_tests(it, run)));
             let command = checker.only(&copies[0], &nearest);
             copies[0].learn(&command, system::NOWHERE.as_ref())?;
         }
+        let usual_seconds = began.elapsed().as_secs_f64();
         let workers = if plain.is_shared() { 1 } else { copies.len() };
-        let (copies, mut watcher) = (&mut copies[..workers], Watcher::new(self, mutants.len()));
+        let (copies, mut watcher) =
+            (&mut copies[..workers], Watcher::new(self, mutants.len(), usual_seconds));
         for batch in mutants.chunks(MUTANTS_PER_BUDGET * workers) {
             let sightings = tempfile::tempdir().cannot("make a temporary folder")?;
             let order = search::with(&self.order(batch)?, json!({"sightings": sightings.path()}));

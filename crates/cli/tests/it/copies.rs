@@ -23,7 +23,8 @@ fn a_tests_temporary_folder_has_as_long_a_path_as_under_plain_pytest() {
     let mut project = Project::with(&[AGES]);
     let temporary = project.outside("t");
     std::fs::create_dir_all(temporary.join("pytest-of-ann/pytest-99")).unwrap();
-    let length = temporary.canonicalize().unwrap().join("pytest-of-ann/pytest-100").as_os_str().len();
+    let length =
+        system::RealPath::real(&*temporary).unwrap().join("pytest-of-ann/pytest-100").as_os_str().len();
     let check = format!("    assert len(str(tmp_path.parent)) == {length}\n");
     project.write(EDGE.0, EDGE.1.replace("test_edge()", "test_edge(tmp_path)") + &check);
     project.variables.extend([("TMPDIR", temporary), ("LOGNAME", "ann".into())]);

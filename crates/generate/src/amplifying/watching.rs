@@ -39,6 +39,8 @@ pub(super) struct Watcher<'a> {
     altered: Vec<AlteredCopy<'a>>,
     begun: AtomicUsize,
     mutants: usize,
+    /// What a run of the tests that the trials are made from has taken.
+    usual_seconds: f64,
 }
 
 /// One run of some trials.
@@ -51,8 +53,8 @@ struct Schedule<'t> {
 }
 
 impl<'a> Watcher<'a> {
-    pub fn new(amplifier: &'a Amplifier<'a>, mutants: usize) -> Self {
-        Self { amplifier, altered: Vec::new(), begun: AtomicUsize::new(0), mutants }
+    pub fn new(amplifier: &'a Amplifier<'a>, mutants: usize, usual_seconds: f64) -> Self {
+        Self { amplifier, altered: Vec::new(), begun: AtomicUsize::new(0), mutants, usual_seconds }
     }
 
     /// Runs the trials twice with no mutant, in two orders and at two dates; then in altered surroundings; and then
@@ -73,7 +75,12 @@ impl<'a> Watcher<'a> {
             if !trials.is_empty() {
                 amplifier.place(&mut copies[0], &files)?;
                 let (command, began) = (command(amplifier, &copies[0], schedule)?, Instant::now());
-                copies[0].run(&command, f64::INFINITY, system::NOWHERE.as_ref())?;
+                // A changed test may hang where no signal of its own can end it.
+                copies[0].run(
+                    &command,
+                    2.0 * (self.usual_seconds + schedule.seconds),
+                    system::NOWHERE.as_ref(),
+                )?;
                 seconds = began.elapsed().as_secs_f64().max(seconds);
             }
             let have_run = keep(&copies[0], &sightings.join(name))?;
