@@ -8,7 +8,7 @@ class Surveyed:
     version: str
     #: What its tests need beside pytest, with `.[x]` for its own extras.
     needs: str = ""
-    #: For pytest: they leave out tests that need the network, and the slow parts of a suite.
+    #: For pytest: they leave out tests that need the network, or most of a suite that takes over a minute.
     part: str = ""
 
 

@@ -40,7 +40,8 @@ mod tests {
     #[test]
     fn a_path_resolves_as_the_system_resolves_it() {
         let scratch = tempfile::tempdir().unwrap();
-        let top = scratch.path().real().unwrap();
+        // So deep that no `..` leads out to other programs' files.
+        let top = scratch.path().real().unwrap().join("1/2/3/4/5");
         fs::create_dir_all(top.join("a/b")).unwrap();
         for (target, link) in [("a/b", "down"), ("..", "a/up"), ("round", "round"), ("gone", "a/b/a")] {
             crate::symlink(target, top.join(link)).unwrap();
