@@ -47,9 +47,7 @@ LIBRARIES = {
     ),
     "mako": Surveyed("1.4.3", "babel beaker dogpile.cache lingua pygments"),
     "markdown-it-py": Surveyed("4.4.0", ".[linkify] pytest-regressions pytest-timeout"),
-    "packaging": Surveyed(
-        "26.4", "hypothesis pretend tomli-w", files("elffile manylinux musllinux tags utils")
-    ),
+    "packaging": Surveyed("26.4", "hypothesis pretend tomli-w"),
     "pathspec": Surveyed("1.1.1"),
     "platformdirs": Surveyed("4.10.0", "appdirs pytest-mock"),
     "pygments": Surveyed("2.21.1", "wcag-contrast-ratio"),

@@ -77,6 +77,21 @@ fn a_patch_adds_the_checks_to_the_test_itself_and_keeps_its_line_ends() {
 }
 
 #[test]
+fn an_extended_test_that_breaks_another_takes_no_good_one_with_it() {
+    let source = "calls = []\ndef fee(user):\n    calls.append(user)\n    return user.age + 1\n\n\
+                  def tax(user):\n    return user.age * 2\n";
+    let tests = "import shop\nclass User:\n    age = 5\n\ndef test_fee():\n    assert shop.fee(User())\n\n\
+                 def test_tax():\n    assert shop.tax(User())\n";
+    let last = "import shop\ndef test_once():\n    assert len(shop.calls) == 1\n";
+    let project = Project::with(&[("shop.py", source), ("test_a.py", tests), ("test_z.py", last)]);
+    project.run(&["--operators=arithmetic"]);
+    let said = project.command(&["generate", "--output", ".", "--budget=0.2"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&said.stdout).contains("kill 1 of 2"), "{said:?}");
+    let written = project.read("test_a_extended.py");
+    assert!(written.contains("shop.tax") && !written.contains("shop.fee"), "{written}");
+}
+
+#[test]
 fn a_patch_gives_a_table_of_cases_one_more_row() {
     let tests = "import pytest\nfrom limits import allowed\n\n@pytest.mark.parametrize('n, expected', [\n    (2, True),\n    \
                  (5000, False),  # far over\n])\ndef test_allowed(n, expected):\n    assert allowed(n) is expected\n";

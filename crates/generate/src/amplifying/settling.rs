@@ -29,7 +29,7 @@ impl Findings {
     }
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub(super) struct Written {
     pub files: Files,
     pub tests: Vec<Test>,
@@ -41,9 +41,25 @@ impl Written {
     fn addresses(&self) -> Vec<Address> {
         self.tests.iter().map(|it| it.address.clone()).collect()
     }
+
+    /// The sets of claims to try after a check has failed. Where it names none of the new tests, one of them has
+    /// broken another test, and they are halved to find it.
+    fn left_to_try(&self, admitted: &[Claim], checked: &Checked) -> Vec<Vec<Claim>> {
+        let is_new = |claim: &&Claim| admitted.iter().all(|it| it.0 != claim.0);
+        let new = Vec::from_iter(self.tests.iter().filter(|it| it.checks.iter().any(|it| is_new(&it))));
+        let passed = Vec::from_iter(new.iter().filter(|it| !checked.failed.contains(&it.address)));
+        let size = match passed.len() {
+            count if count < new.len() => count,
+            0 | 1 => return Vec::new(),
+            count => count.div_ceil(2),
+        };
+        let claims =
+            |tests: &[&&Test]| tests.iter().flat_map(|it| &it.checks).filter(is_new).cloned().collect();
+        passed.chunks(size.max(1)).map(claims).collect()
+    }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(super) struct Test {
     pub address: Address,
     pub checks: Vec<Claim>,
@@ -106,18 +122,21 @@ impl Amplifier<'_> {
         &self,
         copy: &mut Copy,
         order: &Value,
-        Findings(mut claims): Findings,
+        Findings(claims): Findings,
         limit: &TimeLimit,
     ) -> Result<Written> {
         let (checker, say) = (self.work.checker, self.work.options.say);
         let (mut steady, mut is_checked_in_full) = (Written::default(), false);
+        let (mut admitted, mut has_broken_others) = (Vec::new(), false);
+        let mut waiting = Vec::from_iter(Some(claims).filter(|it| !it.is_empty()));
         limit.finish(|| {
-            'again: while !claims.is_empty() {
+            'sets: while let Some(new) = waiting.last() {
                 say("Checking the extended tests together");
                 self.place(copy, &Files::new())?;
+                let claims = [&admitted[..], new].concat();
                 let written: Written = ask(copy, order, json!({"do": "write", "claims": claims}))?;
-                let (files, mut tests) = (written.files.clone(), written.addresses());
-                let (place, mut unchecked) = (|copy: &mut Copy| self.place(copy, &files), Some(written));
+                let (place, mut tests) =
+                    (|copy: &mut Copy| self.place(copy, &written.files), written.addresses());
                 for hash_seed in [Some(4), Some(5), None] {
                     let checked = match hash_seed {
                         _ if tests.is_empty() => break,
@@ -131,18 +150,21 @@ impl Amplifier<'_> {
                         }
                     };
                     if checked.breaks_others || !checked.failed.is_empty() {
-                        let before = std::mem::take(&mut steady);
-                        let passed =
-                            |it: &Test| !checked.breaks_others && !checked.failed.contains(&it.address);
-                        let tests = unchecked.unwrap_or(before).tests.into_iter();
-                        claims = tests.filter(passed).flat_map(|it| it.checks).collect();
-                        continue 'again;
+                        has_broken_others |= checked.breaks_others;
+                        if !is_checked_in_full {
+                            steady = Written::default();
+                        }
+                        waiting.pop();
+                        waiting.extend(written.left_to_try(&admitted, &checked));
+                        continue 'sets;
                     }
-                    unchecked.take().into_iter().for_each(|it| steady = it);
+                    if !is_checked_in_full && !has_broken_others {
+                        steady = written.clone();
+                    }
                     tests.reverse();
                 }
-                is_checked_in_full = true;
-                break;
+                waiting.pop();
+                (admitted, steady, is_checked_in_full) = (claims, written, true);
             }
             Ok(())
         })?;
