@@ -44,9 +44,15 @@ def test_a_constructor_declares_the_attributes_that_it_sets_to_a_literal():
 def test_a_class_is_inner_unless_its_package_offers_it_or_a_test_builds_it(tmp_path):
     callees = ["shop.Cart", "shop.rows.Row", "shop.rows.Table", "shop.rows.total"]
     familiarity = Familiarity(Usage([Entry(it, it.rpartition(".")[2]) for it in callees]), "")
-    (suite := tmp_path / "test_it.py").write_text("assert isinstance(Table().first, Row)")
+    (suite := tmp_path / "test_it.py").write_text("assert isinstance(Table().sort().first, Row)")
     familiarity.read_tests([str(suite)])
     assert [familiarity.builds_an_inner_class(f"{it}()") for it in callees] == [False, True, False, False]
+    endings = ["subject.first()", "subject.sort()", "subject.first"]
+    assert [familiarity.ends_in_an_inner_method(f"subject = shop.Cart()\n{it}") for it in endings] == [
+        True,
+        False,
+        False,
+    ]
     assert familiarity.is_outlandish("shop.Cart(shop.rows.Row)")
     assert not familiarity.is_outlandish("shop.Cart(shop.rows.Row(shop.Kind.BIG))")
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
 
-from .syntax import dotted, expression, parse, put, slots
+from .syntax import SUBJECT, dotted, expression, parse, put, slots
 from .usage import Usage
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
@@ -95,6 +95,11 @@ class Familiarity:
             and path[-1] not in self.called_by_tests
             for path in paths
         )
+
+    def ends_in_an_inner_method(self, case: str) -> bool:
+        """One that no test calls, though the suite reaches the code behind it."""
+        method = re.match(rf"{SUBJECT}\.(\w+)\(", case.rpartition("\n")[2])
+        return bool(method and method[1] not in self.called_by_tests)
 
     def examples(self, callee: str, name: str) -> list[list[str]]:
         """The values of this parameter; and then those of its namesakes and its neighbours."""

@@ -209,7 +209,10 @@ class Search:
             return fitness.INTERNAL
         if self.mutant.switch:
             return None
-        if self.mutant.is_reached and familiarity.builds_an_inner_class(seen.case):
+        is_inner = familiarity.builds_an_inner_class(seen.case) or familiarity.ends_in_an_inner_method(
+            seen.case
+        )
+        if self.mutant.is_reached and is_inner:
             return fitness.INTERNAL
         if seen.raises:
             is_about_types = seen.raises[0].endswith("TypeError")
