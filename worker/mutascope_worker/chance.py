@@ -13,4 +13,9 @@ class Chance:
             self.is_seeded = a is not None
             seed(a, version)
 
-        random.seed = noting_seed
+        random.seed, self.seed = noting_seed, seed
+
+    def draw_afresh(self) -> None:
+        """For a fork that has been rewound."""
+        if not self.is_seeded:
+            self.seed()

@@ -215,7 +215,9 @@ class Course(ABC, Generic[Item]):
             return
         self.is_over = True
         self.host.footprint.end()
+        if self.host.turn_counter:
+            self.channel.counted(self.host.turn_counter.most())
         self.channel.done(is_whole, is_repeated)
         has_failed = self.failure_count > 0 or not is_whole
         if not ((has_failed and self.may_forgive()) or self.host.begun.is_shared):
-            exit_now(int(has_failed))
+            self.host.end_job(int(has_failed))

@@ -6,8 +6,6 @@ A proof decides nothing that waiting would not. In any doubt, the controller's l
 import dis
 import signal
 import sys
-from _thread import get_ident
-from collections import Counter
 from collections.abc import Callable
 from itertools import count
 from types import CodeType, FrameType
@@ -17,12 +15,10 @@ from .footprint import Footprint
 from .forking import has_children, has_threads, has_timers
 from .loop_code import INDIRECT_READERS, instructions, steering_and_tallies
 from .loop_state import PURE, READABLE, LoopState, Unreadable, is_among
+from .turns import Turns, stack_of
 
 MOST_EVENTS = 2000
-TURNS_THAT_SHOW_A_LOOP = 50
 STEPS = {dis.opmap[name] for name in ("FOR_ITER", "GET_ANEXT", "YIELD_VALUE")}
-#: Before CPython 3.12 a thread can trace only itself.
-trace_all_threads = getattr(sys, "_settraceallthreads", sys.settrace)
 
 
 class Inspection:
@@ -108,14 +104,6 @@ class Inspection:
             self.stop()
 
 
-def stack_of(frame: FrameType | None) -> list[FrameType]:
-    frames = []
-    while frame and not frame.f_globals.get("__name__", "").startswith(("mutascope_worker", "_pytest")):
-        frames.append(frame)
-        frame = frame.f_back
-    return frames
-
-
 def is_method_of_plain_data(callee: Any) -> bool:
     return any(callee.__qualname__.startswith(f"{kind.__name__}.") for kind in READABLE)
 
@@ -140,32 +128,8 @@ def may_outlast(frame: FrameType, offset: int, line: int) -> bool:
     )
 
 
-class Turns:
-    """Sees that some thread is going round a loop, whether or not that will ever end."""
-
-    def __init__(self, frame: FrameType | None, on_loop: Callable[[], None]) -> None:
-        others = [it for thread, it in sys._current_frames().items() if thread != get_ident()]
-        self.on_loop, self.frames = on_loop, [it for top in (frame, *others) for it in stack_of(top)]
-        self.counts: Counter[tuple[FrameType, int]] = Counter()
-        for outer in self.frames:
-            outer.f_trace = self.on_line
-        trace_all_threads(self.on_call)
-
-    def on_call(self, *_: object) -> None:
-        """A function that is called meanwhile is not followed."""
-
-    def on_line(self, frame: FrameType, _event: str, _argument: Any) -> Any:
-        self.counts[frame, frame.f_lasti] += 1
-        if self.counts[frame, frame.f_lasti] < TURNS_THAT_SHOW_A_LOOP:
-            return self.on_line
-        trace_all_threads(None)
-        for outer in self.frames:
-            outer.f_trace = None
-        self.on_loop()
-
-
 def inspect_on_signal(
-    before: Callable[[], None], on_proof: Callable[[], None] | None, on_loop: Callable[[], None]
+    before: Callable[[], None], on_proof: Callable[[], None] | None, on_loop: Callable[[str, float], None]
 ) -> None:
     """The controller sends SIGURG, which does nothing by default, to a test that is taking too long."""
     signals = count()

@@ -57,6 +57,7 @@ class Descriptors:
     """What a fork shares with its parent, and can be put back: places in files, and files with no name."""
 
     def __init__(self) -> None:
+        self.open: list[int] = []
         self.places: list[tuple[int, int]] = []
         self.unnamed: list[tuple[int, bytes]] = []
 
@@ -70,6 +71,7 @@ class Descriptors:
         for descriptor in map(int, listdir("/dev/fd")):
             with suppress(OSError):
                 file = fstat(descriptor)
+                found.open.append(descriptor)
                 if (file.st_dev, file.st_ino) not in own and not found.add(descriptor, file):
                     fork_obstacles.now = f"{kind_of(file)} is open"
                     return None
@@ -174,4 +176,6 @@ def fork(chance: Chance) -> int | None:
     status = waitstatus_to_exitcode(waitpid(child, 0)[1])
     with suppress(OSError):
         killpg(child, SIGKILL)
+        # The keeper of a fork that could be rewound is a child too.
+        waitpid(-child, 0)
     return status

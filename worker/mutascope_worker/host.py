@@ -7,7 +7,7 @@ import sys
 import traceback
 from _thread import get_ident
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn, cast
 
 from . import bytecode, footprint, preloading, probes, units
 from .boot import copied_path, project_file, workspace
@@ -27,10 +27,11 @@ from .messages import (
     exit_now,
     getpid,
 )
-from .swap import Swapper, Unswappable
+from .swap import NeedsALook, Swapper, Swaps, Unswappable
+from .turns import TurnCounter
 
 if sys.platform != "win32":
-    from . import endless, forking
+    from . import endless, forking, rewinding
 
 
 class Host:
@@ -56,6 +57,10 @@ class Host:
         self.segment = new_segment()
         self.is_listening = self.is_preloading = self.has_collected = False
         self.main_thread = get_ident()
+        #: Ends a job early, with a status.
+        self.end_job: Callable[[int], NoReturn] = exit_now
+        self.is_watching_loops = False
+        self.turn_counter: TurnCounter | None = None
 
     @classmethod
     def start(cls) -> "Host":
@@ -126,14 +131,20 @@ class Host:
                 self.branch(descriptors)
             elif isinstance(order, Leave):
                 raise KeyboardInterrupt
-            elif isinstance(order, Advance) or not order.forks or self.fork(order, descriptors):
+            elif isinstance(order, Advance) or not order.forks:
+                break
+            elif job := self.fork(order, descriptors):
+                order = job
                 break
         self.order, self.ignored, self.skipped = order, set(order.ignored), set(order.skipped)
         if isinstance(order, Run):
             bytecode.edited.update(copied_path(file) for file in order.edited)
-            self.watch_loops()
+            if not self.is_watching_loops:
+                self.watch_loops()
             if order.has_probes:
                 probes.install_reach()
+            if order.counted_function:
+                self.turn_counter = TurnCounter(order.counted_function)
 
     def watch_loops(self) -> None:
         if sys.platform != "win32":
@@ -143,25 +154,51 @@ class Host:
                 self.channel.looping,
             )
 
-    def fork(self, job: Run, descriptors: "forking.Descriptors | None") -> bool:
-        """True in the child. The parent returns once that has ended."""
+    def prepare(self, job: Run) -> Swaps:
+        if not (job.swaps or self.unread.issuperset(job.edited)):
+            raise Unswappable
+        return self.swapper.prepare(job.swaps)
+
+    def fork(self, job: Run, descriptors: "forking.Descriptors | None") -> Run | None:
+        """In the child, the job that it is to run. The parent returns once that has ended."""
         try:
-            if descriptors is None or not (job.swaps or self.unread.issuperset(job.edited)):
+            if descriptors is None:
                 raise Unswappable
-            swaps = self.swapper.prepare(job.swaps)
+            swaps = self.prepare(job)
         except Unswappable:
             self.channel.unavailable()
-            return False
-        if job.notes and self.has_collected:
+            return None
+        if (job.notes or job.rewinds) and self.has_collected:
             self.footprint.prepare_for_jobs()
         status = forking.fork(self.chance)
-        if status is None:
-            self.channel.forked()
-            self.swapper.apply(swaps)
-            return True
-        descriptors.put_back()
-        self.channel.ended(status)
-        return False
+        if status is not None:
+            descriptors.put_back()
+            self.channel.ended(status)
+            return None
+        if job.rewinds and (status := self.set_checkpoint(descriptors)) is not None:
+            descriptors.put_back()
+            self.chance.draw_afresh()
+            self.channel.rewound(status)
+            try:
+                job = cast(Run, self.channel.receive())
+                swaps = self.prepare(job)
+            except (Unswappable, NeedsALook):
+                self.channel.declined()
+        self.channel.forked()
+        self.swapper.apply(swaps)
+        return job
+
+    def set_checkpoint(self, descriptors: "forking.Descriptors") -> int | None:
+        """It returns again after each job that could be rewound, with that job's status."""
+        self.watch_loops()
+        self.channel.pid, self.is_watching_loops, self.swapper.may_look = getpid(), True, False
+        try:
+            checkpoint = rewinding.Checkpoint(descriptors.open)
+            status = checkpoint.set()
+        except rewinding.Unavailable:
+            return None
+        self.end_job = checkpoint.rewind
+        return status
 
     def branch(self, descriptors: "forking.Descriptors | None") -> None:
         if descriptors is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Any, Literal, NamedTuple, TypedDict, get_args
+from typing import Any, Literal, NamedTuple, NoReturn, TypedDict, get_args
 
 # Bound now, because a test may replace any of them and never put it back.
 read, write, exit_now, getpid = os.read, os.write, os._exit, os.getpid
@@ -62,6 +62,8 @@ class Run(NamedTuple):
     """Goes on from here, in a fork or not, with whatever mutants the files and the switch hold."""
 
     forks: bool
+    #: Whether the fork is to be rewound afterwards, if it can be, and then to take the next such job.
+    rewinds: bool
     #: The files that have been edited, which must not have been read yet unless they are swapped.
     edited: list[str]
     swaps: list[Swap]
@@ -78,6 +80,10 @@ class Run(NamedTuple):
     #: How often to run a test that has failed again.
     repeats: int
     notes: bool
+    #: Whether tests that need nothing of pytest may be called directly.
+    may_call: bool
+    #: A function whose loops' turns are to be counted.
+    counted_function: str | None
 
 
 class InPlace(NamedTuple):
@@ -196,6 +202,14 @@ class Channel:
         self.pid = getpid()
         self.send("forked", pid=self.pid)
 
+    def rewound(self, status: int) -> None:
+        self.send("rewound", status=status)
+
+    def declined(self) -> NoReturn:
+        """The fork's parent is to have the job."""
+        self.send("declined")
+        exit_now(0)
+
     def branched(self) -> None:
         self.pid = getpid()
         self.send("branched", pid=self.pid)
@@ -209,6 +223,9 @@ class Channel:
     def failed(self, failure: Failure, test: int | None, name: str) -> None:
         self.send("failed", test=test, id=name, **failure)
 
+    def called_directly(self) -> None:
+        self.send("called_directly")
+
     def excused(self, test: int | None) -> None:
         self.send("excused", test=test)
 
@@ -221,8 +238,11 @@ class Channel:
     def not_loaded(self) -> None:
         self.send("notloaded")
 
-    def looping(self) -> None:
-        self.send("looping")
+    def looping(self, function: str, turn_seconds: float) -> None:
+        self.send("looping", function=function, turn_seconds=turn_seconds)
+
+    def counted(self, turns: int | None) -> None:
+        self.send("counted", turns=turns)
 
     def endless(self) -> None:
         self.send("endless")

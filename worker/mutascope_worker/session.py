@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Generator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from unittest import SkipTest
 
@@ -34,7 +35,7 @@ class Session(Course[pytest.Item]):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self.raised: Failure | None = None
-        self.has_seeded_hypothesis = False
+        self.has_seeded_hypothesis = self.has_called_directly = False
         #: The test that pytest has kept fixtures for.
         self.expected: object = None
         #: By `id`, how each test that has run out of turn can be called directly.
@@ -55,14 +56,19 @@ class Session(Course[pytest.Item]):
     def function_of(self, item: pytest.Item) -> object:
         return getattr(item, "function", None)
 
-    def run_out_of_turn(self, item: pytest.Item, may_call: bool) -> None:
-        if may_call and id(item) not in self.calls:
+    def call_of(self, item: pytest.Item) -> Callable[[], object] | None:
+        if id(item) not in self.calls:
             if not self.calls:
                 direct.apply_warning_filters(item.config)
             self.calls[id(item)] = direct.call_of(item)
-        call = self.calls[id(item)] if may_call else None
+        return self.calls[id(item)]
+
+    def run_out_of_turn(self, item: pytest.Item, may_call: bool) -> None:
+        self.attempt(item, (may_call and self.call_of(item)) or partial(self.run_by_protocol, item))
+
+    def attempt(self, item: pytest.Item, call: Callable[[], object]) -> None:
         try:
-            call() if call else self.run_by_protocol(item)
+            call()
         except NO_FAILURES:
             pass
         except (Exception, SystemExit, pytest.fail.Exception) as error:
@@ -178,17 +184,24 @@ class Session(Course[pytest.Item]):
         renewal = Renewal(item)
         if self.is_wanted():
             self.make_way_for(item)
+            self.expected = nextitem
         outcome = yield
         if self.is_wanted() and not outcome.excinfo and getpid() == self.channel.pid:
-            self.expected = nextitem
             self.conclude(item, run_again)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
-        if self.is_wanted():
+        if not self.is_wanted():
+            self.expected = self.expected or item
+            self.pass_over()
+            return True
+        may_call = self.job and self.job.may_call and self.test not in self.host.ignored
+        if not (call := may_call and direct.call_of(item)):
             return None
-        self.expected = self.expected or item
-        self.pass_over()
+        if not self.has_called_directly:
+            self.channel.called_directly()
+        self.expected, self.has_called_directly = item, True
+        self.attempt(item, call)
         return True
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)

@@ -36,6 +36,10 @@ class Unswappable(Exception):
     """Only importing the mutated module would be sure to give the mutant."""
 
 
+class NeedsALook(Exception):
+    """At all objects, which a fork that is rewound would have to take again for each job."""
+
+
 class LoadedModule:
     """A module's code as compiled from its file, and the live functions that have each part of it."""
 
@@ -132,6 +136,7 @@ class Swapper:
         #: Whether code has run since the last look, and the modules that were loaded by then.
         self.is_stale = False
         self.seen: dict[str, CodeType] = {}
+        self.may_look = True
 
     def expect_changes(self) -> None:
         self.is_stale = True
@@ -150,6 +155,8 @@ class Swapper:
             self.live, self.modules = None, {}
         if file not in self.modules:
             if not self.live:
+                if not self.may_look:
+                    raise NeedsALook
                 self.live, self.seen, self.is_stale = find_live_code(), dict(bytecode.loaded), False
             functions, suspended = self.live
             if any(it.co_name == "<module>" for it in suspended[file]) or (not code and functions[file]):

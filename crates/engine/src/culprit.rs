@@ -1,9 +1,10 @@
-//! Finds the members at fault in a pack that has failed, in runs of a few tests. It lets the members back in, half by
-//! half, and keeps out each one with which the failure comes back.
+//! Finds the members at fault in a pack that has failed, in runs of a few tests. Each one with which the failure
+//! comes back is also tried alone.
 
 use std::collections::BTreeSet;
 
 use crate::facts::Facts;
+use crate::halving::Halving;
 use crate::job::{Failure, Job, Outcome, Tests, TimeLimit};
 use crate::start::Start;
 
@@ -16,26 +17,14 @@ pub(crate) struct Bisection {
     /// False once the few tests have failed to show it, so that all before it must run.
     is_brief: bool,
     whole: Vec<usize>,
-    /// They pass it together.
-    pub admitted: Vec<usize>,
-    /// The others, of which so many from the start are thought to bring the failure back.
-    waiting: Vec<usize>,
-    doubted: usize,
-    next: Step,
+    pub halving: Halving,
+    /// What has been seen of its suspect.
+    has_failed_beside: bool,
+    has_passed_alone: bool,
     /// They fail it alone.
     pub culprits: Vec<usize>,
     /// The members that had been let in, and one that fails it only beside them.
     pub quarrels: Vec<[Vec<usize>; 2]>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Step {
-    /// So many of the waiting members, beside those that have been let in.
-    Beside(usize),
-    /// The first of them. It may have been seen to fail beside the others already.
-    Alone { has_failed_beside: bool },
-    /// The same one, which has passed alone.
-    BesideAgain,
 }
 
 impl Bisection {
@@ -43,10 +32,9 @@ impl Bisection {
         Self {
             is_brief: failure.test.is_some(),
             failure,
-            admitted: Vec::new(),
-            waiting: members.clone(),
-            doubted: 0,
-            next: Step::Beside(members.len()),
+            halving: Halving::new(members.clone()),
+            has_failed_beside: false,
+            has_passed_alone: false,
             whole: members,
             culprits: Vec::new(),
             quarrels: Vec::new(),
@@ -63,15 +51,15 @@ impl Bisection {
     }
 
     pub fn is_over(&self) -> bool {
-        self.waiting.is_empty()
+        self.halving.newcomers().is_empty()
+    }
+
+    fn to_try_alone(&self) -> Option<usize> {
+        self.halving.suspect().filter(|_| !self.has_passed_alone)
     }
 
     fn members_to_run(&self) -> Vec<usize> {
-        match self.next {
-            Step::Beside(count) => [&self.admitted, &self.waiting[..count]].concat(),
-            Step::Alone { .. } => self.waiting[..1].into(),
-            Step::BesideAgain => [&self.admitted, &self.waiting[..1]].concat(),
-        }
+        self.to_try_alone().map_or_else(|| self.halving.members_to_run(), |it| vec![it])
     }
 
     /// The same for each set, so that the real suite need not go back and forth.
@@ -111,35 +99,25 @@ impl Bisection {
     }
 
     pub fn take(&mut self, outcome: &Outcome) {
-        if self.is_brief && self.next == Step::Beside(self.whole.len()) && outcome.failure().is_none() {
+        let (members, has_failed) = (self.members_to_run(), !outcome.has_passed());
+        if self.is_brief && members.len() == self.whole.len() && outcome.failure().is_none() {
             return self.needs_history();
         }
-        let has_failed = !outcome.has_passed();
-        match (self.next, has_failed) {
-            (Step::Beside(1) | Step::Alone { .. }, true) if self.members_to_run().len() == 1 => {
-                self.culprits.push(self.waiting.remove(0));
-                self.doubted = 0;
-            }
-            (Step::Beside(count), true) => self.doubted = count,
-            (Step::Beside(count), false) => {
-                self.admitted.extend(self.waiting.drain(..count));
-                self.doubted = self.doubted.saturating_sub(count);
-            }
-            (Step::Alone { has_failed_beside: false }, _) => return self.next = Step::BesideAgain,
-            (Step::Alone { .. }, _) | (Step::BesideAgain, true) => {
-                self.quarrels.push([self.admitted.clone(), vec![self.waiting.remove(0)]]);
-                self.doubted = 0;
-            }
-            (Step::BesideAgain, false) => {
-                self.admitted.push(self.waiting.remove(0));
-                self.doubted = 0;
+        match (has_failed, self.to_try_alone()) {
+            (true, _) if members.len() == 1 => self.culprits.extend(self.halving.take_newcomers()),
+            (false, Some(_)) => self.has_passed_alone = true,
+            (false, None) => self.halving.note_pass(),
+            (true, _) => {
+                self.has_failed_beside = self.halving.newcomers().len() == 1;
+                self.halving.note_failure();
             }
         }
-        self.next = match self.doubted {
-            0 => Step::Beside(self.waiting.len()),
-            1 => Step::Alone { has_failed_beside: has_failed },
-            doubted => Step::Beside(doubted / 2),
-        };
+        if self.has_failed_beside && self.has_passed_alone {
+            self.quarrels.push([self.halving.admitted.clone(), self.halving.take_newcomers()]);
+        }
+        if self.halving.suspect().is_none() {
+            (self.has_failed_beside, self.has_passed_alone) = (false, false);
+        }
     }
 }
 
@@ -166,7 +144,7 @@ mod tests {
                 bisection.take(&Outcome::Ran(Ran { failures, is_whole: true, ..Ran::default() }));
                 runs += 1;
             }
-            let Bisection { admitted, culprits, quarrels, .. } = bisection;
+            let Bisection { halving: Halving { admitted, .. }, culprits, quarrels, .. } = bisection;
             assert!(!fails(&admitted) && runs <= 1 + 11 * faults.len(), "seed {seed}: {runs} runs");
             assert_eq!(culprits, Vec::from_iter(members.iter().copied().filter(|&it| fails(&[it]))));
             assert!(quarrels.iter().all(|it| fails(&it.concat()) && !fails(&it[0]) && !fails(&it[1])));

@@ -29,6 +29,8 @@ pub struct Job {
     pub is_fresh: bool,
     /// Whether the suite's libraries may be imported before its start, so that only the project loads anew.
     pub preloads: bool,
+    /// Whether tests that need nothing of pytest may be called directly, as they always may in the kept process.
+    pub may_call: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +79,10 @@ pub struct Ran {
     pub is_repeated: bool,
     /// In place, a test that fails runs again with no mutant. If it fails then too, the process is replaced.
     pub is_spoiled: bool,
+    /// Whether some test was called directly, which makes a failure only a guess.
+    pub has_direct_calls: bool,
+    /// The most that a loop has gone round, where the runner has counted that.
+    pub turns: Option<u64>,
     /// The ignored tests that failed.
     pub excused: Vec<usize>,
     /// In place: each test that passed, with the watched mutants whose code it ran.
@@ -127,6 +133,7 @@ impl Job {
             skipped: Vec::new(),
             is_fresh: false,
             preloads: false,
+            may_call: false,
         }
     }
 }

@@ -6,6 +6,7 @@ mod control;
 mod culprit;
 mod dealing;
 mod facts;
+mod halving;
 mod isolation;
 mod job;
 mod outlook;

@@ -9,6 +9,7 @@ use crate::candidate::{Reach, Side};
 use crate::culprit::Bisection;
 use crate::dealing::Hand;
 use crate::facts::Facts;
+use crate::halving::Halving;
 use crate::job::{Failure, Job, Outcome, Ran, Tests, TimeLimit};
 use crate::record::Record;
 use crate::search;
@@ -48,10 +49,7 @@ pub(crate) enum Pack {
 
 #[derive(Debug)]
 pub(crate) struct Trial {
-    /// They get along.
-    admitted: Vec<usize>,
-    /// The sets that are still to be tried beside those, the next one last.
-    waiting: Vec<Vec<usize>>,
+    halving: Halving,
     /// They join with no trial, since the kept process can't show anything of them.
     untried: Vec<usize>,
     last_failed: Option<usize>,
@@ -89,7 +87,7 @@ impl Pack {
     pub fn job(&self, records: &Records, facts: &Facts) -> Job {
         let mut job = match self {
             Self::Trial(trial) => {
-                let next = trial.waiting.last().map_or(&[][..], Vec::as_slice);
+                let next = trial.halving.newcomers();
                 let own =
                     BTreeSet::from_iter(next.iter().flat_map(|it| trial_tests(*it, &records[it], facts)));
                 let tests = trial
@@ -99,7 +97,7 @@ impl Pack {
                 let job = facts.job(
                     "trying packs",
                     Start::Kept,
-                    &[&trial.admitted, next].concat(),
+                    &trial.halving.members_to_run(),
                     Tests::Only(tests.collect()),
                 );
                 Job { watches: true, time_limit: TimeLimit::Short, ..job }
@@ -145,19 +143,17 @@ impl Packs {
                 && !trial_tests(*mutant, record, facts).is_empty()
         };
         let (tried, untried) = members.into_iter().partition(can_be_tried);
-        self.go_on(Trial { admitted: Vec::new(), waiting: vec![tried], untried, last_failed: None }, facts)
+        self.go_on(Trial { halving: Halving::new(tried), untried, last_failed: None }, facts)
     }
 
     fn go_on(&mut self, mut trial: Trial, facts: &Facts) -> Turn {
-        while let Some(next) =
-            trial.waiting.pop_if(|it| it.len() + trial.admitted.len() <= 1 || it.is_empty())
-        {
-            trial.admitted.extend(next);
+        while trial.halving.admitted.is_empty() && trial.halving.newcomers().len() == 1 {
+            trial.halving.note_pass();
         }
-        if !trial.waiting.is_empty() {
+        if !trial.halving.newcomers().is_empty() {
             return (Some(Pack::Trial(trial)), Vec::new());
         }
-        match [trial.admitted, trial.untried].concat()[..] {
+        match [trial.halving.admitted, trial.untried].concat()[..] {
             [] => (None, Vec::new()),
             [mutant] => (None, vec![(mutant, Stage::full_run(facts.candidate(mutant)))]),
             ref members => (Some(whole_suite(members.into(), facts)), Vec::new()),
@@ -204,22 +200,19 @@ impl Packs {
     }
 
     fn after_trial(&mut self, mut trial: Trial, outcome: &Outcome, facts: &Facts) -> Turn {
-        let mut tried = trial.waiting.pop().unwrap_or_default();
+        let halving = &mut trial.halving;
         match outcome {
             Outcome::Ran(ran) if ran.failures.is_empty() => {
                 let seen = BTreeSet::from_iter(ran.passed.iter().flat_map(|it| &it.1));
-                let is_missed = |it: &mut usize| !seen.contains(it);
-                let missed = Vec::from_iter(tried.extract_if(.., is_missed));
+                let (seen, missed): (Vec<_>, Vec<_>) =
+                    halving.take_newcomers().into_iter().partition(|it| seen.contains(it));
                 missed.iter().for_each(|it| self.members.entry(*it).or_default().missed_trials += 1);
                 self.pool.extend(missed);
-                trial.admitted.extend(tried);
+                halving.admitted.extend(seen);
             }
-            _ if tried.len() > 1 => {
-                let second = tried.split_off(tried.len() / 2);
-                trial.waiting.extend([second, tried]);
-            }
-            Outcome::Ran(_) => self.pool.extend(tried),
-            _ => trial.untried.extend(tried),
+            _ if halving.newcomers().len() > 1 => halving.note_failure(),
+            Outcome::Ran(_) => self.pool.extend(halving.take_newcomers()),
+            _ => trial.untried.extend(halving.take_newcomers()),
         }
         let failed = outcome.failure().and_then(|it| it.test);
         trial.last_failed =
@@ -284,7 +277,7 @@ impl Packs {
     }
 
     fn after_bisection(&mut self, mut bisection: Bisection, facts: &mut Facts) -> Turn {
-        let others = std::mem::take(&mut bisection.admitted);
+        let others = std::mem::take(&mut bisection.halving.admitted);
         if bisection.culprits.is_empty() && bisection.quarrels.is_empty() {
             facts.trust.doubt(bisection.failed_test());
             let is_near =

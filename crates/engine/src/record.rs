@@ -21,6 +21,8 @@ pub(crate) struct Record {
     pub needs_cold_start: bool,
     /// The tests that have passed with it from a cold start.
     pub passed_cold: BTreeSet<usize>,
+    /// A test has failed after direct calls. If it passes by itself, it may yet fail in its place.
+    pub needs_protocol: bool,
     /// Failures with it that did not repeat, or that came from a flaky test.
     pub by_chance: BTreeSet<Option<usize>>,
     /// Those of the tests that count for nothing with it which end the process.

@@ -18,6 +18,8 @@ const STEADINESS_SECONDS: f64 = 0.004;
 const MOST_RUNS_FOR_STEADINESS: usize = 8;
 /// Two passes fit between the failures of a test that fails one time in three.
 const LEAST_RUNS_FOR_STEADINESS: usize = 3;
+/// A failure after direct calls costs another run, which is about what pytest adds to this many tests.
+const LEAST_TESTS_TO_CALL: usize = 10;
 /// Failures that belong to no test can't be set aside, so only this many are waited out.
 const MOST_SETBACKS: usize = 6;
 
@@ -188,17 +190,19 @@ impl<'a> Mover<'_, 'a> {
                 watches: true,
                 ..guess("searching for killers", search::in_kept_process(facts, self.mutant, record))
             },
-            Stage::ColdStart if candidate.needs_loading() => {
-                // With shared state, a repeat would meet what the failure has left.
-                let repeats = usize::from(!facts.suite.is_shared);
-                Job {
-                    repeats,
-                    preloads: facts.may_preload,
-                    ..guess("loading mutants anew", search::from_a_cold_start(facts, self.mutant, record))
-                }
-            }
             Stage::ColdStart => {
-                guess("starting mutants cold", search::from_a_cold_start(facts, self.mutant, record))
+                let tests = search::from_a_cold_start(facts, self.mutant, record);
+                let may_call = tests.len() >= LEAST_TESTS_TO_CALL && !record.needs_protocol;
+                match candidate.needs_loading() {
+                    true => Job {
+                        // With shared state, a repeat would meet what the failure has left.
+                        repeats: usize::from(!facts.suite.is_shared),
+                        preloads: facts.may_preload,
+                        may_call,
+                        ..guess("loading mutants anew", tests)
+                    },
+                    false => Job { may_call, ..guess("starting mutants cold", tests) },
+                }
             }
             Stage::CheckHistory { run, .. } => {
                 Job { time_limit: TimeLimit::Short, ..job("checking killers' history", run.tests.clone()) }
@@ -381,13 +385,19 @@ impl<'a> Mover<'_, 'a> {
 
     fn after_cold_start(&mut self, job: &Job, ran: &Ran, failure: Option<Failure>) -> Stage {
         let Tests::Only(tests) = &job.tests else { return self.full_run() };
-        self.record.leads.clear();
+        let was_a_lead = !std::mem::take(&mut self.record.leads).is_empty();
         let Some(failure) = failure else {
-            self.record.passed_cold.extend(tests);
+            if !(was_a_lead && self.record.needs_protocol && self.candidate().needs_loading()) {
+                self.record.passed_cold.extend(tests);
+            }
             return Stage::Resume;
         };
         failure.test.into_iter().for_each(|test| self.facts.note_killer(self.mutant, test));
         let candidate = self.candidate();
+        self.record.needs_protocol |= ran.has_direct_calls;
+        if candidate.needs_loading() && ran.has_direct_calls {
+            return self.follow(failure);
+        }
         if candidate.needs_loading()
             && failure.deed.is_none()
             && (failure.how == How::Import || self.is_sure(&failure, ran))

@@ -60,6 +60,8 @@ pub(crate) fn follow(
         match link.receive(Some(watchdog))? {
             failed @ Reply::Failed { .. } => ran.failures.extend(failure_in(&failed)),
             Reply::Excused { test } => ran.excused.push(test),
+            Reply::CalledDirectly => ran.has_direct_calls = true,
+            Reply::Counted { turns } => ran.turns = turns,
             Reply::Done { is_whole, is_repeated } => {
                 (is_done, ran.is_whole, ran.is_repeated) = (true, is_whole, is_repeated)
             }

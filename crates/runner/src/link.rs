@@ -11,6 +11,7 @@ use crate::protocol::{Order, Reply};
 const LOOK_EVERY: Duration = Duration::from_millis(10);
 /// A process that holds much memory takes a while to end.
 const LOOKS_TO_DIE: usize = 50;
+const MOST_VAIN_CHECKPOINTS: usize = 16;
 
 /// A verdict must not depend on the order of a set.
 pub(crate) fn hash_seed() -> std::ffi::OsString {
@@ -23,6 +24,11 @@ pub(crate) struct Link {
     channel: Channel,
     worker: u32,
     fork: Option<u32>,
+    /// Whether that has been rewound, and has not begun another job.
+    is_fork_waiting: bool,
+    /// How many forks in a row were to be rewound, and have ended.
+    vain_checkpoints: usize,
+    last_order: String,
     /// While a fork stands in for the worker: the processes that it came from, the nearest last, with their residents.
     trunks: Vec<(u32, Vec<u32>)>,
     /// The supervisor's children when the worker last paused: itself, and the daemons of its past.
@@ -66,6 +72,9 @@ impl Link {
             supervisor,
             channel,
             fork: None,
+            is_fork_waiting: false,
+            vain_checkpoints: 0,
+            last_order: String::new(),
             trunks: Vec::new(),
             residents: Vec::new(),
             is_alive: true,
@@ -102,6 +111,7 @@ impl Link {
 
     /// Has a branch that lies deeper end, and waits until its trunk takes orders again, or is gone too.
     pub fn leave_to(&mut self, depth: usize, watchdog: &mut Watchdog) -> Result<()> {
+        self.dismiss_fork()?;
         if self.is_alive && self.depth() > depth {
             match self.leaves_things_behind {
                 true => self.send(&Order::Leave)?,
@@ -118,16 +128,35 @@ impl Link {
         self.residents = system::children(self.supervisor.id());
     }
 
+    /// Whether the next fork is to be rewound. Some suites do what can't be undone in each test, such as setting a timer.
+    pub fn tries_rewinding(&mut self) -> bool {
+        self.vain_checkpoints += 1;
+        self.vain_checkpoints <= MOST_VAIN_CHECKPOINTS
+            || self.vain_checkpoints.is_multiple_of(MOST_VAIN_CHECKPOINTS)
+    }
+
+    /// Ends a fork that waits for a job, so that its parent takes the orders again.
+    fn dismiss_fork(&mut self) -> Result<()> {
+        if let (true, Some(fork)) = (std::mem::take(&mut self.is_fork_waiting), self.fork) {
+            system::kill_group(fork);
+            self.receive(None)?;
+        }
+        Ok(())
+    }
+
     /// If the worker is gone, the next reply says so.
     pub fn send(&mut self, order: &Order) -> Result<()> {
-        let line = serde_json::to_string(order).map_err(|error| Error::Internal(error.to_string()))?;
+        if !matches!(order, Order::Run(run) if run.rewinds) {
+            self.dismiss_fork()?;
+        }
+        self.last_order = serde_json::to_string(order).map_err(|error| Error::Internal(error.to_string()))?;
         self.is_running_tests = matches!(order, Order::Run(_) | Order::Advance { .. } | Order::InPlace(_));
-        self.channel.send(&line);
+        self.channel.send(&self.last_order);
         Ok(())
     }
 
     pub fn receive(&mut self, mut watchdog: Option<&mut Watchdog>) -> Result<Reply> {
-        let (mut stopped, mut looks_since_stop) = (None, 0);
+        let (mut stopped, mut looks_since_stop, mut is_declined) = (None, 0, false);
         loop {
             system::interrupt::check()?;
             match self.channel.receive(LOOK_EVERY) {
@@ -140,20 +169,36 @@ impl Link {
                             is_asleep: false,
                         }))
                     }
-                    Ok(Reply::Looping) => watchdog.iter_mut().for_each(|it| it.note_looping()),
-                    Ok(Reply::Forked { pid }) => self.fork = Some(pid),
+                    Ok(Reply::Looping { function, turn_seconds }) => {
+                        watchdog.iter_mut().for_each(|it| it.note_loop(function.clone(), turn_seconds))
+                    }
+                    Ok(Reply::Forked { pid }) => (self.fork, self.is_fork_waiting) = (Some(pid), false),
+                    Ok(Reply::Rewound { status }) if stopped.is_none() => {
+                        (self.is_fork_waiting, self.is_running_tests, self.vain_checkpoints) =
+                            (true, false, 0);
+                        tracing::trace!(fork = self.fork, "rewound");
+                        return Ok(Reply::Ended { status });
+                    }
+                    Ok(Reply::Declined) => is_declined = true,
+                    // It has not begun the job. Unless it has read the order, its parent now does.
+                    Ok(Reply::Ended { .. }) if self.is_fork_waiting && stopped.is_none() => {
+                        (self.fork, self.is_fork_waiting) = (None, false);
+                        if is_declined {
+                            self.channel.send(&self.last_order);
+                        }
+                    }
                     Ok(Reply::Branched { pid }) => {
                         self.trunks.push((std::mem::replace(&mut self.worker, pid), self.residents.clone()));
                         return Ok(Reply::Branched { pid });
                     }
                     Ok(Reply::Returned { status }) => {
                         self.trunks.pop().into_iter().for_each(|it| (self.worker, self.residents) = it);
-                        (self.fork, self.is_running_tests) = (None, false);
+                        (self.fork, self.is_fork_waiting, self.is_running_tests) = (None, false, false);
                         self.end_orphans();
                         return Ok(stopped.unwrap_or(Reply::Ended { status }));
                     }
                     Ok(ended @ Reply::Ended { .. }) => {
-                        self.is_running_tests = false;
+                        (self.is_running_tests, self.is_fork_waiting) = (false, false);
                         if self.fork.take().is_some() {
                             self.end_orphans();
                         }

@@ -97,6 +97,7 @@ impl<'a> Order<'a> {
 #[derive(Debug, Serialize)]
 pub(crate) struct Run<'a> {
     pub forks: bool,
+    pub rewinds: bool,
     pub edited: Vec<&'a str>,
     pub swaps: Vec<Swap<'a>>,
     pub has_probes: bool,
@@ -109,6 +110,8 @@ pub(crate) struct Run<'a> {
     pub until_check: bool,
     pub repeats: usize,
     pub notes: bool,
+    pub may_call: bool,
+    pub counted_function: Option<&'a str>,
 }
 
 #[derive(Debug, Serialize)]
@@ -161,6 +164,12 @@ pub(crate) enum Reply {
     Branched {
         pid: u32,
     },
+    /// The fork has ended its job with this status, and waits for another.
+    Rewound {
+        status: i32,
+    },
+    /// It leaves the job to its parent, and ends.
+    Declined,
     /// The branch has ended, with this status.
     Returned {
         status: i32,
@@ -198,7 +207,16 @@ pub(crate) enum Reply {
     #[serde(skip)]
     Stopped(workspace::Excess),
     /// The process, which is taking long, has seen that it is going round a loop.
-    Looping,
+    Looping {
+        function: String,
+        turn_seconds: f64,
+    },
+    /// The most that a loop of the counted function can have gone round, if that is known.
+    Counted {
+        turns: Option<u64>,
+    },
+    #[serde(rename = "called_directly")]
+    CalledDirectly,
     /// The process has proved that it is in an endless loop, and ends.
     Endless,
 }

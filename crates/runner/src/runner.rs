@@ -5,6 +5,7 @@ mod in_place;
 mod noting;
 mod placing;
 mod rebuilt;
+mod runaways;
 
 use std::collections::HashSet;
 use std::time::Instant;
@@ -15,6 +16,7 @@ use project::Launch;
 use system::fence::Mode;
 use workspace::{Watchdog, Workspace};
 
+use self::runaways::Loops;
 use crate::ending::{Ending, follow};
 use crate::host::{History, Host};
 use crate::protocol::{Order, Run};
@@ -41,6 +43,7 @@ pub struct Runner<'a> {
     refused: HashSet<String>,
     /// Where its host has been taken ahead of any job, and is to come back to.
     home: Option<Start>,
+    loops: Loops,
 }
 
 impl<'a> Runner<'a> {
@@ -65,6 +68,7 @@ impl<'a> Runner<'a> {
             failed_preloadings: 0,
             refused: HashSet::new(),
             home: None,
+            loops: Loops::Waited,
         })
     }
 
@@ -169,8 +173,13 @@ impl<'a> Runner<'a> {
             .map(|it| it.iter().map(|&test| &*context.trace.tests[test].file).collect());
         let progress = &self.workspace.progress;
         progress.clear()?;
+        // The others run on to the process's exit.
+        let ends_early = job.tests != Tests::Rest && !context.trace.is_shared;
+        let forks = job.start != Start::NewProcess;
+        let rewinds = forks && ends_early && !job.is_fresh && host.link.tries_rewinding();
         host.link.send(&Order::Run(Run {
-            forks: job.start != Start::NewProcess,
+            forks,
+            rewinds,
             edited,
             swaps,
             has_probes,
@@ -183,6 +192,8 @@ impl<'a> Runner<'a> {
             until_check: job.until == Until::Check,
             repeats: job.repeats,
             notes,
+            may_call: job.may_call,
+            counted_function: self.loops.counted_function(),
         }))?;
         let usual_status = (job.tests == Tests::Rest).then_some(context.trace.usual_status);
         let guard = match job.mutants[..] {
@@ -191,8 +202,11 @@ impl<'a> Runner<'a> {
         };
         let has_gone_round = || guard.is_some_and(|it| self.workspace.switch.take_hit(it));
         context.with_limits(job.time_limit, |limits| {
-            let mut watchdog = Watchdog::new(limits, progress).seeing_turns(&has_gone_round);
-            follow(&mut host.link, &mut watchdog, progress, usual_status)
+            let watchdog = Watchdog::new(limits, progress).seeing_turns(&has_gone_round);
+            let mut watchdog = watchdog.counting_later(self.loops.countable_test());
+            let ending = follow(&mut host.link, &mut watchdog, progress, usual_status);
+            watchdog.runaway.into_iter().for_each(|it| self.loops = Loops::Stopped(it));
+            ending
         })
     }
 
@@ -232,7 +246,7 @@ impl Runner<'_> {
         if job.mutants.iter().any(|&it| matches!(self.context.change(it), Change::Built(..))) {
             return self.run_built(job);
         }
-        let outcome = self.attempt(job, Mode::Enforce)?;
+        let outcome = self.attempt_stopping_runaways(job)?;
         if job.mutants.is_empty()
             && !job.start.is_in_place()
             && matches!(&outcome, Outcome::Ran(ran) if ran.failures.iter().any(|it| it.deed.is_some()))

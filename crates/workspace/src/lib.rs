@@ -16,6 +16,7 @@ mod watchdog;
 pub use copy::Workspace;
 pub use layout::Layout;
 pub use origin::Origin;
+pub use overlay::REWIND_LIBRARY;
 pub use progress::Progress;
 pub use switch::SwitchFile;
-pub use watchdog::{Excess, Limits, Watchdog};
+pub use watchdog::{Excess, Limits, Runaway, Watchdog};

@@ -13,6 +13,9 @@ const HAS_START_FILES: (u32, u32) = (3, 15);
 
 static WORKER: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../worker/mutascope_worker");
 
+/// Empty for a system that can't rewind.
+pub static REWIND_LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rewind.so"));
+
 /// `settings` is for `boot.start`; JSON of strings, lists and objects is also Python.
 pub(crate) fn create(
     folder: &Path,
@@ -38,6 +41,7 @@ pub(crate) fn create(
     for file in WORKER.files() {
         fs::write(package.join(file.path()), file.contents())?;
     }
+    fs::write(package.join("rewind.so"), REWIND_LIBRARY)?;
     fs::write(
         package.join("this_workspace.py"),
         format!("from . import boot\n\ndef start():\n    boot.start({settings})\n"),

@@ -6,7 +6,7 @@ use crate::Progress;
 
 /// A test may take this many times its usual time, on top of the fixed allowance.
 const SLOWDOWN: f64 = 10.0;
-/// A loop has run away once it has taken this long on top of that, and this many times as long as its whole test did.
+/// A loop has run away once it has taken this long on top of that, and has gone round this many times as often as usual.
 const RUNAWAY_SECONDS: f64 = 1.0;
 const RUNAWAY_FACTOR: f64 = 1000.0;
 /// A native guard shows a loop by being passed again at each of this many looks.
@@ -33,6 +33,13 @@ pub struct Excess {
     pub is_asleep: bool,
 }
 
+/// A loop that was stopped on trust. It has run away only if it goes round no more often than this with no mutant.
+#[derive(Clone, Debug)]
+pub struct Runaway {
+    pub function: String,
+    pub most_usual_turns: f64,
+}
+
 /// Tells a process that will not end from one that is slow. It counts the time that the process computes or
 /// sleeps, and not the time that it waits for a core, so a loaded machine gives the same answer.
 pub struct Watchdog<'a> {
@@ -48,7 +55,11 @@ pub struct Watchdog<'a> {
     /// Whether native code has passed its guard since this was last asked, and at how many looks in a row it had.
     has_gone_round: &'a dyn Fn() -> bool,
     turns_seen: usize,
-    is_looping: bool,
+    /// The function in which the worker has seen a loop, and the seconds of a turn.
+    seen_loop: Option<(String, f64)>,
+    /// The test whose loops the caller can count afterwards.
+    countable_test: Option<usize>,
+    pub runaway: Option<Runaway>,
     computed: f64,
 }
 
@@ -65,7 +76,9 @@ impl<'a> Watchdog<'a> {
             is_busy: false,
             has_gone_round: &|| false,
             turns_seen: 0,
-            is_looping: false,
+            seen_loop: None,
+            countable_test: None,
+            runaway: None,
             computed: 0.0,
         }
     }
@@ -74,9 +87,14 @@ impl<'a> Watchdog<'a> {
         Self { has_gone_round, ..self }
     }
 
+    /// A loop in this test need not take a thousand times as long as all of the test did. See [`Self::runaway`].
+    pub fn counting_later(self, countable_test: Option<usize>) -> Self {
+        Self { countable_test, ..self }
+    }
+
     /// The worker has seen the current test go round a loop.
-    pub fn note_looping(&mut self) {
-        self.is_looping = true;
+    pub fn note_loop(&mut self, function: String, turn_seconds: f64) {
+        self.seen_loop = Some((function, turn_seconds));
     }
 
     pub fn look(&mut self, process: u32) -> Option<Excess> {
@@ -91,7 +109,7 @@ impl<'a> Watchdog<'a> {
             _ => {
                 (self.last_progress, self.spent, self.computed, self.next_inspection) =
                     (progress, 0.0, 0.0, 0.0);
-                (self.turns_seen, self.is_looping) = (0, false);
+                (self.turns_seen, self.seen_loop) = (0, None);
             }
         }
         let test = self.progress.current_test();
@@ -100,9 +118,18 @@ impl<'a> Watchdog<'a> {
         if self.overdue > 0.0 && usage.busy {
             self.turns_seen = if (self.has_gone_round)() { self.turns_seen + 1 } else { self.turns_seen / 2 };
         }
-        let has_run_away = (self.is_looping || self.turns_seen >= LOOKS_THAT_SHOW_A_LOOP)
-            && self.computed
-                > (allowance + RUNAWAY_SECONDS).max(RUNAWAY_FACTOR * (self.limits.body_seconds)(test));
+        let is_looping = self.seen_loop.is_some() || self.turns_seen >= LOOKS_THAT_SHOW_A_LOOP;
+        let is_long = is_looping && self.computed > allowance + RUNAWAY_SECONDS;
+        let (early, sure) = (allowance + RUNAWAY_SECONDS, RUNAWAY_FACTOR * (self.limits.body_seconds)(test));
+        let is_past_doubt = (is_long && self.computed > sure) || self.overdue > self.limits.fixed_seconds;
+        // If the count does not bear it out, the time so far is lost.
+        let is_worth_a_count = test.is_some() && test == self.countable_test && sure > 2.0 * early;
+        if is_long && !is_past_doubt && is_worth_a_count && self.runaway.is_none() {
+            self.runaway = self.seen_loop.clone().map(|(function, turn_seconds)| Runaway {
+                function,
+                most_usual_turns: self.computed / turn_seconds / RUNAWAY_FACTOR,
+            });
+        }
         let excess =
             |how, is_certain| Some(Excess { how, is_certain, is_asleep: self.computed < self.spent / 2.0 });
         match () {
@@ -110,7 +137,7 @@ impl<'a> Watchdog<'a> {
             () if self.overdue > DEADLOCK_SECONDS && !usage.busy && system::is_deadlocked(process) => {
                 excess(How::Timeout, true)
             }
-            () if has_run_away || self.overdue > self.limits.fixed_seconds => excess(How::Timeout, false),
+            () if is_past_doubt || self.runaway.is_some() => excess(How::Timeout, false),
             () => None,
         }
     }

@@ -35,6 +35,8 @@ mod regimes;
 mod reports;
 mod reuse;
 mod review;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod rewinding;
 mod rust_and_cython;
 mod sampling;
 mod scope;

@@ -1,4 +1,4 @@
-use model::Verdict;
+use model::{How, Verdict};
 
 use crate::harness::{PADDING, Project, shop, verdicts};
 
@@ -116,4 +116,33 @@ fn modules_that_skip_themselves_change_no_verdict() {
         edits.map(|(line, becomes)| project.verdict(&run, "rules.py", line, becomes)),
         [Verdict::Survived, Verdict::Killed, Verdict::Survived]
     );
+}
+
+#[test]
+fn a_loop_is_a_hang_once_it_goes_round_a_thousand_times_as_often_however_slow_its_test_is() {
+    let source = "import time\n\
+        def count(step):\n    total = 0\n    while total != 3:\n        total += step\n    return total\n\
+        def spin(seconds):\n    end = time.process_time() + seconds\n    while time.process_time() < end:\n        pass\n\
+        def pause():\n    spin(0.15 / 10)\n";
+    let tests = "import loops, time\n\
+        def test_count():\n    end = time.process_time() + 0.05\n    while time.process_time() < end:\n        pass\n    \
+        assert loops.count(1) == 3\n\
+        def test_pause():\n    loops.pause()\n";
+    let project = Project::with(&[("loops.py", source), ("test_loops.py", tests)]);
+    let run = project.run(&["--operators=arithmetic,augmented", "--timeout=900", "--timings"]);
+    let how = project.mutants_making(&run, "loops.py", 5, "total -= step")[0].judgement.as_ref().unwrap().how;
+    assert_eq!(how, Some(How::Timeout));
+    // It takes over a second, and goes round only a hundred times as often.
+    assert_eq!(project.verdict(&run, "loops.py", 12, "spin(0.15 * 10)"), Verdict::Survived);
+    assert!(run.timings.unwrap().activities.iter().any(|it| it.name == "counting loops' turns"));
+}
+
+#[test]
+fn a_constant_that_fails_a_test_only_after_another_is_killed_though_tests_are_called_directly() {
+    let source = "STEP = 1 + 1\nstock = []\ndef add():\n    stock.append(STEP)\n";
+    let cases = "import pytest, store\n@pytest.mark.parametrize('n', range(20))\ndef test_add(n):\n    store.add()\n\
+        def test_stock():\n    assert all(store.stock)\n";
+    let project = Project::with(&[("store.py", source), ("test_store.py", cases), PADDING]);
+    let run = project.run(&["--operators=arithmetic"]);
+    assert_eq!(project.verdict(&run, "store.py", 1, "STEP = 1 - 1"), Verdict::Killed);
 }

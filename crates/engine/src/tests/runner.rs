@@ -131,7 +131,7 @@ impl Runner for Fake<'_> {
         };
         assert!(tests.iter().all(|&it| it >= first), "{job:?}");
         self.untouched_from = tests.last().map_or(0, |it| it + 1);
-        let mut ran = Ran { is_whole: true, ..Ran::default() };
+        let mut ran = Ran { is_whole: true, has_direct_calls: job.may_call, ..Ran::default() };
         for &test in tests.iter().filter(|it| !job.skipped.contains(it)) {
             let known = state.reached.len();
             let Some(failure) = self.run_test(test, job.start, &job.mutants, &mut state) else {

@@ -126,7 +126,7 @@ impl Amplifier<'_> {
         limit: &TimeLimit,
     ) -> Result<Written> {
         let (checker, say) = (self.work.checker, self.work.options.say);
-        let (mut steady, mut is_checked_in_full) = (Written::default(), false);
+        let mut steady = Written::default();
         let (mut admitted, mut has_broken_others) = (Vec::new(), false);
         let mut waiting = Vec::from_iter(Some(claims).filter(|it| !it.is_empty()));
         limit.finish(|| {
@@ -151,24 +151,24 @@ impl Amplifier<'_> {
                     };
                     if checked.breaks_others || !checked.failed.is_empty() {
                         has_broken_others |= checked.breaks_others;
-                        if !is_checked_in_full {
+                        if admitted.is_empty() {
                             steady = Written::default();
                         }
                         waiting.pop();
                         waiting.extend(written.left_to_try(&admitted, &checked));
                         continue 'sets;
                     }
-                    if !is_checked_in_full && !has_broken_others {
+                    if admitted.is_empty() && !has_broken_others {
                         steady = written.clone();
                     }
                     tests.reverse();
                 }
                 waiting.pop();
-                (admitted, steady, is_checked_in_full) = (claims, written, true);
+                (admitted, steady) = (claims, written);
             }
             Ok(())
         })?;
-        if !is_checked_in_full && !steady.tests.is_empty() {
+        if admitted.is_empty() && !steady.tests.is_empty() {
             say(NOT_BESIDE_SUITE);
         }
         Ok(steady)

@@ -62,9 +62,8 @@ pub fn is_own_target(target: i32) -> bool {
             && id != supervisor
             && (descendants(supervisor).iter().any(is_member) || is_own_target(-target));
     }
-    let mut line =
-        std::iter::successors(processes::process_and_parent(id), |it| processes::process_and_parent(it.1));
     // On macOS an orphan's parent is launchd, and only its session tells whose it is.
-    line.any(|(_, parent)| parent == supervisor)
-        || (id != supervisor && getsid(Some(Pid::from_raw(target))) == Ok(Pid::this()))
+    (id != supervisor && getsid(Some(Pid::from_raw(target))) == Ok(Pid::this()))
+        || std::iter::successors(processes::process_and_parent(id), |it| processes::process_and_parent(it.1))
+            .any(|(_, parent)| parent == supervisor)
 }

@@ -23,11 +23,13 @@ pub(super) const ARCHITECTURE: Option<u32> = match () {
 const SYS_FCHMODAT2: c_long = 452;
 const HERE: u64 = libc::AT_FDCWD as u64;
 const LEAST_PAGE_BYTES: usize = 4096;
-/// Python handles the first in every process, and the worker has calls restarted after the second. The others
-/// come from the thread's own instructions, and never while it waits.
-const HARMLESS_SIGNALS: [i32; 8] = [
+/// Python handles the first in every process, and the worker has calls restarted after the second. pytest imports
+/// `readline`, which handles the third, but a worker has no terminal to send it. The others come from the thread's own
+/// instructions, and never while it waits.
+const HARMLESS_SIGNALS: [i32; 9] = [
     libc::SIGINT,
     libc::SIGURG,
+    libc::SIGWINCH,
     libc::SIGSEGV,
     libc::SIGBUS,
     libc::SIGFPE,
