@@ -49,7 +49,7 @@ fn a_rewind_undoes_memory_descriptors_and_signal_handlers() {
     let project = driver();
     for deed in [
         "rows.append(2); big[::999] = bytes([1]) * len(big[::999]); os.environ[\"SET_BY_A_JOB\"] = \"1\"",
-        "del big; junk = [str(it) for it in range(300000)]; wide = bytearray(1 << 24); wide += wide; gc.collect()",
+        "del big; junk = [str(it) for it in range(300000)]; wide = bytearray(1 << 24); wide += bytes(1 << 24); gc.collect()",
         "kept.close(); os.dup2(os.open(os.devnull, os.O_WRONLY), 1, False); a, b = socket.socketpair()",
         "signal.signal(signal.SIGUSR1, signal.SIG_IGN); faulthandler.enable(); library.fesetround(0x800)",
         "asyncio.run(asyncio.sleep(0)); area = mmap.mmap(-1, 9999); file = tempfile.TemporaryFile()",
