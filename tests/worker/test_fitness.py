@@ -7,7 +7,7 @@ from mutascope_search import fitness
 from mutascope_search.api import Entry
 from mutascope_search.familiarity import Familiarity
 from mutascope_search.killing import PASSES_WHAT_IS_PRIVATE
-from mutascope_search.suite_style import with_short_names
+from mutascope_search.suite_style import names_used_by, with_short_names
 from mutascope_search.usage import Usage
 from mutascope_search.variation import Constants
 
@@ -41,20 +41,36 @@ def test_a_constructor_declares_the_attributes_that_it_sets_to_a_literal():
     assert [fitness.declared_at(tree, line) for line in (2, 3, 5)] == [{"a"}, set(), set()]
 
 
-def test_a_class_is_inner_unless_its_package_offers_it_or_a_test_builds_it(tmp_path):
-    callees = ["shop.Cart", "shop.rows.Row", "shop.rows.Table", "shop.rows.total"]
-    familiarity = Familiarity(Usage([Entry(it, it.rpartition(".")[2]) for it in callees]), "")
-    (suite := tmp_path / "test_it.py").write_text("assert isinstance(Table().sort().first, Row)")
-    familiarity.read_tests([str(suite)])
-    assert [familiarity.builds_an_inner_class(f"{it}()") for it in callees] == [False, True, False, False]
-    endings = ["subject.first()", "subject.sort()", "subject.first"]
-    assert [familiarity.ends_in_an_inner_method(f"subject = shop.Cart()\n{it}") for it in endings] == [
-        True,
-        False,
-        False,
+def test_a_back_door_is_what_no_test_uses_and_the_package_does_not_offer(tmp_path):
+    callees = [
+        "shop.Cart",
+        "shop.rows.Row",
+        "shop.rows.Table",
+        "shop.rows.total",
+        "subject.sort",
+        "subject.pop",
     ]
+    entries = [Entry(it, it.rpartition(".")[2], file="shop/rows.py") for it in callees]
+    familiarity = Familiarity(Usage([*entries, Entry("shop.rows.pick", "pick", file="shop/_inner.py")]), "")
+    (suite := tmp_path / "test_it.py").write_text("assert isinstance(Table().sort().first, Row)")
+    familiarity.used_by_tests = names_used_by([str(suite)])
+    cases = [f"{it}()" for it in [*callees, "shop.rows.pick"]]
+    assert [it for it in cases if familiarity.takes_a_back_door(it, is_reached=True)] == [
+        "shop.rows.Row()",
+        "shop.rows.total()",
+        "subject.pop()",
+        "shop.rows.pick()",
+    ]
+    assert [it for it in cases if familiarity.takes_a_back_door(it, is_reached=False)] == ["shop.rows.pick()"]
     assert familiarity.is_outlandish("shop.Cart(shop.rows.Row)")
     assert not familiarity.is_outlandish("shop.Cart(shop.rows.Row(shop.Kind.BIG))")
+
+
+def test_an_empty_value_or_one_of_another_kind_is_a_liberty_unless_the_suite_takes_it():
+    usage = Usage([Entry("shop.find", "find")])
+    usage.learn("shop.find('pen', [], limit=2)", None)
+    cases = ["shop.find('ink', [])", "shop.find('', [])", "shop.find('', [], limit='a')"]
+    assert list(map(Familiarity(usage, "").liberties, cases)) == [0, 1, 2]
 
 
 def test_a_default_declares_its_parameter():

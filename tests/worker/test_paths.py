@@ -24,6 +24,13 @@ def test_only_files_of_the_copy_are_the_projects(workspace, monkeypatch):
         assert project_file(path) is None
 
 
+def test_no_relative_path_is_the_projects_once_the_working_folder_is_gone(tmp_path, monkeypatch):
+    (gone := tmp_path / "gone").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert project_file("<string>") is None
+
+
 def test_test_code_is_told_by_its_name_or_folder():
     assert all(map(is_test_code, ["test_a.py", "a_test.py", "src/conftest.py", "src/tests/helpers.py"]))
     assert not any(map(is_test_code, ["contest.py", "src/a.py", "latest/a.py"]))

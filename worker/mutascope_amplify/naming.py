@@ -6,7 +6,7 @@ import re
 from mutascope_worker.words import snake
 
 from .checks import RAISES, Check
-from .text import Text, is_check
+from .text import Text, holds_a_claim
 from .trials import CAUGHT, Trial, outermost_calls
 from .writing import end_of_new_test
 
@@ -49,11 +49,7 @@ def stem(original: str, trial: Trial, checks: list[Check]) -> str:
     test = Text(trial.text)
     end = end_of_new_test(test, checks)
     kept = [it for it in test.function.body if test.line_span(it)[1] <= end]
-    claims = [
-        step
-        for step in test.function.body
-        if any(isinstance(it, ast.Assert) or is_check(it) for it in ast.walk(step))
-    ]
+    claims = list(filter(holds_a_claim, test.function.body))
     calls = [it.value if isinstance(it, ast.Await) else it for step in kept for it in outermost_calls(step)]
     called = [re.findall(r"\w+", ast.unparse(it.func))[-1:] for it in calls if isinstance(it, ast.Call)]
     # It ends before the original comes to its point, so it is named for what it does.

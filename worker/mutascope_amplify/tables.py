@@ -3,7 +3,7 @@
 import ast
 
 from .checks import Check
-from .text import Edit, Text, is_check, names_in
+from .text import Edit, Text, holds_a_claim, names_in
 from .trials import Trial, parameters
 from .variants import first_case, without_checks
 from .writing import subject_of
@@ -76,7 +76,7 @@ class Table:
 
 def only_claim(test: Text, names: list[str]) -> tuple[str, str] | None:
     *steps, last = test.function.body
-    if any(isinstance(it, ast.Assert) or is_check(it) for step in steps for it in ast.walk(step)):
+    if any(map(holds_a_claim, steps)):
         return None
     match last:
         case ast.Assert(ast.Compare(one, [ast.Eq() | ast.Is()], [other])):

@@ -4,10 +4,10 @@ import ast
 import re
 import tokenize
 from importlib.util import find_spec
-from itertools import zip_longest
 from typing import Any
 
 from mutascope_search.fitness import declared_at, is_prose
+from mutascope_search.syntax import defaults_of
 
 from .text import Function
 
@@ -68,12 +68,7 @@ class Target:
         """For an argument or a setting: of the type that its default, its annotation or its use suggests."""
         for node in ast.walk(self.statements[0]) if self.statements else ():
             if isinstance(node, ast.arguments):
-                given = [*node.posonlyargs, *node.args][::-1]
-                pairs = [
-                    *zip_longest(given, node.defaults[::-1]),
-                    *zip(node.kwonlyargs, node.kw_defaults, strict=True),
-                ]
-                for argument, default in (it for it in pairs if it[0].arg == name):
+                for argument, default in (it for it in defaults_of(node) if it[0].arg == name):
                     hint = type(getattr(default, "value", None)).__name__
                     hint += f" {ast.unparse(argument.annotation)}" if argument.annotation else ""
                     kinds: dict[str, list[object]] = {

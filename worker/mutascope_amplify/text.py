@@ -138,3 +138,7 @@ def calls_in(node: ast.AST) -> Iterator[ast.expr]:
             )
     for child in children:
         yield from calls_in(child)
+
+
+def holds_a_claim(step: ast.stmt) -> bool:
+    return any(isinstance(it, ast.Assert) or is_check(it) for it in ast.walk(step))

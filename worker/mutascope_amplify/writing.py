@@ -8,7 +8,18 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from .checks import PASSES, RAISES, Check
-from .text import WIDTH, Edit, Function, Text, is_check, names_in, only_builds_a_text, results_of, steps
+from .text import (
+    WIDTH,
+    Edit,
+    Function,
+    Text,
+    holds_a_claim,
+    is_check,
+    names_in,
+    only_builds_a_text,
+    results_of,
+    steps,
+)
 from .trials import ASKED, CAUGHT, Trial, for_one_case, unnamed_exception
 
 SINGLETONS = ("None", "True", "False")
@@ -228,8 +239,7 @@ def clearing_up(test: Text, cut: int) -> str:
     body = test.function.body
 
     def is_no_claim(step: ast.stmt) -> bool:
-        claims = (isinstance(it, ast.Assert) or is_check(it) for it in ast.walk(step))
-        return not any(claims) and ASKED not in test.lines_of(step)
+        return not holds_a_claim(step) and ASKED not in test.lines_of(step)
 
     later = [it for it in body if test.line_span(it)[0] >= cut]
     ending = list(takewhile(is_no_claim, reversed(later)))[::-1]

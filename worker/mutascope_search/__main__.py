@@ -22,6 +22,7 @@ from .explorer import Explorer
 from .killing import kill
 from .markers import Markers
 from .runner import Code, Mutant, Runner
+from .suite_style import names_used_by
 from .syntax import expression, pretty
 
 Order = dict[str, Any]
@@ -57,7 +58,7 @@ def count_failed_imports(order: Order) -> None:
 def kill_all(order: Order) -> None:
     explorer = Explorer(code_of(order, order["files"]), order["z3"])
     explorer.plant(order["seeds"], order["seconds_for_seeds"])
-    explorer.familiarity.read_tests(order["nearest"])
+    explorer.familiarity.used_by_tests = names_used_by(order["nearest"])
     for request in requests():
         mutants = [Mutant(**it) for it in request["mutants"]]
         found = kill(explorer, mutants, order["seed"], request["budget"], lambda it: answer(at=it.id))

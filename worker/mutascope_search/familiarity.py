@@ -7,11 +7,10 @@ import ast
 import builtins
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import cache
 
-from .syntax import SUBJECT, dotted, expression, parse, put, slots
+from .syntax import SUBJECT, dotted, expression, parse, put, slots, texts_of
 from .usage import Usage
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
@@ -22,6 +21,8 @@ CHARACTERS_PER_STRANGENESS = 25
 LONG_NUMBER = re.compile(r"(?<=[(=\[ ])-?\d{5,9}(?=[,)\]])")
 HUGE = 10**12
 CLASS_NAME = re.compile(r"[A-Z]+[a-z]")
+PRIVATE_FILE = re.compile(r"(^|/)_(?!_init__)")
+EMPTY = ("''", "b''", "[]", "{}", "()")
 MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range")
 
 
@@ -46,10 +47,7 @@ def edits_between(text: str, other: str) -> int:
 
 @cache
 def texts_in(source: str) -> list[str]:
-    constants = (it.value for it in ast.walk(expression(source)) if isinstance(it, ast.Constant))
-    return [
-        it if isinstance(it, str) else it.decode("latin-1") for it in constants if isinstance(it, str | bytes)
-    ]
+    return texts_of(expression(source))
 
 
 def doubled_marks(text: str) -> set[str]:
@@ -77,29 +75,37 @@ class Familiarity:
     def __init__(self, usage: Usage, source: str) -> None:
         self.usage = usage
         self.words = set(re.findall(r"[a-z]{3,}", source.lower()))
-        #: The names that the nearest tests call.
-        self.called_by_tests: set[str] = set()
+        #: What the nearest tests call, and the attributes that they read.
+        self.used_by_tests: set[str] = set()
 
-    def read_tests(self, files: list[str]) -> None:
-        for file in files:
-            with suppress(OSError), open(file, errors="replace") as test:
-                self.called_by_tests.update(re.findall(r"(\w+)\(", test.read()))
+    def takes_a_back_door(self, case: str, is_reached: bool) -> bool:
+        """Whether it uses what no test does, and no package offers. Code that the suite reaches has a way in
+        that a test can take. Other code may take any that is public."""
+        nodes = list(ast.walk(parse(case)))
+        used = [it.func for it in nodes if isinstance(it, ast.Call)]
+        used += [it for it in nodes if isinstance(it, ast.Attribute) and dotted(it.value) == SUBJECT]
+        for path in map(dotted, used):
+            owner, _, name = path.rpartition(".")
+            files = [it.file or "" for it in self.usage.by_callee.get(path, [])]
+            if not files or name in self.used_by_tests:
+                continue
+            # A method of a class is as public as the class.
+            home = re.sub(r"\.[A-Z]\w*$", "", owner)
+            is_offered = "." not in home or f"{home.replace('.', '/')}/" in files[0]
+            is_hidden = not is_offered and PRIVATE_FILE.search(files[0])
+            if is_hidden or (is_reached and (owner != home or owner == SUBJECT or not is_offered)):
+                return True
+        return False
 
-    def builds_an_inner_class(self, case: str) -> bool:
-        """One that the top of its package does not offer, and that only the project's own code builds."""
-        paths = (dotted(it.func).split(".") for it in ast.walk(parse(case)) if isinstance(it, ast.Call))
-        return any(
-            len(path) > 2
-            and CLASS_NAME.match(path[-1])
-            and self.usage.by_callee.get(".".join(path))
-            and path[-1] not in self.called_by_tests
-            for path in paths
-        )
+    def is_placeholder(self, callee: str, name: str, value: ast.expr) -> bool:
+        """A value that stands for none, unless the suite passes it too."""
+        is_empty = (source := ast.unparse(value)) in EMPTY
+        return (is_empty or isinstance(value, ast.Lambda)) and source not in self.usage.passed[callee, name]
 
-    def ends_in_an_inner_method(self, case: str) -> bool:
-        """One that no test calls, though the suite reaches the code behind it."""
-        method = re.match(rf"{SUBJECT}\.(\w+)\(", case.rpartition("\n")[2])
-        return bool(method and method[1] not in self.called_by_tests)
+    def liberties(self, case: str) -> int:
+        """How many of its arguments no caller is known to pass. A test is about one at most."""
+        arguments = (it for it in self.usage.arguments(parse(case)) if self.usage.by_callee.get(it[0]))
+        return sum(self.is_placeholder(*it) or self.usage.is_odd_argument(*it) for it in arguments)
 
     def examples(self, callee: str, name: str) -> list[list[str]]:
         """The values of this parameter; and then those of its namesakes and its neighbours."""
@@ -126,6 +132,8 @@ class Familiarity:
 
     def of_argument(self, callee: str, name: str, value: ast.expr) -> float:
         own, others = self.examples(callee, name)
+        if self.is_placeholder(callee, name, value):
+            return FAMILIAR
         if (source := ast.unparse(value)) in own or source in others:
             return 0.5 * (source not in own)
         if isinstance(value, ast.Call):
@@ -174,7 +182,7 @@ class Familiarity:
             source = ast.unparse(value)
             examples = dict.fromkeys(it for row in self.examples(callee, name) for it in row)
             nearest = sorted(examples, key=lambda it: (edits_between(source, it), len(it)))
-            stand_ins = list(map(expression, nearest[:MOST_STAND_INS]))
+            stand_ins = list(map(expression, [it for it in nearest if it not in EMPTY][:MOST_STAND_INS]))
             if isinstance(value, ast.Constant) and isinstance(value.value, str):
                 stand_ins += map(ast.Constant, tidied(value.value))
             for stand_in in stand_ins:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from types import TracebackType
 
 from .names import is_source
+from .syntax import defaults_of, texts_of
 
 PINS_WORDING = "would pin the wording of a message"
 RESTATES = "would only restate a constant"
@@ -29,9 +30,7 @@ def is_prose(text: str) -> bool:
 def holds_prose(source: str, test: str) -> bool:
     """Whether an expected value has a sentence in it that the test did not give."""
     with suppress(SyntaxError, ValueError):
-        values = (it.value for it in ast.walk(ast.parse(source)) if isinstance(it, ast.Constant))
-        texts = (it.decode("latin-1") if isinstance(it, bytes) else it for it in values)
-        return any(isinstance(it, str) and is_prose(it) and it not in test for it in texts)
+        return any(is_prose(it) and it not in test for it in texts_of(ast.parse(source)))
     return False
 
 
@@ -67,12 +66,9 @@ def statement_at(block: list[ast.stmt], line: int) -> ast.stmt | None:
 def declared_in(function: ast.FunctionDef | ast.AsyncFunctionDef, line: int) -> set[str]:
     match statement_at(function.body, line):
         case None:
-            given = function.args
-            pairs = [
-                *zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1], strict=False),
-                *zip(given.kwonlyargs, given.kw_defaults, strict=True),
-            ]
-            return {it.arg for it, default in pairs if default and default.lineno == line}
+            return {
+                it.arg for it, default in defaults_of(function.args) if default and default.lineno == line
+            }
         case ast.Assign([ast.Attribute(attr=name)], ast.Constant()) | ast.AnnAssign(
             ast.Attribute(attr=name), value=ast.Constant()
         ) if function.name == "__init__":

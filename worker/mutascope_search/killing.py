@@ -51,6 +51,7 @@ IN_WORDS = {
 USES_WHAT_IS_PRIVATE = re.compile(r"\._\w+(\(|$)", re.MULTILINE)
 #: A private keyword; or something of a private module's, in a case that starts from what is public.
 PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.", re.DOTALL)
+ATTRIBUTE = re.compile(rf"\b(?:{RESULT}|{SUBJECT})\.(\w+)")
 MOST_VETTINGS, MOST_HANGS, MOST_STEPS = 12, 3, 4
 #: So many known cases are tried before any new one, and so many suggested changes of one.
 KNOWN_FIRST, MOST_CHANGES = 40, 300
@@ -209,18 +210,15 @@ class Search:
             return fitness.INTERNAL
         if self.mutant.switch:
             return None
-        is_inner = familiarity.builds_an_inner_class(seen.case) or familiarity.ends_in_an_inner_method(
-            seen.case
-        )
-        if self.mutant.is_reached and is_inner:
+        if familiarity.takes_a_back_door(seen.case, self.mutant.is_reached):
             return fitness.INTERNAL
         if seen.raises:
             is_about_types = seen.raises[0].endswith("TypeError")
             is_contrived = familiarity.is_garbled(seen.case) or (seen.is_odd and not is_about_types)
         else:
             is_contrived = seen.is_odd or not familiarity.is_familiar(seen.case)
-        is_long = seen.case.count("\n") > MOST_STEPS
-        return fitness.CONTRIVED if is_contrived or is_long or familiarity.is_outlandish(seen.case) else None
+        is_contrived |= seen.case.count("\n") > MOST_STEPS or familiarity.liberties(seen.case) > 1
+        return fitness.CONTRIVED if is_contrived or familiarity.is_outlandish(seen.case) else None
 
     def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
         if key in (MESSAGE, WARNING):
@@ -232,6 +230,9 @@ class Search:
         # Which of the project's classes a call gives is part of what it promises.
         if key == f"type({RESULT})" and expected.startswith(f"{self.mutant.module.partition('.')[0]}."):
             return None
+        if self.mutant.is_reached and set(ATTRIBUTE.findall(key)) - self.explorer.familiarity.used_by_tests:
+            # One of the suite's own tests may yet be extended with it.
+            return fitness.INTERNAL
         # Where the case only reads an attribute, that is what its result stands for.
         action = seen.case.rpartition("\n")[2]
         is_read = not action.endswith(")") and key == RESULT

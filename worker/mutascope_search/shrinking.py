@@ -52,6 +52,10 @@ def without_fillers(case: str, usage: Usage) -> str:
 
 def simpler(case: str) -> Iterator[str]:
     tree = parse(case)
+    # The call around the one that matters may do nothing, as when that one raises.
+    for call in (it for it in ast.walk(tree.body[-1]) if isinstance(it, ast.Call)):
+        for inner in (it for node in call.args for it in ast.walk(node) if isinstance(it, ast.Call)):
+            yield ast.unparse(ast.Module([*tree.body[:-1], ast.Expr(inner)], []))
     for node in ast.walk(tree):
         groups: list[list[Any]] = [[node.keys, node.values]] if isinstance(node, ast.Dict) else []
         groups += [[getattr(node, name)] for name in ("keywords", "elts") if hasattr(node, name)]

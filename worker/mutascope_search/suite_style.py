@@ -1,4 +1,4 @@
-"""Names the project's functions and classes as its own tests do."""
+"""How the project's own tests name its functions and classes, and which of them they use."""
 
 import ast
 import builtins
@@ -10,12 +10,24 @@ from pathlib import Path
 from .syntax import dotted
 
 
-def packages_imported_from(files: list[str]) -> set[str]:
-    """Those of which these tests take more names by `from` than through a module."""
+def nodes_of(files: list[str]) -> list[ast.AST]:
     nodes: list[ast.AST] = []
     for file in files:
         with suppress(OSError, SyntaxError, ValueError):
             nodes += ast.walk(ast.parse(Path(file).read_bytes()))
+    return nodes
+
+
+def names_used_by(files: list[str]) -> set[str]:
+    """What these tests call, and the attributes that they read."""
+    nodes = nodes_of(files)
+    called = {it.func.id for it in nodes if isinstance(it, ast.Call) and isinstance(it.func, ast.Name)}
+    return called | {it.attr for it in nodes if isinstance(it, ast.Attribute)}
+
+
+def packages_imported_from(files: list[str]) -> set[str]:
+    """Those of which these tests take more names by `from` than through a module."""
+    nodes = nodes_of(files)
     imports = (it for it in nodes if isinstance(it, ast.ImportFrom) and it.module)
     short = {f"{node.module}.{it.name}" for node in imports for it in node.names}
     long = {dotted(it) for it in nodes if isinstance(it, ast.Attribute) and isinstance(it.value, ast.Name)}

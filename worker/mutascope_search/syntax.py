@@ -5,6 +5,7 @@ import keyword
 import math
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 SUBJECT, RESULT = "subject", "result"
@@ -91,3 +92,17 @@ def dotted(node: ast.expr) -> str:
     if isinstance(node, ast.Attribute) and (owner := dotted(node.value)):
         return f"{owner}.{node.attr}"
     return node.id if isinstance(node, ast.Name) else ""
+
+
+def texts_of(tree: ast.AST) -> list[str]:
+    """Its strings, and its bytes as if they were."""
+    values = (it.value for it in ast.walk(tree) if isinstance(it, ast.Constant))
+    return [
+        it if isinstance(it, str) else it.decode("latin-1") for it in values if isinstance(it, str | bytes)
+    ]
+
+
+def defaults_of(given: ast.arguments) -> list[tuple[ast.arg, ast.expr | None]]:
+    """Each named parameter with its default."""
+    by_position = zip_longest([*given.posonlyargs, *given.args][::-1], given.defaults[::-1])
+    return [*by_position, *zip(given.kwonlyargs, given.kw_defaults, strict=True)]

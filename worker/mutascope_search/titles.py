@@ -134,7 +134,8 @@ def outcome(test: Test) -> str:
         return f"gives_{snake(kind.rpartition('.')[2])}"
     if RESULT not in checks:
         part = "repr" if keys[-1].startswith("repr(") else attribute(keys[-1])
-        return f"gives_its_{part}" if part and len(keys) == 1 else ""
+        value = spoken(expression(checks[keys[-1]]))
+        return (f"has_{part}_{value}" if value else f"gives_its_{part}") if part and len(keys) == 1 else ""
     value, node = spoken(expression(checks[RESULT])), focus(parse(test.case))
     return f"{'gives' if isinstance(node, ast.Call | ast.BinOp) else 'is'}_{value}" if value else ""
 

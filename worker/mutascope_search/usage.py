@@ -81,11 +81,11 @@ class Usage:
 
     def is_odd(self, case: str) -> bool:
         """Whether it passes a kind of value that its parameter is not known to take."""
-        for callee, name, value in self.arguments(parse(case)):
-            known = self.kinds.get((callee, name))
-            may_be_one = known and AN_OBJECT in known and isinstance(value, ast.Call | ast.Attribute)
-            if known and callee != "list" and dotted(value) != "given" and not may_be_one:
-                known = known | {it.replace("float", "int") for it in known}
-                if not known.issuperset(kinds(value)):
-                    return True
-        return False
+        return any(self.is_odd_argument(*it) for it in self.arguments(parse(case)))
+
+    def is_odd_argument(self, callee: str, name: str, value: ast.expr) -> bool:
+        known = self.kinds.get((callee, name))
+        may_be_one = known and AN_OBJECT in known and isinstance(value, ast.Call | ast.Attribute)
+        if not known or callee == "list" or dotted(value) == "given" or may_be_one:
+            return False
+        return not kinds(value) <= known | {it.replace("float", "int") for it in known}

@@ -87,7 +87,11 @@ def project_file(path: object) -> str | None:
     ):
         return None
     if is_under(path, workspace["site"]) or not os.path.isabs(path):
-        path = os.path.realpath(path)
+        try:
+            path = os.path.realpath(path)
+        except OSError:
+            # A test has removed its working folder.
+            return None
     path = os.path.normpath(path)
     if is_under(path, workspace["copy"]):
         return slashed(path[len(workspace["copy"]) + 1 :])

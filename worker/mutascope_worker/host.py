@@ -30,6 +30,10 @@ from .messages import (
 from .swap import NeedsALook, Swapper, Swaps, Unswappable
 from .turns import TurnCounter
 
+if hasattr(sys, "monitoring"):
+    from .monitored_calls import MonitoredFootprint as Footprint
+else:
+    from .profiled_calls import ProfiledFootprint as Footprint  # type: ignore[assignment]
 if sys.platform != "win32":
     from . import endless, forking, rewinding
 
@@ -49,7 +53,7 @@ class Host:
         self.ignored: set[int | None] = set()
         self.skipped: set[int | None] = set()
         self.chance = Chance()
-        self.footprint = footprint.Footprint()
+        self.footprint = Footprint()
         self.files: set[str] = set()
         #: The mutated files that nothing has opened yet, and every file of the project that something has.
         self.unread: set[str] = set()

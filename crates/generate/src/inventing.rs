@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use audit::{Copy, Plain};
+use audit::{Address, Copy, Plain};
 use model::{Mutant, Result};
 use serde::Deserialize;
 use serde_json::json;
@@ -87,15 +87,15 @@ impl Inventor<'_> {
         let libraries = copies[0].libraries().iter().map(|file| module_of(targets.root, file).0);
         let modules = Vec::from_iter(libraries.chain(files.filter(|name| !name.ends_with("__main__"))));
         let packages = &modules.iter().map(|it| it.split('.').next().unwrap_or(it).to_owned()).collect();
-        let nearest =
-            BTreeSet::from_iter(mutants.iter().flat_map(|it| search::nearest_tests(it, run)).map(|it| it.0));
+        let first_tests = BTreeSet::from_iter(mutants.iter().flat_map(|it| search::nearest_tests(it, run)));
+        let nearest = BTreeSet::from_iter(first_tests.iter().map(|it| it.0.clone()));
         let suite = &if nearest.is_empty() { run.test_files.keys().cloned().collect() } else { nearest };
         let mut drafts = Drafts { files: self.drafts.values().cloned().collect(), packages, suite, checker };
 
         let found = Mutex::new(BTreeMap::new());
         limit.search(SEARCHS_SHARE, |deadline| {
             copies.iter_mut().try_for_each(|it| drafts.clear(it))?;
-            self.search(copies, (mutants, modules), (&drafts, deadline), &found)
+            self.search(copies, (mutants, modules, &first_tests), (&drafts, deadline), &found)
         })?;
         let mut claimed = Vec::new();
         for found in found.into_inner().unwrap_or_else(PoisonError::into_inner).into_values() {
@@ -128,19 +128,18 @@ impl Inventor<'_> {
     fn search(
         &self,
         copies: &mut [Copy],
-        (mutants, modules): (&[&Mutant], Vec<String>),
+        (mutants, modules, first_tests): (&[&Mutant], Vec<String>, &BTreeSet<Address>),
         (drafts, deadline): (&Drafts, Deadline),
         results: &Mutex<BTreeMap<usize, Found>>,
     ) -> Result<()> {
-        let Work { targets, checker, options, surroundings, run, .. } = self.work;
+        let Work { targets, checker, options, surroundings, .. } = self.work;
         let by_function = mutants.chunk_by(|a, b| (&a.file, &a.function_id) == (&b.file, &b.function_id));
         let size = |it: &[_]| it.len().div_ceil(it.len().div_ceil(MUTANTS_PER_BUDGET));
         let groups = Vec::from_iter(by_function.flat_map(|it| it.chunks(size(it))));
 
         (options.say)("Recording the calls that the tests make");
         let order = options.order(self.python, modules, deadline)?;
-        let reaching = mutants.iter().flat_map(|it| search::nearest_tests(it, run)).map(|it| it.node());
-        let first_tests = BTreeSet::from_iter(reaching);
+        let first_tests = Vec::from_iter(first_tests.iter().map(Address::node));
         let order =
             search::with(&order, json!({"do": "kill", "nearest": drafts.suite, "first_tests": first_tests}));
         let (output, workers) = (&drafts.files[0].destination.in_copy, copies.len().min(groups.len()));

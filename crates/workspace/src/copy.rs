@@ -218,10 +218,12 @@ impl<'a> Workspace<'a> {
     /// What the interpreters that tests have started have noted since the last call. They note nothing before the first.
     pub fn take_children_notes(&self) -> String {
         let file = self.folder.join(CHILDREN_NOTES_FILE);
-        let notes = fs::read_to_string(&file);
-        if !notes.as_ref().is_ok_and(String::is_empty) {
-            let _ = tree::write(&file, "");
+        // It is asked after each test, and is nearly always empty.
+        if fs::metadata(&file).is_ok_and(|it| it.len() == 0) {
+            return String::new();
         }
+        let notes = fs::read_to_string(&file);
+        let _ = tree::write(&file, "");
         notes.unwrap_or_default()
     }
 
