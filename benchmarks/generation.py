@@ -17,7 +17,7 @@ from contenders import Entry, json_of, run_arguments
 from subjects import CAN_RUN, LIBRARIES, subject_of
 
 #: `generate` was tuned on none of these.
-NOT_TUNED = ["inflect", "django-axes", "click", "jinja2"]
+NOT_TUNED = ["boltons", "inflect", "django-axes", "click", "jinja2"]
 REVIEWED = 30
 COLUMNS = [
     "project",

@@ -84,7 +84,10 @@ class Target:
         is_a_flag = re.search(
             rf"\b(if|not|and|or) [\w.]*\b_?{name}\b *($|:|and\b|or\b|else\b)", self.near[-1], re.M
         )
-        return [True, False] if is_a_flag else [*self.literals(int)[:1], 2, *self.literals(str)[:2]]
+        if is_a_flag:
+            return [True, False]
+        is_a_number = re.search(rf"\b_?{name}\b *[-+*/<>]|[-+*/<>]=? *[\w.]*\b_?{name}\b", self.near[-1])
+        return [*self.literals(int)[:1], 2] * bool(is_a_number) + self.literals(str)[:2]
 
     def django_settings(self) -> list[str]:
         """Any project may have a `settings`, and with no Django to import, no trial would load."""

@@ -102,9 +102,9 @@ def others(value: object, target: Target) -> list[object]:
 
 
 def inputs(node: ast.AST) -> Iterator[ast.AST]:
-    """All but annotations, keys, and the test's own reasoning."""
+    """All but annotations, keys, the test's own reasoning, and code whose failure it would hide."""
     yield node
-    for field, value in ast.iter_fields(node):
+    for field, value in () if isinstance(node, ast.Try) and node.handlers else ast.iter_fields(node):
         children = value if isinstance(value, list) else [value]
         if field not in ("annotation", "returns", "test", "slice", "keys"):
             yield from (it for child in children if isinstance(child, ast.AST) for it in inputs(child))

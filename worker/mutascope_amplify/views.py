@@ -111,7 +111,9 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
         members = filter(None, map(literal, islice(thing, 10 * MOST_ITEMS)))
         yield from ((f"{it} in {name}", True, 2) for it in members if len(it) < LONGEST_WHOLE)
         if isinstance(thing, list | tuple):
-            yield from ((f"{name}[{at}]", it, 1) for at, it in enumerate(thing[:MOST_ITEMS]))
+            # A place in the middle means little to a reader, and moves with any change before it.
+            places = enumerate(thing[:MOST_ITEMS])
+            yield from ((f"{name}[{at}]", it, 1 + (0 < at < len(thing) - 1)) for at, it in places)
     elif isinstance(thing, Path):
         yield from parts_of_path(name, thing)
     elif is_a(thing, "pytest", "LogCaptureFixture"):

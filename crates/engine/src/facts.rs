@@ -9,6 +9,15 @@ use crate::suite::Suite;
 use crate::trust::Trust;
 
 const KILLERS_REMEMBERED: usize = 6;
+/// A test is slow if it takes this share of a whole run.
+const SHARE_OF_A_SLOW_TEST: f64 = 0.01;
+
+/// Where a test comes among those that suspects share. The slow ones come last, by when most of the suspects that will be killed have left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub is_slow: bool,
+    pub test: usize,
+}
 
 pub(crate) struct Facts<'a> {
     pub suite: &'a Suite,
@@ -16,6 +25,7 @@ pub(crate) struct Facts<'a> {
     pub names: &'a [String],
     candidates: &'a [Option<Candidate<'a>>],
     pub trust: Trust,
+    slow_seconds: f64,
     /// By function, the tests that have failed with its mutants, the latest first.
     killers: HashMap<usize, Vec<usize>>,
     /// The functions with code that a test ran in the trace, and not in the kept process.
@@ -35,6 +45,7 @@ impl<'a> Facts<'a> {
             names,
             candidates,
             trust,
+            slow_seconds: SHARE_OF_A_SLOW_TEST * suite.whole_seconds(),
             killers,
             runs_once,
             last_sound_start: Start::Kept,
@@ -44,6 +55,10 @@ impl<'a> Facts<'a> {
 
     pub fn candidate(&self, mutant: usize) -> &'a Candidate<'a> {
         self.candidates[mutant].as_ref().expect("only candidates are judged")
+    }
+
+    pub fn place(&self, test: usize) -> Place {
+        Place { is_slow: self.suite.tests[test].seconds > self.slow_seconds, test }
     }
 
     pub fn killers_near(&self, mutant: usize) -> &[usize] {

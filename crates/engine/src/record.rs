@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::candidate::Candidate;
+use crate::facts::{Facts, Place};
 use crate::job::Failure;
 
 #[derive(Clone, Debug, Default)]
@@ -13,8 +14,8 @@ pub(crate) struct Record {
     pub leads: Vec<usize>,
     /// Suspected hangs, which are waited out only if no other test fails at once.
     pub hangs: Vec<Failure>,
-    /// Its own tests before this one have passed with it, beside other suspects.
-    pub shared_to: usize,
+    /// Its own tests with an earlier place than this have passed with it, beside other suspects.
+    pub shared_to: Place,
     /// All tests before this one have passed with it on from the start.
     pub exact_to: usize,
     /// The kept process can't take it, or passed a test without running its code, as when a cache is full.
@@ -38,9 +39,10 @@ impl Record {
     }
 
     /// Its own tests that it has not passed in the kept process, in no order.
-    pub fn open_tests(&self, candidate: &Candidate) -> Vec<usize> {
-        let is_open = |test: &usize| *test >= self.shared_to.max(self.exact_to) && !self.tried.contains(test);
-        candidate.own_tests().filter(|&it| is_open(&it) && !self.is_excused(it)).collect()
+    pub fn open_tests(&self, mutant: usize, facts: &Facts) -> Vec<usize> {
+        let is_open = |test: usize| test >= self.exact_to && facts.place(test) >= self.shared_to;
+        let own = facts.candidate(mutant).own_tests();
+        own.filter(|&it| is_open(it) && !self.tried.contains(&it) && !self.is_excused(it)).collect()
     }
 
     pub fn note_excused(&mut self, candidate: &Candidate, tests: &[usize]) {

@@ -59,7 +59,7 @@ pub(crate) fn in_kept_process(facts: &Facts, mutant: usize, record: &Record) -> 
 
 fn likeliest(facts: &Facts, mutant: usize, record: &Record) -> Vec<usize> {
     let (candidate, suite) = (facts.candidate(mutant), facts.suite);
-    let mut open = record.open_tests(candidate);
+    let mut open = record.open_tests(mutant, facts);
     open.sort_unstable();
     let is_open = |test: &usize| open.binary_search(test).is_ok();
     let (first, hint) = (candidate.first_test().filter(is_open), candidate.hint.filter(is_open));
@@ -71,7 +71,12 @@ fn likeliest(facts: &Facts, mutant: usize, record: &Record) -> Vec<usize> {
         let least = quick.first().map_or(0.0, |&it| suite.tests[it].seconds);
         let first = first.filter(|&it| suite.tests[it].seconds <= least + SECONDS_SAVED_BY_THE_FIRST);
         let near = facts.killers_near(mutant).iter().copied().filter(is_open);
-        first.into_iter().chain(near).filter(|&it| !facts.trust.has_hung(it)).chain(quick).collect()
+        let mut all = Vec::from_iter(
+            first.into_iter().chain(near).filter(|&it| !facts.trust.has_hung(it)).chain(quick),
+        );
+        // The kill of a test that reads the source is confirmed by a run of the suite from its start.
+        all.sort_by_key(|&it| candidate.is_read_by(it));
+        all
     };
     let least = if record.hangs.is_empty() { SECONDS_ALONE } else { SECONDS_TO_AVOID_A_HANG };
     let allowance = least.max(SHARE_ALONE * suite.seconds(open.iter().copied()));

@@ -140,7 +140,8 @@ impl<'a> Mover<'_, 'a> {
         let is_searchable = candidate.can_swap
             && !record.needs_cold_start
             && matches!(candidate.reach, Reach::InTests | Reach::AtImport);
-        let has_open_tests = || record.open_tests(candidate).iter().any(|&it| !facts.trust.needs_history(it));
+        let has_open_tests =
+            || record.open_tests(self.mutant, facts).iter().any(|&it| !facts.trust.needs_history(it));
         match candidate.reach {
             _ if record.setbacks >= MOST_SETBACKS => {
                 return Stage::Judged(Judgement::because(
