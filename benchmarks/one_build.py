@@ -38,10 +38,10 @@ def main() -> int:
         scratch = Path(name)
         report = scratch / "report.json"
         choice = [] if options.all else [FILE, "--operators", "extreme"]
-        command = [options.tool, "run", *choice, "--json", report]
+        command = [options.tool, "run", *choice, "--timings", "--json", report]
         one_build = measure_success(command, unpack("ujson", scratch), environment()).cpu_seconds
-        listed = json.loads(report.read_text())["mutants"]
-        mutants = [it for it in listed if it["verdict"] in ("killed", "survived", "not-covered")]
+        run = json.loads(report.read_text())
+        mutants = [it for it in run["mutants"] if it["verdict"] in ("killed", "survived", "not-covered")]
 
         project = unpack("ujson", scratch)
         if judge_by_rebuilding(project, {"file": FILE, "edits": []})[0]:
@@ -53,6 +53,8 @@ def main() -> int:
     wrong = [mutant for mutant, (fails, _) in pairs if fails != (mutant["verdict"] == "killed")]
     print(f"{len(mutants)} mutants")
     print(f"one build, from an empty .mutascope/: {one_build:.1f} CPU-seconds")
+    for it in run["timings"]["activities"]:
+        print(f"  {it['seconds']:.0f} s of the workers' time: {it['name']}")
     print(f"a build for each ({len(rebuilt)} measured): {each:.1f} CPU-seconds")
     print(f"ratio: 1/{each / one_build:.1f}; verdicts that differ: {len(wrong)}")
     for mutant in wrong:

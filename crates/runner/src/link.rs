@@ -29,6 +29,8 @@ pub(crate) struct Link {
     /// How many forks in a row were to be rewound, and have ended.
     vain_checkpoints: usize,
     last_order: String,
+    /// Whether a mutant has run in the worker itself, and may have broken anything there.
+    has_held_a_mutant: bool,
     /// While a fork stands in for the worker: the processes that it came from, the nearest last, with their residents.
     trunks: Vec<(u32, Vec<u32>)>,
     /// The supervisor's children when the worker last paused: itself, and the daemons of its past.
@@ -75,6 +77,7 @@ impl Link {
             is_fork_waiting: false,
             vain_checkpoints: 0,
             last_order: String::new(),
+            has_held_a_mutant: false,
             trunks: Vec::new(),
             residents: Vec::new(),
             is_alive: true,
@@ -151,6 +154,7 @@ impl Link {
         }
         self.last_order = serde_json::to_string(order).map_err(|error| Error::Internal(error.to_string()))?;
         self.is_running_tests = matches!(order, Order::Run(_) | Order::Advance { .. } | Order::InPlace(_));
+        self.has_held_a_mutant |= matches!(order, Order::InPlace(_));
         self.channel.send(&self.last_order);
         Ok(())
     }
@@ -161,6 +165,8 @@ impl Link {
             system::interrupt::check()?;
             match self.channel.receive(LOOK_EVERY) {
                 Ok(line) => match serde_json::from_slice(&line) {
+                    // It then exits, which counts as any other death does.
+                    Ok(Reply::Fault { traceback }) if self.has_held_a_mutant => tracing::debug!(traceback),
                     Ok(Reply::Fault { traceback }) => return Err(Error::Internal(traceback)),
                     Ok(Reply::Endless) => {
                         stopped = Some(Reply::Stopped(Excess {
@@ -192,6 +198,7 @@ impl Link {
                         return Ok(Reply::Branched { pid });
                     }
                     Ok(Reply::Returned { status }) => {
+                        self.has_held_a_mutant = false;
                         self.trunks.pop().into_iter().for_each(|it| (self.worker, self.residents) = it);
                         (self.fork, self.is_fork_waiting, self.is_running_tests) = (None, false, false);
                         self.end_orphans();

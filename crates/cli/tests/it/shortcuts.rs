@@ -146,3 +146,14 @@ fn a_constant_that_fails_a_test_only_after_another_is_killed_though_tests_are_ca
     let run = project.run(&["--operators=arithmetic"]);
     assert_eq!(project.verdict(&run, "store.py", 1, "STEP = 1 - 1"), Verdict::Killed);
 }
+
+#[test]
+fn a_mutant_that_breaks_the_kept_process_does_not_end_the_run() {
+    let source = "def spoil(items, level):\n    if level > 0:\n        for item in items:\n            item.own_markers = int\n\
+        def double(n):\n    return n + n\n";
+    let tests = "import vandal\ndef test_spoil(request):\n    vandal.spoil(request.session.items[1:2], 0)\n\
+        def test_double():\n    assert vandal.double(2) == 4\n";
+    let project = Project::with(&[("vandal.py", source), ("test_vandal.py", tests)]);
+    let run = project.run(&["--operators=arithmetic,boundary", "--jobs=1"]);
+    assert!(run.mutants.len() == 2 && run.mutants.iter().all(|it| it.verdict() == Some(Verdict::Killed)));
+}
