@@ -17,7 +17,7 @@ from contenders import Entry, json_of, run_arguments
 from subjects import CAN_RUN, LIBRARIES, subject_of
 
 #: `generate` was tuned on none of these.
-NOT_TUNED = ["boltons", "inflect", "django-axes", "click", "jinja2"]
+NOT_TUNED = ["inflect", "django-axes", "click", "jinja2"]
 REVIEWED = 30
 COLUMNS = [
     "project",
@@ -93,6 +93,8 @@ def main() -> None:
             again, _ = mutascope(entry, "run", *choice)
             killed = {it["id"] for it in again["mutants"] if it.get("verdict") == "killed"}
             denied = set(made["killed"]) - killed | killed.intersection(made["proved"])
+            for it in (it for it in again["mutants"] if it["id"] in denied):
+                print(f"denied: {it['file']}:{it['line']} is {it.get('verdict')}", file=sys.stderr)
             unsound = [it["id"] for it in run["tests"] if it["status"] in ("failing", "flaky")]
             passes = sum(passes_shuffled(entry, seed, unsound) for seed in range(1, 4))
             cells = [

@@ -5,7 +5,9 @@ import ast
 import pytest
 from mutascope_search import fitness
 from mutascope_search.api import Entry
+from mutascope_search.documented import documented_cases
 from mutascope_search.familiarity import Familiarity
+from mutascope_search.idioms import idiomatic
 from mutascope_search.killing import PASSES_WHAT_IS_PRIVATE
 from mutascope_search.suite_style import names_used_by, with_short_names
 from mutascope_search.usage import Usage
@@ -51,7 +53,7 @@ def test_a_back_door_is_what_no_test_uses_and_the_package_does_not_offer(tmp_pat
         "subject.pop",
     ]
     entries = [Entry(it, it.rpartition(".")[2], file="shop/rows.py") for it in callees]
-    familiarity = Familiarity(Usage([*entries, Entry("shop.rows.pick", "pick", file="shop/_inner.py")]), "")
+    familiarity = Familiarity(Usage([*entries, Entry("shop.rows.pick", "pick", file="shop/_inner.py")]), {})
     (suite := tmp_path / "test_it.py").write_text("assert isinstance(Table().sort().first, Row)")
     familiarity.used_by_tests = names_used_by([str(suite)])
     cases = [f"{it}()" for it in [*callees, "shop.rows.pick"]]
@@ -66,11 +68,49 @@ def test_a_back_door_is_what_no_test_uses_and_the_package_does_not_offer(tmp_pat
     assert not familiarity.is_outlandish("shop.Cart(shop.rows.Row(shop.Kind.BIG))")
 
 
-def test_an_empty_value_or_one_of_another_kind_is_a_liberty_unless_the_suite_takes_it():
-    usage = Usage([Entry("shop.find", "find")])
+@pytest.mark.parametrize(
+    ("case", "takes_liberties"),
+    [
+        ("shop.find('ink', [])", False),
+        ("shop.find('', [])", False),
+        ("shop.find('', [], limit='a')", True),
+        ("shop.mean(rows=[], scale=2)", False),
+        ("shop.mean(rows=[1], scale=None)", True),
+    ],
+)
+def test_a_case_has_one_made_up_argument_at_most_and_an_empty_one_only_as_an_edge(case, takes_liberties):
+    usage = Usage([Entry("shop.find", "find"), Entry("shop.mean", "mean", file="shop.py", line=1)])
     usage.learn("shop.find('pen', [], limit=2)", None)
-    cases = ["shop.find('ink', [])", "shop.find('', [])", "shop.find('', [], limit='a')"]
-    assert list(map(Familiarity(usage, "").liberties, cases)) == [0, 1, 2]
+    source = b"def mean(rows, scale):\n    return sum(rows) * scale / len(rows) if rows else 0\n"
+    assert Familiarity(usage, {"shop.py": source}).takes_liberties(case) == takes_liberties
+
+
+def test_a_docstrings_examples_become_cases_with_their_variables_put_in():
+    source = b"""
+def price(items):
+    '''
+    >>> names = ["pen", "ink"]
+    >>> print(price(names))
+    3
+    >>> price(unknown)
+    >>> cart = Cart(names)
+    >>> cart.add("pad", count=2)
+    >>> cart.total()
+    '''
+"""
+    entries = [Entry("shop.price", "price"), Entry("shop.Cart", "Cart")]
+    made = "subject = shop.Cart(['pen', 'ink'])\nsubject.add('pad', count=2)"
+    assert list(documented_cases({"shop.py": source}, entries)) == [
+        "shop.price(['pen', 'ink'])",
+        "shop.Cart(['pen', 'ink'])",
+        made,
+        f"{made}\nsubject.total()",
+    ]
+
+
+def test_an_item_is_set_and_deleted_as_a_person_would():
+    lines = ["operator.setitem(subject, 1, 2)", "operator.delitem(subject, 1)"]
+    assert idiomatic(lines, "cart", []) == ["cart[1] = 2", "del cart[1]"]
 
 
 def test_a_default_declares_its_parameter():

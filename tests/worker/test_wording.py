@@ -15,7 +15,7 @@ def familiarity():
     usage = Usage([Entry("lib.parse", "parse", parameters=[Parameter("text", "either", True, [], False)])])
     for text in ("2020-01-15", "1999-12-31T10:30"):
         usage.learn(f"lib.parse({text!r})", None)
-    return Familiarity(usage, "")
+    return Familiarity(usage, {})
 
 
 def test_a_text_is_the_stranger_the_further_its_shape_is_from_the_suites(familiarity):
@@ -33,7 +33,7 @@ def test_a_strange_argument_gives_way_to_the_suites_own_where_that_serves(famili
 
 def test_arguments_that_only_repeat_their_defaults_give_way_to_names():
     parameters = [Parameter(it, "either", False, ["0"], False) for it in ("days", "seconds", "weeks")]
-    familiarity = Familiarity(Usage([Entry("lib.Span", "Span", parameters=parameters)]), "")
+    familiarity = Familiarity(Usage([Entry("lib.Span", "Span", parameters=parameters)]), {})
     assert shrink("lib.Span(0, 7, 0)", lambda it: "7" in it, familiarity) == "lib.Span(seconds=7)"
     assert shrink("lib.Span(3, 7)", lambda it: "3" in it and "7" in it, familiarity) == "lib.Span(3, 7)"
 

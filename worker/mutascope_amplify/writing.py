@@ -187,6 +187,14 @@ def fit_together(checks: list[Check], more: Check) -> bool:
     return more.call < 0 or all(it.step != more.step or it.call in (-1, more.call) for it in checks)
 
 
+def own_names(function: Function) -> set[str]:
+    return {it.id for it in ast.walk(function) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
+
+
+def has_no_fixture(function: Function) -> bool:
+    return not (function.args.args or function.decorator_list)
+
+
 def without_idle_lines(test: Text) -> Text:
     """What only the checks that have gone had a use for."""
     body = test.function.body
@@ -201,7 +209,8 @@ def without_idle_lines(test: Text) -> Text:
                 for it in ast.walk(node)
             ):
                 calls = (it for it in ast.walk(value) if isinstance(it, ast.Call | ast.Await))
-                acts = not all(map(only_builds_a_text, calls))
+                is_apart = has_no_fixture(test.function) and not own_names(test.function) & names_in(value)
+                acts = not (is_apart or all(map(only_builds_a_text, calls)))
                 edit = *test.line_span(step), f"{test.indent(step)}{test.alone(value)}\n" * acts
             case _:
                 continue
@@ -212,11 +221,10 @@ def without_idle_lines(test: Text) -> Text:
 def repeated_checks(test: Text, checked: list[ast.stmt]) -> Iterator[ast.stmt]:
     """The original's own that can have no effect on the new ones, but for the first after each of those."""
     function = test.function
-    own = {it.id for it in ast.walk(function) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
-    has_no_fixture = not (function.args.args or function.decorator_list)
+    own, is_plain = own_names(function), has_no_fixture(function)
     for before, step in zip([None, *function.body], function.body, strict=False):
         expects = isinstance(step, ast.With) and all(is_check(it.context_expr) for it in step.items)
-        is_apart = has_no_fixture and (expects or isinstance(step, ast.Assert)) and not own & names_in(step)
+        is_apart = is_plain and (expects or isinstance(step, ast.Assert)) and not own & names_in(step)
         is_spare = is_apart or (is_plain_check(step) and before not in checked)
         if is_spare and step not in checked and test.has_lines_to_itself(step):
             yield step

@@ -18,6 +18,7 @@ from mutascope_worker.boot import workspace
 from . import writing
 from .bodies import Test
 from .covering import cover
+from .documented import documented_cases
 from .explorer import Explorer
 from .killing import kill
 from .markers import Markers
@@ -57,7 +58,8 @@ def count_failed_imports(order: Order) -> None:
 
 def kill_all(order: Order) -> None:
     explorer = Explorer(code_of(order, order["files"]), order["z3"])
-    explorer.plant(order["seeds"], order["seconds_for_seeds"])
+    documented = documented_cases(explorer.code.sources, explorer.entries)
+    explorer.plant(list(dict.fromkeys([*order["seeds"], *documented])), order["seconds_for_seeds"])
     explorer.familiarity.used_by_tests = names_used_by(order["nearest"])
     for request in requests():
         mutants = [Mutant(**it) for it in request["mutants"]]

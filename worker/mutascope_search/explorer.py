@@ -45,8 +45,7 @@ class Explorer:
                 importlib.import_module(name)
         warnings.simplefilter("ignore")
         self.varier = Varier(self.entries)
-        source = b" ".join(code.sources.values()).decode(errors="replace")
-        self.familiarity = Familiarity(self.varier.usage, source)
+        self.familiarity = Familiarity(self.varier.usage, code.sources)
         self.is_allowed: Callable[[str], bool] = lambda _: True
         self.seeds: list[Observation] = []
         #: From then on no new case runs, whatever asks for one.

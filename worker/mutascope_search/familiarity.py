@@ -22,7 +22,7 @@ LONG_NUMBER = re.compile(r"(?<=[(=\[ ])-?\d{5,9}(?=[,)\]])")
 HUGE = 10**12
 CLASS_NAME = re.compile(r"[A-Z]+[a-z]")
 PRIVATE_FILE = re.compile(r"(^|/)_(?!_init__)")
-EMPTY = ("''", "b''", "[]", "{}", "()")
+EMPTY = ("''", "b''", "[]", "{}", "()", "None")
 MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range")
 
 
@@ -50,6 +50,27 @@ def texts_in(source: str) -> list[str]:
     return texts_of(expression(source))
 
 
+@cache
+def tested_for_truth(source: bytes, line: int) -> set[str]:
+    """The names that the function at that line tests for truth, for `None` or for their length."""
+    functions = (
+        it for it in ast.walk(ast.parse(source)) if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef)
+    )
+    found: list[ast.expr] = []
+    for function in (it for it in functions if line in {own.lineno for own in [it, *it.decorator_list]}):
+        for node in ast.walk(function):
+            match node:
+                case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.UnaryOp(ast.Not(), test):
+                    found.append(test)
+                case ast.BoolOp(_, tests):
+                    found += tests
+                case ast.Compare(ast.Call(ast.Name("len"), [test])):
+                    found.append(test)
+                case ast.Compare(test, _, [other]) if ast.unparse(other) in EMPTY:
+                    found.append(test)
+    return set(map(dotted, found))
+
+
 def doubled_marks(text: str) -> set[str]:
     return set(re.findall(r"([^\w\s])\1", text))
 
@@ -72,9 +93,9 @@ def oddities(value: ast.expr) -> set[str]:
 
 
 class Familiarity:
-    def __init__(self, usage: Usage, source: str) -> None:
-        self.usage = usage
-        self.words = set(re.findall(r"[a-z]{3,}", source.lower()))
+    def __init__(self, usage: Usage, sources: dict[str, bytes]) -> None:
+        self.usage, self.sources = usage, sources
+        self.words = set(re.findall(r"[a-z]{3,}", b" ".join(sources.values()).decode("latin-1").lower()))
         #: What the nearest tests call, and the attributes that they read.
         self.used_by_tests: set[str] = set()
 
@@ -102,10 +123,20 @@ class Familiarity:
         is_empty = (source := ast.unparse(value)) in EMPTY
         return (is_empty or isinstance(value, ast.Lambda)) and source not in self.usage.passed[callee, name]
 
-    def liberties(self, case: str) -> int:
-        """How many of its arguments no caller is known to pass. A test is about one at most."""
-        arguments = (it for it in self.usage.arguments(parse(case)) if self.usage.by_callee.get(it[0]))
-        return sum(self.is_placeholder(*it) or self.usage.is_odd_argument(*it) for it in arguments)
+    def is_asked_about(self, callee: str, name: str) -> bool:
+        """Whether the function has a branch for an argument that is empty or `None`."""
+        entries = self.usage.by_callee[callee]
+        return any(name in tested_for_truth(self.sources.get(it.file or "", b""), it.line) for it in entries)
+
+    def takes_liberties(self, case: str) -> bool:
+        """A test is about one argument at most that no caller is known to pass. A placeholder must be an
+        edge: one that the code looks for, or one of a parameter whose usual values are known."""
+        arguments = [it for it in self.usage.arguments(parse(case)) if self.usage.by_callee.get(it[0])]
+        placeholders = [it[:2] for it in arguments if self.is_placeholder(*it)]
+        liberties = sum(self.is_placeholder(*it) or self.usage.is_odd_argument(*it) for it in arguments)
+        return liberties > 1 or not all(
+            self.usage.passed[it] or self.is_asked_about(*it) for it in placeholders
+        )
 
     def examples(self, callee: str, name: str) -> list[list[str]]:
         """The values of this parameter; and then those of its namesakes and its neighbours."""
@@ -135,7 +166,7 @@ class Familiarity:
         if self.is_placeholder(callee, name, value):
             return FAMILIAR
         if (source := ast.unparse(value)) in own or source in others:
-            return 0.5 * (source not in own)
+            return 0 if source in own else 1 if self.usage.passed[callee, name] else 0.5
         if isinstance(value, ast.Call):
             # Its own arguments are counted in their turn.
             return 0.5 if any(it.startswith(f"{ast.unparse(value.func)}(") for it in own + others) else 2.5

@@ -6,7 +6,7 @@ import keyword
 import re
 from collections.abc import Iterable
 
-from .syntax import RESULT, SUBJECT, expression, parse, pretty
+from .syntax import RESULT, SUBJECT, dotted, expression, parse, pretty
 
 LONGEST_NAME, LONGEST_LINE = 20, 84
 
@@ -17,6 +17,15 @@ class Idioms(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return ast.Name(self.subject, node.ctx) if node.id == SUBJECT else node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        self.generic_visit(node)
+        match node.value:
+            case ast.Call(called, [holder, key, value]) if dotted(called) == "operator.setitem":
+                return ast.copy_location(ast.Assign([ast.Subscript(holder, key, ast.Store())], value), node)
+            case ast.Call(called, [holder, key]) if dotted(called) == "operator.delitem":
+                return ast.Delete([ast.Subscript(holder, key, ast.Del())])
+        return node
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         match node.slice:

@@ -18,6 +18,7 @@ from .bodies import (
     EXCERPT,
     MESSAGE,
     PART,
+    PRINTED,
     RAISES,
     WARNING,
     WARNS,
@@ -217,7 +218,7 @@ class Search:
             is_contrived = familiarity.is_garbled(seen.case) or (seen.is_odd and not is_about_types)
         else:
             is_contrived = seen.is_odd or not familiarity.is_familiar(seen.case)
-        is_contrived |= seen.case.count("\n") > MOST_STEPS or familiarity.liberties(seen.case) > 1
+        is_contrived |= seen.case.count("\n") > MOST_STEPS or familiarity.takes_liberties(seen.case)
         return fitness.CONTRIVED if is_contrived or familiarity.is_outlandish(seen.case) else None
 
     def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
@@ -225,6 +226,8 @@ class Search:
             return fitness.PINS_WORDING
         if seen.warns and key != WARNS:
             return "is of a call that is warned against"
+        if key == PRINTED and not seen.printed:
+            return "would only say that nothing is printed"
         if key == f"str({RESULT})" and RESULT in seen.checks:
             return fitness.INTERNAL
         # Which of the project's classes a call gives is part of what it promises.

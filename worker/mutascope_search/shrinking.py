@@ -11,6 +11,8 @@ from .syntax import dotted, parse, pretty, put, slots
 from .usage import Usage
 
 MOST_TRIES = 120
+#: A collection with fewer shows too little of what a function does with one.
+FEWEST_ITEMS = 2
 #: A string this short may well be a word, which is easier to read than a part of it.
 SHORT_TEXT = 10
 #: A date in the year 2 is no easier to read.
@@ -61,7 +63,9 @@ def simpler(case: str) -> Iterator[str]:
         groups += [[getattr(node, name)] for name in ("keywords", "elts") if hasattr(node, name)]
         groups += [[tree.body]] if node is tree else []
         for columns in groups:
-            ends = (1, 1) if node is tree else (int(isinstance(node, ast.Set)), 0)
+            ends = (1, 1) if node is tree else (0, 0)
+            if isinstance(node, ast.List | ast.Set) and len(node.elts) <= FEWEST_ITEMS:
+                continue
             for index in range(ends[0], len(columns[0]) - ends[1]):
                 removed = [column.pop(index) for column in columns]
                 yield ast.unparse(tree)

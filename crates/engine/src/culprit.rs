@@ -11,11 +11,21 @@ use crate::start::Start;
 /// A member passes its own tests, so it fails a later one through what it has left in one of them.
 const TESTS_FOR_EACH_MEMBER: usize = 3;
 
+/// What runs before the failed test. Each is tried once the one before has not shown the failure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum History {
+    Nothing,
+    /// A few of each member's own tests.
+    Brief,
+    Whole,
+}
+
 #[derive(Debug)]
 pub(crate) struct Bisection {
     failure: Failure,
-    /// False once the few tests have failed to show it, so that all before it must run.
-    is_brief: bool,
+    history: History,
+    /// Whether the failed test is still to pass after that history with no mutant. Or every member would seem guilty.
+    needs_a_control: bool,
     whole: Vec<usize>,
     pub halving: Halving,
     /// What has been seen of its suspect.
@@ -30,7 +40,8 @@ pub(crate) struct Bisection {
 impl Bisection {
     pub fn new(members: Vec<usize>, failure: Failure) -> Self {
         Self {
-            is_brief: failure.test.is_some(),
+            history: if failure.test.is_some() { History::Nothing } else { History::Whole },
+            needs_a_control: failure.test.is_some(),
             failure,
             halving: Halving::new(members.clone()),
             has_failed_beside: false,
@@ -45,9 +56,13 @@ impl Bisection {
         self.failure.test
     }
 
+    fn is_brief(&self) -> bool {
+        self.history != History::Whole
+    }
+
     /// The failure, if a few tests are enough to show it.
     pub fn lead(&self) -> Option<Failure> {
-        self.is_brief.then(|| self.failure.clone())
+        self.is_brief().then(|| self.failure.clone())
     }
 
     pub fn is_over(&self) -> bool {
@@ -66,7 +81,7 @@ impl Bisection {
     pub fn start(&self, facts: &Facts) -> Start {
         let candidates = self.whole.iter().map(|&it| facts.candidate(it));
         let is_read = |test| candidates.clone().any(|it| it.is_read_by(test));
-        let can_swap = self.is_brief
+        let can_swap = self.is_brief()
             && !self.failure.test.is_some_and(is_read)
             && candidates.clone().all(|it| it.can_swap && !it.needs_loading());
         let loading = candidates.map(|it| it.loads_from).min().unwrap_or(Start::NewProcess);
@@ -75,7 +90,7 @@ impl Bisection {
 
     pub fn job(&self, facts: &Facts) -> Job {
         let members = self.members_to_run();
-        let tests = match self.failure.test.filter(|_| self.is_brief) {
+        let tests = match self.failure.test.filter(|_| self.is_brief()) {
             Some(failed) => {
                 let earlier = |&member: &usize| {
                     let own = Vec::from_iter(facts.candidate(member).own_tests().filter(|&it| it < failed));
@@ -83,25 +98,34 @@ impl Bisection {
                     Vec::from_iter(own.first().into_iter().chain(last).copied())
                 };
                 Tests::Only(Vec::from_iter(BTreeSet::from_iter(
-                    members.iter().flat_map(earlier).chain([failed]),
+                    members
+                        .iter()
+                        .filter(|_| self.history == History::Brief)
+                        .flat_map(earlier)
+                        .chain([failed]),
                 )))
             }
             None => self.failure.extent(),
         };
         let time_limit = if self.failure.ran_out_of_time { TimeLimit::Short } else { TimeLimit::Full };
         let job = facts.job("finding a pack's culprit", self.start(facts), &members, tests);
-        Job { time_limit, preloads: self.is_brief && facts.may_preload, ..job }
+        let job = Job { time_limit, preloads: self.is_brief() && facts.may_preload, ..job };
+        if self.needs_a_control { Job { mutants: Vec::new(), may_swap: false, ..job } } else { job }
     }
 
-    /// The failed test must pass in the brief run with no mutant, or every member would seem guilty.
-    pub fn needs_history(&mut self) {
-        self.is_brief = false;
+    fn lengthen_history(&mut self) {
+        self.history = if self.history == History::Nothing { History::Brief } else { History::Whole };
+        self.needs_a_control = self.is_brief();
     }
 
     pub fn take(&mut self, outcome: &Outcome) {
         let (members, has_failed) = (self.members_to_run(), !outcome.has_passed());
-        if self.is_brief && members.len() == self.whole.len() && outcome.failure().is_none() {
-            return self.needs_history();
+        let is_first = self.is_brief() && members.len() == self.whole.len();
+        match std::mem::take(&mut self.needs_a_control) {
+            true if has_failed => return self.lengthen_history(),
+            true => return,
+            false if is_first && outcome.failure().is_none() => return self.lengthen_history(),
+            false => {}
         }
         match (has_failed, self.to_try_alone()) {
             (true, _) if members.len() == 1 => self.culprits.extend(self.halving.take_newcomers()),
@@ -140,12 +164,13 @@ mod tests {
             let failure = Failure::new(How::Assertion, Some(0));
             let (mut bisection, mut runs) = (Bisection::new(members.clone(), failure.clone()), 0);
             while !bisection.is_over() {
-                let failures = Vec::from_iter(fails(&bisection.members_to_run()).then(|| failure.clone()));
+                let has_failed = !bisection.needs_a_control && fails(&bisection.members_to_run());
+                let failures = Vec::from_iter(has_failed.then(|| failure.clone()));
                 bisection.take(&Outcome::Ran(Ran { failures, is_whole: true, ..Ran::default() }));
                 runs += 1;
             }
             let Bisection { halving: Halving { admitted, .. }, culprits, quarrels, .. } = bisection;
-            assert!(!fails(&admitted) && runs <= 1 + 11 * faults.len(), "seed {seed}: {runs} runs");
+            assert!(!fails(&admitted) && runs <= 2 + 11 * faults.len(), "seed {seed}: {runs} runs");
             assert_eq!(culprits, Vec::from_iter(members.iter().copied().filter(|&it| fails(&[it]))));
             assert!(quarrels.iter().all(|it| fails(&it.concat()) && !fails(&it[0]) && !fails(&it[1])));
             assert_eq!(admitted.len() + culprits.len() + quarrels.len(), members.len());

@@ -38,12 +38,7 @@ struct Member {
 #[derive(Debug)]
 pub(crate) enum Pack {
     Trial(Trial),
-    WholeSuite {
-        members: Vec<usize>,
-        start: Start,
-    },
-    /// The failed test by itself, with no mutant.
-    Control(Bisection),
+    WholeSuite { members: Vec<usize>, start: Start },
     Bisection(Bisection),
 }
 
@@ -80,7 +75,7 @@ impl Pack {
         match self {
             Self::Trial(_) => Start::Kept,
             Self::WholeSuite { start, .. } => *start,
-            Self::Control(bisection) | Self::Bisection(bisection) => bisection.start(facts),
+            Self::Bisection(bisection) => bisection.start(facts),
         }
     }
 
@@ -106,7 +101,6 @@ impl Pack {
                 watches: true,
                 ..facts.job("running the suite with packs", *start, members, Tests::Rest)
             },
-            Self::Control(bisection) => Job { mutants: Vec::new(), may_swap: false, ..bisection.job(facts) },
             Self::Bisection(bisection) => bisection.job(facts),
         };
         job.ignored.extend(job.mutants.iter().flat_map(|it| records[it].by_chance.iter().flatten()));
@@ -173,21 +167,7 @@ impl Packs {
             }
             (Pack::WholeSuite { members, .. }, _) => {
                 let failure = outcome.failure().cloned().unwrap_or(Failure::new(How::Exception, None));
-                let bisection = Bisection::new(members, failure);
-                return (
-                    Some(if bisection.failed_test().is_some() {
-                        Pack::Control(bisection)
-                    } else {
-                        Pack::Bisection(bisection)
-                    }),
-                    Vec::new(),
-                );
-            }
-            (Pack::Control(mut bisection), _) => {
-                if !outcome.has_passed() {
-                    bisection.needs_history();
-                }
-                return (Some(Pack::Bisection(bisection)), Vec::new());
+                return (Some(Pack::Bisection(Bisection::new(members, failure))), Vec::new());
             }
             (Pack::Bisection(bisection), _) => bisection,
         };
