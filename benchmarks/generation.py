@@ -92,9 +92,12 @@ def main() -> None:
                 shutil.copy(entry.root / file, options.keep / name)
             again, _ = mutascope(entry, "run", *choice)
             killed = {it["id"] for it in again["mutants"] if it.get("verdict") == "killed"}
-            denied = set(made["killed"]) - killed | killed.intersection(made["proved"])
-            for it in (it for it in again["mutants"] if it["id"] in denied):
-                print(f"denied: {it['file']}:{it['line']} is {it.get('verdict')}", file=sys.stderr)
+            # A function that now runs gets bodies of the type that it returns, in place of those that it had.
+            gone = set(made["killed"]) - {it["id"] for it in again["mutants"]}
+            denied = set(made["killed"]) - gone - killed | killed.intersection(made["proved"])
+            for it in (it for it in run["mutants"] if it["id"] in denied | gone):
+                fate = "is no longer a mutant" if it["id"] in gone else "is denied"
+                print(f"{it['file']}:{it['line']} {it['description']} {fate}", file=sys.stderr)
             unsound = [it["id"] for it in run["tests"] if it["status"] in ("failing", "flaky")]
             passes = sum(passes_shuffled(entry, seed, unsound) for seed in range(1, 4))
             cells = [
@@ -110,6 +113,7 @@ def main() -> None:
             ]
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
     if options.keep:
+        options.keep.mkdir(exist_ok=True)
         (options.keep / "REVIEW.md").write_text(
             review_sheet(options.keep, options.review_seed), encoding="utf-8"
         )

@@ -1,4 +1,6 @@
-from mutascope_amplify.checks import Seen, steady
+from mutascope_amplify import views
+from mutascope_amplify.checks import DEEPEST, START, Seen, steady, telling
+from mutascope_amplify.views import MESSAGE
 
 MOMENT = "test_it", "{}", 0
 
@@ -11,3 +13,26 @@ def test_no_member_is_steady_where_the_members_move_with_the_clock():
     now = sightings("2029 in years", "2031 in years", '"a in b" in words')
     later = sightings("2031 in years", "2033 in years", '"a in b" in words')
     assert list(steady(now, later)[MOMENT]) == [(0, '"a in b" in words')]
+
+
+def test_a_part_of_a_message_is_its_wording_but_a_part_of_a_page_is_not():
+    def poorness(text):
+        usual, mutated = (
+            {MOMENT: {(-1, "said"): Seen(0, "", {f'"{text} {it}"'})}, (*MOMENT[:2], START): {}} for it in "ab"
+        )
+        return next(telling(usual, mutated, {MOMENT[0]}))[0]
+
+    sentence = "The cart is too full to take any more of these pens, so it keeps"
+    assert poorness(sentence) >= MESSAGE > poorness(f"<p>\\n{sentence}")
+
+
+def test_an_attribute_that_a_large_suite_never_reads_is_too_poor_to_check(load, monkeypatch):
+    cart = load("class Cart:\n    def __init__(self):\n        self.total, self.cache = 1, 2\n").Cart()
+
+    def fit():
+        return [it[0] for it in views.views("cart", cart) if it[0].startswith("cart.") and it[2] <= DEEPEST]
+
+    monkeypatch.setattr(views, "used_by_tests", {"total"})
+    assert fit() == ["cart.total", "cart.cache"]
+    views.used_by_tests.update(map(str, range(100)))
+    assert fit() == ["cart.total"]

@@ -1,7 +1,10 @@
 """How a check becomes a test of its own."""
 
+from pathlib import Path
+
 from mutascope_amplify.checks import Check
-from mutascope_amplify.trials import Trial
+from mutascope_amplify.modules import Module
+from mutascope_amplify.trials import Trial, branches_on_its_case
 from mutascope_amplify.writing import new_test
 
 ORIGINAL = """def test_it():
@@ -20,3 +23,14 @@ def test_a_new_test_clears_up_as_the_original_does_where_it_has_what_that_takes(
         "def test_total():\n    shop.open()\n    cart = shop.Cart()\n"
         "    assert cart.total == 0\n    shop.close()\n"
     )
+
+
+def test_a_test_that_takes_another_branch_for_each_case_is_not_copied():
+    text = "@pytest.mark.parametrize('way', 'ab')\ndef test_it(way, shop):\n    if {}:\n        shop.open()\n"
+    trials = [Trial(text.format(it), False) for it in ("way == 'a'", "shop.is_shut")]
+    assert list(map(branches_on_its_case, trials)) == [True, False]
+
+
+def test_a_constants_docstring_is_left_behind_with_it():
+    module = Module("test_shop.py", 'LIMIT = 2\n"""The most."""\n', "")
+    assert "The most" not in module.excerpt({"": ["def test_it():\n    pass\n"]}, Path(), set())

@@ -13,13 +13,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mutascope_search.fitness import shown
+from mutascope_search.suite_style import names_used_by
 
 from . import checks, leaks, naming, schedule, writing
 from .checks import Check
 from .modules import Module, NewTests
 from .tables import Table
 from .target import Target
-from .trials import Trial, watched
+from .trials import Trial, branches_on_its_case, watched
 from .variants import variants
 
 #: Only so many of a mutant's nearest tests are varied.
@@ -67,7 +68,8 @@ class Job:
 
     def trials_of(self, mutant: dict[str, Any], target: Target) -> Iterator[tuple[Original, Trial]]:
         for rank, original in enumerate(Original(*it) for it in mutant["tests"]):
-            if trial := self.as_it_stands(original):
+            trial = self.as_it_stands(original)
+            if trial and (self.order["is_patch"] or not branches_on_its_case(trial)):
                 yield original, trial
                 self.tables[original] = Table.of(trial)
                 if rank < MOST_VARIED and (self.tables[original] or not self.order["is_patch"]):
@@ -104,7 +106,8 @@ class Job:
                 bands[name] = min(bands.get(name, band), band)
         first = sorted(bands, key=lambda it: (bands[it], self.trials[it][0]))
         trials = [self.address(self.trials[it][0], it) for it in first]
-        return {"files": self.render(tests, imports), "trials": trials, "faces": faces}
+        used = sorted(names_used_by(self.order["test_files"]))
+        return {"files": self.render(tests, imports), "trials": trials, "faces": faces, "used_by_tests": used}
 
     def rank(self, trial: str) -> int:
         return self.trials[trial][1].rank

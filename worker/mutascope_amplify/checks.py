@@ -79,6 +79,11 @@ def is_of_this_run(value: str) -> bool:
     return any(it in value for it in marks) or any(abs(it - time.time()) < YEAR_SECONDS for it in times)
 
 
+def is_a_sentence(value: str) -> bool:
+    """A page or a listing has sentences too, but more lines."""
+    return value.startswith(('"', "'")) and "\\n" not in value and fitness.is_prose(value)
+
+
 def telling_part(usual: str, mutated: str) -> tuple[str, str] | None:
     """For a long text: the words where the two part."""
     try:
@@ -120,6 +125,9 @@ def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[
             if other is None or poorness >= UNFIT:
                 continue
             check = Check(trial, case, step, call, expression, "", value, needs)
+            # A few words of a message pin its wording as much as all of them do.
+            if len(value) > LONGEST_WHOLE and call < 0 and is_a_sentence(value):
+                poorness = max(poorness, MESSAGE)
             if unsteady or is_of_this_run(value) or HOLDS_AN_ID.search(value):
                 if has_finished and (word := telling_word(values, other)):
                     yield poorness + SHOWN, check._replace(relation="in", value=word)

@@ -11,19 +11,13 @@ from typing import Any, NamedTuple
 from mutascope_worker.boot import project_file, workspace
 
 from .schedule import running
-from .views import is_a, is_projects
+from .views import is_model, is_projects
 
 
 class Extra(NamedTuple):
     value: Any
     #: The dotted name to import, or a fixture's plain one.
     need: str
-
-
-def is_model(kind: object) -> bool:
-    return is_a(kind, "django.db.models.base", "ModelBase") or (
-        isinstance(kind, type) and "__mapper__" in vars(kind)
-    )
 
 
 def models(modules: list[str], held: list[Any]) -> Iterator[Any]:

@@ -27,6 +27,11 @@ def is_test(node: ast.stmt) -> bool:
     return isinstance(node, Function) and node.name.startswith("test") and "fixture" not in decorators(node)
 
 
+def is_a_docstring(node: ast.stmt) -> bool:
+    """The module's, or a constant's."""
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
 def decorators(node: ast.stmt) -> str:
     return " ".join(map(ast.unparse, getattr(node, "decorator_list", ())))
 
@@ -68,9 +73,7 @@ class Module:
 
     def excerpt(self, tests: NewTests, folder: Path, imports: set[str]) -> str:
         """`folder` is where it will lie. `imports` are the dotted names of what the new tests need."""
-        others = [
-            it for it in self.source.body[bool(ast.get_docstring(self.source.tree)) :] if not is_test(it)
-        ]
+        others = [it for it in self.source.body if not (is_test(it) or is_a_docstring(it))]
         texts = {it: self.without_tests(it, tests) for it in others if "__main__" not in names_in(it)}
         loose = tests.get("", [])
         needed = set(tests).union(*(names_in(ast.parse(it)) for it in loose))

@@ -42,6 +42,13 @@ def parameters(function: Function) -> dict[ast.expr, list[str]]:
     return found
 
 
+def branches_on_its_case(trial: Trial) -> bool:
+    """A copy of such a test for one case would have dead code in it."""
+    function = Text(trial.text).function
+    names = {it for own in parameters(function).values() for it in own}
+    return any(isinstance(it, ast.If) and names & names_in(it.test) for it in ast.walk(function))
+
+
 def unnamed_exception(statement: ast.stmt) -> ast.withitem | None:
     match statement:
         case ast.With([ast.withitem(ast.Call(called), None) as item]) if (

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from typing import Any, Generic
 from unittest import TestCase
 
 from mutascope_search.spelling import Literals
+from mutascope_search.suite_style import MANY_NAMES
 from mutascope_worker.boot import project_file
 
 #: An expression, the literal that it equals, and how poor a thing to check it is.
@@ -26,7 +28,7 @@ Part = tuple[str, Any, int]
 
 MOST_VIEWS, MOST_ITEMS, DEEPEST = 400, 6, 5
 LONGEST_WHOLE, LONGEST_TEXT = 60, 20_000
-MESSAGE, SHOWN, FOREIGN = 50, 3, 2
+MESSAGE, UNHEARD_OF, SHOWN, FOREIGN = 50, 10, 3, 2
 #: Their values depend on what ran before.
 COUNTED = re.compile(r"(.*_)?(id|pk)")
 #: These headers stand for all of a body, with its ids and times.
@@ -39,6 +41,22 @@ READ_ANOTHER_WAY = (
     ("django.template", "Context"),
     ("sqlalchemy.orm", "Session"),
 )
+
+
+#: What the tests beside the running one call, and the attributes that they read.
+used_by_tests: set[str] = set()
+
+
+def is_model(kind: object) -> bool:
+    return is_a(kind, "django.db.models.base", "ModelBase") or (
+        isinstance(kind, type) and "__mapper__" in vars(kind)
+    )
+
+
+def poorness_of(attribute: str, kind: type) -> int:
+    """What a record holds is its whole purpose. Any other class may keep things for its own use."""
+    is_known = attribute in used_by_tests or attribute in READABLE or len(used_by_tests) < MANY_NAMES
+    return 1 if is_known or is_model(kind) or is_dataclass(kind) or not is_projects(kind) else UNHEARD_OF
 
 
 def literal(value: Any) -> str | None:
@@ -214,7 +232,8 @@ def parts_of_object(name: str, thing: Any) -> Iterator[Part]:
             yield from ((f"{name}.{key}", it, FOREIGN) for key, it in stored_in(thing) if is_checked(key))
     for attribute in dict.fromkeys(names):
         if is_checked(attribute):
-            for part, value, more in attempt(f"{name}.{attribute}", partial(getattr, thing, attribute)):
+            read, poorness = partial(getattr, thing, attribute), poorness_of(attribute, type(thing))
+            for part, value, more in attempt(f"{name}.{attribute}", read, poorness):
                 yield from (
                     attempt(f"{part}()", value)
                     if attribute == "json" and callable(value)

@@ -15,12 +15,13 @@ from mutascope_search.fitness import is_raised_by_the_project
 from . import extras, rows, schedule
 from .checks import PASSES, RAISES, START, UNFIT
 from .later import move_to_another_time_and_machine
-from .views import literal, views
+from .views import literal, used_by_tests, views
 
 #: A changed literal may make a test endless, and other trials wait behind it.
 MOST_SECONDS, SECONDS_TO_NEXT_TRY = 10, 0.05
 # Bound now, because a test may replace any of them.
 append, write, close, encode = os.open, os.write, os.close, json.JSONEncoder().encode
+used_by_tests.update(schedule.given["used_by_tests"])
 if schedule.given["is_later"]:
     move_to_another_time_and_machine()
 

@@ -36,6 +36,7 @@ from .leads import CHANGED_CASES, in_turn
 from .observation import Observation
 from .runner import Mutant, Runner
 from .shrinking import shrink
+from .suite_style import MANY_NAMES
 from .syntax import RESULT, SUBJECT
 from .variation import Constants
 from .vetting import vet
@@ -233,8 +234,9 @@ class Search:
         # Which of the project's classes a call gives is part of what it promises.
         if key == f"type({RESULT})" and expected.startswith(f"{self.mutant.module.partition('.')[0]}."):
             return None
-        if self.mutant.is_reached and set(ATTRIBUTE.findall(key)) - self.explorer.familiarity.used_by_tests:
-            # One of the suite's own tests may yet be extended with it.
+        # Where the suite reaches the mutant, one of its own tests may yet be extended with the attribute.
+        used = self.explorer.familiarity.used_by_tests
+        if (self.mutant.is_reached or len(used) >= MANY_NAMES) and set(ATTRIBUTE.findall(key)) - used:
             return fitness.INTERNAL
         # Where the case only reads an attribute, that is what its result stands for.
         action = seen.case.rpartition("\n")[2]

@@ -137,7 +137,11 @@ impl Amplifier<'_> {
             let sightings = tempfile::tempdir().cannot("make a temporary folder")?;
             let order = search::with(&self.order(batch)?, json!({"sightings": sightings.path()}));
             self.place(&mut copies[0], &Files::new())?;
-            let plan: Plan = ask(&copies[0], &order, json!({"do": "plan"}))?;
+            let plan: Plan = ask(
+                &copies[0],
+                &order,
+                json!({"do": "plan", "test_files": Vec::from_iter(self.destinations.keys())}),
+            )?;
             let seconds = (options.budget * workers as f64).min(deadline.seconds_left() / 4.0);
             let obstacles = watcher.watch(copies, plan, seconds, sightings.path())?;
             self.settle(copies, &order, findings, account)?;

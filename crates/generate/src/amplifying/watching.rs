@@ -31,6 +31,8 @@ pub(super) struct Plan {
     trials: Vec<Address>,
     /// By id, the trials that each mutant faces.
     faces: BTreeMap<String, BTreeSet<Address>>,
+    /// The names that the project's nearest tests call or read.
+    used_by_tests: Vec<String>,
 }
 
 pub(super) struct Watcher<'a> {
@@ -50,6 +52,7 @@ struct Schedule<'t> {
     /// After so long, only the project's tests as they stand are still tried, and each with one case.
     seconds: f64,
     is_later: bool,
+    used_by_tests: &'t [String],
 }
 
 impl<'a> Watcher<'a> {
@@ -62,7 +65,7 @@ impl<'a> Watcher<'a> {
     pub fn watch(
         &mut self,
         copies: &mut [Copy],
-        Plan { files, mut trials, faces }: Plan,
+        Plan { files, mut trials, faces, ref used_by_tests }: Plan,
         budget: f64,
         sightings: &Path,
     ) -> Result<HashMap<String, &'static str>> {
@@ -70,8 +73,12 @@ impl<'a> Watcher<'a> {
         let mut seconds = 0.0_f64;
         for (name, is_later) in [("first", false), ("second", true)] {
             // The second has no more trials than the first had time for, and should not lose any of them.
-            let schedule =
-                Schedule { trials: &trials, seconds: limit * if is_later { 2.0 } else { 1.0 }, is_later };
+            let schedule = Schedule {
+                trials: &trials,
+                seconds: limit * if is_later { 2.0 } else { 1.0 },
+                is_later,
+                used_by_tests,
+            };
             if !trials.is_empty() {
                 amplifier.place(&mut copies[0], &files)?;
                 let (command, began) = (command(amplifier, &copies[0], schedule)?, Instant::now());
@@ -87,7 +94,7 @@ impl<'a> Watcher<'a> {
             trials.retain(|it| have_run.contains(&it.2));
             trials.reverse();
         }
-        let schedule = Schedule { trials: &trials, seconds: 2.0 * limit, is_later: false };
+        let schedule = Schedule { trials: &trials, seconds: 2.0 * limit, is_later: false, used_by_tests };
         let run_altered = self.watch_altered(&files, schedule, seconds, &sightings.join("altered"))?;
 
         let (workers, work, begun, mutants) = (copies.len(), amplifier.work, &self.begun, self.mutants);
@@ -158,10 +165,13 @@ impl<'a> Watcher<'a> {
 fn command(
     amplifier: &Amplifier,
     copy: &Copy,
-    Schedule { trials, seconds, is_later }: Schedule,
+    Schedule { trials, seconds, is_later, used_by_tests }: Schedule,
 ) -> Result<Command> {
     let (file, names) = (copy.scratch("schedule.json"), Vec::from_iter(trials.iter().map(|it| &it.2)));
-    let schedule = json!({"trials": names, "seconds": seconds, "is_later": is_later, "sightings": copy.scratch("sightings")});
+    let schedule = json!({
+        "trials": names, "seconds": seconds, "is_later": is_later, "sightings": copy.scratch("sightings"),
+        "used_by_tests": used_by_tests,
+    });
     system::tree::write(&file, schedule.to_string()).cannot("write in .mutascope")?;
     system::tree::remove(&copy.scratch("sightings")).cannot("write in .mutascope")?;
     // Named by their files, so that one that does not load leaves the others to run.
