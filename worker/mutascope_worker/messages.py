@@ -215,7 +215,7 @@ class Channel:
         self.send("branched", pid=self.pid)
 
     def returned(self, status: int) -> None:
-        self.send("returned", status=status)
+        self.send("returned", status=status, pid=self.pid)
 
     def unavailable(self) -> None:
         self.send("unavailable")

@@ -23,8 +23,8 @@ use core::arch::naked_asm;
 use kernel::{call, *};
 use state::{State, state};
 
-/// 0 at first, and one more than the job's status after each [`rewind_to_checkpoint`]. Below 0 where the system does not allow it.
-/// A rewind closes all descriptors but the spare ones, which are the caller's copies of them.
+/// 0 at first, and one more than the job's status after each [`rewind_to_checkpoint`]. Below 0 where the system does
+/// not allow it. A rewind closes all descriptors but the spare ones, which are the caller's copies of them.
 ///
 /// # Safety
 /// The process must have one thread, and must call this at most once.

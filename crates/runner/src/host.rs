@@ -143,6 +143,9 @@ impl Host {
         job: &Job,
     ) -> Result<Option<Outcome>> {
         let goal = &context.trace.point(to);
+        if self.link.depth() != self.trunks.len() {
+            return Ok(Some(Outcome::Unavailable));
+        }
         if *goal == context.trace.point(self.place) {
             self.place = if to == Start::Kept { self.place } else { to };
             return Ok(None);

@@ -197,9 +197,12 @@ impl Link {
                         self.trunks.push((std::mem::replace(&mut self.worker, pid), self.residents.clone()));
                         return Ok(Reply::Branched { pid });
                     }
-                    Ok(Reply::Returned { status }) => {
+                    Ok(Reply::Returned { status, pid }) => {
                         self.has_held_a_mutant = false;
-                        self.trunks.pop().into_iter().for_each(|it| (self.worker, self.residents) = it);
+                        // A mutant may have killed a trunk, and then the one before that answers.
+                        let place = self.trunks.iter().position(|it| it.0 == pid).unwrap_or(0);
+                        let trunk = self.trunks.drain(place..).next();
+                        trunk.into_iter().for_each(|it| (self.worker, self.residents) = it);
                         (self.fork, self.is_fork_waiting, self.is_running_tests) = (None, false, false);
                         self.end_orphans();
                         return Ok(stopped.unwrap_or(Reply::Ended { status }));

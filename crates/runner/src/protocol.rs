@@ -170,9 +170,10 @@ pub(crate) enum Reply {
     },
     /// It leaves the job to its parent, and ends.
     Declined,
-    /// The branch has ended, with this status.
+    /// The branch of this process has ended, with this status.
     Returned {
         status: i32,
+        pid: u32,
     },
     Unavailable,
     Failed {
