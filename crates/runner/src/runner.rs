@@ -103,10 +103,11 @@ impl<'a> Runner<'a> {
         let (stop, test) = (self.workspace.take_stop(), self.workspace.progress.current_test());
         self.end_noting(job, &ending)?;
         let has_lost_its_host = self.host.as_ref().is_some_and(|it| !it.is_alive());
-        if !is_forked {
+        // A fork that has outlived its parent may still have written to the pipe that the trunks share.
+        if !is_forked || has_lost_its_host {
             self.host = None;
         }
-        if has_lost_its_host || !self.workspace.restore()? {
+        if !has_lost_its_host && !self.workspace.restore()? {
             self.host.iter_mut().for_each(|it| it.history = History::Spoiled);
         }
         let mut unreached = Vec::new();
