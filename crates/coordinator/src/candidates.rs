@@ -133,8 +133,11 @@ impl<'a: 'r, 'r> Planner<'a, 'r> {
             reach,
             reaching: setters(reached),
             differing: [setters(slot), &trace.opaque],
-            // A module that does not load fails any test.
-            users: if users.is_empty() && needs_loading { self.first_to_load(&mutant.file) } else { users },
+            // A module that does not load fails any test. A build is too dear for so little, and is left to a pack.
+            users: match users.is_empty() && needs_loading && reach != Reach::Built {
+                true => self.first_to_load(&mutant.file),
+                false => users,
+            },
             readers: trace.readers(&mutant.file),
             loads_from,
             differs_from: first_start.filter(|_| !needs_loading).unwrap_or(loads_from),

@@ -26,6 +26,8 @@ pub(crate) struct Bisection {
     history: History,
     /// Whether the failed test is still to pass after that history with no mutant. Or every member would seem guilty.
     needs_a_control: bool,
+    /// Whether the whole pack has failed after that history.
+    has_come_back: bool,
     whole: Vec<usize>,
     pub halving: Halving,
     /// What has been seen of its suspect.
@@ -42,6 +44,7 @@ impl Bisection {
         Self {
             history: if failure.test.is_some() { History::Nothing } else { History::Whole },
             needs_a_control: failure.test.is_some(),
+            has_come_back: false,
             failure,
             halving: Halving::new(members.clone()),
             has_failed_beside: false,
@@ -120,12 +123,12 @@ impl Bisection {
 
     pub fn take(&mut self, outcome: &Outcome) {
         let (members, has_failed) = (self.members_to_run(), !outcome.has_passed());
-        let is_first = self.is_brief() && members.len() == self.whole.len();
+        let is_first = self.is_brief() && !self.has_come_back;
         match std::mem::take(&mut self.needs_a_control) {
             true if has_failed => return self.lengthen_history(),
             true => return,
             false if is_first && outcome.failure().is_none() => return self.lengthen_history(),
-            false => {}
+            false => self.has_come_back = true,
         }
         match (has_failed, self.to_try_alone()) {
             (true, _) if members.len() == 1 => self.culprits.extend(self.halving.take_newcomers()),

@@ -14,6 +14,10 @@ impl Halving {
         Self { waiting, ..Self::default() }
     }
 
+    pub fn add(&mut self, waiting: Vec<usize>) {
+        self.waiting.extend(waiting);
+    }
+
     /// The ones to try next. With none, all are in or out.
     pub fn newcomers(&self) -> &[usize] {
         &self.waiting[..if self.doubted == 0 { self.waiting.len() } else { (self.doubted / 2).max(1) }]

@@ -42,11 +42,13 @@ pub(crate) enum Pack {
     Bisection(Bisection),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Trial {
     halving: Halving,
     /// They join with no trial, since the kept process can't show anything of them.
     untried: Vec<usize>,
+    /// They wait for another pack, and leave their places in this one to others.
+    turned_away: Vec<usize>,
     last_failed: Option<usize>,
 }
 
@@ -119,15 +121,21 @@ impl Packs {
 
     /// The widest that the waiting suspects make.
     pub fn deal(&mut self, records: &Records, facts: &Facts) -> Turn {
+        self.go_on(Trial::default(), records, facts)
+    }
+
+    /// Gives a pack all the waiting suspects that fit beside its members. False if none does.
+    fn fill(&mut self, trial: &mut Trial, records: &Records, facts: &Facts) -> bool {
         let mut hand = Hand::default();
-        let joins = |mutant: &usize| {
+        let mut joins = |mutant: &usize| {
             let candidate = facts.candidate(*mutant);
             let sides =
                 [&self.members[mutant].sides[..], &[(NEEDS_A_BUILD, candidate.reach == Reach::Built)]]
                     .concat();
             hand.admit(candidate, &sides)
         };
-        let members = Vec::from_iter(self.pool.extract_if(.., joins));
+        trial.halving.admitted.iter().chain(&trial.untried).for_each(|it| _ = joins(it));
+        let newcomers = Vec::from_iter(self.pool.extract_if(.., joins));
         let can_be_tried = |mutant: &usize| {
             let (candidate, record) = (facts.candidate(*mutant), &records[mutant]);
             candidate.can_swap
@@ -136,17 +144,22 @@ impl Packs {
                 && self.members[mutant].missed_trials < MOST_MISSED_TRIALS
                 && !trial_tests(*mutant, record, facts).is_empty()
         };
-        let (tried, untried) = members.into_iter().partition(can_be_tried);
-        self.go_on(Trial { halving: Halving::new(tried), untried, last_failed: None }, facts)
+        let (tried, untried): (Vec<_>, Vec<_>) = newcomers.iter().partition(|it| can_be_tried(it));
+        trial.halving.add(tried);
+        trial.untried.extend(untried);
+        !newcomers.is_empty()
     }
 
-    fn go_on(&mut self, mut trial: Trial, facts: &Facts) -> Turn {
-        while trial.halving.admitted.is_empty() && trial.halving.newcomers().len() == 1 {
-            trial.halving.note_pass();
+    fn go_on(&mut self, mut trial: Trial, records: &Records, facts: &Facts) -> Turn {
+        loop {
+            match trial.halving.newcomers().len() {
+                0 if self.fill(&mut trial, records, facts) => {}
+                0 => break,
+                1 if trial.halving.admitted.is_empty() => trial.halving.note_pass(),
+                _ => return (Some(Pack::Trial(trial)), Vec::new()),
+            }
         }
-        if !trial.halving.newcomers().is_empty() {
-            return (Some(Pack::Trial(trial)), Vec::new());
-        }
+        self.pool.extend(trial.turned_away);
         match [trial.halving.admitted, trial.untried].concat()[..] {
             [] => (None, Vec::new()),
             [mutant] => (None, vec![(mutant, Stage::full_run(facts.candidate(mutant)))]),
@@ -156,7 +169,7 @@ impl Packs {
 
     pub fn step(&mut self, pack: Pack, outcome: Outcome, records: &Records, facts: &mut Facts) -> Turn {
         let mut bisection = match (pack, &outcome) {
-            (Pack::Trial(trial), _) => return self.after_trial(trial, &outcome, facts),
+            (Pack::Trial(trial), _) => return self.after_trial(trial, &outcome, records, facts),
             (Pack::WholeSuite { members, .. }, Outcome::Ran(ran)) if outcome.has_passed() => {
                 return (None, self.credit(members, ran, records, facts));
             }
@@ -166,7 +179,9 @@ impl Packs {
                 return (Some(Pack::WholeSuite { members, start: Start::NewProcess }), Vec::new());
             }
             (Pack::WholeSuite { members, .. }, _) => {
-                let failure = outcome.failure().cloned().unwrap_or(Failure::new(How::Exception, None));
+                // A build that fails does so before any test.
+                let how = if matches!(outcome, Outcome::Unviable(_)) { How::Import } else { How::Exception };
+                let failure = outcome.failure().cloned().unwrap_or(Failure::new(how, None));
                 return (Some(Pack::Bisection(Bisection::new(members, failure))), Vec::new());
             }
             (Pack::Bisection(bisection), _) => bisection,
@@ -179,7 +194,7 @@ impl Packs {
         }
     }
 
-    fn after_trial(&mut self, mut trial: Trial, outcome: &Outcome, facts: &Facts) -> Turn {
+    fn after_trial(&mut self, mut trial: Trial, outcome: &Outcome, records: &Records, facts: &Facts) -> Turn {
         let halving = &mut trial.halving;
         match outcome {
             Outcome::Ran(ran) if ran.failures.is_empty() => {
@@ -187,17 +202,17 @@ impl Packs {
                 let (seen, missed): (Vec<_>, Vec<_>) =
                     halving.take_newcomers().into_iter().partition(|it| seen.contains(it));
                 missed.iter().for_each(|it| self.members.entry(*it).or_default().missed_trials += 1);
-                self.pool.extend(missed);
+                trial.turned_away.extend(missed);
                 halving.admitted.extend(seen);
             }
             _ if halving.newcomers().len() > 1 => halving.note_failure(),
-            Outcome::Ran(_) => self.pool.extend(halving.take_newcomers()),
+            Outcome::Ran(_) => trial.turned_away.extend(halving.take_newcomers()),
             _ => trial.untried.extend(halving.take_newcomers()),
         }
         let failed = outcome.failure().and_then(|it| it.test);
         trial.last_failed =
             failed.or(trial.last_failed).filter(|_| !matches!(outcome, Outcome::Ran(ran) if ran.is_spoiled));
-        self.go_on(trial, facts)
+        self.go_on(trial, records, facts)
     }
 
     /// No pack holds mutants of both halves again.

@@ -305,9 +305,12 @@ impl<'a> Scheduler<'a> {
         let (start, suite) = (self.start_of(&task), self.facts.suite);
         let seconds = match &task {
             Task::Mutant(_, stage) if stage.awaited_hang().is_some() => HANG_SECONDS,
-            Task::Mutant(_, Stage::Confirm { lead, .. } | Stage::CheckHistory { lead, .. }) => {
-                FORK_SECONDS + suite.seconds(lead.test)
-            }
+            Task::Mutant(
+                _,
+                Stage::Confirm { lead, .. }
+                | Stage::CheckHistory { lead, .. }
+                | Stage::Repeat { failure: lead, .. },
+            ) => FORK_SECONDS + suite.seconds(lead.test),
             Task::Control(_) => FORK_SECONDS,
             _ => IMPORT_SECONDS,
         };

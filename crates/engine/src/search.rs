@@ -6,7 +6,7 @@ use crate::candidate::Reach;
 use crate::facts::Facts;
 use crate::record::Record;
 use crate::start::Start;
-use crate::suite::Test;
+use crate::suite::{Suite, Test};
 
 /// A mutant faces this many tests alone, and more while they are quick, before it shares the rest.
 const TESTS_ALONE: usize = 8;
@@ -18,6 +18,8 @@ const SHARE_ALONE: f64 = 0.05;
 const SECONDS_TO_AVOID_A_HANG: f64 = 0.3;
 /// The kill of the first test to reach a mutant is the cheapest to confirm, by about this much.
 const SECONDS_SAVED_BY_THE_FIRST: f64 = 0.01;
+/// A shortcut may not show a failure, so it must be this many times as quick as the whole way.
+const LEAST_GAIN_OF_A_SHORTCUT: f64 = 3.0;
 /// A test that draws at random is run this often, as far as its computing allows, and its waiting.
 const DRAWS: (usize, usize) = (3, 20);
 const SECONDS_COMPUTING_DRAWS: f64 = 0.1;
@@ -67,16 +69,14 @@ fn likeliest(facts: &Facts, mutant: usize, record: &Record) -> Vec<usize> {
         // A replay runs all from the first test to the killer, so the earliest killer is the best.
         open.iter().copied().take(TESTS_ALONE).collect()
     } else {
-        let quick = quickest(facts, open.clone(), MOST_TESTS_ALONE);
+        // The kill of a test that reads the source is confirmed by a run of the suite from its start.
+        let (readers, others): (Vec<_>, _) = open.iter().partition(|&&it| candidate.is_read_by(it));
+        let quick = [others, readers].map(|tests| quickest(facts, tests, MOST_TESTS_ALONE)).concat();
         let least = quick.first().map_or(0.0, |&it| suite.tests[it].seconds);
         let first = first.filter(|&it| suite.tests[it].seconds <= least + SECONDS_SAVED_BY_THE_FIRST);
         let near = facts.killers_near(mutant).iter().copied().filter(is_open);
-        let mut all = Vec::from_iter(
-            first.into_iter().chain(near).filter(|&it| !facts.trust.has_hung(it)).chain(quick),
-        );
-        // The kill of a test that reads the source is confirmed by a run of the suite from its start.
-        all.sort_by_key(|&it| candidate.is_read_by(it));
-        all
+        let is_cheap = |&test: &usize| !facts.trust.has_hung(test) && !candidate.is_read_by(test);
+        first.into_iter().chain(near).filter(is_cheap).chain(quick).collect()
     };
     let least = if record.hangs.is_empty() { SECONDS_ALONE } else { SECONDS_TO_AVOID_A_HANG };
     let allowance = least.max(SHARE_ALONE * suite.seconds(open.iter().copied()));
@@ -104,6 +104,17 @@ pub(crate) fn short_history(
         true => (suite.fork_before(first).min(candidate.differs_from), vec![killer]),
         false => (candidate.differs_from, vec![first, killer]),
     }
+}
+
+/// The fewest tests with which a run gets from a start to a test, if that saves enough.
+pub(crate) fn shortcut(suite: &Suite, start: Start, test: usize) -> Option<Vec<usize>> {
+    let first = suite.next_test(start);
+    // Its start may lie inside its first test.
+    let tests = Vec::from_iter(suite.is_collected(start).then_some(first).into_iter().chain([test]));
+    let seconds = SECONDS_SAVED_BY_THE_FIRST + suite.seconds(tests.iter().copied());
+    let pays = suite.seconds(first..=test) > LEAST_GAIN_OF_A_SHORTCUT * seconds;
+    // With shared state, it would meet what the failure has left.
+    (pays && !suite.is_shared && !start.is_in_place()).then_some(tests)
 }
 
 /// The tests that a mutant is still to face from a cold start, in order.
@@ -152,7 +163,6 @@ pub(crate) fn from_a_cold_start(facts: &Facts, mutant: usize, record: &Record) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Suite;
 
     #[test]
     fn a_busy_machine_does_not_cut_the_draws_of_a_quick_test() {

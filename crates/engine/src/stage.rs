@@ -1,5 +1,6 @@
 //! Where a mutant stands, the job that it needs there, and where each outcome takes it.
 
+mod confirming;
 mod matrix;
 
 use model::{How, Judgement, Verdict};
@@ -14,10 +15,6 @@ use crate::start::Start;
 
 /// Another test may fail at once, which saves waiting a hang out.
 const MOST_HANGS_PASSED_OVER: usize = 3;
-const STEADINESS_SECONDS: f64 = 0.004;
-const MOST_RUNS_FOR_STEADINESS: usize = 8;
-/// Two passes fit between the failures of a test that fails one time in three.
-const LEAST_RUNS_FOR_STEADINESS: usize = 3;
 /// A failure after direct calls costs another run, which is about what pytest adds to this many tests.
 const LEAST_TESTS_TO_CALL: usize = 10;
 /// Failures that belong to no test can't be set aside, so only this many are waited out.
@@ -43,6 +40,11 @@ pub(crate) enum Stage {
         lead: Failure,
         start: Start,
         was_real: bool,
+    },
+    /// It has failed this test late in the real suite, and may fail it again with no need for the tests between.
+    Repeat {
+        failure: Failure,
+        run: Control,
     },
     /// It waits for a run with no mutant.
     Control {
@@ -109,7 +111,7 @@ impl Stage {
         match self {
             Self::Search => Some(Start::Kept),
             Self::ColdStart => Some(candidate.differs_from),
-            Self::CheckHistory { run, .. } => Some(run.start),
+            Self::CheckHistory { run, .. } | Self::Repeat { run, .. } => Some(run.start),
             Self::Confirm { start, .. } | Self::FullRun(start) | Self::Matrix { start, .. } => Some(*start),
             _ => None,
         }
@@ -208,6 +210,7 @@ impl<'a> Mover<'_, 'a> {
             Stage::CheckHistory { run, .. } => {
                 Job { time_limit: TimeLimit::Short, ..job("checking killers' history", run.tests.clone()) }
             }
+            Stage::Repeat { run, .. } => job("confirming kills", run.tests.clone()),
             Stage::Confirm { lead, was_real, .. } => {
                 let tests = match (start, lead.test) {
                     (Start::Replay(first), Some(last)) => Tests::Only((first..=last).collect()),
@@ -258,9 +261,10 @@ impl<'a> Mover<'_, 'a> {
             (Stage::Confirm { lead, was_real, .. }, failure) => {
                 self.after_confirming(lead, was_real, job, &ran, failure)
             }
+            (Stage::Repeat { failure: real, run }, failure) => self.after_repeating(real, run, failure),
             (Stage::Matrix { killers, .. }, _) => self.after_matrix(killers, job, ran),
             (_, None) => Stage::Survived,
-            (_, Some(lead)) => Stage::Confirm { lead, start: job.start, was_real: true },
+            (_, Some(failure)) => self.repeat(failure, job.start),
         }
     }
 
@@ -273,6 +277,7 @@ impl<'a> Mover<'_, 'a> {
                 self.record.needs_cold_start = true;
                 Stage::Resume
             }
+            (Stage::Repeat { failure, run }, _) => self.after_repeating(failure, run, None),
             (Stage::Confirm { lead, was_real, .. }, Some(start)) => Stage::Confirm { lead, start, was_real },
             (Stage::Matrix { killers, .. }, Some(start)) => {
                 Stage::Matrix { killers, start, tests: Tests::Rest }
@@ -323,67 +328,6 @@ impl<'a> Mover<'_, 'a> {
         }
     }
 
-    /// Runs in the kept process are so cheap that a quick killer can be seen not to fail by chance.
-    fn steadiness(&self, test: usize, is_in_doubt: bool) -> Option<Control> {
-        let runs = ((STEADINESS_SECONDS / self.facts.suite.tests[test].seconds) as usize)
-            .min(MOST_RUNS_FOR_STEADINESS);
-        let tests = vec![test; runs.max(LEAST_RUNS_FOR_STEADINESS)];
-        (is_in_doubt || runs > 1).then(|| Control::new(Start::Kept, Tests::Only(tests)))
-    }
-
-    /// From a failure that is only a guess to the run that can make it a kill.
-    pub fn follow(&mut self, lead: Failure) -> Stage {
-        let (candidate, suite) = (self.candidate(), self.facts.suite);
-        let Some(test) = lead.test else { return self.full_run() };
-        if candidate.needs_loading() {
-            (self.record.leads, self.record.is_searched) = (vec![test], true);
-            return Stage::ColdStart;
-        }
-        let Some(first) = candidate.first_test().filter(|&it| it <= test) else { return self.full_run() };
-        let start = match () {
-            () if candidate.is_read_by(test) => candidate.loads_from,
-            () if !suite.can_fork_in(first) && !lead.is_fatal && !suite.tests[test].draws => {
-                Start::Replay(first)
-            }
-            () if test == first || !suite.can_fork_in(first) || !candidate.is_run_by(test) => {
-                candidate.differs_from
-            }
-            () => {
-                let (start, tests) = search::short_history(self.facts, self.mutant, first, test);
-                return Stage::CheckHistory { lead, run: Control::new(start, Tests::Only(tests)) };
-            }
-        };
-        Stage::Confirm { lead, start, was_real: false }
-    }
-
-    fn after_history(&mut self, lead: Failure, job: &Job, failure: Option<Failure>) -> Stage {
-        let candidate = self.candidate();
-        let from_the_first = |lead| Stage::Confirm { lead, start: candidate.differs_from, was_real: false };
-        let (Some(test), Some(first)) = (lead.test, candidate.first_test()) else { return self.full_run() };
-        match failure {
-            Some(failure) if failure.test == lead.test => {
-                let start = match self.facts.suite.latest_in(test, candidate.runs_in_fixtures) {
-                    Start::Replay(_) if lead.is_fatal || self.facts.suite.tests[test].draws => {
-                        self.facts.suite.fork_before(test)
-                    }
-                    start => start,
-                };
-                let late = Stage::Confirm { lead: lead.clone(), start, was_real: false };
-                let control = Control::new(job.start, job.tests.clone());
-                let is_after_the_first = matches!(&job.tests, Tests::Only(tests) if tests.len() > 1);
-                match is_after_the_first && self.facts.trust.is_independent_from(test, first) {
-                    true => late,
-                    false => Stage::after(control, late, from_the_first(lead)),
-                }
-            }
-            Some(earlier) if earlier.test.is_some() => from_the_first(earlier),
-            _ => {
-                self.facts.trust.doubt(lead.test);
-                from_the_first(lead)
-            }
-        }
-    }
-
     fn after_cold_start(&mut self, job: &Job, ran: &Ran, failure: Option<Failure>) -> Stage {
         let Tests::Only(tests) = &job.tests else { return self.full_run() };
         let was_a_lead = !std::mem::take(&mut self.record.leads).is_empty();
@@ -421,93 +365,6 @@ impl<'a> Mover<'_, 'a> {
             Some(_) if candidate.can_swap && candidate.reach == Reach::InTests => self.follow(failure),
             Some(_) => Stage::Confirm { lead: failure, start: job.start, was_real: false },
             None => self.full_run(),
-        }
-    }
-
-    /// Whether it has failed twice in one process, and that shows that the failure is no chance.
-    fn is_sure(&self, failure: &Failure, ran: &Ran) -> bool {
-        let is_plain = |test| search::draws(self.facts, test) == 1 && !self.facts.trust.needs_history(test);
-        ran.is_repeated && failure.test.is_none_or(is_plain)
-    }
-
-    /// For a killer that the search may not have found. If it fails in the kept process it is checked for flakiness,
-    /// which takes the kill back; it may only need earlier tests.
-    fn killed_steadily(&self, failure: Failure) -> Stage {
-        let test = failure.test.filter(|_| self.candidate().reach != Reach::Unknown);
-        let (control, killed) = (test.and_then(|it| self.steadiness(it, false)), Stage::killed_by(failure));
-        control.map_or(killed.clone(), |it| Stage::after(it, killed.clone(), killed))
-    }
-
-    fn kill(&self, start: Start, tests: Tests, failure: Failure) -> Stage {
-        let skipped = &self.record.skipped;
-        let Some(last) = failure.test.filter(|&last| skipped.iter().any(|&it| it < last)) else {
-            return Stage::after(Control::new(start, tests), self.killed_steadily(failure), Stage::Resume);
-        };
-        // The killer may only have missed a test that was skipped.
-        let tests = (self.facts.suite.next_test(start)..=last).filter(|it| !skipped.contains(it));
-        let otherwise =
-            Judgement::because(Verdict::Flaky, "only a flaky test failed, and those that need it");
-        let control = Control::new(start, Tests::Only(tests.collect()));
-        Stage::after(control, Stage::killed_by(failure), Stage::Judged(otherwise))
-    }
-
-    fn after_confirming(
-        &mut self,
-        lead: Failure,
-        was_real: bool,
-        job: &Job,
-        ran: &Ran,
-        failure: Option<Failure>,
-    ) -> Stage {
-        let candidate = self.candidate();
-        let is_exact = self.facts.suite.next_test(job.start) <= candidate.first_test().unwrap_or(0);
-        let again = |lead, start, was_real| Stage::Confirm { lead, start, was_real };
-        let drew_badly =
-            job.repeats > 0 && !ran.is_repeated && failure.as_ref().is_none_or(|it| !it.is_fatal);
-        match failure {
-            Some(_) if ran.is_spoiled => return again(lead, candidate.differs_from, was_real),
-            Some(failure) if job.may_swap && failure.test.is_some_and(|it| candidate.is_read_by(it)) => {
-                return again(failure, candidate.loads_from, false);
-            }
-            // A short limit can stop another test that is only slow, and broken memory can crash anywhere.
-            Some(_) if was_real && lead.ran_out_of_time => return self.kill(job.start, lead.extent(), lead),
-            Some(failure)
-                if failure.test != lead.test && !(failure.is_fatal && lead.is_fatal && is_exact) =>
-            {
-                self.record.setbacks += usize::from(was_real);
-                let start =
-                    if is_exact && !job.start.is_in_place() { job.start } else { candidate.differs_from };
-                return if self.record.setbacks < MOST_SETBACKS {
-                    again(failure, start, start == job.start)
-                } else {
-                    Stage::Resume
-                };
-            }
-            Some(failure)
-                if !drew_badly && job.start.is_in_place() && !failure.is_fatal && failure.deed.is_none() =>
-            {
-                return Stage::killed_by(failure);
-            }
-            Some(failure) if job.start.is_in_place() => return again(failure, candidate.differs_from, false),
-            Some(failure) if !drew_badly => return self.kill(job.start, failure.extent(), failure),
-            None if !is_exact || job.start.is_in_place() => {
-                self.facts.trust.doubt(lead.test);
-                return again(lead, candidate.differs_from, false);
-            }
-            _ => {}
-        }
-        // With shared state, one failure may come from what an earlier mutant has left.
-        let may_be_a_leftover = self.facts.suite.is_shared && self.record.setbacks == 0;
-        if drew_badly || (was_real && !may_be_a_leftover) {
-            self.record.by_chance.insert(lead.test);
-        }
-        self.facts.trust.doubt(lead.test.filter(|_| !drew_badly));
-        self.record.exact_to = self.record.exact_to.max(lead.test.map_or(0, |it| it + 1));
-        self.record.setbacks += usize::from(was_real || lead.test.is_none());
-        match lead.test {
-            _ if job.tests == Tests::Rest && !job.may_swap => Stage::Survived,
-            _ if was_real && self.record.setbacks < MOST_SETBACKS => self.full_run(),
-            _ => Stage::Resume,
         }
     }
 }

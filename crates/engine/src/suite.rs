@@ -49,6 +49,11 @@ impl Suite {
         }
     }
 
+    /// Whether the tests have been collected by then.
+    pub(crate) fn is_collected(&self, start: Start) -> bool {
+        matches!(start, Start::Fork(point) if self.points[point].next_test.is_some()) || start.is_in_place()
+    }
+
     fn points_in(&self, test: usize) -> Range<usize> {
         let before = |test| self.points.partition_point(|it| it.next_test < Some(test));
         before(test)..before(test + 1)

@@ -184,6 +184,13 @@ fn survivors_that_get_along_share_one_run_of_the_suite_and_those_that_need_build
 }
 
 #[test]
+fn a_failure_late_in_the_real_suite_is_shown_again_without_the_tests_before_it() {
+    let (verdicts, jobs) = judge(&Program::checked_last(50), &Hazards::default(), 1, Killers::First);
+    assert_eq!(verdicts[&0].killed_by, ["50"]);
+    assert_eq!(jobs.iter().filter(|it| !matches!(it.tests, Tests::Only(_))).count(), 1);
+}
+
+#[test]
 fn a_kill_costs_one_search_one_fork_and_one_control() {
     let (verdicts, jobs) = judge(&Program::checked(100), &Hazards::default(), 1, Killers::First);
     assert!(verdicts.values().all(|it| it.verdict == Verdict::Killed));

@@ -141,6 +141,12 @@ impl Program {
         Self::new(Vec::new(), tests.collect(), (0..sites).map(|site| (site, 1)).collect())
     }
 
+    /// One site runs at loading, and only a test after so many others checks what it has left.
+    pub fn checked_last(others: usize) -> Self {
+        let tests = (0..others).map(|_| Vec::new()).chain([vec![Step::Check { cell: 0 }]]);
+        Self::new(vec![Step::Add { site: 0, cell: 0 }], tests.map(|it| (it, 0.02)).collect(), vec![(0, 1)])
+    }
+
     fn steps(&self, steps: &[Step], mutants: &[usize], state: &mut State) -> bool {
         let own = |site: usize| mutants.iter().map(|&it| self.mutants[it]).filter(move |it| it.site == site);
         let number = |site: usize, state: &mut State| {
