@@ -2,6 +2,8 @@
 
 For each project: does `run --sample 15` work, on which route, are any passing tests left out, what does it
 cost in plain runs of the suite, and do four audited verdicts agree. The suites get no network but loopback.
+A project with native code keeps the network, from which its build gets its requirements, and its audit is of
+that code alone.
 """
 
 import json
@@ -15,9 +17,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from bench import Cost, command_line, measure, must, unpack
-from survey_projects import LIBRARIES, PROJECTS, SERVICES
+from survey_projects import LIBRARIES, NATIVE, PROJECTS, SERVICES
 
-SAMPLE, AUDITED = 15, 4
+AUDITED = 4
 COLUMNS = ["project", "passing tests", "plain CPU s", "route", "left out", "plain runs", "audits that agree"]
 OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
@@ -26,11 +28,13 @@ OFFLINE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up
 class Installed:
     root: Path
     scripts: Path
+    is_offline: bool
 
     def run(self, step: str, *command: str | Path) -> Cost:
         home = self.root.with_name("home")
         home.mkdir(exist_ok=True)
-        cost = measure([*OFFLINE, "env", f"HOME={home}", *command], self.root, self.scripts)
+        apart = [*OFFLINE, "env", f"HOME={home}"] if self.is_offline else []
+        cost = measure([*apart, *command], self.root, self.scripts)
         self.root.with_name(f"{step}.log").write_text(cost.output)
         return cost
 
@@ -55,7 +59,7 @@ def install(name: str, folder: Path, tests: Path | None) -> Installed:
         site = next(environment.glob("lib/*/site-packages"))
         shutil.copy(Path(__file__).with_name("survey_outcomes.py"), site)
         (environment / "ready").touch()
-    return Installed(root, environment / "bin")
+    return Installed(root, environment / "bin", is_offline=name not in NATIVE)
 
 
 def functions(tests: list[str]) -> Counter[str]:
@@ -82,7 +86,7 @@ def survey(name: str, project: Installed, tool: Path, jobs: int) -> tuple[list[o
     plain = project.run("plain", *pytest)
     passed = project.result("passed")
     row: list[object] = [f"{name} {PROJECTS[name].version}", len(passed), f"{plain.cpu_seconds:.1f}"]
-    flags = ["--no-cache", f"--sample={SAMPLE}", f"--jobs={jobs}", "--json=../run.json"]
+    flags = ["--no-cache", f"--sample={PROJECTS[name].sample}", f"--jobs={jobs}", "--json=../run.json"]
     cost = project.run("run", tool, "run", *flags, "--", *part)
     if cost.status != 0:
         print(f"{name}: {cost.output[-1500:]}", file=sys.stderr)
@@ -92,13 +96,15 @@ def survey(name: str, project: Installed, tool: Path, jobs: int) -> tuple[list[o
     row += [route(run), left_out.total(), f"{cost.cpu_seconds / plain.cpu_seconds:.1f}"]
     if left_out:
         print(f"{name}: left out {', '.join(list(left_out)[:10])}", file=sys.stderr)
-    audit = project.run("audit", tool, "audit", f"--sample={AUDITED}", "--json=../audit.json")
+    choice = [f"--sample={AUDITED}", f"--jobs={jobs}", *(["--native"] if name in NATIVE else [])]
+    audit = project.run("audit", tool, "audit", *choice, "--json=../audit.json")
     if audit.status not in (0, 1):
         print(f"{name}: {audit.output[-1500:]}", file=sys.stderr)
         return [*row, f"exits with {audit.status}"], False
     found = project.result("audit")
     row.append(f"{found['checked'] - found['wrong']} of {found['checked']}")
-    return row, route(run).startswith("test by test") and not left_out and not found["wrong"]
+    is_right = found["checked"] == AUDITED and not found["wrong"]
+    return row, route(run).startswith("test by test") and not left_out and is_right
 
 
 def main() -> int:

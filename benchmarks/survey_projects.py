@@ -10,6 +10,8 @@ class Surveyed:
     needs: str = ""
     #: For pytest: they leave out tests that need the network, or most of a suite that takes over a minute.
     part: str = ""
+    #: Enough to hold four native mutants, where there are any.
+    sample: int = 15
 
 
 def files(names: str, folder: str = "tests") -> str:
@@ -74,10 +76,10 @@ SERVICES = {
 }
 NATIVE = {
     "mmh3": Surveyed("5.3.2"),
-    "multidict": Surveyed("7.3.0", "hypothesis objgraph psutil pytest-codspeed pytest-cov"),
-    "propcache": Surveyed("0.5.4", "covdefaults pytest-codspeed pytest-cov pytest-xdist"),
+    "multidict": Surveyed("7.3.0", "hypothesis objgraph psutil pytest-codspeed pytest-cov", files("istr mutable_multidict update")),
+    "propcache": Surveyed("0.5.4", "covdefaults cython pytest-codspeed pytest-cov pytest-xdist"),
     "pygm": Surveyed("1.0.1"),
-    "python-bidi": Surveyed("0.7.0"),
+    "python-bidi": Surveyed("0.7.0", sample=30),
     "xattr": Surveyed("1.3.1"),
 }
 PROJECTS = LIBRARIES | SERVICES | NATIVE
