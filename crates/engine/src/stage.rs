@@ -45,6 +45,7 @@ pub(crate) enum Stage {
     Repeat {
         failure: Failure,
         run: Control,
+        otherwise: Box<Stage>,
     },
     /// It waits for a run with no mutant.
     Control {
@@ -261,10 +262,15 @@ impl<'a> Mover<'_, 'a> {
             (Stage::Confirm { lead, was_real, .. }, failure) => {
                 self.after_confirming(lead, was_real, job, &ran, failure)
             }
-            (Stage::Repeat { failure: real, run }, failure) => self.after_repeating(real, run, failure),
+            (Stage::Repeat { failure: real, run, otherwise }, Some(it))
+                if (it.test, it.how) == (real.test, real.how) && it.deed.is_none() =>
+            {
+                Stage::after(run, self.killed_steadily(real), *otherwise)
+            }
+            (Stage::Repeat { otherwise, .. }, _) => *otherwise,
             (Stage::Matrix { killers, .. }, _) => self.after_matrix(killers, job, ran),
             (_, None) => Stage::Survived,
-            (_, Some(failure)) => self.repeat(failure, job.start),
+            (_, Some(failure)) => self.repeat(failure, job.start, true),
         }
     }
 
@@ -277,7 +283,7 @@ impl<'a> Mover<'_, 'a> {
                 self.record.needs_cold_start = true;
                 Stage::Resume
             }
-            (Stage::Repeat { failure, run }, _) => self.after_repeating(failure, run, None),
+            (Stage::Repeat { otherwise, .. }, _) => *otherwise,
             (Stage::Confirm { lead, was_real, .. }, Some(start)) => Stage::Confirm { lead, start, was_real },
             (Stage::Matrix { killers, .. }, Some(start)) => {
                 Stage::Matrix { killers, start, tests: Tests::Rest }

@@ -76,24 +76,15 @@ impl Mover<'_, '_> {
         }
     }
 
-    /// From a failure in the real suite to the run that shows it again.
-    pub(super) fn repeat(&self, failure: Failure, start: Start) -> Stage {
+    /// From a failure in the real suite to the run that shows it again. `was_real` unless a swap may have caused it.
+    pub(super) fn repeat(&self, failure: Failure, start: Start, was_real: bool) -> Stage {
         let is_plain = !failure.ran_out_of_time && failure.deed.is_none() && self.record.skipped.is_empty();
         let test = failure.test.filter(|&it| is_plain && self.is_steady_alone(it));
-        match test.and_then(|it| search::shortcut(self.facts.suite, start, it)) {
-            Some(tests) => Stage::Repeat { failure, run: Control::new(start, Tests::Only(tests)) },
-            None => Stage::Confirm { lead: failure, start, was_real: true },
-        }
-    }
-
-    pub(super) fn after_repeating(&self, real: Failure, run: Control, failure: Option<Failure>) -> Stage {
-        let in_full = Stage::Confirm { lead: real.clone(), start: run.start, was_real: true };
-        match failure {
-            Some(it) if (it.test, it.how) == (real.test, real.how) && it.deed.is_none() => {
-                Stage::after(run, self.killed_steadily(real), in_full)
-            }
-            _ => in_full,
-        }
+        let in_full = Stage::Confirm { lead: failure.clone(), start, was_real };
+        let Some(tests) = test.and_then(|it| search::shortcut(self.facts.suite, start, it)) else {
+            return in_full;
+        };
+        Stage::Repeat { failure, run: Control::new(start, Tests::Only(tests)), otherwise: Box::new(in_full) }
     }
 
     /// As far as is known, it needs neither luck nor earlier tests.
@@ -143,7 +134,7 @@ impl Mover<'_, '_> {
         match failure {
             Some(_) if ran.is_spoiled => return again(lead, candidate.differs_from, was_real),
             Some(failure) if job.may_swap && failure.test.is_some_and(|it| candidate.is_read_by(it)) => {
-                return again(failure, candidate.loads_from, false);
+                return self.repeat(failure, candidate.loads_from, false);
             }
             // A short limit can stop another test that is only slow, and broken memory can crash anywhere.
             Some(_) if was_real && lead.ran_out_of_time => return self.kill(job.start, lead.extent(), lead),
@@ -155,7 +146,7 @@ impl Mover<'_, '_> {
                     if is_exact && !job.start.is_in_place() { job.start } else { candidate.differs_from };
                 return match () {
                     () if self.record.setbacks >= MOST_SETBACKS => Stage::Resume,
-                    () if start == job.start && !was_real => self.repeat(failure, start),
+                    () if start == job.start && !was_real => self.repeat(failure, start, true),
                     () => again(failure, start, start == job.start),
                 };
             }
