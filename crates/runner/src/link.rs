@@ -30,7 +30,7 @@ pub(crate) struct Link {
     vain_checkpoints: usize,
     last_order: String,
     /// Whether a mutant has run in the worker itself, and may have broken anything there.
-    has_held_a_mutant: bool,
+    pub has_held_a_mutant: bool,
     /// While a fork stands in for the worker: the processes that it came from, the nearest last, with their residents.
     trunks: Vec<(u32, Vec<u32>)>,
     /// The supervisor's children when the worker last paused: itself, and the daemons of its past.
@@ -154,7 +154,6 @@ impl Link {
         }
         self.last_order = serde_json::to_string(order).map_err(|error| Error::Internal(error.to_string()))?;
         self.is_running_tests = matches!(order, Order::Run(_) | Order::Advance { .. } | Order::InPlace(_));
-        self.has_held_a_mutant |= matches!(order, Order::InPlace(_));
         self.channel.send(&self.last_order);
         Ok(())
     }

@@ -119,8 +119,8 @@ impl<'a> Watchdog<'a> {
             self.turns_seen = if (self.has_gone_round)() { self.turns_seen + 1 } else { self.turns_seen / 2 };
         }
         let is_looping = self.seen_loop.is_some() || self.turns_seen >= LOOKS_THAT_SHOW_A_LOOP;
-        let is_long = is_looping && self.computed > allowance + RUNAWAY_SECONDS;
         let (early, sure) = (allowance + RUNAWAY_SECONDS, RUNAWAY_FACTOR * (self.limits.body_seconds)(test));
+        let is_long = is_looping && self.computed > early;
         let is_past_doubt = (is_long && self.computed > sure) || self.overdue > self.limits.fixed_seconds;
         // If the count does not bear it out, the time so far is lost.
         let is_worth_a_count = test.is_some() && test == self.countable_test && sure > 2.0 * early;

@@ -63,6 +63,7 @@ impl Runner<'_> {
         let (context, progress) = (self.context, &self.workspace.progress);
         let host = self.host.as_mut().expect("it has just been seen alive");
         host.is_used = true;
+        host.link.has_held_a_mutant |= !job.mutants.is_empty();
         host.history = match host.history {
             _ if is_a_guess => History::Kept,
             History::Replayed(known) => History::Replayed(known.max(tests.last().map_or(0, |it| it + 1))),
