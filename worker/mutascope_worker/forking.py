@@ -39,6 +39,7 @@ from .chance import Chance
 
 #: A file with no name is kept in memory while a fork runs.
 MOST_UNNAMED_BYTES = 1 << 20
+MOST_VAIN_FORKS = 4
 
 #: A file's device and number.
 Identity = tuple[int, int]
@@ -62,9 +63,12 @@ class Descriptors:
         self.unnamed: list[tuple[int, bytes]] = []
 
     @classmethod
-    def now(cls, own: set[Identity]) -> Descriptors | None:
-        """None if the process has something that a fork would lose, or would share for good."""
-        fork_obstacles.now = obstacle_in_the_process()
+    def now(cls, own: set[Identity], is_optional: bool = False) -> Descriptors | None:
+        """None if the process has something that a fork would lose, or would share for good.
+
+        `is_optional` where a fork from a little earlier would do nearly as well.
+        """
+        fork_obstacles.now = obstacle_in_the_process(is_optional)
         if fork_obstacles.now:
             return None
         found = cls()
@@ -104,10 +108,10 @@ def kind_of(file: stat_result) -> str:
     return "a socket" if S_ISSOCK(file.st_mode) else "a pipe or an event loop"
 
 
-def obstacle_in_the_process() -> str | None:
+def obstacle_in_the_process(is_optional: bool) -> str | None:
     if has_children():
         return "a child process is running"
-    if has_threads():
+    if has_threads(is_optional):
         others = [it.name for it in threading.enumerate() if it is not threading.current_thread()]
         return f"the thread `{others[0]}` is running" if others else "a library's thread is running"
     return "a timer is set" if has_timers() else None
@@ -126,7 +130,7 @@ if sys.platform == "darwin":
         found = (ctypes.c_int * 2)()
         return bool(system.proc_listchildpids(getpid(), found, ctypes.sizeof(found)))
 
-    def has_native_threads() -> bool:
+    def has_native_threads(is_optional: bool) -> bool:
         """Or has ever had: Objective-C and Grand Central Dispatch then end a fork that calls them."""
         return bool(system.pthread_is_threaded_np())
 
@@ -140,19 +144,28 @@ else:
             return False
         return True
 
-    def has_native_threads() -> bool:
+    #: How many forks have not ended the other threads.
+    vain_forks = 0
+
+    def has_native_threads(is_optional: bool) -> bool:
+        global vain_forks
         if len(listdir("/proc/self/task")) == 1:
             return False
+        # pytest's `faulthandler_timeout` has a thread in each test, and a large process is slow to fork.
+        if is_optional and vain_forks >= MOST_VAIN_FORKS:
+            return True
         # A library that is made for forks, as OpenBLAS is, ends its threads before one.
         if child := quiet_fork():
             waitpid(child, 0)
         else:
             _exit(0)
-        return len(listdir("/proc/self/task")) > 1
+        are_left = len(listdir("/proc/self/task")) > 1
+        vain_forks += are_left
+        return are_left
 
 
-def has_threads() -> bool:
-    return len(sys._current_frames()) > 1 or has_native_threads()
+def has_threads(is_optional: bool = False) -> bool:
+    return len(sys._current_frames()) > 1 or has_native_threads(is_optional)
 
 
 def quiet_fork() -> int:

@@ -109,7 +109,8 @@ class Host:
                 self.footprint.note_unseen()
 
     def serve(self, point: Point) -> None:
-        descriptors = forking.Descriptors.now(self.own_files) if self.begun.may_fork else None
+        is_optional = self.is_tracing and point.kind == "call"
+        descriptors = forking.Descriptors.now(self.own_files, is_optional) if self.begun.may_fork else None
         self.channel.paused(point, descriptors is not None, self.segment if self.is_tracing else None)
         self.segment = new_segment()
         self.swapper.expect_changes()

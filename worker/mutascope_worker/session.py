@@ -10,7 +10,7 @@ from unittest import SkipTest
 
 import pytest
 
-from . import bytecode, direct, examples, failures, identity, suite
+from . import bytecode, deadline, direct, examples, failures, identity, suite
 from .boot import project_file, slashed, workspace
 from .course import Course
 from .host import Host
@@ -113,6 +113,9 @@ class Session(Course[pytest.Item]):
         self.session = session
         if self.has_seeded_hypothesis:
             examples.excuse_our_seed()
+        # Nothing else would end a test that hangs in the trace.
+        if sys.platform == "linux" and not self.host.is_tracing:
+            deadline.replace_watchdog(session.config)
         self.host.arrive(Point("configured"))
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:

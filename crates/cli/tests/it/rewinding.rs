@@ -86,7 +86,9 @@ fn one_fork_confirms_many_kills_and_each_meets_the_suites_own_past() {
     let source =
         "seen = []\ndef total(n):\n    seen.append(n)\n    return len(seen) + n + n + n + n + n + n * 1\n";
     let tests = "import sums\ndef test_first():\n    assert sums.total(2) == 13\n";
-    let project = Project::with(&[("sums.py", source), ("test_sums.py", tests), PADDING]);
+    // pytest would start a thread for each test.
+    let settings = ("pytest.ini", "[pytest]\nfaulthandler_timeout = 600\n");
+    let project = Project::with(&[("sums.py", source), ("test_sums.py", tests), settings, PADDING]);
     let outcome = project.mutascope(&["run", "--operators=arithmetic", "--jobs=1", "-vv", "--json", "-"]);
     let run: Run = serde_json::from_str(&outcome.stdout).unwrap();
     let survivors = Vec::from_iter(run.mutants.iter().filter(|it| it.verdict() != Some(Verdict::Killed)));
@@ -94,4 +96,16 @@ fn one_fork_confirms_many_kills_and_each_meets_the_suites_own_past() {
     let forks =
         Vec::from_iter(outcome.stderr.lines().filter_map(|it| it.split_once("rewound")).map(|it| it.1));
     assert!(forks.len() > 6 && HashSet::<&&str>::from_iter(&forks).len() < forks.len() / 2, "{forks:?}");
+}
+
+#[test]
+fn a_test_that_outlasts_pytests_own_watchdog_kills() {
+    let tests = "import time, pace\ndef test_it():\n    time.sleep(pace.a() + pace.b())\n";
+    let source = "def a():\n    return 0.6 - 0.6\ndef b():\n    return 0.01 - 0.01\n";
+    let settings =
+        ("pytest.ini", "[pytest]\nfaulthandler_timeout = 1\nfaulthandler_exit_on_timeout = true\n");
+    let project = Project::with(&[("pace.py", source), ("test_pace.py", tests), settings, PADDING]);
+    let run = project.run(&["--operators=arithmetic"]);
+    assert_eq!(project.verdict(&run, "pace.py", 2, "return 0.6 + 0.6"), Verdict::Killed);
+    assert_eq!(project.verdict(&run, "pace.py", 4, "return 0.01 + 0.01"), Verdict::Survived);
 }
