@@ -20,6 +20,7 @@ KEPT = ROOT / "target/benchmarks"
 VERSIONS = {
     "attrs": "26.1.0",
     "boltons": "26.2.0",
+    "bump2version": "1.0.1",
     "cachetools": "8.0.0",
     "click": "8.5.1",
     "django-axes": "9.1.0",
@@ -28,6 +29,7 @@ VERSIONS = {
     "fastapi-users-db-sqlalchemy": "7.0.0",
     "flask": "3.1.3",
     "flask-sqlalchemy": "3.1.1",
+    "funcy": "2.1",
     "h11": "0.16.0",
     "humanize": "4.16.0",
     "inflect": "7.6.0",
@@ -35,13 +37,19 @@ VERSIONS = {
     "isodate": "0.7.2",
     "jinja2": "3.1.6",
     "marshmallow": "4.4.0",
+    "num2words": "0.5.14",
     "pluggy": "1.7.0",
+    "prettytable": "3.19.0",
+    "radon": "6.0.1",
+    "rfc3986": "2.0.0",
     "semver": "3.1.1",
+    "shortuuid": "1.0.13",
     "simplejson": "4.3.0",
     "sqlparse": "0.6.1",
     "tenacity": "9.2.1",
     "toolz": "1.2.0",
     "ujson": "5.12.1",
+    "voluptuous": "0.16.0",
 }
 PR_SET_CHILD_SUBREAPER = 36
 #: Looking at memory takes CPU time from the command, so a long one is looked at less often.

@@ -14,10 +14,8 @@ from typing import Any
 
 from bench import command_line, unpack
 from contenders import Entry, json_of, run_arguments
-from subjects import CAN_RUN, LIBRARIES, subject_of
+from subjects import CAN_RUN, LIBRARIES, NEW_TO_GENERATE, subject_of
 
-#: `generate` was tuned on none of these.
-NOT_TUNED = ["inflect", "django-axes", "click", "jinja2"]
 REVIEWED = 30
 COLUMNS = [
     "project",
@@ -64,7 +62,8 @@ def review_sheet(folder: Path, seed: int) -> str:
 
 def main() -> None:
     parser = command_line(__doc__)
-    parser.add_argument("--projects", nargs="+", choices=[*LIBRARIES, *CAN_RUN], default=NOT_TUNED)
+    names = [*NEW_TO_GENERATE, *LIBRARIES, *CAN_RUN]
+    parser.add_argument("--projects", nargs="+", choices=names, default=[*NEW_TO_GENERATE])
     parser.add_argument("--sample", help="judge only this many mutants of each, by seed")
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--budget", default="10")
@@ -93,7 +92,9 @@ def main() -> None:
             again, _ = mutascope(entry, "run", *choice)
             killed = {it["id"] for it in again["mutants"] if it.get("verdict") == "killed"}
             # A function that now runs gets bodies of the type that it returns, in place of those that it had.
-            gone = set(made["killed"]) - {it["id"] for it in again["mutants"]}
+            bodies = (it for it in run["mutants"] if it["family"] == "extreme")
+            gone = {it["id"] for it in bodies if it.get("verdict") == "not-covered"} & set(made["killed"])
+            gone -= {it["id"] for it in again["mutants"]}
             denied = set(made["killed"]) - gone - killed | killed.intersection(made["proved"])
             for it in (it for it in run["mutants"] if it["id"] in denied | gone):
                 fate = "is no longer a mutant" if it["id"] in gone else "is denied"

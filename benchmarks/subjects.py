@@ -21,6 +21,17 @@ LIBRARIES = {
     "ujson": "tests",
     "simplejson": "simplejson/tests",
 }
+#: `generate` was tuned on none of these. The last two are applications.
+NEW_TO_GENERATE = {
+    "funcy": Subject("funcy", "tests", ["whatever"]),
+    "num2words": Subject("num2words", "tests", ["docopt"], ["--ignore=tests/test_cli.py"]),
+    "prettytable": Subject("src", "tests", ["prettytable==3.19.0", "pytest-lazy-fixtures"]),
+    "rfc3986": Subject("src", "tests", ["idna"]),
+    "shortuuid": Subject("shortuuid", "shortuuid"),
+    "voluptuous": Subject("voluptuous", "voluptuous/tests"),
+    "bump2version": Subject("bumpversion", "tests", ["bump2version==1.0.1", "testfixtures"]),
+    "radon": Subject("radon", "radon/tests", ["colorama", "mando", "pytest-mock"]),
+}
 #: Those that mutascope was not tuned for.
 SUBJECTS = {
     "pluggy": Subject("src/pluggy", "testing"),
@@ -71,6 +82,8 @@ def installed(name: str) -> Subject:
 
 
 def subject_of(name: str) -> Subject:
+    if name in NEW_TO_GENERATE:
+        return NEW_TO_GENERATE[name]
     if name not in LIBRARIES:
         return installed(name)
     return Subject("", LIBRARIES[name], NEEDS.get(name, []), PYTEST_ARGS.get(name, []))

@@ -76,10 +76,14 @@ SERVICES = {
 }
 NATIVE = {
     "mmh3": Surveyed("5.3.2"),
-    "multidict": Surveyed("7.3.0", "hypothesis objgraph psutil pytest-codspeed pytest-cov", files("istr mutable_multidict update")),
+    "multidict": Surveyed(
+        "7.3.0",
+        "hypothesis objgraph psutil pytest-codspeed pytest-cov",
+        files("istr mutable_multidict update"),
+    ),
     "propcache": Surveyed("0.5.4", "covdefaults cython pytest-codspeed pytest-cov pytest-xdist"),
     "pygm": Surveyed("1.0.1"),
-    "python-bidi": Surveyed("0.7.0", sample=30),
+    "python-bidi": Surveyed("0.7.0", sample=150),
     "xattr": Surveyed("1.3.1"),
 }
 PROJECTS = LIBRARIES | SERVICES | NATIVE

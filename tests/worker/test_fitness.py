@@ -4,11 +4,12 @@ import ast
 
 import pytest
 from mutascope_search import fitness
-from mutascope_search.api import Entry
+from mutascope_search.api import Entry, Parameter
+from mutascope_search.critic import PASSES_WHAT_IS_PRIVATE, flaw_of_view
 from mutascope_search.documented import documented_cases
 from mutascope_search.familiarity import Familiarity
 from mutascope_search.idioms import idiomatic
-from mutascope_search.killing import PASSES_WHAT_IS_PRIVATE
+from mutascope_search.observation import Observation
 from mutascope_search.suite_style import names_used_by, with_short_names
 from mutascope_search.usage import Usage
 from mutascope_search.variation import Constants
@@ -113,6 +114,12 @@ def test_an_item_is_set_and_deleted_as_a_person_would():
     assert idiomatic(lines, "cart", []) == ["cart[1] = 2", "del cart[1]"]
 
 
+def test_a_comparison_is_asserted_as_it_stands_or_as_its_opposite():
+    claims = [("a < b", True), ("a == b", False), ("a < b", False)]
+    written = [idiomatic([f"result = {it}", f"assert result is {truth}"], "", [])[0] for it, truth in claims]
+    assert written == ["assert a < b", "assert a != b", "assert (a < b) is False"]
+
+
 def test_a_default_declares_its_parameter():
     tree = ast.parse("def wait(a,\n         b=1, *, c=2, d):\n    return a\ndef stop(e=1): return 2\n")
     assert [fitness.declared_at(tree, line) for line in (1, 2, 3, 4)] == [set(), {"b", "c"}, set(), set()]
@@ -143,3 +150,29 @@ def test_a_name_is_shortened_as_in_the_suite_unless_it_is_taken(tmp_path):
         {"price": "shop"},
     )
     assert with_short_names(code, {"shop"}, []) == (code, {})
+
+
+@pytest.mark.parametrize(
+    ("key", "expected", "flaw"),
+    [
+        ("str(result)", '"3 pens"', None),
+        ("str(subject)", '"Cart(3)"', fitness.INTERNAL),
+        ("len(result)", "121", fitness.INTERNAL),
+        ("result[-40:]", '"pens"', fitness.INTERNAL),
+        ("result.rows", repr(list(range(40))), fitness.TOO_LONG),
+    ],
+)
+def test_a_view_that_says_nothing_to_a_reader_is_no_check(key, expected, flaw):
+    seen = Observation("", long_text="pens " * 30, checks={"repr(subject)": '"Cart(3)"'})
+    assert flaw_of_view(seen, key, expected) == flaw
+
+
+def test_escapes_must_be_the_suites_own_and_any_text_is_named_for_its_use():
+    parameters = [Parameter(it, "either", True, [], False) for it in ("item_name", "level")]
+    usage = Usage([Entry("shop.find", "find", parameters=parameters)])
+    usage.learn(r"shop.find(b'\x00a', 'low')", None)
+    familiarity = Familiarity(usage, {})
+    cases = [r"shop.find(b'\x00a')", r"shop.find(b'\x80')", "subject = shop.Cart()\nsubject + float('nan')"]
+    assert list(map(familiarity.is_outlandish, cases)) == [False, True, True]
+    plainer = [familiarity.with_plainer_texts("shop.find('a b', 'lowx')", it) for it in (False, True)]
+    assert plainer == ["shop.find('item name', 'lowx')", "shop.find('item name', 'invalid')"]

@@ -1,12 +1,15 @@
 """A changed test keeps its author's strings and effects, and has a name that is true of it."""
 
 import ast
+from pathlib import Path
 
 from mutascope_amplify import naming, writing
 from mutascope_amplify.checks import RAISES, Check
+from mutascope_amplify.modules import Module
+from mutascope_amplify.target import Target
 from mutascope_amplify.text import Text
 from mutascope_amplify.trials import Trial
-from mutascope_amplify.variants import without_checks
+from mutascope_amplify.variants import variants, without_checks
 
 NOTE = '"""a\n# b\n\n\n\n        c"""'
 TEST = f"def test_it():\n    # Gone.\n    with pytest.raises(KeyError):\n        save({NOTE})\n"
@@ -55,3 +58,50 @@ def test_a_check_that_calls_what_it_is_given_is_kept_for_its_effects():
         Trial(text, is_unittest=True), [Check("", "{}", 2, 0, "result", "==", "0")], "test_new"
     )
     assert "drain" in written and "full" not in written
+
+
+def test_a_copy_loses_the_originals_other_examples_and_its_later_claims():
+    lines = ["v = parse(1)", "v = v.next()", "v = parse(2)", "with clock():", "    v.next()", "    v.last()"]
+    text = "\n    ".join(["def test_it():", *lines, "    assert v.last()", "    v.close()"]) + "\n"
+    check = Check("", "{}", 3, 0, "result", "==", "3")
+    assert writing.new_test(Trial(text, is_unittest=False), [check], "test_new").split("\n    ") == [
+        "def test_new():",
+        "v = parse(2)",
+        "with clock():",
+        "    assert v.next() == 3",
+        "    v.close()\n",
+    ]
+
+
+CLASSES = """from unittest import TestCase
+from .test_shop import TestShop
+
+class TestCart(TestCase):
+    rows = []
+    spare = []
+    def setUp(self): self.rows = []
+    def other(self): return self.spare
+    def test_other(self): self.other()
+
+class TestBasket(TestShop): pass
+class TestBag(TestBasket): pass
+"""
+
+
+def test_a_copied_class_keeps_only_the_members_that_are_still_used():
+    module = Module("test_it.py", CLASSES, "")
+    written = module.excerpt({"TestCart": ["    def test_new(self): pass\n"]}, Path(), set())
+    assert [it for it in ("rows = []\n", "setUp", "spare", "other") if it in written] == [
+        "rows = []\n",
+        "setUp",
+    ]
+    assert [module.inherits_tests(it) for it in ("", "TestCart", "TestBag")] == [False, False, True]
+
+
+def test_a_literal_is_varied_only_where_it_has_a_name():
+    tree = ast.parse("def split(text, most): return text.split(most=7)\n")
+    target = Target({"file": "a.py", "module": "a", "line": 1, "code": "most=7"}, {"a.py": tree})
+    trial = Trial("def test_it():\n    with freeze(5):\n        split(note, 2)\n", is_unittest=False)
+    varied = list(variants(trial, target))
+    assert "with_most_7" in [it.label for it in varied]
+    assert all("freeze(5" in it.text for it in varied)

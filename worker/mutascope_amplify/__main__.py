@@ -66,10 +66,13 @@ class Job:
         is_unittest = bool(owner and re.search(r"self\.assert|unittest\.TestCase", module.source.of(owner)))
         return Trial(module.source.lines_of(function), is_unittest) if function else None
 
+    def can_be_copied(self, original: Original, trial: Trial) -> bool:
+        return not (branches_on_its_case(trial) or self.modules[original.file].inherits_tests(original.owner))
+
     def trials_of(self, mutant: dict[str, Any], target: Target) -> Iterator[tuple[Original, Trial]]:
         for rank, original in enumerate(Original(*it) for it in mutant["tests"]):
             trial = self.as_it_stands(original)
-            if trial and (self.order["is_patch"] or not branches_on_its_case(trial)):
+            if trial and (self.order["is_patch"] or self.can_be_copied(original, trial)):
                 yield original, trial
                 self.tables[original] = Table.of(trial)
                 if rank < MOST_VARIED and (self.tables[original] or not self.order["is_patch"]):

@@ -148,7 +148,7 @@ def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[
 
 def flaw_of(check: Check, poorness: int, test: str, declared: set[str]) -> str | None:
     if check.expression in (RAISES, PASSES):
-        return None
+        return fitness.flaw_of_error(check.value)
     if poorness >= MESSAGE:
         return fitness.PINS_WORDING
     # A member that is asked for stands in the expression.

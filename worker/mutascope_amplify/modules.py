@@ -5,6 +5,7 @@ import json
 import os
 import re
 import tokenize
+from collections import Counter
 from copy import copy
 from pathlib import Path
 
@@ -18,6 +19,9 @@ They pin what the code does today. Read each one, and keep it only if that is ri
 '''
 #: What pytest and unittest look for in a module, though no test names it.
 FOUND_BY_NAME = re.compile(r"pytestmark|pytest_\w+|(setup|teardown)_?(module|function)", re.IGNORECASE)
+CALLED_BY_THE_RUNNER = re.compile(
+    r"(async)?(set_?up|tear_?down)(_?class|_method)?|pytest\w+|__\w+|run|maxDiff", re.IGNORECASE
+)
 
 #: By the name of their class, or "" for none: the texts of some functions.
 NewTests = dict[str, list[str]]
@@ -46,6 +50,12 @@ def bound_by(node: ast.stmt) -> set[str]:
     return set()
 
 
+def is_a_helper(member: ast.stmt) -> bool:
+    """Of a class of tests: what is used only where it is named."""
+    names = bound_by(member)
+    return bool(names) and not decorators(member) and not any(map(CALLED_BY_THE_RUNNER.fullmatch, names))
+
+
 def import_root(folder: Path) -> Path:
     return next((it for it in [folder, *folder.parents] if not (it / "__init__.py").exists()), folder)
 
@@ -70,6 +80,14 @@ class Module:
         bases = [ast.unparse(it) for it in self.classes[owner].bases] if owner else []
         inherited = (self.find(base, name) for base in bases if base != owner)
         return own[-1] if own else next(filter(None, inherited), None)
+
+    def inherits_tests(self, owner: str) -> bool:
+        """From another module of tests, all of which a copy of the class would run again."""
+        imports = (it for it in self.source.body if isinstance(it, ast.ImportFrom))
+        of_tests = (it for it in imports if (it.module or "").rpartition(".")[2].startswith("test_"))
+        names = {it.asname or it.name for node in of_tests for it in node.names}
+        bases = set(map(ast.unparse, self.classes[owner].bases)) - {owner} if owner in self.classes else set()
+        return any(it in names or self.inherits_tests(it) for it in bases)
 
     def excerpt(self, tests: NewTests, folder: Path, imports: set[str]) -> str:
         """`folder` is where it will lie. `imports` are the dotted names of what the new tests need."""
@@ -131,8 +149,30 @@ class Module:
         if not isinstance(node, ast.ClassDef) or not (node.name in tests or any(map(is_test, node.body))):
             return source.lines_of(node)
         head = source.text[source.line_span(node)[0] : source.line_span(node.body[0])[0]].rstrip()
-        members = [source.lines_of(it) for it in node.body if not is_test(it)] + tests.get(node.name, [])
+        members = [*map(source.lines_of, self.helpers_of(node, tests)), *tests.get(node.name, [])]
         return f"{head}\n" + "\n".join(members or [f"{source.indent(node.body[0])}pass\n"])
+
+    def is_a_plain_base(self, name: str) -> bool:
+        imports = (
+            it for it in self.source.body if isinstance(it, ast.ImportFrom) and it.module == "unittest"
+        )
+        return name in ("object", "unittest.TestCase", *(it.name for node in imports for it in node.names))
+
+    def helpers_of(self, node: ast.ClassDef, tests: NewTests) -> list[ast.stmt]:
+        """Its members but for the tests, and for what only those have used."""
+        kept = [it for it in node.body if not is_test(it)]
+        is_a_base = any(node.name in map(ast.unparse, it.bases) for it in self.classes.values())
+        # Any other base class may read a member that no test names.
+        if is_a_base or not all(map(self.is_a_plain_base, map(ast.unparse, node.bases))):
+            return kept
+        outside = [it for it in self.source.body if not is_test(it) and not isinstance(it, ast.ClassDef)]
+        while True:
+            texts = [*map(self.source.lines_of, kept + outside), *tests.get(node.name, [])]
+            words = Counter(re.findall(r"\w+", "".join(texts)))
+            idle = [it for it in kept if is_a_helper(it) and all(words[name] == 1 for name in bound_by(it))]
+            if not idle:
+                return kept
+            kept = [it for it in kept if it not in idle]
 
     def narrowed(self, node: ast.Import | ast.ImportFrom, needed: set[str], folder: Path) -> str:
         """A comment on an import says that it is there for its effect, as a fixture's is."""

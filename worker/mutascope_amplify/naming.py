@@ -8,7 +8,7 @@ from mutascope_worker.words import snake
 from .checks import RAISES, Check
 from .text import Text, holds_a_claim
 from .trials import CAUGHT, Trial, outermost_calls
-from .writing import end_of_new_test
+from .trimming import end_of_new_test
 
 #: Words of an expression that say nothing of what it checks.
 FILLERS = {"result", "self", "str", "list", "sorted", "row", "entry", "for", "in", "objects", "get", "value"}

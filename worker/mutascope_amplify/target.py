@@ -56,6 +56,16 @@ class Target:
         """What a test calls, if it calls this code itself."""
         return {it.name for it in (*self.functions, *self.classes)}
 
+    def parameters_of(self, name: str) -> list[str]:
+        """The positional ones of a function or a class in the mutant's file."""
+        for node in ast.walk(self.tree):
+            if isinstance(node, Function | ast.ClassDef) and node.name == name:
+                makers = (it for it in node.body if isinstance(it, Function) and it.name == "__init__")
+                function = next(makers, None) if isinstance(node, ast.ClassDef) else node
+                names = [it.arg for it in function.args.posonlyargs + function.args.args] if function else []
+                return [it for it in names if it not in ("self", "cls")]
+        return []
+
     def keywords(self) -> list[str]:
         """The arguments that may steer it: its function's, and those that may have made its object."""
         parameters = {

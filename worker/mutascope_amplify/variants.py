@@ -110,8 +110,8 @@ def inputs(node: ast.AST) -> Iterator[ast.AST]:
             yield from (it for child in children if isinstance(child, ast.AST) for it in inputs(child))
 
 
-def roles(nodes: list[ast.AST]) -> dict[ast.AST, str]:
-    """The names that the test gives to values."""
+def roles(nodes: list[ast.AST], target: Target) -> dict[ast.AST, str]:
+    """The names that the test, or the function that it calls, gives to values."""
     found: dict[ast.AST, str] = {}
     for node in nodes:
         match node:
@@ -121,6 +121,8 @@ def roles(nodes: list[ast.AST]) -> dict[ast.AST, str]:
                 found[value] = name
             case ast.Assign([ast.Subscript(_, ast.Constant(str(name)))], value):
                 found[value] = name
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments):
+                found |= zip(arguments, target.parameters_of(name), strict=False)
             case ast.Dict(keys, values):
                 found |= {
                     it: key.value
@@ -132,7 +134,7 @@ def roles(nodes: list[ast.AST]) -> dict[ast.AST, str]:
 
 def changed_literals(test: Text, nodes: list[ast.AST], target: Target) -> Iterator[Change]:
     in_templates = {part for it in nodes if isinstance(it, ast.JoinedStr) for part in ast.walk(it)}
-    named, steering = roles(nodes), set(re.findall(r"\w+", target.steering))
+    named, steering = roles(nodes, target), set(re.findall(r"\w+", target.steering))
     numbers = [it.value for it in nodes if isinstance(it, ast.Constant) and type(it.value) is int]
     for node in nodes:
         if isinstance(node, ast.Constant) and node not in in_templates:
@@ -142,13 +144,16 @@ def changed_literals(test: Text, nodes: list[ast.AST], target: Target) -> Iterat
         else:
             continue
         role = named.get(node, "")
+        if not role:
+            # Nothing would tell a reader what the new value stands for.
+            continue
         # The words of any other value may be in a name for another reason.
         outdated = words(test.of(node)) if re.fullmatch(r"None|\d+", test.of(node)) else ""
         texts = dict.fromkeys(filter(None, map(literal, values)))
         for rank, new in enumerate(
             it for it in texts if ast.dump(ast.parse(it, mode="eval").body) != ast.dump(node)
         ):
-            label = "_".join(filter(None, ["with", role and words(role), words(new)]))
+            label = f"with_{words(role)}_{words(new)}"
             yield Change(rank + 2 * (role not in steering), (*test.span(node), new), label, outdated)
 
 

@@ -17,8 +17,8 @@ from types import ModuleType
 from typing import Any, Generic
 from unittest import TestCase
 
+from mutascope_search.fitness import is_unheard_of
 from mutascope_search.spelling import Literals
-from mutascope_search.suite_style import MANY_NAMES
 from mutascope_worker.boot import project_file
 
 #: An expression, the literal that it equals, and how poor a thing to check it is.
@@ -55,7 +55,7 @@ def is_model(kind: object) -> bool:
 
 def poorness_of(attribute: str, kind: type) -> int:
     """What a record holds is its whole purpose. Any other class may keep things for its own use."""
-    is_known = attribute in used_by_tests or attribute in READABLE or len(used_by_tests) < MANY_NAMES
+    is_known = attribute in READABLE or not is_unheard_of(attribute, used_by_tests)
     return 1 if is_known or is_model(kind) or is_dataclass(kind) or not is_projects(kind) else UNHEARD_OF
 
 
@@ -242,7 +242,8 @@ def parts_of_object(name: str, thing: Any) -> Iterator[Part]:
     if isinstance(thing, TestCase | ModuleType):
         return
     yield f"type({name}).__name__", type(thing).__name__, SHOWN
-    if isinstance(thing, BaseException) or any("__str__" in vars(it) for it in kinds):
+    has_a_text = any("__str__" in vars(it) for it in kinds) and str(thing) != repr(thing)
+    if isinstance(thing, BaseException) or has_a_text:
         yield f"str({name})", str(thing), MESSAGE if isinstance(thing, BaseException) else SHOWN
     if any("__len__" in vars(it) for it in kinds):
         yield f"len({name})", len(thing), 1

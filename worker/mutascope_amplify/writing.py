@@ -4,23 +4,27 @@ import ast
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import takewhile
 
 from .checks import PASSES, RAISES, Check
 from .text import (
     WIDTH,
     Edit,
-    Function,
     Text,
-    holds_a_claim,
-    is_check,
     names_in,
-    only_builds_a_text,
     results_of,
     steps,
 )
 from .trials import ASKED, CAUGHT, Trial, for_one_case, unnamed_exception
+from .trimming import (
+    after_own_checks,
+    clearing_up,
+    end_of_checks,
+    end_of_new_test,
+    later_claims,
+    repeated_checks,
+    without_earlier_examples,
+    without_idle_lines,
+)
 
 SINGLETONS = ("None", "True", "False")
 #: By a name that a changed test may use, the dotted name of what to import.
@@ -118,28 +122,6 @@ def inlined(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool) 
     )
 
 
-def after_own_checks(test: Text, step: ast.stmt) -> int:
-    """A status that is wrong explains more than the body that comes with it, so its check stays first."""
-    blocks = (
-        it.body for it in ast.walk(test.function) if isinstance(it, Function | ast.With | ast.AsyncWith)
-    )
-    later = next(it[it.index(step) + 1 :] for it in blocks if step in it)
-    own = takewhile(lambda it: is_plain_check(it) and test.has_lines_to_itself(it), later)
-    return test.line_span([step, *own][-1])[1]
-
-
-def is_plain_check(step: ast.stmt) -> bool:
-    """One that calls nothing, and so changes nothing."""
-    checks = isinstance(step, ast.Assert) or (isinstance(step, ast.Expr) and is_check(step.value))
-    calls = (it for it in ast.walk(step) if isinstance(it, ast.Call))
-    return checks and all(is_check(it) and not calls_what_it_is_given(it) for it in calls)
-
-
-def calls_what_it_is_given(check: ast.Call) -> bool:
-    """As `assertRaises(KeyError, lookup, "a")` does."""
-    return len(check.args) > 1 and bool(re.search("raises|warns", ast.unparse(check.func), re.IGNORECASE))
-
-
 def check_edits(test: Text, checks: list[Check], is_unittest: bool) -> list[Edit]:
     numbered, taken = list(steps(test.function.body)), names_in(test.function)
     by_step: dict[int, list[Check]] = defaultdict(list)
@@ -187,77 +169,6 @@ def fit_together(checks: list[Check], more: Check) -> bool:
     return more.call < 0 or all(it.step != more.step or it.call in (-1, more.call) for it in checks)
 
 
-def own_names(function: Function) -> set[str]:
-    return {it.id for it in ast.walk(function) if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
-
-
-def has_no_fixture(function: Function) -> bool:
-    return not (function.args.args or function.decorator_list)
-
-
-def without_idle_lines(test: Text) -> Text:
-    """What only the checks that have gone had a use for."""
-    body = test.function.body
-    for at, step in reversed(list(enumerate(body[:-1]))):
-        later = {it.id for it in ast.walk(ast.Module(body[at + 1 :], [])) if isinstance(it, ast.Name)}
-        match step:
-            case ast.Pass():
-                edit = *test.line_span(step), ""
-            case ast.Assign([ast.Name(name)], value) if name not in later and not any(
-                isinstance(it, ast.Lambda | ast.FunctionDef | ast.ClassDef) and name in names_in(it)
-                for node in body[:at]
-                for it in ast.walk(node)
-            ):
-                calls = (it for it in ast.walk(value) if isinstance(it, ast.Call | ast.Await))
-                is_apart = has_no_fixture(test.function) and not own_names(test.function) & names_in(value)
-                acts = not (is_apart or all(map(only_builds_a_text, calls)))
-                edit = *test.line_span(step), f"{test.indent(step)}{test.alone(value)}\n" * acts
-            case _:
-                continue
-        return without_idle_lines(Text(test.edited([edit])))
-    return test
-
-
-def repeated_checks(test: Text, checked: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """The original's own that can have no effect on the new ones, but for the first after each of those."""
-    function = test.function
-    own, is_plain = own_names(function), has_no_fixture(function)
-    for before, step in zip([None, *function.body], function.body, strict=False):
-        expects = isinstance(step, ast.With) and all(is_check(it.context_expr) for it in step.items)
-        is_apart = is_plain and (expects or isinstance(step, ast.Assert)) and not own & names_in(step)
-        is_spare = is_apart or (is_plain_check(step) and before not in checked)
-        if is_spare and step not in checked and test.has_lines_to_itself(step):
-            yield step
-
-
-def end_of_new_test(test: Text, checks: list[Check]) -> int:
-    """That of its last check."""
-    numbered = list(steps(test.function.body))
-    last = max(
-        test.line_span(numbered[it.step])[1]
-        if it.expression == RAISES
-        else after_own_checks(test, numbered[it.step])
-        for it in checks
-    )
-    return min(end for end in (test.line_span(it)[1] for it in test.function.body) if end >= last)
-
-
-def clearing_up(test: Text, cut: int) -> str:
-    """What the original does after its last check, as far as that can do without the steps that are cut."""
-    body = test.function.body
-
-    def is_no_claim(step: ast.stmt) -> bool:
-        return not holds_a_claim(step) and ASKED not in test.lines_of(step)
-
-    later = [it for it in body if test.line_span(it)[0] >= cut]
-    ending = list(takewhile(is_no_claim, reversed(later)))[::-1]
-    if all(map(is_no_claim, body)):
-        return ""
-    cut_steps = ast.walk(ast.Module(later[: len(later) - len(ending)], []))
-    missing = {it.id for it in cut_steps if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
-    return "".join(test.lines_of(it) for it in takewhile(lambda it: not missing & names_in(it), ending))
-
-
 def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     test, case = Text(trial.text), json.loads(checks[0].case)
     function, numbered = test.function, list(steps(test.function.body))
@@ -274,8 +185,10 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     }
     edits += [(*test.line_span(it), "") for it in spare if test.line_span(it)[1] <= cut]
     ending = cut, len(trial.text), clearing_up(test, cut)
-    text = test.edited([*edits, *check_edits(test, checks, trial.is_unittest), ending])
-    written = without_idle_lines(Text(Text(text).rewritten(lambda it: it.replace(f"{ASKED}\n", "\n"))))
+    edits += check_edits(test, checks, trial.is_unittest)
+    text = test.edited([*edits, later_claims(test, end_of_checks(test, checks), cut), ending])
+    text = Text(text).rewritten(lambda it: it.replace(f"{ASKED}\n", "\n"))
+    written = without_idle_lines(without_earlier_examples(Text(text)))
     before = [":"]
 
     def without_gaps(line: str) -> str:

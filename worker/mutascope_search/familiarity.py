@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cache
 
-from .syntax import SUBJECT, dotted, expression, parse, put, slots, texts_of
+from .syntax import SUBJECT, dotted, expression, last, parse, put, slots, texts_of
 from .usage import Usage
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
@@ -22,6 +22,9 @@ LONG_NUMBER = re.compile(r"(?<=[(=\[ ])-?\d{5,9}(?=[,)\]])")
 HUGE = 10**12
 CLASS_NAME = re.compile(r"[A-Z]+[a-z]")
 PRIVATE_FILE = re.compile(r"(^|/)_(?!_init__)")
+ESCAPE = re.compile(r"(?<!\\)\\[xuU]")
+#: What stands for any text, where neither the suite nor the code suggests one.
+ANY_TEXTS = ("abc", "a b")
 EMPTY = ("''", "b''", "[]", "{}", "()", "None")
 MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range")
 
@@ -83,13 +86,21 @@ def oddities(value: ast.expr) -> set[str]:
         match node:
             case ast.Attribute(attr=name) if CLASS_NAME.match(name) and node not in callees | owners:
                 found.add("a class")
-            case ast.Constant(str(text)) if not re.sub(r"[\n\t]", "", text).isprintable():
-                found.add("a control character")
+            case ast.Constant(str() | bytes() as text) if ESCAPE.search(repr(text)):
+                found.add(f"the escapes of {text!r}")
             case ast.Constant(int() | float() as number) if abs(number) > HUGE:
                 found.add("a huge number")
             case ast.Name(name) if name in vars(builtins) and name not in MAKE_COLLECTIONS:
                 found.add("a built-in")
     return found
+
+
+def operands(tree: ast.Module) -> list[ast.expr]:
+    """Of an operator that the case ends with."""
+    match last(tree):
+        case ast.BinOp(left, _, right) | ast.Compare(left, _, [right]):
+            return [left, right]
+    return []
 
 
 class Familiarity:
@@ -158,6 +169,7 @@ class Familiarity:
         has_mixed_case = bool(re.search(r"[A-Z]{2}[a-z]", text))
         distance = min(edits_between(shape(text), shape(it)) for it in known or ["a"])
         has_new_widths = bool(widths(text)) and all(widths(text) != widths(it) for it in known)
+        distance += any(not it.isascii() and it not in "".join(known) for it in text)
         distance += bool(doubled_marks(text) - doubled_marks(" ".join(known)))
         return 0.5 + distance + min(new_words, 1) + long_numbers + has_mixed_case + has_new_widths / 2
 
@@ -192,7 +204,10 @@ class Familiarity:
 
     def is_outlandish(self, case: str) -> bool:
         """Whether it has a value that nobody would choose unless the suite or a signature suggests it."""
-        for callee, name, value in self.usage.arguments(parse(case)):
+        tree = parse(case)
+        if any(map(oddities, operands(tree))):
+            return True
+        for callee, name, value in self.usage.arguments(tree):
             if not self.usage.by_callee.get(callee):
                 continue
             known = (expression(it) for row in self.examples(callee, name) for it in row)
@@ -202,6 +217,20 @@ class Familiarity:
 
     def is_garbled(self, case: str) -> bool:
         return max(self.strangeness(case), default=0) >= GARBLED
+
+    def with_plainer_texts(self, case: str, is_refused: bool) -> str:
+        """With texts that say what they stand for, where any would do."""
+        tree = parse(case)
+        arguments = list(self.usage.arguments(tree))
+        for callee, name, value in arguments:
+            match value:
+                case ast.Constant(str(text)) if repr(text) not in self.usage.passed[callee, name]:
+                    is_a_word = text.isalpha() and text.islower() and text not in self.words
+                    if is_refused and value is arguments[-1][2] and (is_a_word or text in ANY_TEXTS):
+                        value.value = "invalid"
+                    elif text in ANY_TEXTS and name.isidentifier() and len(name) > 2:
+                        value.value = name.replace("_", " ")
+        return ast.unparse(tree)
 
     def more_familiar(self, case: str) -> Iterator[str]:
         """With one strange argument exchanged for an example, or one text tidied."""

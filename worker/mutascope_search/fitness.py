@@ -15,12 +15,19 @@ RESTATES = "would only restate a constant"
 CONTRIVED = "needs an input unlike any that the suite gives"
 ACCIDENT = "would pin an error that the code does not raise itself"
 INTERNAL = "would check a detail that callers should not rely on"
+UNWRITTEN = "would pin that some code is not written yet"
+TOO_LONG = "is too long to read"
 
 WORD = re.compile(r"""[("'`]?[^\W\d_]*[a-z][^\W\d_]*[)"'`.,:;!?]*""")
 LEAST_WORDS = 3
 SHOWS_ITS_TYPE = re.compile(r"type\(|repr\(")
 READS_A_CONSTANT = re.compile(r"\.[A-Z][A-Z\d_]+$")
 LONGEST_SHOWN = 70
+#: Of a new call, or of what it must give, without the names of modules.
+LONGEST_VALUE = 100
+MODULES = re.compile(r"\b(?:[a-z_]\w*\.)+(?=\w+\()")
+#: Tests that use this many names would have used an attribute that callers rely on. Fewer may just be weak.
+MANY_NAMES = 100
 
 
 def is_prose(text: str) -> bool:
@@ -32,6 +39,18 @@ def holds_prose(source: str, test: str) -> bool:
     with suppress(SyntaxError, ValueError):
         return any(is_prose(it) and it not in test for it in texts_of(ast.parse(source)))
     return False
+
+
+def is_too_long(source: str) -> bool:
+    return any(len(MODULES.sub("", line)) > LONGEST_VALUE for line in source.split("\n"))
+
+
+def is_unheard_of(attribute: str, used_by_tests: Collection[str]) -> bool:
+    return len(used_by_tests) >= MANY_NAMES and attribute not in used_by_tests
+
+
+def flaw_of_error(kind: str) -> str | None:
+    return UNWRITTEN if kind.endswith("NotImplementedError") else None
 
 
 def flaw_of_check(expression: str, expected: str, test: str, declared: Collection[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""Says a test's statements as a person would. They do just what they did."""
+"""Says a test's statements as a person would. They are run again in that form before they are kept."""
 
 import ast
 import builtins
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from .syntax import RESULT, SUBJECT, dotted, expression, parse, pretty
 
 LONGEST_NAME, LONGEST_LINE = 20, 84
+OPPOSITES: dict[type, type[ast.cmpop]] = {ast.Eq: ast.NotEq, ast.In: ast.NotIn}
 
 
 class Idioms(ast.NodeTransformer):
@@ -45,13 +46,23 @@ def name_for_subject(kind: str, lines: list[str], taken: Iterable[str]) -> str:
     return name if name.isidentifier() and not is_taken else SUBJECT
 
 
+def plain_claim(action: str, claim: str) -> str:
+    """A comparison is asserted as it stands, or as its opposite."""
+    match expression(action), claim:
+        case ast.Compare(), " is True":
+            return action
+        case ast.Compare(left, [sign], others), " is False" if type(sign) in OPPOSITES:
+            return pretty(ast.Compare(left, [OPPOSITES[type(sign)]()], others))
+    return f"({action}){claim}"
+
+
 def with_result_inline(lines: list[str]) -> list[str]:
     if len(lines) < 2 or not lines[-2].startswith(f"{RESULT} = "):
         return lines
     action, claim = lines[-2].removeprefix(f"{RESULT} = "), lines[-1].removeprefix(f"assert {RESULT}")
     if not re.match(" (==|is) ", claim) or isinstance(expression(action), ast.Name):
         return lines
-    joined = pretty(ast.parse(f"assert ({action}){claim}"))
+    joined = pretty(ast.parse(f"assert {plain_claim(action, claim)}"))
     return [*lines[:-2], joined] if len(joined) <= LONGEST_LINE else lines
 
 

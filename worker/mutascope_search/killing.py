@@ -18,7 +18,6 @@ from .bodies import (
     EXCERPT,
     MESSAGE,
     PART,
-    PRINTED,
     RAISES,
     WARNING,
     WARNS,
@@ -30,13 +29,13 @@ from .bodies import (
     statements,
 )
 from .clock import DEPENDS_ON_TIME
+from .critic import Critic
 from .explorer import GRACE_SECONDS, Explorer
 from .interpreter import Trial
 from .leads import CHANGED_CASES, in_turn
 from .observation import Observation
 from .runner import Mutant, Runner
 from .shrinking import shrink
-from .suite_style import MANY_NAMES
 from .syntax import RESULT, SUBJECT
 from .variation import Constants
 from .vetting import vet
@@ -51,10 +50,9 @@ IN_WORDS = {
     EXCERPT: "it prints",
 }
 USES_WHAT_IS_PRIVATE = re.compile(r"\._\w+(\(|$)", re.MULTILINE)
-#: A private keyword; or something of a private module's, in a case that starts from what is public.
-PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.", re.DOTALL)
-ATTRIBUTE = re.compile(rf"\b(?:{RESULT}|{SUBJECT})\.(\w+)")
-MOST_VETTINGS, MOST_HANGS, MOST_STEPS = 12, 3, 4
+#: These only show an object in another way.
+CONVERTS = re.compile(rf"(str|repr|bool|len)\({SUBJECT}\)")
+MOST_VETTINGS, MOST_HANGS = 12, 3
 #: So many known cases are tried before any new one, and so many suggested changes of one.
 KNOWN_FIRST, MOST_CHANGES = 40, 300
 #: So many of the cases that pass a table's key are tried in other shapes before all else.
@@ -94,9 +92,7 @@ class Search:
         self.aim = Aim(explorer, mutant, self.runner)
         self.views = self.views_of(lines)
         self.made_up = self.texts_of_the_mutant_alone()
-        self.declared = fitness.declared_at(
-            ast.parse(explorer.code.sources.get(mutant.file, b"")), mutant.line
-        )
+        self.critic = Critic(explorer, mutant)
         self.deadline, self.fault = 0.0, ""
         #: A case that reaches it; and of those that tell it apart, the one most fit to be shown.
         self.example = ""
@@ -203,54 +199,14 @@ class Search:
         with Runner(self.explorer.code, self.mutant) as fresh:
             return self.fails(test.case, test.checks, fresh)
 
-    def flaw_of_input(self, seen: Observation) -> str | None:
-        """Code that refuses bad input is tested with some, and native code with its buffers with any."""
-        familiarity = self.explorer.familiarity
-        if seen.raises and not seen.raises_itself:
-            return fitness.ACCIDENT
-        if PASSES_WHAT_IS_PRIVATE.search(seen.case):
-            return fitness.INTERNAL
-        if self.mutant.switch:
-            return None
-        if familiarity.takes_a_back_door(seen.case, self.mutant.is_reached):
-            return fitness.INTERNAL
-        if seen.raises:
-            is_about_types = seen.raises[0].endswith("TypeError")
-            is_contrived = familiarity.is_garbled(seen.case) or (seen.is_odd and not is_about_types)
-        else:
-            is_contrived = seen.is_odd or not familiarity.is_familiar(seen.case)
-        is_contrived |= seen.case.count("\n") > MOST_STEPS or familiarity.takes_liberties(seen.case)
-        return fitness.CONTRIVED if is_contrived or familiarity.is_outlandish(seen.case) else None
-
-    def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
-        if key in (MESSAGE, WARNING):
-            return fitness.PINS_WORDING
-        if seen.warns and key != WARNS:
-            return "is of a call that is warned against"
-        if key == PRINTED and not seen.printed:
-            return "would only say that nothing is printed"
-        if key == f"str({RESULT})" and RESULT in seen.checks:
-            return fitness.INTERNAL
-        # Which of the project's classes a call gives is part of what it promises.
-        if key == f"type({RESULT})" and expected.startswith(f"{self.mutant.module.partition('.')[0]}."):
-            return None
-        # Where the suite reaches the mutant, one of its own tests may yet be extended with the attribute.
-        used = self.explorer.familiarity.used_by_tests
-        if (self.mutant.is_reached or len(used) >= MANY_NAMES) and set(ATTRIBUTE.findall(key)) - used:
-            return fitness.INTERNAL
-        # Where the case only reads an attribute, that is what its result stands for.
-        action = seen.case.rpartition("\n")[2]
-        is_read = not action.endswith(")") and key == RESULT
-        return fitness.flaw_of_check(action if is_read else key, expected, seen.case, self.declared)
-
     def fit_checks(self, seen: Observation | None) -> dict[str, str]:
         different = self.tells_apart(seen).items()
-        return {key: it for key, it in different if seen and not self.flaw_of_check(seen, key, it)}
+        return {key: it for key, it in different if seen and not self.critic.flaw_of_check(seen, key, it)}
 
     def cut_short(self, seen: Observation, keys: dict[str, str]) -> tuple[Observation, dict[str, str]]:
         """Without the last steps, where the difference is there before them. Also gives what then differs."""
-        *steps, _ = seen.case.split("\n")
-        if not steps or not all(is_left_as_it_was(it, seen) for it in keys):
+        *steps, last = seen.case.split("\n")
+        if not steps or not (CONVERTS.fullmatch(last) or all(is_left_as_it_was(it, seen) for it in keys)):
             return seen, keys
         shorter = self.explorer.run("\n".join([*steps[:-1], steps[-1].removeprefix(f"{SUBJECT} = ")]))
         different = self.tells_apart(shorter)
@@ -259,7 +215,7 @@ class Search:
     def test_of(self, seen: Observation) -> Test | None:
         def checks(seen: Observation, key: str) -> dict[str, str]:
             usual = essential_checks(seen).items()
-            fit = {it: value for it, value in usual if not self.flaw_of_check(seen, it, value)}
+            fit = {it: value for it, value in usual if not self.critic.flaw_of_check(seen, it, value)}
             return fit | {key: (everything(seen) | self.tells_apart(seen))[key]}
 
         def serves(case: str) -> bool:
@@ -277,9 +233,12 @@ class Search:
         ):
             self.counts["vetted"] += 1
             small = self.explorer.run(shrink(seen.case, serves, self.explorer.familiarity)) or seen
-            if flaw := self.flaw_of_input(small):
+            if flaw := self.critic.flaw_of_input(small):
                 self.refuse(small, flaw)
                 return None
+            plainer = self.explorer.familiarity.with_plainer_texts(small.case, bool(small.raises))
+            if plainer != small.case and serves(plainer):
+                small = self.explorer.run(plainer) or small
             test = vet(self.explorer, small.case, checks(small, key))
             if isinstance(test, str):
                 self.refusals[test] += 1
@@ -289,7 +248,7 @@ class Search:
 
     def rank(self, seen: Observation) -> tuple[bool, bool, float]:
         """Lower is better."""
-        is_an_accident = self.flaw_of_input(seen) == fitness.ACCIDENT
+        is_an_accident = self.critic.flaw_of_input(seen) == fitness.ACCIDENT
         return is_an_accident, seen.is_odd, self.explorer.familiarity.rank(seen.case)
 
     def refuse(self, seen: Observation, flaw: str) -> None:
@@ -312,10 +271,10 @@ class Search:
             is_public = seen and not USES_WHAT_IS_PRIVATE.search(seen.case)
             if seen and is_public and seen.case not in self.tried and (keys := self.tells_apart(seen)):
                 seen, keys = self.cut_short(seen, keys)
-                flaws = [self.flaw_of_check(seen, *it) for it in keys.items()]
-                if flaw := (flaws[0] if all(flaws) else self.flaw_of_input(seen)):
+                flaws = [self.critic.flaw_of_check(seen, *it) for it in keys.items()]
+                if flaw := (flaws[0] if all(flaws) else self.critic.flaw_of_input(seen)):
                     self.refuse(seen, flaw)
-                    untidy += [seen] * (flaw == fitness.CONTRIVED)
+                    untidy += [seen] * (flaw in (fitness.CONTRIVED, fitness.TOO_LONG))
                 elif new := self.test_of(seen):
                     return new
             if tries_left < 0 or self.is_hopeless() or time.monotonic() > self.deadline:

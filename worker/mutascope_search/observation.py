@@ -177,10 +177,11 @@ class Observer:
             return {f"math.isnan({name})": "True"}
         if kind is not str or len(value) <= LONGEST_LITERAL:
             note(name, lambda: value)
-        is_plain = kind.__module__ == "builtins"
+        is_plain, is_an_error = kind.__module__ == "builtins", isinstance(value, BaseException)
         if not found and not callable(value):
             is_mapping = hasattr(kind, "keys") and hasattr(kind, "__getitem__")
-            if hasattr(kind, "__len__") and kind not in (str, bytes):
+            # A record's fields say more by their names than by their places.
+            if hasattr(kind, "__len__") and kind not in (str, bytes) and not hasattr(kind, "_fields"):
                 if not self.names.is_own(kind):
                     note(
                         f"dict({name})" if is_mapping else f"list({name})",
@@ -199,10 +200,15 @@ class Observer:
                     part = getattr(value, attribute)
                     # The constants of someone else's class say nothing of this object.
                     is_foreign = not self.names.is_own(kind) and getattr(kind, attribute, self) is part
+                    # An error's arguments and its text are its message.
+                    is_foreign |= is_an_error and attribute == "args"
                     if not (callable(part) or inspect.ismodule(part) or is_foreign):
                         found |= self.checks(f"{name}.{attribute}", part, depth + 1)
         if not depth:
-            if not is_plain and inspect.getattr_static(kind, "__str__") is not object.__str__:
+            if (
+                not (is_plain or is_an_error)
+                and inspect.getattr_static(kind, "__str__") is not object.__str__
+            ):
                 note(f"str({name})", lambda: str(value))
             note(f"type({name})", lambda: None if inspect.ismodule(value) else kind)
             if "{" not in found.get(name, "{") or not is_plain:

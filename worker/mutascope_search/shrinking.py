@@ -1,12 +1,11 @@
 """Makes a case more familiar, shorter, and its values smaller, for as long as it still serves."""
 
 import ast
-import builtins
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from .familiarity import Familiarity
+from .familiarity import Familiarity, oddities
 from .syntax import dotted, parse, pretty, put, slots
 from .usage import Usage
 
@@ -72,7 +71,7 @@ def simpler(case: str) -> Iterator[str]:
                 for column, item in zip(columns, removed, strict=True):
                     column.insert(index, item)
     for node, slot in slots(tree):
-        is_an_alien = isinstance(slot[0], ast.BinOp | ast.Compare) and dotted(node) in vars(builtins)
+        is_an_alien = isinstance(slot[0], ast.BinOp | ast.Compare) and bool(oddities(node))
         for value in smaller_values(node.value) if isinstance(node, ast.Constant) else OPERANDS * is_an_alien:
             put(slot, ast.Constant(value))
             yield ast.unparse(tree)

@@ -9,9 +9,6 @@ from pathlib import Path
 
 from .syntax import dotted
 
-#: Tests that use this many names would have used an attribute that callers rely on. Fewer may just be weak.
-MANY_NAMES = 100
-
 
 def nodes_of(files: list[str]) -> list[ast.AST]:
     nodes: list[ast.AST] = []

@@ -140,6 +140,13 @@ def outcome(test: Test) -> str:
     return f"{'gives' if isinstance(node, ast.Call | ast.BinOp) else 'is'}_{value}" if value else ""
 
 
+def telling_words(test: Test) -> str:
+    """Of its first literal, for a test whose title another has."""
+    literals = (it.value for it in ast.walk(focus(parse(test.case))) if isinstance(it, ast.Constant))
+    words = re.findall(r"[a-z0-9]+", str(next(literals, "")).lower())
+    return "_".join(["of", *words]) if 0 < len(words) <= MOST_WORDS else ""
+
+
 def attribute(key: str) -> str:
     return snake(key.rpartition(".")[2]) if "." in key and not key.startswith("math.") else ""
 

@@ -7,6 +7,7 @@ from .api import Entry
 from .bodies import FINALIZER, Test, statements
 from .clock import DEPENDS_ON_TIME
 from .explorer import Explorer
+from .fitness import TOO_LONG
 from .interpreter import Trial
 from .names import is_public
 from .observation import Observation
@@ -96,7 +97,7 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
     if all(it.id in vars(builtins) for it in ast.walk(focus(parse(case))) if isinstance(it, ast.Name)):
         return "ends with a check of nothing that is the project's"
     if max(map(len, lines)) > LONGEST_STATEMENT:
-        return "is too long to read"
+        return TOO_LONG
     body = "\n".join(lines)
     with Runner(explorer.code) as original:
         trial: Trial = original.ask("check_for_state", body) or Trial("crashes")

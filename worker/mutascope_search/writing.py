@@ -24,7 +24,7 @@ from .idioms import idiomatic
 from .scratch import FILE, IN_A_FOLDER
 from .suite_style import with_short_names
 from .syntax import RESULT, dotted, expression, parse, pretty
-from .titles import action, owner_of, title
+from .titles import action, owner_of, telling_words, title
 from .vetting import focus
 
 HEADER = '''"""Written by mutascope. These tests pin what the code does today.
@@ -129,7 +129,9 @@ def write(
     used: Counter[str] = Counter()
     names, blocks = [""] * len(tests), []
 
-    def fresh(name: str) -> str:
+    def fresh(name: str, test: Test) -> str:
+        if used[name] and (words := telling_words(test)) and words not in name:
+            name = f"{name}_{words}"
         used[name] += 1
         return name if used[name] == 1 else f"{name}_case_{used[name]}"
 
@@ -138,14 +140,14 @@ def write(
         name = title([tests[index] for index, _ in members])
         kind = owner_of(tests[members[0][0]])
         if len(rows) > 1:
-            blocks.append(parametrized(shared := fresh(name), lines, rows, kind))
+            blocks.append(parametrized(shared := fresh(name, tests[members[0][0]]), lines, rows, kind))
             for index, _ in members:
                 names[index] = shared
             continue
         written: dict[str, str] = {}
         for index, values in members:
             if str(values) not in written:
-                written[str(values)] = fresh(title([tests[index]]))
+                written[str(values)] = fresh(title([tests[index]]), tests[index])
                 body = statements(tests[index].case, tests[index].checks)
                 blocks.append(function(written[str(values)], body, [], kind))
             names[index] = written[str(values)]

@@ -1,0 +1,79 @@
+"""Says why a maintainer would not merge a new call, or a check of one."""
+
+import ast
+import re
+
+from . import fitness
+from .bodies import MESSAGE, PRINTED, RAISES, WARNING, WARNS
+from .explorer import Explorer
+from .observation import Observation
+from .runner import Mutant
+from .syntax import RESULT, SUBJECT
+
+#: A private keyword; or something of a private module's, in a case that starts from what is public.
+PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.", re.DOTALL)
+ATTRIBUTE = re.compile(rf"\b(?:{RESULT}|{SUBJECT})\.(\w+)")
+MOST_STEPS = 4
+
+
+def flaw_of_view(seen: Observation, key: str, expected: str) -> str | None:
+    """Some ways to look at a value tell a mutant apart, and say nothing to a reader."""
+    if converted := re.fullmatch(rf"str\(({RESULT}|{SUBJECT})\)", key):
+        is_spare = converted[1] in seen.checks or expected == seen.checks.get(f"repr({converted[1]})")
+        return fitness.INTERNAL if is_spare else None
+    is_a_slice = key.endswith((":40]", "[-40:]"))
+    if is_a_slice or (key == f"len({RESULT})" and seen.long_text):
+        return fitness.INTERNAL
+    return fitness.TOO_LONG if fitness.is_too_long(expected) else None
+
+
+class Critic:
+    def __init__(self, explorer: Explorer, mutant: Mutant) -> None:
+        self.familiarity, self.mutant = explorer.familiarity, mutant
+        source = explorer.code.sources.get(mutant.file, b"")
+        self.declared = fitness.declared_at(ast.parse(source), mutant.line)
+
+    def flaw_of_input(self, seen: Observation) -> str | None:
+        """Code that refuses bad input is tested with some, and native code with its buffers with any."""
+        familiarity = self.familiarity
+        if seen.raises and not seen.raises_itself:
+            return fitness.ACCIDENT
+        if PASSES_WHAT_IS_PRIVATE.search(seen.case):
+            return fitness.INTERNAL
+        if self.mutant.switch:
+            return None
+        if familiarity.takes_a_back_door(seen.case, self.mutant.is_reached):
+            return fitness.INTERNAL
+        if seen.raises:
+            is_about_types = seen.raises[0].endswith("TypeError")
+            is_contrived = familiarity.is_garbled(seen.case) or (seen.is_odd and not is_about_types)
+        else:
+            is_contrived = seen.is_odd or not familiarity.is_familiar(seen.case)
+        is_contrived |= seen.case.count("\n") > MOST_STEPS or familiarity.takes_liberties(seen.case)
+        if is_contrived or familiarity.is_outlandish(seen.case):
+            return fitness.CONTRIVED
+        return fitness.TOO_LONG if fitness.is_too_long(seen.case) else None
+
+    def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
+        if key in (MESSAGE, WARNING):
+            return fitness.PINS_WORDING
+        if seen.warns and key != WARNS:
+            return "is of a call that is warned against"
+        if key == PRINTED and not seen.printed:
+            return "would only say that nothing is printed"
+        if key == RAISES:
+            return fitness.flaw_of_error(expected)
+        if not self.mutant.switch and (flaw := flaw_of_view(seen, key, expected)):
+            return flaw
+        # Which of the project's classes a call gives is part of what it promises.
+        if key == f"type({RESULT})" and expected.startswith(f"{self.mutant.module.partition('.')[0]}."):
+            return None
+        # Where the suite reaches the mutant, one of its own tests may yet be extended with the attribute.
+        used = self.familiarity.used_by_tests
+        unread = set(ATTRIBUTE.findall(key)) - used
+        if any(self.mutant.is_reached or fitness.is_unheard_of(it, used) for it in unread):
+            return fitness.INTERNAL
+        # Where the case only reads an attribute, that is what its result stands for.
+        action = seen.case.rpartition("\n")[2]
+        is_read = not action.endswith(")") and key == RESULT
+        return fitness.flaw_of_check(action if is_read else key, expected, seen.case, self.declared)
