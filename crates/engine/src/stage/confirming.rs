@@ -79,7 +79,8 @@ impl Mover<'_, '_> {
     /// From a failure in the real suite to the run that shows it again. `was_real` unless a swap may have caused it.
     pub(super) fn repeat(&self, failure: Failure, start: Start, was_real: bool) -> Stage {
         let is_plain = !failure.ran_out_of_time && failure.deed.is_none() && self.record.skipped.is_empty();
-        let test = failure.test.filter(|&it| is_plain && self.is_steady_alone(it));
+        let takes_shortcuts = self.candidate().reach != Reach::Unknown;
+        let test = failure.test.filter(|&it| is_plain && takes_shortcuts && self.is_steady_alone(it));
         let in_full = Stage::Confirm { lead: failure.clone(), start, was_real };
         let Some(tests) = test.and_then(|it| search::shortcut(self.facts.suite, start, it)) else {
             return in_full;
