@@ -112,8 +112,11 @@ impl<'a: 'r, 'r> Planner<'a, 'r> {
             (Reach::AtImport, ..) => {
                 self.setters(self.native_entries.get(&mutant.file).cloned().unwrap_or_default())
             }
+            // Any native code may read a constant, and in a pack another constant could hide it.
             (Reach::Built, ..) if entry.is_none() => {
-                self.setters(self.native_entries.get(&mutant.file).cloned().unwrap_or_default())
+                let known = self.setters(self.native_entries.values().flatten().copied().collect());
+                // A run of only a header sees no function.
+                if known.is_empty() { (0..trace.tests.len() as u32).collect() } else { known }
             }
             _ => self.setters(Vec::from_iter(entry)),
         };

@@ -164,6 +164,20 @@ fn a_constant_costs_a_compile_and_a_link_and_no_build() {
 }
 
 #[test]
+fn a_headers_constant_is_not_hidden_by_its_neighbour() {
+    let project = library();
+    project.write("flags.h", "enum { BASE = 4,\nEXTRA = 1 };\n");
+    let rate = "int rate(int age) { return age < 18 ? 2 : (BASE | EXTRA) & 5; }\n";
+    project.write("rates.c", format!("#include \"flags.h\"\n{rate}"));
+    project.write("test_a.py", "def test_nothing():\n    pass\n");
+    for files in [&["flags.h", "rates.c"][..], &["flags.h"]] {
+        let run = project.run(&[&["--no-cache", "--operators=number"], files].concat());
+        assert_eq!(project.verdict(&run, "flags.h", 1, "enum { BASE = 5,"), Verdict::Survived);
+        assert_eq!(project.verdict(&run, "flags.h", 2, "EXTRA = 2 };"), Verdict::Killed);
+    }
+}
+
+#[test]
 #[ignore = "slow"]
 fn constants_that_survive_share_runs_and_a_far_test_still_kills() {
     let project = library();
