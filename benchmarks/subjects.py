@@ -28,7 +28,7 @@ NEW_TO_GENERATE = {
     "prettytable": Subject("src", "tests", ["prettytable==3.19.0", "pytest-lazy-fixtures"]),
     "rfc3986": Subject("src", "tests", ["idna"]),
     "shortuuid": Subject("shortuuid", "shortuuid"),
-    "voluptuous": Subject("voluptuous", "voluptuous/tests"),
+    "voluptuous": Subject("voluptuous", "voluptuous/tests", [], ["-o", "python_files=tests.py test_*.py"]),
     "bump2version": Subject("bumpversion", "tests", ["bump2version==1.0.1", "testfixtures"]),
     "radon": Subject("radon", "radon/tests", ["colorama", "mando", "pytest-mock"]),
 }

@@ -96,6 +96,8 @@ def telling_part(usual: str, mutated: str) -> tuple[str, str] | None:
     start = max(own.rfind(" ", 0, max(parting - 1, 0)) + 1, parting - FRAGMENT)
     end = own.find(" ", parting + FRAGMENT // 2, parting + 2 * FRAGMENT)
     part = own[start : end if end > 0 else parting + 2 * FRAGMENT]
+    if not any(map(str.isalnum, part)):
+        return None
     if part not in other:
         return "in", literal(part) or ""
     return ("startswith", literal(part) or "") if start == 0 and not other.startswith(part) else None

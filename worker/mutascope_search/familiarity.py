@@ -96,10 +96,12 @@ def oddities(value: ast.expr) -> set[str]:
 
 
 def operands(tree: ast.Module) -> list[ast.expr]:
-    """Of an operator that the case ends with."""
+    """Of an operator that the case ends with, or of a call of its subject."""
     match last(tree):
         case ast.BinOp(left, _, right) | ast.Compare(left, _, [right]):
             return [left, right]
+        case ast.Call(ast.Name(name), arguments) if name == SUBJECT:
+            return [it for it in arguments if isinstance(it, ast.Call)]
     return []
 
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use audit::Plain;
+use globset::Glob;
 use model::{Context, Error, Invocation, Result};
 use project::Report;
 use system::RealPath;
@@ -42,11 +43,20 @@ impl Naming {
                 copy.said(&log).lines().find_map(|it| serde_json::from_str(it).ok()).unwrap_or_default();
         }
         let names = Vec::from_iter(patterns.iter().filter_map(|it| it.rsplit('/').next()));
-        let takes_the_usual =
-            |name: &&str| name.strip_suffix("*.py").is_some_and(|it| "test_".starts_with(it));
+        let takes_the_usual = |name: &&str| {
+            Glob::new(name).is_ok_and(|it| it.compile_matcher().is_match("test_new_mutants.py"))
+        };
         let is_simple = |name: &&&str| name.matches(['*', '?', '[']).eq(["*"]) && name.ends_with(".py");
-        let own = names.iter().find(is_simple).filter(|_| !names.iter().any(takes_the_usual));
-        Ok(own.map_or_else(Self::default, |&it| Self(it.into())))
+        if names.is_empty() || names.iter().any(takes_the_usual) {
+            return Ok(Self::default());
+        }
+        names.iter().find(is_simple).map(|&it| Self(it.into())).ok_or_else(|| {
+            Error::Usage(format!(
+                "pytest would never run a new file, since it collects only `{}`; add `test_*.py` to its \
+                 `python_files`, or extend the tests that you have with --patch",
+                names.join("`, `")
+            ))
+        })
     }
 
     /// The stem of a file of tests, without what marks it as one.

@@ -230,6 +230,9 @@ fn a_check_takes_a_fixture_that_the_test_lacks_in_a_file_that_pytest_collects() 
     let project = Project::with(&[("till.py", source), ("check_till.py", tests), ("pytest.ini", settings)]);
     let arguments = ["till.py", "--operators=arithmetic"];
     assert!(project.run(&arguments).mutants[0].is_missed());
+    project.write("pytest.ini", settings.replace('*', "till"));
+    project.mutascope(&["generate", "--output", "."]).expect(2, "collects only `check_till.py`");
+    project.write("pytest.ini", settings);
     assert!(project.command(&["generate", "--output", ".", "--budget", "0.01"]).status().unwrap().success());
     let written = project.shell("cat check_till_*.py");
     assert!(written.ends_with("(till, book):\n    till.ring(20)\n    assert book == [25]"), "{written}");
