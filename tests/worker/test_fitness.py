@@ -10,6 +10,7 @@ from mutascope_search.documented import documented_cases
 from mutascope_search.familiarity import Familiarity
 from mutascope_search.idioms import idiomatic
 from mutascope_search.observation import Observation
+from mutascope_search.shrinking import plainest
 from mutascope_search.suite_style import names_used_by, with_short_names
 from mutascope_search.usage import Usage
 from mutascope_search.variation import Constants
@@ -174,5 +175,5 @@ def test_escapes_must_be_the_suites_own_and_any_text_is_named_for_its_use():
     familiarity = Familiarity(usage, {})
     cases = [r"shop.find(b'\x00a')", r"shop.find(b'\x80')", "subject = shop.Cart()\nsubject + float('nan')"]
     assert list(map(familiarity.is_outlandish, cases)) == [False, True, True]
-    plainer = [familiarity.with_plainer_texts("shop.find('a b', 'lowx')", it) for it in (False, True)]
+    plainer = [plainest("shop.find('a b', 'lowx')", bool, familiarity, it) for it in (False, True)]
     assert plainer == ["shop.find('item name', 'lowx')", "shop.find('item name', 'invalid')"]

@@ -20,7 +20,7 @@ from .checks import Check
 from .modules import Module, NewTests
 from .tables import Table
 from .target import Target
-from .trials import Trial, branches_on_its_case, watched
+from .trials import Trial, branches_on_its_case, looks_inside, watched
 from .variants import variants
 
 #: Only so many of a mutant's nearest tests are varied.
@@ -72,7 +72,9 @@ class Job:
     def trials_of(self, mutant: dict[str, Any], target: Target) -> Iterator[tuple[Original, Trial]]:
         for rank, original in enumerate(Original(*it) for it in mutant["tests"]):
             trial = self.as_it_stands(original)
-            if trial and (self.order["is_patch"] or self.can_be_copied(original, trial)):
+            if not trial or looks_inside(trial):
+                continue
+            if self.order["is_patch"] or self.can_be_copied(original, trial):
                 yield original, trial
                 self.tables[original] = Table.of(trial)
                 if rank < MOST_VARIED and (self.tables[original] or not self.order["is_patch"]):

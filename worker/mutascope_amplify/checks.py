@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mutascope_search import fitness
+from mutascope_search.excerpts import excerpt
 from mutascope_worker.boot import workspace
 
 from .views import COUNTED, LONGEST_WHOLE, MESSAGE, SHOWN, literal
@@ -20,7 +21,6 @@ from .views import COUNTED, LONGEST_WHOLE, MESSAGE, SHOWN, literal
 Moment = tuple[str, str, int]
 #: By the number of a call (or -1 for a name) and an expression.
 Sightings = dict[Moment, dict[tuple[int, str], "Seen"]]
-FRAGMENT = 16
 #: In place of an expression: the step raises an exception, or is a check of the trial's own.
 RAISES, PASSES = "<raises>", "<passes>"
 #: In place of a step: the trial has begun.
@@ -41,7 +41,7 @@ class Check(NamedTuple):
     step: int
     call: int
     expression: str
-    #: `==`, `in` for a value that holds the literal, or `startswith`.
+    #: `==`, or `in` for a value that holds the literal.
     relation: str
     value: str
     #: The fixtures and the dotted imports that the test lacks for it, with spaces between.
@@ -84,23 +84,12 @@ def is_a_sentence(value: str) -> bool:
     return value.startswith(('"', "'")) and "\\n" not in value and fitness.is_prose(value)
 
 
-def telling_part(usual: str, mutated: str) -> tuple[str, str] | None:
-    """For a long text: the words where the two part."""
-    try:
-        own, other = ast.literal_eval(usual), ast.literal_eval(mutated)
-    except (SyntaxError, ValueError):
-        return None
-    if type(own) is not str or type(other) is not str or not own:
-        return None
-    parting = next((at for at, it in enumerate(own) if other[at : at + 1] != it), len(own))
-    start = max(own.rfind(" ", 0, max(parting - 1, 0)) + 1, parting - FRAGMENT)
-    end = own.find(" ", parting + FRAGMENT // 2, parting + 2 * FRAGMENT)
-    part = own[start : end if end > 0 else parting + 2 * FRAGMENT]
-    if not any(map(str.isalnum, part)):
-        return None
-    if part not in other:
-        return "in", literal(part) or ""
-    return ("startswith", literal(part) or "") if start == 0 and not other.startswith(part) else None
+def telling_part(usual: str, mutated: str) -> str | None:
+    with suppress(SyntaxError, ValueError):
+        match ast.literal_eval(usual), ast.literal_eval(mutated):
+            case str(own), str(other) if part := excerpt(own, other):
+                return literal(part)
+    return None
 
 
 def telling_word(usual: set[str], mutated: str) -> str | None:
@@ -136,9 +125,9 @@ def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[
             elif expression == PASSES or (expression == RAISES and moment in mutated):
                 yield poorness, check
             elif has_finished or call >= 0:
-                is_long = len(value) > LONGEST_WHOLE
-                relation, value = (is_long and telling_part(value, other)) or ("==", value)
-                if len(value) <= 2 * LONGEST_WHOLE:
+                part = telling_part(value, other) if len(value) > fitness.LONGEST_VALUE else None
+                relation, value = ("in", part) if part else ("==", value)
+                if len(value) <= fitness.LONGEST_VALUE:
                     # A mutant that stops earlier is better told there; one that lacks a part, by the whole.
                     poorness += (
                         (not seen) * (1 + has_finished)
@@ -153,6 +142,9 @@ def flaw_of(check: Check, poorness: int, test: str, declared: set[str]) -> str |
         return fitness.flaw_of_error(check.value)
     if poorness >= MESSAGE:
         return fitness.PINS_WORDING
+    # The test has the mutated constant's name, so a literal could only say its value again.
+    if any(re.search(rf"\w\.{re.escape(it)}\b(?!\()", test) for it in declared if not it.islower()):
+        return fitness.RESTATES
     # A member that is asked for stands in the expression.
     expected = check.expression if container_of((0, check.expression)) else check.value
     flaw = fitness.flaw_of_check(check.expression, expected, test, declared)

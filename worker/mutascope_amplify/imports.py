@@ -4,7 +4,7 @@ import ast
 import sys
 from itertools import takewhile
 
-from .text import WIDTH, Function, Text
+from .text import Function, Text
 
 STANDARD = "the standard library"
 
@@ -20,14 +20,6 @@ def group(node: ast.stmt) -> str:
 
 def order(node: ast.stmt) -> tuple[bool, str]:
     return isinstance(node, ast.ImportFrom), source_of(node)
-
-
-def import_text(node: ast.Import | ast.ImportFrom) -> str:
-    line = ast.unparse(node)
-    if len(line) <= WIDTH or isinstance(node, ast.Import) or line.endswith("*"):
-        return f"{line}\n"
-    names = "".join(f"    {ast.unparse(it)},\n" for it in node.names)
-    return f"{line.partition(' import ')[0]} import (\n{names})\n"
 
 
 def with_import(module: Text, line: str) -> str:

@@ -9,7 +9,9 @@ from collections import Counter
 from copy import copy
 from pathlib import Path
 
-from .imports import import_text, with_imports
+from mutascope_search.syntax import import_text
+
+from .imports import with_imports
 from .text import Edit, Function, Text, names_in
 
 HEADER = '''"""Written by mutascope. {about}
@@ -47,6 +49,15 @@ def bound_by(node: ast.stmt) -> set[str]:
             return {name, *re.findall(r"fixture\(.*name='(\w+)'", decorators(node))}
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return {name}
+        case ast.If() | ast.Try() if all(isinstance(it, ast.Import | ast.ImportFrom) for it in node.body):
+            inner = [it for it in ast.walk(node) if isinstance(it, ast.stmt) and it is not node]
+            names = {
+                it.asname or it.name.partition(".")[0] for it in ast.walk(node) if isinstance(it, ast.alias)
+            }
+            is_plain = all(
+                bound_by(it) or isinstance(it, ast.Import | ast.ImportFrom | ast.Pass) for it in inner
+            )
+            return names.union(*map(bound_by, inner)) if is_plain and "*" not in names else set()
     return set()
 
 
@@ -119,9 +130,8 @@ class Module:
 
     def missing(self, imports: set[str]) -> set[str]:
         nodes = [it for it in self.source.body if isinstance(it, ast.Import | ast.ImportFrom)]
-        bound = {it.asname or it.name for node in nodes for it in node.names}.union(
-            *map(bound_by, self.source.body)
-        )
+        always = (it for it in self.source.body if not isinstance(it, ast.If))
+        bound = {it.asname or it.name for node in nodes for it in node.names}.union(*map(bound_by, always))
         return {it for it in imports if it.rpartition(".")[2] not in bound}
 
     def path_lines(self, kept: set[ast.stmt], folder: Path) -> str:
@@ -142,13 +152,16 @@ class Module:
     def is_needed(self, node: ast.stmt, needed: set[str]) -> bool:
         names = bound_by(node)
         is_implicit = "autouse=True" in decorators(node) or any(map(FOUND_BY_NAME.fullmatch, names))
+        is_implicit |= self.keeps_all_imports and isinstance(node, ast.If | ast.Try)
         return not names or is_implicit or not names.isdisjoint(needed)
 
     def without_tests(self, node: ast.stmt, tests: NewTests) -> str:
         source = self.source
         if not isinstance(node, ast.ClassDef) or not (node.name in tests or any(map(is_test, node.body))):
             return source.lines_of(node)
-        head = source.text[source.line_span(node)[0] : source.line_span(node.body[0])[0]].rstrip()
+        head = source.text[source.line_span(node)[0] : source.line_span(node.body[0])[0]]
+        # A comment there is about the member that follows it.
+        head = re.sub(r"(?m)^\s*#.*", "", head).rstrip()
         members = [*map(source.lines_of, self.helpers_of(node, tests)), *tests.get(node.name, [])]
         return f"{head}\n" + "\n".join(members or [f"{source.indent(node.body[0])}pass\n"])
 

@@ -67,6 +67,7 @@ def name_for(original: str, trial: Trial, checks: list[Check]) -> str:
     outcomes = set(map(outcome, checks))
     ending = outcomes.pop() if len(outcomes) == 1 else "_and_".join(said)
     name = "_".join(filter(None, [stem(original, trial, checks), label]))
-    if label is not None and len(f"{name}_{ending}") > LONGEST_NAME:
+    says_more = not label or ending.startswith(("gives_", "raises_"))
+    if label is not None and (not says_more or len(f"{name}_{ending}") > LONGEST_NAME):
         return name
     return "_".join(filter(None, [name, ending or ("result" if label is None else "")]))

@@ -6,8 +6,9 @@ import tokenize
 from importlib.util import find_spec
 from typing import Any
 
-from mutascope_search.fitness import declared_at, is_prose
+from mutascope_search.fitness import declared_at
 from mutascope_search.syntax import defaults_of
+from mutascope_search.uses import NUMBER, TRUTH, Uses, parameters_of, uses_in
 
 from .text import Function
 
@@ -41,16 +42,16 @@ class Target:
         first = min(it.lineno for it in [node, *getattr(node, "decorator_list", ())])
         return first <= self.line <= (node.end_lineno or 0)
 
-    def literals(self, kind: type) -> list[Any]:
-        """Strings or numbers, the nearest first."""
-        found = [
-            it for text in ([self.steering] if kind is str else self.near) for it in LITERAL.finditer(text)
-        ]
-        if kind is str:
-            return list(
-                dict.fromkeys(it[2] for it in found if it[1] and len(it[2]) < 30 and not is_prose(it[2]))
-            )
-        return list(dict.fromkeys(ast.literal_eval(it[3].lstrip("0") or "0") for it in found if it[3]))
+    def numbers(self) -> list[Any]:
+        """The nearest first."""
+        found = (it[3] for text in self.near for it in LITERAL.finditer(text) if it[3])
+        return list(dict.fromkeys(ast.literal_eval(it.lstrip("0") or "0") for it in found))
+
+    def uses_of(self, name: str) -> Uses:
+        """In its function, and wherever the file reads an attribute of that name."""
+        source = uses_in(self.tree)
+        reads = [it for function in self.functions[:1] for it in source.reads_in(function, name)]
+        return source.of_reads(reads + source.attributes(name))
 
     def callers_names(self) -> set[str]:
         """What a test calls, if it calls this code itself."""
@@ -62,8 +63,7 @@ class Target:
             if isinstance(node, Function | ast.ClassDef) and node.name == name:
                 makers = (it for it in node.body if isinstance(it, Function) and it.name == "__init__")
                 function = next(makers, None) if isinstance(node, ast.ClassDef) else node
-                names = [it.arg for it in function.args.posonlyargs + function.args.args] if function else []
-                return [it for it in names if it not in ("self", "cls")]
+                return parameters_of(function) if function else []
         return []
 
     def keywords(self) -> list[str]:
@@ -76,28 +76,27 @@ class Target:
 
     def values_for(self, name: str) -> list[object]:
         """For an argument or a setting: of the type that its default, its annotation or its use suggests."""
+        uses = self.uses_of(name)
+        words = [it for it in uses.words if isinstance(it, str)][:2]
         for node in ast.walk(self.statements[0]) if self.statements else ():
             if isinstance(node, ast.arguments):
                 for argument, default in (it for it in defaults_of(node) if it[0].arg == name):
-                    hint = type(getattr(default, "value", None)).__name__
+                    hint = type(getattr(default, "value", default)).__name__
                     hint += f" {ast.unparse(argument.annotation)}" if argument.annotation else ""
-                    kinds: dict[str, list[object]] = {
+                    amounts: list[object] = [2, 0] * (NUMBER in uses.kinds)
+                    kinds: dict[str, list[Any]] = {
                         "bool": [True, False],
-                        "int": [2, 0],
-                        "float": [2],
-                        "str": self.literals(str)[:2],
+                        "int": amounts,
+                        "float": amounts[:1],
+                        "str": words,
                     }
-                    if values := [
-                        it for kind in re.findall(r"(?<!\[)\b\w+", hint) for it in kinds.get(kind, [])
-                    ]:
-                        return values
-        is_a_flag = re.search(
-            rf"\b(if|not|and|or) [\w.]*\b_?{name}\b *($|:|and\b|or\b|else\b)", self.near[-1], re.M
-        )
-        if is_a_flag:
+                    if hint != "NoneType":
+                        return [
+                            it for kind in re.findall(r"(?<!\[)\b\w+", hint) for it in kinds.get(kind, [])
+                        ]
+        if uses.kinds == {TRUTH}:
             return [True, False]
-        is_a_number = re.search(rf"\b_?{name}\b *[-+*/<>]|[-+*/<>]=? *[\w.]*\b_?{name}\b", self.near[-1])
-        return [*self.literals(int)[:1], 2] * bool(is_a_number) + self.literals(str)[:2]
+        return [*[*self.numbers()[:1], 2] * (NUMBER in uses.kinds), *words]
 
     def django_settings(self) -> list[str]:
         """Any project may have a `settings`, and with no Django to import, no trial would load."""

@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
-WIDTH = 88
-
 Edit = tuple[int, int, str]
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Located = ast.stmt | ast.expr | ast.arg | ast.keyword

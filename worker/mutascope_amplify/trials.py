@@ -49,6 +49,11 @@ def branches_on_its_case(trial: Trial) -> bool:
     return any(isinstance(it, ast.If) and names & names_in(it.test) for it in ast.walk(function))
 
 
+def looks_inside(trial: Trial) -> bool:
+    """What such a test has at hand is not what callers see."""
+    return bool(re.search(r"\.__dict__|\bvars\(", trial.text))
+
+
 def unnamed_exception(statement: ast.stmt) -> ast.withitem | None:
     match statement:
         case ast.With([ast.withitem(ast.Call(called), None) as item]) if (

@@ -8,12 +8,14 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from mutascope_search.uses import TRUTH, Uses
+
 from .target import Target
-from .text import Edit, Text, is_check, steps
+from .text import Edit, Text, calls_in, is_check, steps
 from .trials import ASKED, Trial, for_one_case, outermost_calls, parameters
 from .views import literal
 
-MOST_VARIANTS = 40
+MOST_VARIANTS, MOST_STEPS_WITH_NOTHING = 40, 1
 #: What a change adds to a check's poorness: the test as it stands says more to its reader.
 VARIED = 3
 
@@ -79,25 +81,22 @@ def first_case(test: Text) -> Text:
     return Text(test.edited(for_one_case(test, case))) if case else test
 
 
-def others(value: object, target: Target) -> list[object]:
-    """What to try in a literal's place. The mutated code knows best where its boundaries are."""
-    if isinstance(value, bool):
-        return [not value]
-    nothing: list[object] = [None] * ("None" in target.steering)
-    if isinstance(value, int | float):
-        limits = target.literals(int)[:3]
-        return [
-            *limits[:1],
-            value + 1,
-            0,
-            *limits[1:],
-            value - 1,
-            *(it + step for it in limits for step in (1, -1)),
-            *nothing,
-        ]
-    texts = target.literals(str)[:4]
-    if isinstance(value, str):
-        return [*texts[:2], "", *texts[2:], *nothing]
+def others(node: ast.expr, uses: Uses, target: Target, may_be_empty: bool) -> list[object]:
+    """What to try in a literal's place. The mutated code knows best where its boundaries are, and which words
+    and empty values it has a branch for."""
+    asks = may_be_empty and TRUTH in uses.kinds
+    nothing: list[object] = [None] * (asks and "None" in target.steering)
+    match node:
+        case ast.Constant(bool(value)):
+            return [not value]
+        case ast.Constant(int() | float() as value) if not uses.is_a_code:
+            limits = target.numbers()[:3]
+            beside = (it + step for it in limits for step in (1, -1))
+            return [*limits[:1], value + 1, 0, *limits[1:], value - 1, *beside, *nothing]
+        case ast.Constant(str()):
+            return [*(it for it in uses.words if isinstance(it, str)), *[""] * asks, *nothing]
+        case ast.List(ctx=ast.Load()) | ast.Dict() if asks:
+            return [[] if isinstance(node, ast.List) else {}]
     return []
 
 
@@ -136,17 +135,14 @@ def changed_literals(test: Text, nodes: list[ast.AST], target: Target) -> Iterat
     in_templates = {part for it in nodes if isinstance(it, ast.JoinedStr) for part in ast.walk(it)}
     named, steering = roles(nodes, target), set(re.findall(r"\w+", target.steering))
     numbers = [it.value for it in nodes if isinstance(it, ast.Constant) and type(it.value) is int]
+    # With an empty value, later steps would go on as if there were something to work on.
+    may_be_empty = sum(any(calls_in(it)) for it in steps(test.function.body)) <= MOST_STEPS_WITH_NOTHING
     for node in nodes:
-        if isinstance(node, ast.Constant) and node not in in_templates:
-            values = others(node.value, target) + [*numbers[:4]] * (type(node.value) is int)
-        elif isinstance(node, ast.List | ast.Dict) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
-            values = [[] if isinstance(node, ast.List) else {}]
-        else:
+        # With no name, nothing would tell a reader what the new value stands for.
+        if not isinstance(node, ast.expr) or node in in_templates or not (role := named.get(node)):
             continue
-        role = named.get(node, "")
-        if not role:
-            # Nothing would tell a reader what the new value stands for.
-            continue
+        values = others(node, target.uses_of(role), target, may_be_empty)
+        values += numbers[:4] if values and type(getattr(node, "value", None)) is int else []
         # The words of any other value may be in a name for another reason.
         outdated = words(test.of(node)) if re.fullmatch(r"None|\d+", test.of(node)) else ""
         texts = dict.fromkeys(filter(None, map(literal, values)))
@@ -208,6 +204,8 @@ def variants(original: Trial, target: Target) -> Iterator[Trial]:
     except SyntaxError:
         return
     function = test.function
+    if not all(map(test.has_lines_to_itself, steps(function.body))):
+        return
     decorators = [it for it in function.decorator_list if it not in parameters(function)]
     keywords = (it for node in decorators for it in ast.walk(node) if isinstance(it, ast.keyword))
     settings = [it for it in keywords if it.arg and it.arg.isupper()]

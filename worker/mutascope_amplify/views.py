@@ -28,7 +28,7 @@ Part = tuple[str, Any, int]
 
 MOST_VIEWS, MOST_ITEMS, DEEPEST = 400, 6, 5
 LONGEST_WHOLE, LONGEST_TEXT = 60, 20_000
-MESSAGE, UNHEARD_OF, SHOWN, FOREIGN = 50, 10, 3, 2
+MESSAGE, UNHEARD_OF, COUNT_OF_KEYS, SHOWN, FOREIGN = 50, 10, 4, 3, 2
 #: Their values depend on what ran before.
 COUNTED = re.compile(r"(.*_)?(id|pk)")
 #: These headers stand for all of a body, with its ids and times.
@@ -53,10 +53,20 @@ def is_model(kind: object) -> bool:
     )
 
 
-def poorness_of(attribute: str, kind: type) -> int:
-    """What a record holds is its whole purpose. Any other class may keep things for its own use."""
-    is_known = attribute in READABLE or not is_unheard_of(attribute, used_by_tests)
-    return 1 if is_known or is_model(kind) or is_dataclass(kind) or not is_projects(kind) else UNHEARD_OF
+def poorness_of(attribute: str, kind: type, holder: str) -> int:
+    """What a record holds is its whole purpose. Any other class may keep things for its own use, and above
+    all one that is only a part of what the test has at hand."""
+    is_of_a_part = "." in holder.removeprefix("self.") and attribute not in used_by_tests
+    is_known = attribute in READABLE or not (is_of_a_part or is_unheard_of(attribute, used_by_tests))
+    return (
+        1
+        if is_known
+        or is_model(kind)
+        or is_dataclass(kind)
+        or issubclass(kind, BaseException)
+        or not is_projects(kind)
+        else UNHEARD_OF
+    )
 
 
 def literal(value: Any) -> str | None:
@@ -121,14 +131,16 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
             (text, it) for text, it in keys if not COUNTED.fullmatch(str(it)) and not DIGEST.match(str(it))
         ]
         yield from ((f"{name}[{text}]", thing[it], 1) for text, it in fit)
-        yield f"len({name})", len(thing), 3
-        if all(isinstance(it, str) for _, it in keys):
+        yield f"len({name})", len(thing), COUNT_OF_KEYS
+        if keys and all(isinstance(it, str) for _, it in keys):
             yield f"sorted({name})", sorted(islice(thing, 10 * MOST_ITEMS)), 2
+    elif isinstance(thing, tuple) and hasattr(thing, "_fields"):
+        yield from ((f"{name}.{it}", getattr(thing, it), 1) for it in filter(is_checked, thing._fields))
     elif isinstance(thing, list | tuple | set | frozenset):
         yield f"len({name})", len(thing), 1
         members = filter(None, map(literal, islice(thing, 10 * MOST_ITEMS)))
         yield from ((f"{it} in {name}", True, 2) for it in members if len(it) < LONGEST_WHOLE)
-        if isinstance(thing, list | tuple):
+        if isinstance(thing, list | tuple) and not name.startswith("sorted("):
             # A place in the middle means little to a reader, and moves with any change before it.
             places = enumerate(thing[:MOST_ITEMS])
             yield from ((f"{name}[{at}]", it, 1 + (0 < at < len(thing) - 1)) for at, it in places)
@@ -232,7 +244,7 @@ def parts_of_object(name: str, thing: Any) -> Iterator[Part]:
             yield from ((f"{name}.{key}", it, FOREIGN) for key, it in stored_in(thing) if is_checked(key))
     for attribute in dict.fromkeys(names):
         if is_checked(attribute):
-            read, poorness = partial(getattr, thing, attribute), poorness_of(attribute, type(thing))
+            read, poorness = partial(getattr, thing, attribute), poorness_of(attribute, type(thing), name)
             for part, value, more in attempt(f"{name}.{attribute}", read, poorness):
                 yield from (
                     attempt(f"{part}()", value)

@@ -5,9 +5,10 @@ import json
 import re
 from collections import defaultdict
 
+from mutascope_search.syntax import WIDTH
+
 from .checks import PASSES, RAISES, Check
 from .text import (
-    WIDTH,
     Edit,
     Text,
     names_in,
@@ -55,9 +56,6 @@ def assertion(expression: str, check: Check, is_unittest: bool) -> str:
         case ast.Compare(member, [ast.In()]) if value == "True":
             value = ast.get_source_segment(expression, member) or ""
             expression, relation = expression[len(f"{value} in ") :], "in"
-    if relation == "startswith":
-        claim = f"{expression}.startswith({value})"
-        return f"self.assertTrue({claim})" if is_unittest else f"assert {claim}"
     if relation == "in":
         return f"self.assertIn({value}, {expression})" if is_unittest else f"assert {value} in {expression}"
     if is_unittest and value == "None":

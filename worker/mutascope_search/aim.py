@@ -24,6 +24,8 @@ class Aim:
         self.literals = ""
         #: The source of the keys under which those values differ, where they are dicts.
         self.keys: list[str] = []
+        #: The texts that are keys of those dicts' other entries.
+        self.other_keys: list[str] = []
         #: For a mutant in no function, the names with which its statement starts.
         self.named: set[str] = set()
         #: The probes of which a case must hit one. What is computed at import can show in any call.
@@ -57,6 +59,10 @@ class Aim:
             found = dict(data.differences(self.explorer.data_of_loading, mutated.ask("data") or {}))
             self.changed = sorted({it.path for it in found}, key=lambda path: (path.count("."), path))
             self.keys = list(dict.fromkeys(it.key for it in found if it.key))[:MOST_KEYS]
+            others = (
+                it for it in self.explorer.data_of_loading if it.path in self.changed and it not in found
+            )
+            self.other_keys = [it.key[1:-1] for it in others if re.fullmatch(r'"\w+"', it.key)]
             self.literals = " ".join(repr(it) for parts in found.values() for it in parts)
             names |= {path.rpartition(".")[2] for path in self.changed}
         if self.function and not self.changed:

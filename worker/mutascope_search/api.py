@@ -177,6 +177,8 @@ class Api:
             return SAMPLES.get(name, [])
         if self.names.is_own(origin):
             return self.instances(origin, depth)
+        if origin in (bytearray, memoryview):
+            return [f"{name}({it})" for it in SAMPLES["bytes"]]
         if issubclass(origin, collections.abc.Mapping):
             keys = first if parts else SAMPLES["str"]
             return [
@@ -190,7 +192,8 @@ class Api:
                 if inner and ... not in parts
                 else f"({first[0]}, {first[-1]})"
             ]
-        if issubclass(origin, collections.abc.Iterable | collections.abc.Sized):
+        takes_a_list = origin.__module__ in ("builtins", "collections.abc")
+        if takes_a_list and issubclass(origin, collections.abc.Iterable | collections.abc.Sized):
             lists = [f"[{first[0]}, {first[-1]}]", f"[{first[0]}]", "[]"]
             wrapper = {"set": "set", "Set": "set", "frozenset": "frozenset", "Iterator": "iter"}.get(name)
             return [f"{wrapper}({it})" for it in lists] if wrapper else lists

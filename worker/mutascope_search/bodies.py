@@ -6,10 +6,10 @@ import re
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
-from itertools import zip_longest
 from types import SimpleNamespace
 from typing import Any
 
+from .excerpts import excerpt
 from .observation import Observation
 from .scratch import IN_A_FOLDER
 from .syntax import RESULT, SUBJECT, literal
@@ -24,7 +24,7 @@ FINALIZER = "request.addfinalizer"
 #: The keys that stand for a call before the case.
 PREPARATIONS = (IN_A_FOLDER, FINALIZER)
 MOST_PLAIN_CHECKS = 4
-LONGEST_OUTPUT, LONGEST_EXCERPT = 64, 44
+LONGEST_OUTPUT = 64
 
 
 @dataclass
@@ -37,46 +37,27 @@ class Test:
     name: str = ""
     parameters: list[str] = field(default_factory=list)
     imports: list[str] = field(default_factory=list)
+    #: The message of the error that it expects.
+    message: str = ""
     leaves_state: bool = False
     kills: list[str] = field(default_factory=list)
     reaches: list[int] = field(default_factory=list)
 
 
-def first_difference(text: str, other: str) -> int:
-    return next((at for at, (a, b) in enumerate(zip_longest(text, other)) if a != b), 0)
-
-
-def in_whole_words(text: str, least: int, most: int) -> str:
-    """The start of a text. It ends with a word where that leaves the part that tells."""
-    end = text.rfind(" ", least if least < most else 1, most + 1)
-    return text if len(text) <= most else text[: end if end > 0 else most].rstrip()
-
-
-def excerpt(text: str, unlike: str) -> str:
-    """Of the line in which a long output differs from another, from a little before that place."""
-    same = first_difference(text, unlike)
-    line = text[text.rfind("\n", 0, same) + 1 : same]
-    before = line[line.find(" ", -LONGEST_EXCERPT // 2) + 1 :] if len(line) > LONGEST_EXCERPT // 2 else line
-    # The gaps between columns depend on the other rows.
-    before = before[-LONGEST_EXCERPT // 2 :].rpartition("  ")[2].lstrip()
-    after = text[same : same + 1] + text[same + 1 :].partition("\n")[0].partition("  ")[0]
-    # Where the other has something more, only what comes before that tells them apart.
-    is_telling = after.strip() and after not in unlike
-    lead = before or ("" if is_telling else text[:same][-1:])
-    return literal(in_whole_words(lead + after, len(lead) + 1, LONGEST_EXCERPT))
-
-
 def everything(seen: Observation, other: Observation | None = None) -> dict[str, str]:
     """All that could be checked, the plainest first. A long text is checked where the other's differs."""
     found: dict[str, str] = {}
-    other = other or seen
     for kind, text, ours in ((RAISES, MESSAGE, seen.raises), (WARNS, WARNING, seen.warns)):
         if ours:
             found |= {kind: ours[0], text: literal(ours[1])}
-    found |= ({PART: excerpt(seen.long_text, other.long_text)} if seen.long_text else {}) | seen.checks
-    if len(seen.printed) > LONGEST_OUTPUT:
-        return found | {EXCERPT: excerpt(seen.printed, other.printed)}
-    return found | {PRINTED: literal(seen.printed)}
+    if part := excerpt(seen.long_text, other.long_text if other else ""):
+        found[PART] = literal(part)
+    found |= seen.checks
+    if len(seen.printed) <= LONGEST_OUTPUT:
+        found[PRINTED] = literal(seen.printed)
+    elif part := excerpt(seen.printed, other.printed if other else ""):
+        found[EXCERPT] = literal(part)
+    return found
 
 
 def plain_checks(seen: Observation) -> dict[str, str]:

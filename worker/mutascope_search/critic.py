@@ -2,18 +2,25 @@
 
 import ast
 import re
+from itertools import islice
 
 from . import fitness
 from .bodies import MESSAGE, PRINTED, RAISES, WARNING, WARNS
+from .directed import with_one_change
 from .explorer import Explorer
+from .familiarity import is_a_number
 from .observation import Observation
 from .runner import Mutant
-from .syntax import RESULT, SUBJECT
+from .syntax import RESULT, SUBJECT, expression, parse, tree_of_file
+from .uses import EMPTY
+from .vetting import focus
 
 #: A private keyword; or something of a private module's, in a case that starts from what is public.
 PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.", re.DOTALL)
 ATTRIBUTE = re.compile(rf"\b(?:{RESULT}|{SUBJECT})\.(\w+)")
-MOST_STEPS = 4
+PART_OF_AN_OBJECT = re.compile(rf"\b(?:{RESULT}|{SUBJECT})[.\[]|^len\(")
+NAMES_A_FUNCTION = re.compile(r"[\w.]+\.[a-z_]\w*")
+MOST_STEPS, MOST_CHANGES = 4, 24
 
 
 def flaw_of_view(seen: Observation, key: str, expected: str) -> str | None:
@@ -22,16 +29,19 @@ def flaw_of_view(seen: Observation, key: str, expected: str) -> str | None:
         is_spare = converted[1] in seen.checks or expected == seen.checks.get(f"repr({converted[1]})")
         return fitness.INTERNAL if is_spare else None
     is_a_slice = key.endswith((":40]", "[-40:]"))
-    if is_a_slice or (key == f"len({RESULT})" and seen.long_text):
+    has_parts = seen.long_text or any(it.startswith(f"{RESULT}[") for it in seen.checks)
+    if is_a_slice or (key == f"len({RESULT})" and has_parts):
+        return fitness.INTERNAL
+    if NAMES_A_FUNCTION.fullmatch(expected) and not key.startswith("type("):
         return fitness.INTERNAL
     return fitness.TOO_LONG if fitness.is_too_long(expected) else None
 
 
 class Critic:
     def __init__(self, explorer: Explorer, mutant: Mutant) -> None:
-        self.familiarity, self.mutant = explorer.familiarity, mutant
+        self.explorer, self.familiarity, self.mutant = explorer, explorer.familiarity, mutant
         source = explorer.code.sources.get(mutant.file, b"")
-        self.declared = fitness.declared_at(ast.parse(source), mutant.line)
+        self.declared = fitness.declared_at(tree_of_file(source), mutant.line)
 
     def flaw_of_input(self, seen: Observation) -> str | None:
         """Code that refuses bad input is tested with some, and native code with its buffers with any."""
@@ -50,9 +60,28 @@ class Critic:
         else:
             is_contrived = seen.is_odd or not familiarity.is_familiar(seen.case)
         is_contrived |= seen.case.count("\n") > MOST_STEPS or familiarity.takes_liberties(seen.case)
+        is_contrived |= familiarity.is_groundless(seen.case, bool(seen.raises))
         if is_contrived or familiarity.is_outlandish(seen.case):
             return fitness.CONTRIVED
         return fitness.TOO_LONG if fitness.is_too_long(seen.case) else None
+
+    def flaw_of_test(self, seen: Observation, key: str) -> str | None:
+        """Of a case that is as plain as it can be made, with its check. It takes some calls to find out."""
+        if self.mutant.switch:
+            return None
+        tree, value = parse(seen.case), seen.checks.get(key)
+        if PART_OF_AN_OBJECT.search(key) and key not in seen.changed:
+            # What the arguments have no say in is a constant or a default.
+            others = map(self.explorer.run, islice(with_one_change(tree), MOST_CHANGES))
+            if all(it.checks.get(key, value) == value for it in others if it):
+                return fitness.RESTATES
+        sources = [ast.unparse(it) for it in getattr(focus(tree), "args", ())]
+        if key != RESULT or not value or not sources or any(it in EMPTY for it in sources):
+            return None
+        value, start = ast.unparse(expression(value)), seen.case.partition("(")[0]
+        is_idle = value in sources or (value in EMPTY and not self.mutant.is_reached)
+        is_known = any(start in it.case and sources[0] in it.case for it in self.explorer.seeds)
+        return fitness.DULL if is_idle and not is_known and not is_a_number(expression(value)) else None
 
     def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
         if key in (MESSAGE, WARNING):

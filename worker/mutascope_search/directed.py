@@ -12,6 +12,7 @@ from .variation import Constants, Varier
 
 MOST_LITERALS, MOST_SLOTS = 8, 12
 MOST_KEYS, MOST_SHAPES = 3, 16
+NEXT_DIGITS = str.maketrans("0123456789", "1234567890")
 FRACTIONS = (".5", ",5", ".123")
 LONG, LONGEST_REPEAT = 70_000, 6
 
@@ -97,6 +98,44 @@ def with_other_literals(tree: ast.Module, near: Constants, varier: Varier) -> li
         put(slot, node)
     varier.chance.shuffle(cases)
     return cases
+
+
+def with_one_change(tree: ast.Module) -> Iterator[str]:
+    """With one keyword or one step less, or one literal a little different."""
+    for held in [it.keywords for it in ast.walk(tree) if isinstance(it, ast.Call)]:
+        for at in range(len(held)):
+            left_out = held.pop(at)
+            yield ast.unparse(tree)
+            held.insert(at, left_out)
+    for at in range(1, len(tree.body) - 1):
+        yield ast.unparse(ast.Module(tree.body[:at] + tree.body[at + 1 :], []))
+    for node, slot in list(slots(tree)):
+        for value in neighbours(node.value) if isinstance(node, ast.Constant) else ():
+            put(slot, ast.Constant(value))
+            yield ast.unparse(tree)
+        put(slot, node)
+
+
+def neighbours(value: Any) -> list[Any]:
+    if isinstance(value, bool) or value is None:
+        return [not value]
+    if isinstance(value, int | float):
+        return [value + 1, value * 10]
+    if isinstance(value, bytes):
+        return [value + value, value[:-1], value[1:]]
+    return (
+        [value + value, value[:-1], value[1:], value.translate(NEXT_DIGITS)] if isinstance(value, str) else []
+    )
+
+
+def with_key_for_its_siblings(case: str, key: str, siblings: re.Pattern[str]) -> Iterator[str]:
+    """Where a text has another key of the same table in it, as a date has the name of a month."""
+    tree = parse(case)
+    for node, slot in list(slots(tree))[:MOST_SLOTS]:
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and siblings.search(node.value):
+            put(slot, ast.Constant(siblings.sub(lambda _: key, node.value, count=1)))
+            yield ast.unparse(tree)
+            put(slot, node)
 
 
 def shapes_of(node: ast.expr, keys: list[str]) -> list[ast.expr]:

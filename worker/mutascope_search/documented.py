@@ -8,7 +8,7 @@ from copy import deepcopy
 from doctest import DocTestParser
 
 from .api import Entry
-from .syntax import SUBJECT, dotted, expression
+from .syntax import SUBJECT, dotted, expression, tree_of_file
 
 MOST_STEPS = 3
 
@@ -69,7 +69,7 @@ def documented_cases(sources: dict[str, bytes], entries: list[Entry]) -> Iterato
     everywhere = {it.name: it.callee for it in entries if not it.owner}
     for file, source in sources.items():
         paths = everywhere | {it.name: it.callee for it in entries if not it.owner and it.file == file}
-        for node in ast.walk(ast.parse(source)) if b">>>" in source else ():
+        for node in ast.walk(tree_of_file(source)) if b">>>" in source else ():
             if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
                 example = Example(paths)
                 with suppress(SyntaxError, ValueError):

@@ -1,4 +1,4 @@
-"""How unlike the suite's own inputs a case's are, and cases that are more like them.
+"""How unlike the suite's own inputs a case's are.
 
 A reader trusts a test whose input could have come from a user. The suite's are the best guide to those.
 """
@@ -6,16 +6,18 @@ A reader trusts a test whose input could have come from a user. The suite's are 
 import ast
 import builtins
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import cache
 
-from .syntax import SUBJECT, dotted, expression, last, parse, put, slots, texts_of
-from .usage import Usage
+from .syntax import SUBJECT, dotted, expression, last, parse, texts_of, tree_of_file
+from .usage import Usage, kinds
+from .uses import EMPTY, NUMBER, SHORTEST_TELLING_NAME, TRUTH, Uses, uses_in
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
 FAMILIAR, GARBLED = 1.5, 4.0
-MOST_EXAMPLES, MOST_STAND_INS = 60, 5
+MOST_OWN_EXAMPLES, MOST_EXAMPLES, MOST_COMPARED = 600, 60, 20
 LONGEST_NUMBER = 4
 CHARACTERS_PER_STRANGENESS = 25
 LONG_NUMBER = re.compile(r"(?<=[(=\[ ])-?\d{5,9}(?=[,)\]])")
@@ -23,10 +25,8 @@ HUGE = 10**12
 CLASS_NAME = re.compile(r"[A-Z]+[a-z]")
 PRIVATE_FILE = re.compile(r"(^|/)_(?!_init__)")
 ESCAPE = re.compile(r"(?<!\\)\\[xuU]")
-#: What stands for any text, where neither the suite nor the code suggests one.
-ANY_TEXTS = ("abc", "a b")
-EMPTY = ("''", "b''", "[]", "{}", "()", "None")
-MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range")
+PLAIN_KINDS = {"int", "float", "bool"}
+MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range", "bytearray", "memoryview")
 
 
 @cache
@@ -48,30 +48,21 @@ def edits_between(text: str, other: str) -> int:
     return sum(max(b - a, d - c) for kind, a, b, c, d in changes if kind != "equal")
 
 
+def nearest(text: str, others: Iterable[str]) -> list[str]:
+    """A few of them. Counting edits is slow, so those are chosen by the characters that they share."""
+    own = Counter(text)
+    unlike = {it: (own - Counter(it)).total() + (Counter(it) - own).total() for it in dict.fromkeys(others)}
+    few = sorted(unlike, key=unlike.__getitem__)[:MOST_COMPARED]
+    return sorted(few, key=lambda it: (edits_between(text, it), len(it)))
+
+
 @cache
 def texts_in(source: str) -> list[str]:
     return texts_of(expression(source))
 
 
-@cache
-def tested_for_truth(source: bytes, line: int) -> set[str]:
-    """The names that the function at that line tests for truth, for `None` or for their length."""
-    functions = (
-        it for it in ast.walk(ast.parse(source)) if isinstance(it, ast.FunctionDef | ast.AsyncFunctionDef)
-    )
-    found: list[ast.expr] = []
-    for function in (it for it in functions if line in {own.lineno for own in [it, *it.decorator_list]}):
-        for node in ast.walk(function):
-            match node:
-                case ast.If(test) | ast.IfExp(test) | ast.While(test) | ast.UnaryOp(ast.Not(), test):
-                    found.append(test)
-                case ast.BoolOp(_, tests):
-                    found += tests
-                case ast.Compare(ast.Call(ast.Name("len"), [test])):
-                    found.append(test)
-                case ast.Compare(test, _, [other]) if ast.unparse(other) in EMPTY:
-                    found.append(test)
-    return set(map(dotted, found))
+def is_a_number(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
 
 
 def doubled_marks(text: str) -> set[str]:
@@ -111,6 +102,7 @@ class Familiarity:
         self.words = set(re.findall(r"[a-z]{3,}", b" ".join(sources.values()).decode("latin-1").lower()))
         #: What the nearest tests call, and the attributes that they read.
         self.used_by_tests: set[str] = set()
+        self.scores: dict[tuple[str, str, str], float] = {}
 
     def takes_a_back_door(self, case: str, is_reached: bool) -> bool:
         """Whether it uses what no test does, and no package offers. Code that the suite reaches has a way in
@@ -136,20 +128,65 @@ class Familiarity:
         is_empty = (source := ast.unparse(value)) in EMPTY
         return (is_empty or isinstance(value, ast.Lambda)) and source not in self.usage.passed[callee, name]
 
-    def is_asked_about(self, callee: str, name: str) -> bool:
-        """Whether the function has a branch for an argument that is empty or `None`."""
-        entries = self.usage.by_callee[callee]
-        return any(name in tested_for_truth(self.sources.get(it.file or "", b""), it.line) for it in entries)
+    def uses_of(self, callee: str, name: str) -> Uses:
+        found = Uses()
+        for entry in (it for it in self.usage.by_callee[callee] if it.file in self.sources):
+            found |= uses_in(tree_of_file(self.sources[entry.file or ""])).at(entry.line, name)
+        return found
+
+    def is_unread(self, callee: str, name: str) -> bool:
+        """As a parameter is that only an interface asks for."""
+        entries = (it for it in self.usage.by_callee[callee] if it.file in self.sources)
+        is_required = any(it.name == name and it.is_required for entry in entries for it in entry.parameters)
+        return is_required and not (self.uses_of(callee, name).kinds or self.usage.kinds.get((callee, name)))
+
+    def own_arguments(self, tree: ast.Module) -> list[tuple[str, str, ast.expr]]:
+        """Those of the project's own functions."""
+        return [it for it in self.usage.arguments(tree) if self.usage.by_callee.get(it[0])]
+
+    def is_made_up(self, callee: str, name: str, value: ast.expr) -> bool:
+        """A call of the project's is not, since its own arguments are counted in their turn."""
+        is_own = isinstance(value, ast.Call) and self.usage.by_callee.get(dotted(value.func))
+        is_named = isinstance(value, ast.Name | ast.Attribute)
+        return not (is_own or is_named) and ast.unparse(value) not in self.usage.passed[callee, name]
+
+    def has_grounds(self, callee: str, name: str, value: ast.expr) -> bool:
+        """Whether the suite, the signature or the function's body shows that it takes such a value."""
+        passed, source, uses = self.usage.passed, ast.unparse(value), self.uses_of(callee, name)
+        if is_a_number(value) and uses.is_a_code:
+            return False
+        if source in passed[callee, name] or dotted(value) in ("given", SUBJECT):
+            return True
+        if self.is_unread(callee, name):
+            return source == "None"
+        if is_a_number(value) and not passed[callee, name] and NUMBER not in uses.kinds:
+            return any(it.name == name and it.is_annotated for it in self.usage.parameters(callee))
+        namesakes = passed[name][:MOST_EXAMPLES] if len(name) >= SHORTEST_TELLING_NAME else []
+        is_like_those = bool(uses.kinds) and any(kinds(value) == kinds(expression(it)) for it in namesakes)
+        return bool(self.usage.kinds.get((callee, name))) or uses.allows(value) or is_like_those
+
+    def is_groundless(self, case: str, is_refused: bool) -> bool:
+        """Code that refuses a value may be given any plain one."""
+        arguments = self.own_arguments(parse(case))
+        plain = [it[2] for it in arguments[-1:] if is_refused and isinstance(it[2], ast.Constant)]
+        return not all(it[2] in plain or self.has_grounds(*it) for it in arguments)
 
     def takes_liberties(self, case: str) -> bool:
-        """A test is about one argument at most that no caller is known to pass. A placeholder must be an
-        edge: one that the code looks for, or one of a parameter whose usual values are known."""
-        arguments = [it for it in self.usage.arguments(parse(case)) if self.usage.by_callee.get(it[0])]
+        """A test is about one argument at most that no caller is known to pass, beside numbers and flags. A
+        placeholder must be an edge: one that the code looks for, or one of a parameter whose usual values are
+        known."""
+        arguments = self.own_arguments(parse(case))
         placeholders = [it[:2] for it in arguments if self.is_placeholder(*it)]
-        liberties = sum(self.is_placeholder(*it) or self.usage.is_odd_argument(*it) for it in arguments)
-        return liberties > 1 or not all(
-            self.usage.passed[it] or self.is_asked_about(*it) for it in placeholders
+        liberties = sum(
+            self.usage.is_odd_argument(*it) or (self.is_made_up(*it) and not kinds(it[2]) <= PLAIN_KINDS)
+            for it in arguments
         )
+
+        def is_an_edge(callee: str, name: str) -> bool:
+            is_asked_about = TRUTH in self.uses_of(callee, name).kinds
+            return bool(self.usage.passed[callee, name]) or is_asked_about or self.is_unread(callee, name)
+
+        return liberties > 1 or not all(is_an_edge(*it) for it in placeholders)
 
     def examples(self, callee: str, name: str) -> list[list[str]]:
         """The values of this parameter; and then those of its namesakes and its neighbours."""
@@ -159,7 +196,7 @@ class Familiarity:
             *(sample for it in parameters if it.name == name for sample in it.samples),
         ]
         others = [*passed[name], *(text for it in parameters for text in passed[callee, it.name])]
-        return [own[:MOST_EXAMPLES] or ["None"], others[:MOST_EXAMPLES]]
+        return [own[:MOST_OWN_EXAMPLES] or ["None"], others[:MOST_EXAMPLES]]
 
     def of_text(self, text: str, examples: list[str]) -> float:
         known = [it for source in examples for it in texts_in(source)]
@@ -169,13 +206,18 @@ class Familiarity:
         new_words = sum(it not in words for it in re.findall(r"[a-z]{3,}", text.lower()))
         long_numbers = len(re.findall(rf"\d{{{2 * LONGEST_NUMBER + 1},}}", text))
         has_mixed_case = bool(re.search(r"[A-Z]{2}[a-z]", text))
-        distance = min(edits_between(shape(text), shape(it)) for it in known or ["a"])
+        distance = edits_between(shape(text), nearest(shape(text), map(shape, known or ["a"]))[0])
         has_new_widths = bool(widths(text)) and all(widths(text) != widths(it) for it in known)
         distance += any(not it.isascii() and it not in "".join(known) for it in text)
         distance += bool(doubled_marks(text) - doubled_marks(" ".join(known)))
         return 0.5 + distance + min(new_words, 1) + long_numbers + has_mixed_case + has_new_widths / 2
 
     def of_argument(self, callee: str, name: str, value: ast.expr) -> float:
+        if (key := (callee, name, ast.unparse(value))) not in self.scores:
+            self.scores[key] = self.score(callee, name, value)
+        return self.scores[key]
+
+    def score(self, callee: str, name: str, value: ast.expr) -> float:
         own, others = self.examples(callee, name)
         if self.is_placeholder(callee, name, value):
             return FAMILIAR
@@ -193,8 +235,7 @@ class Familiarity:
 
     def strangeness(self, case: str) -> list[float]:
         """For each argument of the project's own functions."""
-        arguments = self.usage.arguments(parse(case))
-        return [self.of_argument(*it) for it in arguments if self.usage.by_callee.get(it[0])]
+        return [self.of_argument(*it) for it in self.own_arguments(parse(case))]
 
     def rank(self, case: str) -> float:
         """How hard it is to read."""
@@ -209,53 +250,11 @@ class Familiarity:
         tree = parse(case)
         if any(map(oddities, operands(tree))):
             return True
-        for callee, name, value in self.usage.arguments(tree):
-            if not self.usage.by_callee.get(callee):
-                continue
+        for callee, name, value in self.own_arguments(tree):
             known = (expression(it) for row in self.examples(callee, name) for it in row)
-            if not oddities(value) <= set().union(*map(oddities, known)):
+            if (found := oddities(value)) and not found <= set().union(*map(oddities, known)):
                 return True
         return False
 
     def is_garbled(self, case: str) -> bool:
         return max(self.strangeness(case), default=0) >= GARBLED
-
-    def with_plainer_texts(self, case: str, is_refused: bool) -> str:
-        """With texts that say what they stand for, where any would do."""
-        tree = parse(case)
-        arguments = list(self.usage.arguments(tree))
-        for callee, name, value in arguments:
-            match value:
-                case ast.Constant(str(text)) if repr(text) not in self.usage.passed[callee, name]:
-                    is_a_word = text.isalpha() and text.islower() and text not in self.words
-                    if is_refused and value is arguments[-1][2] and (is_a_word or text in ANY_TEXTS):
-                        value.value = "invalid"
-                    elif text in ANY_TEXTS and name.isidentifier() and len(name) > 2:
-                        value.value = name.replace("_", " ")
-        return ast.unparse(tree)
-
-    def more_familiar(self, case: str) -> Iterator[str]:
-        """With one strange argument exchanged for an example, or one text tidied."""
-        tree = parse(case)
-        places = {id(node): slot for node, slot in slots(tree)}
-        for callee, name, value in list(self.usage.arguments(tree)):
-            if id(value) not in places or not self.of_argument(callee, name, value):
-                continue
-            source = ast.unparse(value)
-            examples = dict.fromkeys(it for row in self.examples(callee, name) for it in row)
-            nearest = sorted(examples, key=lambda it: (edits_between(source, it), len(it)))
-            stand_ins = list(map(expression, [it for it in nearest if it not in EMPTY][:MOST_STAND_INS]))
-            if isinstance(value, ast.Constant) and isinstance(value.value, str):
-                stand_ins += map(ast.Constant, tidied(value.value))
-            for stand_in in stand_ins:
-                put(places[id(value)], stand_in)
-                yield ast.unparse(tree)
-            put(places[id(value)], value)
-
-
-def tidied(text: str) -> Iterator[str]:
-    yield from (text.lower(), text.title(), text.upper())
-    for run in re.finditer(rf"\d{{{LONGEST_NUMBER + 1},}}", text):
-        yield from (text[: run.start()] + it + text[run.end() :] for it in ("2", "13", "100"))
-    for mark in re.finditer(r"[^\w\s]", text):
-        yield text[: mark.start()] + text[mark.end() :]

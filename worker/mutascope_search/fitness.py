@@ -16,6 +16,7 @@ CONTRIVED = "needs an input unlike any that the suite gives"
 ACCIDENT = "would pin an error that the code does not raise itself"
 INTERNAL = "would check a detail that callers should not rely on"
 UNWRITTEN = "would pin that some code is not written yet"
+DULL = "would show nothing of what the function is for"
 TOO_LONG = "is too long to read"
 
 WORD = re.compile(r"""[("'`]?[^\W\d_]*[a-z][^\W\d_]*[)"'`.,:;!?]*""")
@@ -30,8 +31,8 @@ MODULES = re.compile(r"\b(?:[a-z_]\w*\.)+(?=\w+\()")
 MANY_NAMES = 100
 
 
-def is_prose(text: str) -> bool:
-    return sum(bool(WORD.fullmatch(it)) for it in text.split()) >= LEAST_WORDS
+def is_prose(text: str, least_words: int = LEAST_WORDS) -> bool:
+    return sum(bool(WORD.fullmatch(it)) for it in text.split()) >= least_words
 
 
 def holds_prose(source: str, test: str) -> bool:
@@ -66,7 +67,8 @@ def flaw_of_check(expression: str, expected: str, test: str, declared: Collectio
 
 
 def declared_at(tree: ast.Module, line: int) -> set[str]:
-    """The names that get their first value there: in a module, a class, a signature or a constructor."""
+    """The names that get their first value there: in a module, a class, a signature or a constructor, or
+    as a table that a method sets up."""
     block: list[ast.stmt] = tree.body
     while statement := statement_at(block, line):
         match statement:
@@ -91,6 +93,10 @@ def declared_in(function: ast.FunctionDef | ast.AsyncFunctionDef, line: int) -> 
         case ast.Assign([ast.Attribute(attr=name)], ast.Constant()) | ast.AnnAssign(
             ast.Attribute(attr=name), value=ast.Constant()
         ) if function.name == "__init__":
+            return {name}
+        case ast.Assign(
+            [ast.Attribute(attr=name)], ast.List([_, *_]) | ast.Tuple([_, *_]) | ast.Dict([_, *_])
+        ):
             return {name}
     return set()
 

@@ -35,7 +35,7 @@ from .interpreter import Trial
 from .leads import CHANGED_CASES, in_turn
 from .observation import Observation
 from .runner import Mutant, Runner
-from .shrinking import shrink
+from .shrinking import plainest, shrink
 from .syntax import RESULT, SUBJECT
 from .variation import Constants
 from .vetting import vet
@@ -224,7 +224,7 @@ class Search:
             return bool(is_as_good) and key in self.fit_checks(other)
 
         # Values that are spelled differently may still be equal.
-        plain = plain_checks(seen)
+        plain, familiarity = plain_checks(seen), self.explorer.familiarity
         keys = sorted(self.fit_checks(seen), key=lambda it: (is_left_as_it_was(it, seen), it not in plain))
         for key in (
             it
@@ -232,13 +232,13 @@ class Search:
             if self.fails(seen.case, checks(seen, it), self.runner)
         ):
             self.counts["vetted"] += 1
-            small = self.explorer.run(shrink(seen.case, serves, self.explorer.familiarity)) or seen
-            if flaw := self.critic.flaw_of_input(small):
+            small = self.explorer.run(shrink(seen.case, serves, familiarity)) or seen
+            small = self.explorer.run(plainest(small.case, serves, familiarity, bool(small.raises))) or small
+            if flaw := self.critic.flaw_of_input(small) or self.critic.flaw_of_test(small, key):
                 self.refuse(small, flaw)
+                if flaw == fitness.RESTATES:
+                    continue
                 return None
-            plainer = self.explorer.familiarity.with_plainer_texts(small.case, bool(small.raises))
-            if plainer != small.case and serves(plainer):
-                small = self.explorer.run(plainer) or small
             test = vet(self.explorer, small.case, checks(small, key))
             if isinstance(test, str):
                 self.refusals[test] += 1

@@ -1,5 +1,6 @@
 """The known cases that come nearest to a mutant, and the extremes that they lead to."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice, zip_longest
@@ -8,7 +9,7 @@ from . import directed
 from .aim import Aim
 from .edges import edges
 from .observation import Observation
-from .syntax import last, parse
+from .syntax import expression, last, parse, texts_of
 from .variation import ANYTHING
 
 #: So many of the nearest cases are changed in every suggested way, and so many are made long.
@@ -43,6 +44,16 @@ def first_calls(aim: Aim) -> Iterator[Observation | None]:
             yield from (aim.explorer.run(entry.call([it])) for it in ANYTHING)
 
 
+def in_texts(aim: Aim, starts: list[Observation]) -> Iterator[Observation]:
+    """Cases whose text has the changed entry's key where it had another's."""
+    words = sorted(map(re.escape, aim.other_keys), key=len, reverse=True)
+    siblings = re.compile(rf"(?<![A-Za-z])(?:{'|'.join(words)})(?![A-Za-z])")
+    for start in (it for it in starts if words and not it.raises and siblings.search(it.case)):
+        for key in (text for it in aim.keys for text in texts_of(expression(it))):
+            cases = directed.with_key_for_its_siblings(start.case, key, siblings)
+            yield from (it for it in map(aim.explorer.run, cases) if it and not it.flaw)
+
+
 def at_keys(aim: Aim, starts: list[Observation]) -> list[Observation]:
     """Cases that pass the key of a table's changed entry, and still come near; kept, to be varied."""
     explorer, found = aim.explorer, []
@@ -51,9 +62,12 @@ def at_keys(aim: Aim, starts: list[Observation]) -> list[Observation]:
         for seen in map(explorer.run, directed.with_arguments(start.case, aim.keys)):
             if seen and not seen.flaw and aim.nearness(seen) >= aim.nearness(start):
                 found.append(seen)
-    explorer.kept += found
+    reworded = list(islice(in_texts(aim, starts), KEYED_CASES))
+    explorer.kept += reworded + found
     # The more arguments, the more of an entry can show.
-    return sorted(found, key=lambda it: (it.is_odd, -len(getattr(last(parse(it.case)), "args", ()))))
+    return reworded + sorted(
+        found, key=lambda it: (it.is_odd, -len(getattr(last(parse(it.case)), "args", ())))
+    )
 
 
 def at_edges(aim: Aim, starts: list[Observation]) -> Iterator[Observation | None]:

@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import pytest
@@ -20,7 +21,7 @@ from .fitness import is_raised_by_the_project, origin_of
 from .instrument import hits
 from .names import Names
 from .spelling import MOST_ITEMS, Speller
-from .syntax import RESULT, SUBJECT, is_name, last, parse
+from .syntax import RESULT, SUBJECT, is_name, last, literal, parse
 
 #: Raised by Python itself, these say that the case is no proper use of the code.
 MISUSE = (
@@ -37,9 +38,9 @@ MISUSE = (
 DECLINED = re.compile(
     "unsupported operand|not supported between|can't multiply sequence|can only concatenate"
 )
-FIRST_ITEMS = 8
+FIRST_ITEMS, MOST_KEYS = 8, 60
 #: In characters: the longest string that a test spells, and the longest of which it checks a part.
-LONGEST_LITERAL, LONGEST_TEXT = 72, 20_000
+LONGEST_LITERAL, LONGEST_TEXT = 96, 20_000
 
 
 @dataclass
@@ -177,8 +178,11 @@ class Observer:
             return {f"math.isnan({name})": "True"}
         if kind is not str or len(value) <= LONGEST_LITERAL:
             note(name, lambda: value)
+        if kind is dict and not depth and not 0 < len(found.get(name, "")) <= LONGEST_LITERAL:
+            for key in (it for it in itertools.islice(value, MOST_KEYS) if type(it) is str):
+                note(f"{name}[{literal(key)}]", partial(value.get, key))
         is_plain, is_an_error = kind.__module__ == "builtins", isinstance(value, BaseException)
-        if not found and not callable(value):
+        if name not in found and not callable(value):
             is_mapping = hasattr(kind, "keys") and hasattr(kind, "__getitem__")
             # A record's fields say more by their names than by their places.
             if hasattr(kind, "__len__") and kind not in (str, bytes) and not hasattr(kind, "_fields"):

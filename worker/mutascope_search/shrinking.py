@@ -5,15 +5,16 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from .familiarity import Familiarity, oddities
+from .familiarity import ESCAPE, Familiarity, oddities
+from .fitness import is_too_long
+from .rewording import more_familiar, plainer
 from .syntax import dotted, parse, pretty, put, slots
 from .usage import Usage
 
 MOST_TRIES = 120
 #: A collection with fewer shows too little of what a function does with one.
 FEWEST_ITEMS = 2
-#: A string this short may well be a word, which is easier to read than a part of it.
-SHORT_TEXT = 10
+SHORT_TEXT, LONG_TEXT = 10, 60
 #: A date in the year 2 is no easier to read.
 YEARS = set(range(1900, 2100))
 #: Where any value of another type would do, these are less of a surprise than a function.
@@ -30,7 +31,8 @@ def smaller_values(value: Any) -> list[Any]:
         return [it for it in (round(value, 0), round(value, 1), round(value, 2)) if it != value]
     if type(value) is str and len(value) > SHORT_TEXT and len(words := value.split(" ")) > 1:
         return [words[0], *(" ".join(words[:at] + words[at + 1 :]) for at in range(len(words)))]
-    if type(value) in (str, bytes) and (len(value) > SHORT_TEXT or "\\" in ascii(value)):
+    # A part of a word is harder to read than all of it.
+    if type(value) in (str, bytes) and (len(value) > LONG_TEXT or ESCAPE.search(ascii(value))):
         size = max(len(value) // 4, 1)
         return [value[:SHORT_TEXT], *(value[:at] + value[at + size :] for at in range(0, len(value), size))]
     return []
@@ -51,13 +53,16 @@ def without_fillers(case: str, usage: Usage) -> str:
     return ast.unparse(tree)
 
 
-def simpler(case: str) -> Iterator[str]:
+def simpler(case: str, usage: Usage) -> Iterator[str]:
     tree = parse(case)
+    # A value that the suite's author chose means something only as a whole.
+    chosen = (it for *place, it in usage.arguments(tree) if ast.unparse(it) in usage.passed[tuple(place)])
+    whole = set() if is_too_long(case) else {node for it in chosen for node in ast.walk(it)}
     # The call around the one that matters may do nothing, as when that one raises.
     for call in (it for it in ast.walk(tree.body[-1]) if isinstance(it, ast.Call)):
         for inner in (it for node in call.args for it in ast.walk(node) if isinstance(it, ast.Call)):
             yield ast.unparse(ast.Module([*tree.body[:-1], ast.Expr(inner)], []))
-    for node in ast.walk(tree):
+    for node in (it for it in ast.walk(tree) if it not in whole):
         groups: list[list[Any]] = [[node.keys, node.values]] if isinstance(node, ast.Dict) else []
         groups += [[getattr(node, name)] for name in ("keywords", "elts") if hasattr(node, name)]
         groups += [[tree.body]] if node is tree else []
@@ -70,7 +75,7 @@ def simpler(case: str) -> Iterator[str]:
                 yield ast.unparse(tree)
                 for column, item in zip(columns, removed, strict=True):
                     column.insert(index, item)
-    for node, slot in slots(tree):
+    for node, slot in (it for it in slots(tree) if it[0] not in whole):
         is_an_alien = isinstance(slot[0], ast.BinOp | ast.Compare) and bool(oddities(node))
         for value in smaller_values(node.value) if isinstance(node, ast.Constant) else OPERANDS * is_an_alien:
             put(slot, ast.Constant(value))
@@ -82,11 +87,11 @@ def shrink(case: str, serves: Callable[[str], bool], familiarity: Familiarity) -
     tried = {case}
     while True:
         # Names make it longer, but each can then be left out by itself.
-        if (plainer := without_fillers(case, familiarity.usage)) not in tried:
-            tried.add(plainer)
-            case = plainer if serves(plainer) else case
+        if (named := without_fillers(case, familiarity.usage)) not in tried:
+            tried.add(named)
+            case = named if serves(named) else case
         rank = familiarity.rank(case)
-        for other in chain(familiarity.more_familiar(case), simpler(case)):
+        for other in chain(more_familiar(case, familiarity), simpler(case, familiarity.usage)):
             if len(tried) > MOST_TRIES:
                 return case
             if other in tried or familiarity.rank(other) > rank:
@@ -97,3 +102,9 @@ def shrink(case: str, serves: Callable[[str], bool], familiarity: Familiarity) -
                 break
         else:
             return case
+
+
+def plainest(case: str, serves: Callable[[str], bool], familiarity: Familiarity, is_refused: bool) -> str:
+    while better := next(filter(serves, plainer(case, familiarity, is_refused)), None):
+        case = better
+    return case

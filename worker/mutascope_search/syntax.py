@@ -5,10 +5,12 @@ import keyword
 import math
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 
 SUBJECT, RESULT = "subject", "result"
+WIDTH = 88
 
 
 class Signs(ast.NodeTransformer):
@@ -23,6 +25,12 @@ def parse(case: str) -> ast.Module:
     """A negative number is one constant."""
     tree = ast.parse(case)
     return Signs().visit(tree) if "-" in case else tree
+
+
+@cache
+def tree_of_file(source: bytes) -> ast.Module:
+    """It is shared, so nothing may change it."""
+    return ast.parse(source)
 
 
 def expression(text: str) -> ast.expr:
@@ -57,6 +65,14 @@ class Spelled(ast.NodeTransformer):
 
 def pretty(node: ast.AST) -> str:
     return ast.unparse(Spelled().visit(parse(ast.unparse(node))))
+
+
+def import_text(node: ast.stmt) -> str:
+    line = ast.unparse(node)
+    if len(line) <= WIDTH or not isinstance(node, ast.ImportFrom) or line.endswith("*"):
+        return f"{line}\n"
+    names = "".join(f"    {ast.unparse(it)},\n" for it in node.names)
+    return f"{line.partition(' import ')[0]} import (\n{names})\n"
 
 
 Slot = tuple[ast.AST, str, int | None]

@@ -3,12 +3,13 @@
 import ast
 import re
 from collections.abc import Callable
+from itertools import dropwhile
 
 from mutascope_worker.words import snake
 
 from .bodies import EXCERPT, PREPARATIONS, PRINTED, RAISES, WARNS, Test
 from .scratch import FILE
-from .syntax import RESULT, SUBJECT, dotted, expression, parse
+from .syntax import RESULT, SUBJECT, dotted, expression, parse, texts_of
 from .vetting import focus
 
 MOST_WORDS, LONGEST_NAME = 3, 72
@@ -17,6 +18,24 @@ OPERATIONS: dict[type, str] = {
     **{ast.FloorDiv: "floor_divided_by", ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"},
     **{ast.Eq: "equals", ast.NotEq: "differs_from", ast.Lt: "is_below", ast.LtE: "is_at_most"},
     **{ast.Gt: "is_above", ast.GtE: "is_at_least", ast.In: "is_in"},
+}
+QUOTED = re.compile(r"""(?<!\w)(["'`]).*?\1|\(.*?\)|\[.*?\]|<.*?>|\{.*?\}""")
+LITTLE_WORDS = {
+    "a",
+    "an",
+    "the",
+    "is",
+    "are",
+    "be",
+    "of",
+    "in",
+    "for",
+    "to",
+    "not",
+    "got",
+    "or",
+    "and",
+    "than",
 }
 MARKS = {".": "dot", "_": "underscore", "-": "dash", " ": "space", "+": "plus", "/": "slash", ",": "comma"}
 #: What can be special about a text or a number, the most telling first.
@@ -87,14 +106,15 @@ def action(test: Test) -> str:
     node, owner = focus(parse(test.case)), owner_of(test) or "value"
     match node:
         case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if type(sign) in OPERATIONS:
-            return f"{noun(left, owner)}_{OPERATIONS[type(sign)]}_{noun(right, owner)}"
+            first, second = noun(left, owner), noun(right, owner)
+            return f"{first}_{OPERATIONS[type(sign)]}_{'another' if first == second else second}"
         case ast.UnaryOp(ast.USub()):
             return f"negated_{owner}"
         case ast.Subscript(_, ast.Call(ast.Name("slice"))):
             return f"slice_of_{owner}"
         case ast.Subscript(_, index):
             return f"{owner}_indexed_by_{noun(index, owner)}"
-    return snake(test.name)
+    return snake(test.name.removesuffix(".call"))
 
 
 def conditions(test: Test) -> list[str]:
@@ -109,7 +129,7 @@ def conditions(test: Test) -> list[str]:
     named = [(it.arg or "", it.value) for it in call.keywords]
     special = [f"with_{trait(it)}_{snake(name)}" for name, it in named + given if trait(it)]
     options = [f"with_{snake(name)}_{spoken(it)}" for name, it in named if spoken(it) and not trait(it)]
-    if len(named) == 2 and not any(spoken(it) for _, it in named):
+    if 1 <= len(named) <= 2 and not any(spoken(it) for _, it in named):
         options = [f"with_{'_and_'.join(snake(name) for name, _ in named)}"]
     words = [spoken(it) for _, it in given]
     is_sayable = 0 < len(given) <= 2 and all(words) and not any(trait(it) for _, it in given)
@@ -135,9 +155,24 @@ def outcome(test: Test) -> str:
     if RESULT not in checks:
         part = "repr" if keys[-1].startswith("repr(") else attribute(keys[-1])
         value = spoken(expression(checks[keys[-1]]))
-        return (f"has_{part}_{value}" if value else f"gives_its_{part}") if part and len(keys) == 1 else ""
+        return (f"has_{part}_{value}" if value else part) if part and len(keys) == 1 else ""
     value, node = spoken(expression(checks[RESULT])), focus(parse(test.case))
     return f"{'gives' if isinstance(node, ast.Call | ast.BinOp) else 'is'}_{value}" if value else ""
+
+
+def complaint(test: Test) -> str:
+    """Its error's message, without the values, where that is short enough to say why it is raised."""
+    message = QUOTED.sub(" ", test.message)
+    for text in (it for it in texts_of(parse(test.case)) if it and it != "invalid"):
+        message = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", " ", message)
+    sentence = re.split(r"[.:;,](?:\s|$)", message.strip())[0]
+    words = list(
+        dropwhile(
+            (LITTLE_WORDS - {"not"}).__contains__, re.findall(r"[a-z0-9]+", sentence.lower().replace("'", ""))
+        )
+    )
+    is_whole = bool(words) and words[-1] not in LITTLE_WORDS
+    return "_".join(words) if is_whole and len(words) > 1 else ""
 
 
 def telling_words(test: Test) -> str:
@@ -148,7 +183,8 @@ def telling_words(test: Test) -> str:
 
 
 def attribute(key: str) -> str:
-    return snake(key.rpartition(".")[2]) if "." in key and not key.startswith("math.") else ""
+    *holders, part = re.split(r'\.|\["', key)
+    return snake(part) if holders and not key.startswith("math.") else ""
 
 
 def title(tests: list[Test]) -> str:
@@ -156,7 +192,18 @@ def title(tests: list[Test]) -> str:
     first = tests[0]
     said = [it for it in conditions(first) if all(it in conditions(test) for test in tests)]
     ending = outcome(first) * all(outcome(it) == outcome(first) for it in tests)
-    start = action(first)
+    start, reasons = action(first), set(map(complaint, tests))
+    if (
+        len(reasons) == 1
+        and all(reasons)
+        and len(name := f"test_{start}_raises_{min(reasons)}") <= LONGEST_NAME
+    ):
+        return name
+    if ending in ("is_true", "is_false") and "_differs_from_" in start:
+        start, ending = (
+            start.replace("_differs_from_", "_equals_"),
+            "is_true" if ending == "is_false" else "is_false",
+        )
     if ending in ("is_true", "is_false") and "_equals_" in start:
         start, ending = start.replace("_equals_", "_does_not_equal_") if ending == "is_false" else start, ""
     elif "_equals_" in start:

@@ -54,7 +54,7 @@ class Usage:
 
     def arguments(self, tree: ast.AST) -> Iterator[tuple[str, str, ast.expr]]:
         for call in (it for it in ast.walk(tree) if isinstance(it, ast.Call)):
-            callee = dotted(call.func)
+            callee = f"{SUBJECT}.__call__" if dotted(call.func) == SUBJECT else dotted(call.func)
             parameters = self.parameters(callee)
             names = [it.name for it in parameters if it.kind in ("positional", "either")]
             rest = next((it.name for it in parameters if it.kind == "rest"), None)

@@ -31,16 +31,19 @@ def focus(tree: ast.Module) -> ast.expr:
     return node
 
 
+def maker_of(tree: ast.Module) -> str:
+    """What a case calls to get its subject."""
+    match tree.body[0]:
+        case ast.Assign(value=ast.Call(called)):
+            return dotted(called)
+    return ""
+
+
 def entry_of(case: str, entries: list[Entry]) -> Entry:
     tree = parse(case)
     node = focus(tree)
     callee = dotted(node.func if isinstance(node, ast.Call) else node)
-    first = tree.body[0]
-    maker = (
-        dotted(first.value.func)
-        if isinstance(first, ast.Assign) and isinstance(first.value, ast.Call)
-        else ""
-    )
+    maker = maker_of(tree)
     named = [it for it in entries if it.callee == callee]
     name = {"subject": "call", "load": "program"}.get(callee, callee.rpartition(".")[2]) or type(
         getattr(node, "op", getattr(node, "ops", [node])[0])
@@ -110,9 +113,18 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
         imports = original.ask("modules_of", "\n".join(statements(case, checks)))
     entry = entry_of(case, explorer.entries)
     seen = explorer.run(case)
-    owner = entry.owner and ((seen and seen.checks.get(f"type({SUBJECT})")) or entry.owner)
+    maker = maker_of(parse(case))
+    kind = maker if maker.rpartition(".")[2][:1].isupper() else seen and seen.checks.get(f"type({SUBJECT})")
+    owner = entry.owner and (kind or entry.owner)
     name = f"{owner.rpartition('.')[2]}.{entry.name}" if owner else entry.name
     positional = [it.name for it in entry.parameters if it.kind in ("positional", "either")]
+    message = seen.raises[1] if seen and seen.raises and seen.raises_itself else ""
     return Test(
-        case, checks, name=name, parameters=positional, imports=imports, leaves_state=trial.leaves_state
+        case,
+        checks,
+        message=message,
+        name=name,
+        parameters=positional,
+        imports=imports,
+        leaves_state=trial.leaves_state,
     )

@@ -23,7 +23,7 @@ from .bodies import (
 from .idioms import idiomatic
 from .scratch import FILE, IN_A_FOLDER
 from .suite_style import with_short_names
-from .syntax import RESULT, dotted, expression, parse, pretty
+from .syntax import RESULT, dotted, expression, import_text, parse, pretty
 from .titles import action, owner_of, telling_words, title
 from .vetting import focus
 
@@ -111,7 +111,9 @@ def import_lines(modules: set[str], homes: dict[str, str], own: set[str], path_l
     blocks: list[list[str]] = [[], [], [path_line] if path_line else [], []]
     for module, line in lines:
         top = module.partition(".")[0]
-        blocks[0 if top in sys.stdlib_module_names else 3 if top in own else 1].append(line)
+        blocks[0 if top in sys.stdlib_module_names else 3 if top in own else 1].append(
+            import_text(parse(line).body[0]).rstrip()
+        )
     return ["\n".join(block) for block in blocks if block]
 
 

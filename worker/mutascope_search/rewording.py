@@ -1,0 +1,78 @@
+"""Cases that may serve as well as a given one, with arguments that a reader would sooner expect."""
+
+import ast
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+
+from .familiarity import LONGEST_NUMBER, Familiarity, is_a_number, nearest
+from .syntax import expression, parse, put, slots
+from .uses import EMPTY
+
+MOST_STAND_INS = 5
+#: What stands for any text, where neither the suite nor the code suggests one.
+ANY_TEXTS = ("abc", "a b")
+#: These hide wrong arithmetic.
+DULL_NUMBERS, USUAL_NUMBERS = ("0", "1", "-1"), (3, 4)
+
+
+def with_each(tree: ast.Module, value: ast.expr, stand_ins: list[ast.expr]) -> Iterator[str]:
+    for slot in [slot for node, slot in slots(tree) if node is value]:
+        for stand_in in stand_ins:
+            put(slot, stand_in)
+            yield ast.unparse(tree)
+        put(slot, value)
+
+
+def tidied(text: str) -> Iterator[str]:
+    yield from (text.lower(), text.title(), text.upper())
+    for run in re.finditer(rf"\d{{{LONGEST_NUMBER + 1},}}", text):
+        yield from (text[: run.start()] + it + text[run.end() :] for it in ("2", "13", "100"))
+    for mark in re.finditer(r"[^\w\s]", text):
+        yield text[: mark.start()] + text[mark.end() :]
+
+
+def towards(text: str, example: object) -> Iterator[str]:
+    """With one of its differences from the example undone."""
+    if isinstance(example, str):
+        changes = SequenceMatcher(None, text, example, autojunk=False).get_opcodes()
+        yield from (text[:a] + example[c:d] + text[b:] for kind, a, b, c, d in changes if kind != "equal")
+
+
+def more_familiar(case: str, familiarity: Familiarity) -> Iterator[str]:
+    """With one strange argument exchanged for an example, or brought nearer to one."""
+    tree = parse(case)
+    for callee, name, value in list(familiarity.usage.arguments(tree)):
+        if not familiarity.of_argument(callee, name, value):
+            continue
+        source = ast.unparse(value)
+        examples = (it for row in familiarity.examples(callee, name) for it in row if it not in EMPTY)
+        stand_ins = list(map(expression, nearest(source, examples)[:MOST_STAND_INS]))
+        if isinstance(value, ast.Constant) and isinstance(text := value.value, str):
+            nearer = [new for it in stand_ins[:1] for new in towards(text, getattr(it, "value", None))]
+            stand_ins += map(ast.Constant, [*nearer, *tidied(text)])
+        yield from with_each(tree, value, stand_ins)
+
+
+def plainer(case: str, familiarity: Familiarity, is_refused: bool) -> Iterator[str]:
+    """With one argument that says what it stands for, where another would do as well."""
+    tree = parse(case)
+    arguments = familiarity.own_arguments(tree)
+    for callee, name, value in arguments:
+        uses, source = familiarity.uses_of(callee, name), ast.unparse(value)
+        stand_ins: list[str] = []
+        if is_a_number(value) and uses.is_a_code:
+            paths = [(it.owner or it.callee).split(".") for it in familiarity.usage.by_callee[callee]]
+            homes = dict.fromkeys(".".join(it[:length]) for it in paths for length in range(1, len(it)))
+            stand_ins = [f"{home}.{it}" for home in homes for it in dict.fromkeys(uses.constants)]
+        elif source in familiarity.usage.passed[callee, name]:
+            continue
+        elif familiarity.is_unread(callee, name):
+            stand_ins = ["None"]
+        elif is_refused and value is arguments[-1][2] and isinstance(getattr(value, "value", None), str):
+            stand_ins = ["'invalid'"] * (source not in EMPTY)
+        elif getattr(value, "value", None) in ANY_TEXTS and name.isidentifier() and len(name) > 2:
+            stand_ins = [repr(name.replace("_", " "))]
+        elif source in DULL_NUMBERS and not is_refused:
+            stand_ins = list(map(str, USUAL_NUMBERS))
+        yield from with_each(tree, value, [expression(it) for it in stand_ins if it != source])
