@@ -18,7 +18,7 @@ def test_no_member_is_steady_where_the_members_move_with_the_clock():
 def test_a_part_of_a_message_is_its_wording_but_a_part_of_a_page_is_not():
     def poorness(text):
         usual, mutated = (
-            {MOMENT: {(-1, "said"): Seen(0, "", {f'"{text} {it}"'})}, (*MOMENT[:2], START): {}} for it in "ab"
+            {MOMENT: {(-1, "said"): Seen(0, "", {f'"{text} {it}"'})}, (*MOMENT[:2], START): {}} for it in "12"
         )
         return next(telling(usual, mutated, {MOMENT[0]}))[0]
 

@@ -98,6 +98,23 @@ def test_a_copied_class_keeps_only_the_members_that_are_still_used():
     assert [module.inherits_tests(it) for it in ("", "TestCart", "TestBag")] == [False, False, True]
 
 
+def test_a_text_is_varied_only_to_a_word_that_the_code_compares_it_with():
+    tree = ast.parse(
+        "def pad(text, side, keep: list = ()):\n    return '-' if side == 'left' and keep else text\n"
+    )
+    code = "'-' if side == 'left' and keep else text"
+    target = Target({"file": "a.py", "module": "a", "line": 2, "code": code}, {"a.py": tree})
+    varied = variants(Trial("def test_it():\n    assert pad('a', 'right')\n", is_unittest=False), target)
+    assert {it.label for it in varied} == {"with_side_left"}
+
+
+def test_a_copy_leaves_out_the_conditional_imports_that_it_has_no_use_for():
+    source = "try:\n    from fast import load\nexcept ImportError:\n    load = None\n"
+    tests = [f"def test_it():\n    {it}\n" for it in ("load()", "pass")]
+    written = [Module("test_it.py", source, "").excerpt({"": [it]}, Path(), set()) for it in tests]
+    assert ["from fast" in it for it in written] == [True, False]
+
+
 def test_a_literal_is_varied_only_where_it_has_a_name():
     tree = ast.parse("def split(text, most): return text.split(most=7)\n")
     target = Target({"file": "a.py", "module": "a", "line": 1, "code": "most=7"}, {"a.py": tree})

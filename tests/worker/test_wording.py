@@ -1,5 +1,7 @@
 """What makes an invented test fit to merge: its input and its name."""
 
+from dataclasses import replace
+
 import pytest
 from mutascope_search import bodies
 from mutascope_search.api import Entry, Parameter
@@ -67,6 +69,16 @@ def named(case, checks, name="parse"):
 )
 def test_a_name_says_what_is_special_and_nothing_false(test, expected):
     assert title([test]) == f"test_{expected}"
+
+
+def test_an_errors_message_says_in_the_name_why_it_is_raised():
+    test = named("lib.parse('+0.5')", {"raises": "ValueError"})
+    messages = ["+0.5 is not a valid offset: use HH:MM", "'+0.5'", "it must be one of ('a', 'b')"]
+    assert [title([replace(test, message=it)]).partition("raises_")[2] for it in messages] == [
+        "not_a_valid_offset",
+        "value_error",
+        "value_error",
+    ]
 
 
 def test_a_shared_name_says_only_what_is_true_of_each_case():

@@ -164,7 +164,7 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
     elif is_a(thing, "django.utils.functional", "Promise"):
         yield f"str({name})", str(thing), 0
     elif isinstance(thing, type) or inspect.isroutine(thing):
-        yield from [(f"{name}.__name__", thing.__name__, 1)] * (name != thing.__name__)
+        yield from [(f"{name}.__name__", thing.__name__, 1)] * (thing.__name__ not in (name, "<lambda>"))
     else:
         yield from parts_of_object(name, thing)
 

@@ -1,6 +1,7 @@
 """Says why a maintainer would not merge a new call, or a check of one."""
 
 import ast
+import builtins
 import re
 from itertools import islice
 
@@ -19,7 +20,7 @@ from .vetting import focus
 PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.", re.DOTALL)
 ATTRIBUTE = re.compile(rf"\b(?:{RESULT}|{SUBJECT})\.(\w+)")
 PART_OF_AN_OBJECT = re.compile(rf"\b(?:{RESULT}|{SUBJECT})[.\[]|^len\(")
-NAMES_A_FUNCTION = re.compile(r"[\w.]+\.[a-z_]\w*")
+NAMES_A_FUNCTION = re.compile(r"([\w.]+\.)?[a-z_]\w*")
 MOST_STEPS, MOST_CHANGES = 4, 24
 
 
@@ -32,7 +33,8 @@ def flaw_of_view(seen: Observation, key: str, expected: str) -> str | None:
     has_parts = seen.long_text or any(it.startswith(f"{RESULT}[") for it in seen.checks)
     if is_a_slice or (key == f"len({RESULT})" and has_parts):
         return fitness.INTERNAL
-    if NAMES_A_FUNCTION.fullmatch(expected) and not key.startswith("type("):
+    is_a_type = key.startswith("type(") or isinstance(vars(builtins).get(expected), type)
+    if NAMES_A_FUNCTION.fullmatch(expected) and not is_a_type:
         return fitness.INTERNAL
     return fitness.TOO_LONG if fitness.is_too_long(expected) else None
 
@@ -70,6 +72,8 @@ class Critic:
         if self.mutant.switch:
             return None
         tree, value = parse(seen.case), seen.checks.get(key)
+        if not self.mutant.function and key.startswith(f"{SUBJECT}."):
+            return fitness.RESTATES
         if PART_OF_AN_OBJECT.search(key) and key not in seen.changed:
             # What the arguments have no say in is a constant or a default.
             others = map(self.explorer.run, islice(with_one_change(tree), MOST_CHANGES))
@@ -79,7 +83,7 @@ class Critic:
         if key != RESULT or not value or not sources or any(it in EMPTY for it in sources):
             return None
         value, start = ast.unparse(expression(value)), seen.case.partition("(")[0]
-        is_idle = value in sources or (value in EMPTY and not self.mutant.is_reached)
+        is_idle = value in sources or (value in EMPTY and not (value == "None" and self.mutant.is_reached))
         is_known = any(start in it.case and sources[0] in it.case for it in self.explorer.seeds)
         return fitness.DULL if is_idle and not is_known and not is_a_number(expression(value)) else None
 

@@ -65,8 +65,8 @@ def is_a_number(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and type(node.value) in (int, float)
 
 
-def doubled_marks(text: str) -> set[str]:
-    return set(re.findall(r"([^\w\s])\1", text))
+def pairs_of_marks(text: str) -> set[str]:
+    return set(re.findall(r"(?=((?:[^\w\s]|_){2}))", text))
 
 
 def oddities(value: ast.expr) -> set[str]:
@@ -209,7 +209,7 @@ class Familiarity:
         distance = edits_between(shape(text), nearest(shape(text), map(shape, known or ["a"]))[0])
         has_new_widths = bool(widths(text)) and all(widths(text) != widths(it) for it in known)
         distance += any(not it.isascii() and it not in "".join(known) for it in text)
-        distance += bool(doubled_marks(text) - doubled_marks(" ".join(known)))
+        distance += bool(pairs_of_marks(text) - pairs_of_marks(" ".join(known)))
         return 0.5 + distance + min(new_words, 1) + long_numbers + has_mixed_case + has_new_widths / 2
 
     def of_argument(self, callee: str, name: str, value: ast.expr) -> float:

@@ -41,7 +41,8 @@ class Idioms(ast.NodeTransformer):
 def name_for_subject(kind: str, lines: list[str], taken: Iterable[str]) -> str:
     """After its class, whose name comes in snake case."""
     used = {it.id for it in ast.walk(ast.parse("\n".join(lines))) if isinstance(it, ast.Name)}
-    name = kind if len(kind) <= LONGEST_NAME else kind.rpartition("_")[2]
+    name = kind if len(kind) <= LONGEST_NAME else re.split("_(?:with|from|for|of|to)_", kind)[0]
+    name = name if len(name) <= LONGEST_NAME else name.rpartition("_")[2]
     is_taken = keyword.iskeyword(name) or name in {*used, *taken, *vars(builtins)}
     return name if name.isidentifier() and not is_taken else SUBJECT
 

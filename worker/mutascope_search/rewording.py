@@ -35,8 +35,9 @@ def tidied(text: str) -> Iterator[str]:
 def towards(text: str, example: object) -> Iterator[str]:
     """With one of its differences from the example undone."""
     if isinstance(example, str):
-        changes = SequenceMatcher(None, text, example, autojunk=False).get_opcodes()
-        yield from (text[:a] + example[c:d] + text[b:] for kind, a, b, c, d in changes if kind != "equal")
+        own, its = (re.findall(r"\d+|[^\W\d]+|\W", it) for it in (text, example))
+        for kind, a, b, c, d in SequenceMatcher(None, own, its, autojunk=False).get_opcodes():
+            yield from ["".join(own[:a] + its[c:d] + own[b:])] * (kind != "equal")
 
 
 def more_familiar(case: str, familiarity: Familiarity) -> Iterator[str]:

@@ -78,6 +78,11 @@ def spoken(node: ast.expr) -> str:
     return ""
 
 
+def is_a_letter(word: str) -> bool:
+    """It would read as part of the sentence."""
+    return len(word) == 1 and word.isalpha()
+
+
 def noun(node: ast.expr, owner: str) -> str:
     """What kind of thing it is."""
     match node:
@@ -128,11 +133,15 @@ def conditions(test: Test) -> list[str]:
     given = list(zip([*test.parameters, *["argument"] * len(call.args)], call.args, strict=False))
     named = [(it.arg or "", it.value) for it in call.keywords]
     special = [f"with_{trait(it)}_{snake(name)}" for name, it in named + given if trait(it)]
-    options = [f"with_{snake(name)}_{spoken(it)}" for name, it in named if spoken(it) and not trait(it)]
+    sayable = ((snake(name), spoken(it)) for name, it in named if spoken(it) and not trait(it))
+    options = [
+        f"with_{name}" + f"_{value}" * (value != name and not is_a_letter(value)) for name, value in sayable
+    ]
     if 1 <= len(named) <= 2 and not any(spoken(it) for _, it in named):
         options = [f"with_{'_and_'.join(snake(name) for name, _ in named)}"]
     words = [spoken(it) for _, it in given]
     is_sayable = 0 < len(given) <= 2 and all(words) and not any(trait(it) for _, it in given)
+    is_sayable &= not any(map(is_a_letter, words))
     return [f"of_{'_and_'.join(words)}"] * is_sayable + (special + options)[:1]
 
 
@@ -154,6 +163,8 @@ def outcome(test: Test) -> str:
         return f"gives_{snake(kind.rpartition('.')[2])}"
     if RESULT not in checks:
         part = "repr" if keys[-1].startswith("repr(") else attribute(keys[-1])
+        if f"{part}={ast.unparse(expression(checks[keys[-1]]))}" in test.case:
+            return "keeps_it"
         value = spoken(expression(checks[keys[-1]]))
         return (f"has_{part}_{value}" if value else part) if part and len(keys) == 1 else ""
     value, node = spoken(expression(checks[RESULT])), focus(parse(test.case))

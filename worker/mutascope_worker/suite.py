@@ -1,6 +1,7 @@
 """A pytest plugin that says what the suite is. `audit` loads this one too, and nothing else of ours."""
 
 import os
+from collections import Counter
 from collections.abc import Generator
 from functools import cache
 from pathlib import Path
@@ -30,8 +31,14 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
     yield
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--mutascope-without", action="append", default=[], help="takes back a path of tests")
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_configure(config: pytest.Config) -> None:
+    if taken_back := config.getoption("mutascope_without"):
+        config.args[:] = Counter(config.args) - Counter(taken_back) or config.args
     # Under tox the cache lies outside the copy, where only a failure would write `lastfailed`.
     if hasattr(config, "cache") and not config.cache._cachedir.is_relative_to(config.rootpath):
         config.cache._cachedir = config.rootpath / ".pytest_cache"

@@ -208,20 +208,21 @@ impl Copy<'_> {
         self.workspace.shell(line)
     }
 
-    /// Plain pytest, with the user's arguments if `whole`, and then with these.
+    /// Plain pytest, with the user's arguments and then with these. Unless `whole`, only these name tests.
     pub fn pytest(&self, whole: bool, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
-        let users = self
-            .invocation
-            .pytest_args
-            .iter()
-            .filter(|it| whole || !self.root().join(it.split("::").next().unwrap_or(it)).exists());
+        let mut users = self.invocation.pytest_args.clone();
+        if !whole {
+            // Only pytest can tell a path of tests from an option's value, as in `-x tests` and `-c tox.ini`.
+            let paths = users.iter().filter(|it| !it.starts_with('-'));
+            users.extend(Vec::from_iter(paths.map(|it| format!("--mutascope-without={it}"))));
+        }
         let mut command = self.python();
         match self.invocation.needs_console_script {
             true => command.arg(self.workspace.origin.interpreter.pytest_script()),
             false => command.args(["-m", "pytest"]),
         };
         command.args(["-q", "-p", "mutascope_worker.suite"]);
-        command.args(self.workspace.pytest_arguments(&Vec::from_iter(users.cloned()))).args(arguments);
+        command.args(self.workspace.pytest_arguments(&users)).args(arguments);
         command
     }
 

@@ -9,13 +9,12 @@ pub(crate) const ONLY_WORDING: &str = "It only changes the wording of a message,
 
 /// Whether it puts other words into a text that is meant for people.
 pub(crate) fn changes_only_wording(mutant: &Mutant, source: &Source) -> bool {
-    let text_after = |start| {
+    let text_at = |start| {
         let offset = source.text_offset(start);
         let line = source.line_range(source.line(offset));
-        source.text.get(offset..line.end).unwrap_or_default().trim_start_matches(['"', '\''])
+        literal_at(&source.text[line.clone()], offset - line.start)
     };
-    let is_prose = |text: &str| {
-        let words = text.split('"').next().unwrap_or_default().split("',").next().unwrap_or_default();
+    let is_prose = |words: &str| {
         let is_a_word = |it: &&str| {
             let letters = it.trim_matches(|it: char| it.is_ascii_punctuation() && !"%{}<>=-".contains(it));
             letters.chars().all(char::is_alphabetic) && letters.chars().any(char::is_lowercase)
@@ -24,7 +23,14 @@ pub(crate) fn changes_only_wording(mutant: &Mutant, source: &Source) -> bool {
     };
     mutant.operator == "string"
         && (mutant.tags.contains(&Tag::Incidental)
-            || mutant.edits.iter().any(|it| is_prose(text_after(it.start))))
+            || mutant.edits.iter().any(|it| text_at(it.start).is_some_and(is_prose)))
+}
+
+/// The text between the quotes, where `offset` is that of the opening one or lies just after it.
+fn literal_at(line: &str, offset: usize) -> Option<&str> {
+    let opening = line.as_bytes().iter().take(offset + 1).rposition(|it| b"\"'".contains(it))?;
+    let (quote, rest) = line[opening..].split_at(1);
+    rest.split(quote).next()
 }
 
 /// From the run alone, where no search has seen a difference.
@@ -55,4 +61,10 @@ pub(crate) fn from_the_run(mutant: &Mutant, run: &Run, source: &Source) -> Strin
             "Tests run `{function}`, but none checks what {subject} decides, gives or changes.{start}"
         ),
     }
+}
+
+#[test]
+fn the_code_after_a_literal_is_none_of_its_words() {
+    let line = "names = [it.strip('.') for it in rows] + [\"l'été\"]";
+    assert_eq!([18, 19, 42, 43].map(|it| literal_at(line, it)), [".", ".", "l'été", "l'été"].map(Some));
 }

@@ -92,12 +92,13 @@ fn an_extended_test_that_breaks_another_takes_no_good_one_with_it() {
 }
 
 #[test]
-fn a_patch_gives_a_table_of_cases_one_more_row() {
+fn a_patch_gives_a_table_one_more_row_whatever_paths_pytest_was_given() {
     let tests = "import pytest\nfrom limits import allowed\n\n@pytest.mark.parametrize('n, expected', [\n    (2, True),\n    \
                  (5000, False),  # far over\n])\ndef test_allowed(n, expected):\n    assert allowed(n) is expected\n";
     let project =
         Project::with(&[("limits.py", "def allowed(n):\n    return n < 1000\n"), ("test_limits.py", tests)]);
-    project.run(&["--operators=boundary"]);
+    project.write("test_broken.py", "raise SystemExit\n");
+    project.run(&["--operators=boundary", "--", "--ignore", "test_broken.py", "-x", "."]);
     let patch = project.mutascope(&["generate", "--patch"]).expect(0, "kill 1 of 1").stdout;
     assert!(patch.contains("# far over\n+    (1000, False),\n ])"), "{patch}");
 }
