@@ -21,16 +21,20 @@ LIBRARIES = {
     "ujson": "tests",
     "simplejson": "simplejson/tests",
 }
-#: `generate` was tuned on none of these. The last two are applications.
+#: `generate` was tuned on none of these. The last five are applications.
 NEW_TO_GENERATE = {
-    "funcy": Subject("funcy", "tests", ["whatever"]),
-    "num2words": Subject("num2words", "tests", ["docopt"], ["--ignore=tests/test_cli.py"]),
-    "prettytable": Subject("src", "tests", ["prettytable==3.19.0", "pytest-lazy-fixtures"]),
+    "bleach": Subject("bleach", "tests", ["tinycss2"]),
+    "pyjwt": Subject("jwt", "tests", ["cryptography"]),
     "rfc3986": Subject("src", "tests", ["idna"]),
     "shortuuid": Subject("shortuuid", "shortuuid"),
-    "voluptuous": Subject("voluptuous", "voluptuous/tests", [], ["-o", "python_files=tests.py test_*.py"]),
+    "uritemplate": Subject("uritemplate", "tests"),
+    "wsproto": Subject("src", "tests", ["h11"]),
+    "wtforms": Subject("src", "tests", ["babel", "email-validator", "markupsafe"]),
     "bump2version": Subject("bumpversion", "tests", ["bump2version==1.0.1", "testfixtures"]),
+    "csvkit": Subject("csvkit", "tests", ["csvkit==2.2.0"]),
+    "html2text": Subject("html2text", "test"),
     "radon": Subject("radon", "radon/tests", ["colorama", "mando", "pytest-mock"]),
+    "twine": Subject("twine", "tests", ["twine==7.0.0", "pretend", "pytest-socket"]),
 }
 #: Those that mutascope was not tuned for.
 SUBJECTS = {

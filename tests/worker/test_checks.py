@@ -1,6 +1,10 @@
+import ast
+
 from mutascope_amplify import views
-from mutascope_amplify.checks import DEEPEST, START, Seen, steady, telling
+from mutascope_amplify.checks import DEEPEST, START, Check, Seen, flaw_of, steady, telling
+from mutascope_amplify.target import Target
 from mutascope_amplify.views import MESSAGE
+from mutascope_search.fitness import RESTATES
 
 MOMENT = "test_it", "{}", 0
 
@@ -36,3 +40,15 @@ def test_an_attribute_that_a_large_suite_never_reads_is_too_poor_to_check(load, 
     assert fit() == ["cart.total", "cart.cache"]
     views.used_by_tests.update(map(str, range(100)))
     assert fit() == ["cart.total"]
+
+
+def test_what_an_object_has_copied_from_a_table_only_restates_the_table():
+    trees = {"lib.py": ast.parse("SKIPPED = ['.git', '.tox']\nMOST = 2\n")}
+
+    def flaw(line, expression, value):
+        target = Target({"file": "lib.py", "module": "lib", "line": line, "code": ""}, trees)
+        return flaw_of(Check("", "{}", 0, -1, expression, "==", value), 1, "", target)
+
+    assert flaw(1, "len(walker.left_out)", "2") == flaw(1, '".git" in walker.left_out', "True") == RESTATES
+    assert flaw(1, "len(found)", "2") is flaw(1, "walker.count", "2") is None
+    assert flaw(2, "len(walker.left_out)", "2") is None

@@ -23,6 +23,8 @@ from mutascope_search.variation import Constants
         ("response.data", '{"code": "token_not_valid"}', None),
         ("note.title", '"my first note"', None),
         ("result", '"a moment ago"', None),
+        ("result", repr("<b>['1', '2']</b>"), fitness.STRAY_REPR),
+        ("result", repr("Row(['1', '2'])"), None),
         ("settings.PAGE_SIZE", "20", fitness.RESTATES),
         ("client.timeout", "30", fitness.RESTATES),
         ("client.timeout()", "30", None),

@@ -145,7 +145,7 @@ class Job:
             nearest = self.trials[self.faces[mutant][0]][0]
             for poorness, check in checks.telling(usual, mutated, set(self.faces[mutant])):
                 original, trial = self.trials[check.trial]
-                if flaw := checks.flaw_of(check, poorness, trial.text, self.targets[mutant].declared):
+                if flaw := checks.flaw_of(check, poorness, trial.text, self.targets[mutant]):
                     # No run bears advice out, and a value may be missing only because a cache is empty.
                     if (check.call, check.expression) in mutated.get(check[:3], {}):
                         unfit.append((trial.poorness, poorness, check, flaw))

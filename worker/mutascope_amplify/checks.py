@@ -15,6 +15,7 @@ from mutascope_search import fitness
 from mutascope_search.excerpts import excerpt
 from mutascope_worker.boot import workspace
 
+from .target import Target
 from .views import COUNTED, LONGEST_WHOLE, MESSAGE, SHOWN, literal
 
 #: A trial, its case as JSON, and a step.
@@ -32,6 +33,7 @@ UNFIT = 99
 YEAR_SECONDS = 3e7
 #: A dictionary or a JSON text with an id in it.
 HOLDS_AN_ID = re.compile(rf'"(?:{COUNTED.pattern})\\?": ?\d')
+ATTRIBUTE_OR_ITS_LENGTH = re.compile(r"(len\()?\w+(\.\w+)+\)?")
 WORD = re.compile(r"[^\W\d][\w@.-]{2,30}")
 
 
@@ -137,7 +139,8 @@ def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[
                     yield poorness, check._replace(relation=relation, value=value)
 
 
-def flaw_of(check: Check, poorness: int, test: str, declared: set[str]) -> str | None:
+def flaw_of(check: Check, poorness: int, test: str, target: Target) -> str | None:
+    declared = target.declared
     if check.expression in (RAISES, PASSES):
         return fitness.flaw_of_error(check.value)
     if poorness >= MESSAGE:
@@ -145,10 +148,19 @@ def flaw_of(check: Check, poorness: int, test: str, declared: set[str]) -> str |
     # The test has the mutated constant's name, so a literal could only say its value again.
     if any(re.search(rf"\w\.{re.escape(it)}\b(?!\()", test) for it in declared if not it.islower()):
         return fitness.RESTATES
+    if target.is_in_a_table and lists_what_an_object_holds(check):
+        return fitness.RESTATES
     # A member that is asked for stands in the expression.
     expected = check.expression if container_of((0, check.expression)) else check.value
     flaw = fitness.flaw_of_check(check.expression, expected, test, declared)
     return flaw or (fitness.INTERNAL if poorness > DEEPEST else None)
+
+
+def lists_what_an_object_holds(check: Check) -> bool:
+    """The size or a member of an attribute."""
+    _, container = container_of((0, check.expression)) or (0, check.expression)
+    is_a_part = container != check.expression or container.startswith("len(")
+    return is_a_part and bool(ATTRIBUTE_OR_ITS_LENGTH.fullmatch(container))
 
 
 def container_of(view: tuple[int, str]) -> tuple[int, str] | None:

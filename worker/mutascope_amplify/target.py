@@ -3,6 +3,7 @@
 import ast
 import re
 import tokenize
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
@@ -41,6 +42,15 @@ class Target:
     def is_in(self, node: ast.stmt | ast.expr) -> bool:
         first = min(it.lineno for it in [node, *getattr(node, "decorator_list", ())])
         return first <= self.line <= (node.end_lineno or 0)
+
+    @cached_property
+    def is_in_a_table(self) -> bool:
+        """One that is written out in a module or a class."""
+        return not self.functions and any(
+            isinstance(it, ast.List | ast.Tuple | ast.Set | ast.Dict) and self.is_in(it)
+            for statement in self.statements[-1:]
+            for it in ast.walk(statement)
+        )
 
     def numbers(self) -> list[Any]:
         """The nearest first."""

@@ -164,7 +164,10 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
     elif is_a(thing, "django.utils.functional", "Promise"):
         yield f"str({name})", str(thing), 0
     elif isinstance(thing, type) or inspect.isroutine(thing):
-        yield from [(f"{name}.__name__", thing.__name__, 1)] * (thing.__name__ not in (name, "<lambda>"))
+        # A function that an object holds may be any helper of its own.
+        poorness = UNHEARD_OF if "." in name and not isinstance(thing, type) else 1
+        if thing.__name__ not in (name, "<lambda>"):
+            yield f"{name}.__name__", thing.__name__, poorness
     else:
         yield from parts_of_object(name, thing)
 

@@ -15,7 +15,7 @@ from mutascope_search.fitness import is_raised_by_the_project
 from . import extras, rows, schedule
 from .checks import PASSES, RAISES, START, UNFIT
 from .later import move_to_another_time_and_machine
-from .views import literal, used_by_tests, views
+from .views import MESSAGE, literal, used_by_tests, views
 
 #: A changed literal may make a test endless, and other trials wait behind it.
 MOST_SECONDS, SECONDS_TO_NEXT_TRY = 10, 0.05
@@ -117,8 +117,11 @@ class _Watch:
                     (-1, *view) for view in views("capsys.readouterr().out", own["capsys"].readouterr().out)
                 ]
         self.results.clear()
+        # The test may ask for a message itself, as with `str(error)`.
+        messages = {value for _, _, value, poorness in seen if poorness >= MESSAGE}
         noted = []
         for call, expression, value, poorness in seen:
+            poorness += MESSAGE * (expression == "result" and value in messages)
             needs = extras.needs_of(expression, more, module)
             noted.append((call, expression, value, poorness + len(needs), " ".join(needs)))
         self.note(step, noted)

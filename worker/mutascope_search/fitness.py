@@ -16,6 +16,7 @@ CONTRIVED = "needs an input unlike any that the suite gives"
 ACCIDENT = "would pin an error that the code does not raise itself"
 INTERNAL = "would check a detail that callers should not rely on"
 UNWRITTEN = "would pin that some code is not written yet"
+STRAY_REPR = "would pin a text with the `repr` of a value in it, which looks like an accident"
 DULL = "would show nothing of what the function is for"
 TOO_LONG = "is too long to read"
 
@@ -23,6 +24,8 @@ WORD = re.compile(r"""[("'`]?[^\W\d_]*[a-z][^\W\d_]*[)"'`.,:;!?]*""")
 LEAST_WORDS = 3
 SHOWS_ITS_TYPE = re.compile(r"type\(|repr\(")
 READS_A_CONSTANT = re.compile(r"\.[A-Z][A-Z\d_]+$")
+#: How a list, a dictionary or a tuple of texts starts, or bytes or a class, inside another text.
+REPR = re.compile(r"[\[{(]b?'[^']*'[,:\]]|(?<!\w)b'[^']*'|<class '")
 LONGEST_SHOWN = 70
 #: Of a new call, or of what it must give, without the names of modules.
 LONGEST_VALUE = 100
@@ -35,11 +38,17 @@ def is_prose(text: str, least_words: int = LEAST_WORDS) -> bool:
     return sum(bool(WORD.fullmatch(it)) for it in text.split()) >= least_words
 
 
-def holds_prose(source: str, test: str) -> bool:
-    """Whether an expected value has a sentence in it that the test did not give."""
+def new_texts(source: str, test: str) -> list[str]:
+    """Those of an expected value that the test did not give."""
     with suppress(SyntaxError, ValueError):
-        return any(is_prose(it) and it not in test for it in texts_of(ast.parse(source)))
-    return False
+        return [it for it in texts_of(ast.parse(source)) if it not in test]
+    return []
+
+
+def has_a_stray_repr(text: str, test: str) -> bool:
+    """A text that is one from its start was most likely asked for."""
+    found = REPR.search(text)
+    return bool(found and found[0] not in test and not re.fullmatch(r"[\w.(\[{=]*", text[: found.start()]))
 
 
 def is_too_long(source: str) -> bool:
@@ -62,8 +71,11 @@ def flaw_of_check(expression: str, expected: str, test: str, declared: Collectio
         re.search(rf"\b{re.escape(it)}\b(?!\()", expression) for it in declared
     ):
         return RESTATES
+    texts = new_texts(expected, test)
     # A function whose very result is a sentence, as a formatter's is, can be tested in no other way.
-    return PINS_WORDING if expression != "result" and holds_prose(expected, test) else None
+    if expression != "result" and any(map(is_prose, texts)):
+        return PINS_WORDING
+    return STRAY_REPR if any(has_a_stray_repr(it, test) for it in texts) else None
 
 
 def declared_at(tree: ast.Module, line: int) -> set[str]:

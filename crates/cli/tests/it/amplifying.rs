@@ -92,6 +92,19 @@ fn an_extended_test_that_breaks_another_takes_no_good_one_with_it() {
 }
 
 #[test]
+fn a_message_that_the_test_itself_asks_for_is_not_pinned() {
+    let source = "def admit(user):\n    raise ValueError(refusal(user))\n\n\
+                  def refusal(user):\n    return ' '.join(['come back in', str(18 - user.age), 'years'])\n";
+    let tests = "import pytest, shop\nclass User:\n    age = 5\n\ndef test_admit():\n    \
+                 with pytest.raises(ValueError) as caught:\n        shop.admit(User())\n    \
+                 assert 'years' in str(caught.value)\n";
+    let project = Project::with(&[("shop.py", source), ("test_shop.py", tests)]);
+    project.run(&["--operators=arithmetic"]);
+    let said = project.mutascope(&["generate", "--patch", "--budget=0.2"]);
+    assert!(said.stdout.is_empty() && said.stderr.contains("pin the wording"), "{}", said.stderr);
+}
+
+#[test]
 fn a_patch_gives_a_table_one_more_row_whatever_paths_pytest_was_given() {
     let tests = "import pytest\nfrom limits import allowed\n\n@pytest.mark.parametrize('n, expected', [\n    (2, True),\n    \
                  (5000, False),  # far over\n])\ndef test_allowed(n, expected):\n    assert allowed(n) is expected\n";

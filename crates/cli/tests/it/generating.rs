@@ -195,7 +195,8 @@ fn the_key_of_a_table_s_changed_entry_is_passed() {
 #[test]
 #[ignore = "slow"]
 fn a_long_text_is_checked_where_it_differs() {
-    let source = "def page(n):\n    return 'head '.ljust(500, '.') + str(n + 2).ljust(500, '.')\n";
+    let source =
+        "def page(n):\n    return '<li>row</li>\\n' * 40 + f'<b>{n + 2}</b>\\n' + '<li>row</li>\\n' * 40\n";
     assert_eq!(functions_closed(source, "lib.page(7)", "arithmetic"), ["page"]);
 }
 
