@@ -27,6 +27,16 @@ fn a_survivor_with_the_originals_code_is_equivalent_and_two_with_one_code_are_on
 }
 
 #[test]
+fn two_mutants_that_undo_each_other_are_not_equivalent() {
+    let source = "static inline __attribute__((always_inline)) int down(int n) { return n - 2; }\n\
+                  static inline __attribute__((always_inline)) int up(int n) { return down(n) + 2; }\n\
+                  int fee(int n) { return up(n); }\n";
+    let project = library(source, MAKEFILE, "library.fee(9)");
+    let run = project.run(&["--operators=arithmetic"]);
+    assert_eq!(Vec::from_iter(run.mutants.iter().map(|it| it.verdict())), [Some(Verdict::Survived); 2]);
+}
+
+#[test]
 fn sanitizers_tell_a_leak_from_an_overrun_and_from_neither_and_change_no_verdict() {
     let source = "#include <stdlib.h>\nchar *volatile kept;\nint fee(int n)\n{\n    kept = malloc(n);\n    kept[n - 1] = 0;\n    \
                   free(kept);\n    return n > 1;\n}\n";

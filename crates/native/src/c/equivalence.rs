@@ -1,8 +1,7 @@
 //! Finds the mutants whose optimised object code is the original's, or another mutant's. A compile for each would
 //! cost too much, so mutants of different functions first share one, in which each function keeps its own code.
-//! What that suggests is then checked with the build's own options, on whole objects.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -34,14 +33,10 @@ pub enum Sameness {
     Twin(u32),
 }
 
-impl Sameness {
-    fn first(self) -> Option<u32> {
-        if let Self::Twin(first) = self { Some(first) } else { None }
-    }
-}
-
 /// A mutant, and a digest of its code in one unit: None where that is the original's.
 type Code = (u32, Option<String>);
+/// The same for all the units that hold it.
+type Codes = BTreeMap<u32, Vec<Option<String>>>;
 
 /// Each survivor is the offset of its state, and the name of its function.
 pub fn compare_code(
@@ -63,39 +58,23 @@ pub fn compare_code(
 }
 
 fn compare(build: &Build, survivors: &BTreeMap<u32, &str>, jobs: usize) -> Result<HashMap<u32, Sameness>> {
-    let mut likely = sort(in_each_unit(build, |recipe| recipe.guess(survivors, jobs))?);
-    let doubtful = in_each_unit(build, |recipe| recipe.doubtful(&likely, survivors, jobs))?;
-    let firsts = Vec::from_iter(doubtful.iter().filter_map(|it| likely.remove(it)?.first()));
-    let alone = BTreeSet::from_iter(doubtful.into_iter().chain(firsts));
-    likely.extend(sort(in_each_unit(build, |recipe| recipe.compile_each(&alone, jobs))?));
-    Ok(likely)
+    let gather = |work: &dyn Fn(&Recipe) -> Result<Vec<Code>>| -> Result<Codes> {
+        let mut codes = Codes::new();
+        for file in &build.recipes {
+            // With a unit missing, the others would not tell all.
+            let Some(recipe) = stored::load(file) else { return Ok(Codes::new()) };
+            work(&recipe)?.into_iter().for_each(|(mutant, code)| codes.entry(mutant).or_default().push(code));
+        }
+        Ok(codes)
+    };
+    let likely = sort(gather(&|recipe| recipe.guess(survivors, jobs))?);
+    let firsts =
+        likely.values().filter_map(|it| if let Sameness::Twin(first) = it { Some(*first) } else { None });
+    let suspects: std::collections::BTreeSet<u32> = likely.keys().copied().chain(firsts).collect();
+    Ok(sort(gather(&|recipe| recipe.compile_each(Vec::from_iter(suspects.iter().copied()), jobs))?))
 }
 
-fn in_each_unit<T>(build: &Build, work: impl Fn(&Recipe) -> Result<Vec<T>>) -> Result<Vec<T>> {
-    let mut all = Vec::new();
-    for file in &build.recipes {
-        // With a unit missing, the others would not tell all.
-        let Some(recipe) = stored::load(file) else { return Ok(Vec::new()) };
-        all.extend(work(&recipe)?);
-    }
-    Ok(all)
-}
-
-/// Sets with one mutant from each function at most.
-fn batches(mutants: impl Iterator<Item = u32>, functions: &BTreeMap<u32, &str>) -> Vec<Vec<u32>> {
-    let (mut batches, mut counts) = (Vec::<Vec<u32>>::new(), HashMap::<&str, usize>::new());
-    for mutant in mutants {
-        let count = counts.entry(functions[&mutant]).or_default();
-        batches.resize_with(batches.len().max(*count + 1), Vec::new);
-        batches[*count].push(mutant);
-        *count += 1;
-    }
-    batches
-}
-
-fn sort(in_units: Vec<Code>) -> HashMap<u32, Sameness> {
-    let mut codes = BTreeMap::<u32, Vec<Option<String>>>::new();
-    in_units.into_iter().for_each(|(mutant, code)| codes.entry(mutant).or_default().push(code));
+fn sort(codes: Codes) -> HashMap<u32, Sameness> {
     let mut firsts = HashMap::new();
     let sameness = |(mutant, codes): (u32, Vec<Option<String>>)| match codes.iter().all(Option::is_none) {
         true => Some((mutant, Sameness::Original)),
@@ -135,33 +114,9 @@ impl Recipe {
         Ok(std::fs::read(scratch.path().join("unit.o")).ok().filter(|_| has_compiled))
     }
 
-    /// The mutants of each batch whose whole object is not the one that was likely.
-    fn doubtful(
-        &self,
-        likely: &HashMap<u32, Sameness>,
-        functions: &BTreeMap<u32, &str>,
-        jobs: usize,
-    ) -> Result<Vec<u32>> {
-        let own = self.edits.keys().copied().filter(|it| likely.contains_key(it));
-        let (twins, originals): (Vec<_>, Vec<_>) = own.partition(|it| likely[it].first().is_some());
-        let original = if originals.is_empty() { None } else { self.compile(&[], &[])? };
-        let doubtful = |_, batch: &Vec<u32>| {
-            let expected = match Vec::from_iter(batch.iter().filter_map(|it| likely[it].first())) {
-                firsts if firsts.is_empty() => original.clone(),
-                firsts if firsts.iter().all(|it| self.edits.contains_key(it)) => {
-                    self.compile(&firsts, &[])?
-                }
-                _ => None,
-            };
-            let is_right = expected.is_some() && expected == self.compile(batch, &[])?;
-            Ok(if is_right { Vec::new() } else { batch.clone() })
-        };
-        let all = [originals, twins].map(|it| batches(it.into_iter(), functions)).concat();
-        Ok(spread(jobs, &all, doubtful, |_| {})?.concat())
-    }
-
-    fn compile_each(&self, mutants: &BTreeSet<u32>, jobs: usize) -> Result<Vec<Code>> {
-        let mutants = Vec::from_iter(mutants.iter().copied().filter(|it| self.edits.contains_key(it)));
+    /// Alone, since two mutants of different functions may undo each other where one is inlined into the other.
+    fn compile_each(&self, mut mutants: Vec<u32>, jobs: usize) -> Result<Vec<Code>> {
+        mutants.retain(|it| self.edits.contains_key(it));
         let original = if mutants.is_empty() { None } else { self.compile(&[], &[])? };
         let code = |_, &mutant: &u32| {
             let own = self.compile(&[mutant], &[])?;
@@ -174,7 +129,13 @@ impl Recipe {
 
     /// Only the instructions of each mutant's own function are compared here.
     fn guess(&self, survivors: &BTreeMap<u32, &str>, jobs: usize) -> Result<Vec<Code>> {
-        let batches = batches(survivors.keys().copied().filter(|it| self.edits.contains_key(it)), survivors);
+        let (mut batches, mut counts) = (Vec::<Vec<u32>>::new(), HashMap::<&str, usize>::new());
+        for (&mutant, name) in survivors.iter().filter(|(it, _)| self.edits.contains_key(it)) {
+            let count = counts.entry(name).or_default();
+            batches.resize_with(batches.len().max(*count + 1), Vec::new);
+            batches[*count].push(mutant);
+            *count += 1;
+        }
         let original = if batches.is_empty() { None } else { self.compile(&[], &APART)? }.unwrap_or_default();
         let codes = |_, batch: &Vec<u32>| {
             let object = self.compile(batch, &APART)?;
