@@ -60,6 +60,13 @@ def test_a_code_gets_its_name_and_a_dull_number_gives_way(familiarity):
     assert plain == "shop.order(3, mode=shop.SLOW, spare=None)"
 
 
+def test_a_code_has_grounds_by_its_name_or_as_the_suite_passes_it(familiarity):
+    familiarity.usage.learn("shop.order(mode=2)", None)
+    cases = [f"shop.order(mode={it})" for it in ("2", "shop.FAST", "1", "shop.TIMEOUT")]
+    assert [familiarity.is_groundless(it, is_refused=False) for it in cases] == [False, False, True, True]
+    assert not familiarity.usage.is_odd(cases[1])
+
+
 def test_a_text_keeps_only_the_difference_from_the_suites_that_it_needs(familiarity):
     familiarity.usage.learn("shop.order(label='due on Feb-1-2011')", None)
     small = shrink("shop.order(label='DUE on June-1-0003')", lambda it: "June" in it, familiarity)

@@ -83,8 +83,14 @@ class TestCart(TestCase):
     def other(self): return self.spare
     def test_other(self): self.other()
 
-class TestBasket(TestShop): pass
-class TestBag(TestBasket): pass
+class TestBasket(TestCase, TestShop):
+    def test_basket(self): pass
+@mark('''
+# Title
+'''.strip())
+class TestCase(TestBasket):
+    # Of the test.
+    def test_bag(self): pass
 """
 
 
@@ -95,7 +101,17 @@ def test_a_copied_class_keeps_only_the_members_that_are_still_used():
         "rows = []\n",
         "setUp",
     ]
-    assert [module.inherits_tests(it) for it in ("", "TestCart", "TestBag")] == [False, False, True]
+
+
+def test_a_copied_class_keeps_the_texts_of_its_decorators():
+    written = Module("test_it.py", CLASSES, "").without_tests(ast.parse(CLASSES).body[-1], {})
+    assert "# Title" in written and "# Of the test" not in written
+
+
+def test_a_class_has_the_tests_of_the_bases_above_it_and_those_that_a_decorator_numbers():
+    module = Module("test_it.py", CLASSES, "")
+    names = ["test_basket", "test_bag_0_pen", "test_bag_of_pens", "test_shop"]
+    assert [module.has_test("TestCase", it) for it in names] == [True, True, False, False]
 
 
 def test_a_text_is_varied_only_to_a_word_that_the_code_compares_it_with():

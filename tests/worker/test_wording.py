@@ -84,3 +84,8 @@ def test_an_errors_message_says_in_the_name_why_it_is_raised():
 def test_a_shared_name_says_only_what_is_true_of_each_case():
     tests = [named("lib.parse('YES')", {"result": "True"}), named("lib.parse('NO')", {"result": "False"})]
     assert title(tests) == "test_parse_with_upper_case_text"
+
+
+def test_a_name_has_only_characters_that_python_allows_in_one():
+    names = [title([named("lib.parse(3)", {f'result["{it}"]': "3"})]) for it in ("m²", "½", "৴")]
+    assert all(map(str.isidentifier, names)) and "_m2_" in names[0]

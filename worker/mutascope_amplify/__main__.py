@@ -45,6 +45,12 @@ class Job:
         self.targets = targets = {it["id"]: Target(it, trees) for it in order["mutants"]}
         files = {test[0] for mutant in order["mutants"] for test in mutant["tests"]}
         self.modules = {file: Module.read(file, EXTENDED.format(file)) for file in sorted(files)}
+        #: The classes that get tests from another file, all of which a copy would run again.
+        self.heirs = {
+            (file, owner)
+            for file, owner, name in order["methods"]
+            if file in self.modules and not self.modules[file].has_test(owner, name)
+        }
         self.tables: dict[Original, Table | None] = {}
         self.trials: dict[str, tuple[Original, Trial]] = {}
         self.faces: dict[str, list[str]] = defaultdict(list)
@@ -67,7 +73,7 @@ class Job:
         return Trial(module.source.lines_of(function), is_unittest) if function else None
 
     def can_be_copied(self, original: Original, trial: Trial) -> bool:
-        return not (branches_on_its_case(trial) or self.modules[original.file].inherits_tests(original.owner))
+        return not (branches_on_its_case(trial) or original[:2] in self.heirs)
 
     def trials_of(self, mutant: dict[str, Any], target: Target) -> Iterator[tuple[Original, Trial]]:
         for rank, original in enumerate(Original(*it) for it in mutant["tests"]):

@@ -88,17 +88,20 @@ class Module:
             return None
         block = self.classes[owner].body if owner else self.source.body
         own = [it for it in block if isinstance(it, Function) and it.name == name]
-        bases = [ast.unparse(it) for it in self.classes[owner].bases] if owner else []
-        inherited = (self.find(base, name) for base in bases if base != owner)
+        inherited = (self.find(base, name) for base in self.own_bases(owner))
         return own[-1] if own else next(filter(None, inherited), None)
 
-    def inherits_tests(self, owner: str) -> bool:
-        """From another module of tests, all of which a copy of the class would run again."""
-        imports = (it for it in self.source.body if isinstance(it, ast.ImportFrom))
-        of_tests = (it for it in imports if (it.module or "").rpartition(".")[2].startswith("test_"))
-        names = {it.asname or it.name for node in of_tests for it in node.names}
-        bases = set(map(ast.unparse, self.classes[owner].bases)) - {owner} if owner in self.classes else set()
-        return any(it in names or self.inherits_tests(it) for it in bases)
+    def own_bases(self, owner: str) -> list[str]:
+        """A class further down that has a base's name only hides what was imported."""
+        node = self.classes.get(owner)
+        bases = (self.classes.get(ast.unparse(it)) for it in (node.bases if node else ()))
+        return [it.name for it in bases if node and it and it.lineno < node.lineno]
+
+    def has_test(self, owner: str, name: str) -> bool:
+        """A decorator may make numbered tests of one that is written here."""
+        parts = name.split("_")
+        stems = ("_".join(parts[:at]) for at, it in enumerate(parts) if it.isdigit())
+        return any(self.find(owner, it) for it in (name, *stems))
 
     def excerpt(self, tests: NewTests, folder: Path, imports: set[str]) -> str:
         """`folder` is where it will lie. `imports` are the dotted names of what the new tests need."""
@@ -159,9 +162,11 @@ class Module:
         source = self.source
         if not isinstance(node, ast.ClassDef) or not (node.name in tests or any(map(is_test, node.body))):
             return source.lines_of(node)
-        head = source.text[source.line_span(node)[0] : source.line_span(node.body[0])[0]]
-        # A comment there is about the member that follows it.
-        head = re.sub(r"(?m)^\s*#.*", "", head).rstrip()
+        lines = source.text[source.line_span(node)[0] : source.line_span(node.body[0])[0]].split("\n")
+        # A comment at its end is about the member that follows it.
+        while lines and lines[-1].strip()[:1] in ("", "#"):
+            lines.pop()
+        head = "\n".join(lines)
         members = [*map(source.lines_of, self.helpers_of(node, tests)), *tests.get(node.name, [])]
         return f"{head}\n" + "\n".join(members or [f"{source.indent(node.body[0])}pass\n"])
 
@@ -175,8 +180,9 @@ class Module:
         """Its members but for the tests, and for what only those have used."""
         kept = [it for it in node.body if not is_test(it)]
         is_a_base = any(node.name in map(ast.unparse, it.bases) for it in self.classes.values())
+        has_plain_bases = all(map(self.is_a_plain_base, map(ast.unparse, node.bases)))
         # Any other base class may read a member that no test names.
-        if is_a_base or not all(map(self.is_a_plain_base, map(ast.unparse, node.bases))):
+        if is_a_base or not has_plain_bases or "getattr" in names_in(node):
             return kept
         outside = [it for it in self.source.body if not is_test(it) and not isinstance(it, ast.ClassDef)]
         while True:

@@ -6,7 +6,7 @@ import re
 from itertools import islice
 
 from . import fitness
-from .bodies import MESSAGE, PRINTED, RAISES, WARNING, WARNS
+from .bodies import MESSAGE, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS
 from .directed import with_one_change
 from .explorer import Explorer
 from .familiarity import is_a_number
@@ -88,6 +88,8 @@ class Critic:
         return fitness.DULL if is_idle and not is_known and not is_a_number(expression(value)) else None
 
     def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
+        if key in PREPARATIONS:
+            return None
         if key in (MESSAGE, WARNING):
             return fitness.PINS_WORDING
         if seen.warns and key != WARNS:

@@ -12,7 +12,7 @@ from difflib import SequenceMatcher
 from functools import cache
 
 from .syntax import SUBJECT, dotted, expression, last, parse, texts_of, tree_of_file
-from .usage import Usage, kinds
+from .usage import AN_OBJECT, Usage, is_a_named_constant, kinds
 from .uses import EMPTY, NUMBER, SHORTEST_TELLING_NAME, TRUTH, Uses, uses_in
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
@@ -103,6 +103,7 @@ class Familiarity:
         #: What the nearest tests call, and the attributes that they read.
         self.used_by_tests: set[str] = set()
         self.scores: dict[tuple[str, str, str], float] = {}
+        self.uses_of = cache(self.find_uses)
 
     def takes_a_back_door(self, case: str, is_reached: bool) -> bool:
         """Whether it uses what no test does, and no package offers. Code that the suite reaches has a way in
@@ -128,7 +129,7 @@ class Familiarity:
         is_empty = (source := ast.unparse(value)) in EMPTY
         return (is_empty or isinstance(value, ast.Lambda)) and source not in self.usage.passed[callee, name]
 
-    def uses_of(self, callee: str, name: str) -> Uses:
+    def find_uses(self, callee: str, name: str) -> Uses:
         found = Uses()
         for entry in (it for it in self.usage.by_callee[callee] if it.file in self.sources):
             found |= uses_in(tree_of_file(self.sources[entry.file or ""])).at(entry.line, name)
@@ -153,10 +154,16 @@ class Familiarity:
     def has_grounds(self, callee: str, name: str, value: ast.expr) -> bool:
         """Whether the suite, the signature or the function's body shows that it takes such a value."""
         passed, source, uses = self.usage.passed, ast.unparse(value), self.uses_of(callee, name)
-        if is_a_number(value) and uses.is_a_code:
-            return False
         if source in passed[callee, name] or dotted(value) in ("given", SUBJECT):
             return True
+        # With no signature and no body, only a call can show what it takes.
+        if not self.usage.parameters(callee):
+            return True
+        if is_a_named_constant(value):
+            known = self.usage.kinds.get((callee, name), set())
+            return value.attr in uses.constants or kinds(value) <= known or AN_OBJECT in known
+        if is_a_number(value) and uses.is_a_code:
+            return False
         if self.is_unread(callee, name):
             return source == "None"
         if is_a_number(value) and not passed[callee, name] and NUMBER not in uses.kinds:

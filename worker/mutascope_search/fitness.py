@@ -21,7 +21,7 @@ DULL = "would show nothing of what the function is for"
 TOO_LONG = "is too long to read"
 
 WORD = re.compile(r"""[("'`]?[^\W\d_]*[a-z][^\W\d_]*[)"'`.,:;!?]*""")
-LEAST_WORDS = 3
+LEAST_WORDS, LONGEST_WORD = 3, 40
 SHOWS_ITS_TYPE = re.compile(r"type\(|repr\(")
 READS_A_CONSTANT = re.compile(r"\.[A-Z][A-Z\d_]+$")
 #: How a list, a dictionary or a tuple of texts starts, or bytes or a class, inside another text.
@@ -35,7 +35,7 @@ MANY_NAMES = 100
 
 
 def is_prose(text: str, least_words: int = LEAST_WORDS) -> bool:
-    return sum(bool(WORD.fullmatch(it)) for it in text.split()) >= least_words
+    return sum(len(it) <= LONGEST_WORD and bool(WORD.fullmatch(it)) for it in text.split()) >= least_words
 
 
 def new_texts(source: str, test: str) -> list[str]:

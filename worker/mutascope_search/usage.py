@@ -3,6 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from .api import Entry, Parameter
 from .syntax import SUBJECT, dotted, expression, parse
@@ -29,6 +30,10 @@ def kinds(node: ast.expr) -> set[str]:
     return {own} | {
         f"{own} {role} {kind}" for role, items in held.items() for it in items for kind in kinds(it)
     }
+
+
+def is_a_named_constant(node: ast.expr) -> TypeGuard[ast.Attribute]:
+    return isinstance(node, ast.Attribute) and node.attr.isupper()
 
 
 class Usage:
@@ -87,5 +92,7 @@ class Usage:
         known = self.kinds.get((callee, name))
         may_be_one = known and AN_OBJECT in known and isinstance(value, ast.Call | ast.Attribute)
         if not known or callee == "list" or dotted(value) == "given" or may_be_one:
+            return False
+        if "int" in known and is_a_named_constant(value):
             return False
         return not kinds(value) <= known | {it.replace("float", "int") for it in known}

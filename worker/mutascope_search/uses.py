@@ -2,7 +2,6 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -124,6 +123,8 @@ class SourceUses:
         for node in self.parents:
             if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
                 self.reads[(node.id if isinstance(node, ast.Name) else node.attr).strip("_")].append(node)
+        # A visitor's classes have many methods of one name, and each calls the others.
+        self.reads_of_parameter = cache(self.find_reads_of_parameter)
 
     def at(self, line: int, name: str) -> Uses:
         """In the function that starts at that line, and where the file reads an attribute of that name."""
@@ -140,30 +141,36 @@ class SourceUses:
         return [it for it in self.reads[name.strip("_")] if isinstance(it, ast.Name) and it.lineno in lines]
 
     def of_reads(self, reads: list[ast.expr], forwardings: int = MOST_FORWARDINGS) -> Uses:
-        found = Uses()
+        found, passed_on = Uses(), list[ast.expr]()
         for node in reads:
             match parent := self.parents[node]:
                 case ast.Compare():
                     found |= of_comparison(node, parent)
-                case _ if forwardings and (further := list(self.forwarded(node))):
-                    found |= self.of_reads(further, forwardings - 1)
+                case _ if forwardings and (further := self.forwarded(node)):
+                    passed_on += further
                 case ast.Call(ast.Name("len")) if isinstance(self.parents[parent], ast.Compare):
                     found |= Uses({COLLECTION, TRUTH})
                 case _:
                     found |= Uses({kind_of_use(node, parent)})
-        return found
+        return found | self.of_reads(list(dict.fromkeys(passed_on)), forwardings - 1) if passed_on else found
 
-    def forwarded(self, argument: ast.expr) -> Iterator[ast.expr]:
+    def forwarded(self, argument: ast.expr) -> list[ast.expr]:
         """Where a function of this file reads what it is given."""
         parent = self.parents[argument]
         call = self.parents[parent] if isinstance(parent, ast.keyword) else parent
         if not isinstance(call, ast.Call) or argument is call.func:
-            return
-        for function in (it for it in self.functions if it.name == dotted(call.func).rpartition(".")[2]):
-            if isinstance(parent, ast.keyword):
-                yield from self.reads_in(function, parent.arg or "")
-            elif name := dict(zip(call.args, parameters_of(function), strict=False)).get(argument):
-                yield from self.reads_in(function, name)
+            return []
+        place = (parent.arg or "") if isinstance(parent, ast.keyword) else call.args.index(argument)
+        return self.reads_of_parameter(dotted(call.func).rpartition(".")[2], place)
+
+    def find_reads_of_parameter(self, callee: str, place: str | int) -> list[ast.expr]:
+        return [
+            read
+            for it in self.functions
+            if it.name == callee
+            for name in ([place] if isinstance(place, str) else parameters_of(it)[place : place + 1])
+            for read in self.reads_in(it, name)
+        ]
 
 
 uses_in = cache(SourceUses)

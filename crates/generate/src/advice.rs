@@ -9,11 +9,7 @@ pub(crate) const ONLY_WORDING: &str = "It only changes the wording of a message,
 
 /// Whether it puts other words into a text that is meant for people.
 pub(crate) fn changes_only_wording(mutant: &Mutant, source: &Source) -> bool {
-    let text_at = |start| {
-        let offset = source.text_offset(start);
-        let line = source.line_range(source.line(offset));
-        literal_at(&source.text[line.clone()], offset - line.start)
-    };
+    let text_at = |start| literal_at(&source.text, source.text_offset(start));
     let is_prose = |words: &str| {
         let is_a_word = |it: &&str| {
             let letters = it.trim_matches(|it: char| it.is_ascii_punctuation() && !"%{}<>=-".contains(it));
@@ -26,11 +22,10 @@ pub(crate) fn changes_only_wording(mutant: &Mutant, source: &Source) -> bool {
             || mutant.edits.iter().any(|it| text_at(it.start).is_some_and(is_prose)))
 }
 
-/// The text between the quotes, where `offset` is that of the opening one or lies just after it.
-fn literal_at(line: &str, offset: usize) -> Option<&str> {
-    let opening = line.as_bytes().iter().take(offset + 1).rposition(|it| b"\"'".contains(it))?;
-    let (quote, rest) = line[opening..].split_at(1);
-    rest.split(quote).next()
+/// The first line of a literal. The operator inserts its mark at `offset`, just after the opening quote.
+fn literal_at(text: &str, offset: usize) -> Option<&str> {
+    let (quote, rest) = text.get(offset.checked_sub(1)?..)?.split_at_checked(1)?;
+    rest.lines().next()?.split(quote).next()
 }
 
 /// From the run alone, where no search has seen a difference.
@@ -65,6 +60,6 @@ pub(crate) fn from_the_run(mutant: &Mutant, run: &Run, source: &Source) -> Strin
 
 #[test]
 fn the_code_after_a_literal_is_none_of_its_words() {
-    let line = "names = [it.strip('.') for it in rows] + [\"l'été\"]";
-    assert_eq!([18, 19, 42, 43].map(|it| literal_at(line, it)), [".", ".", "l'été", "l'été"].map(Some));
+    let line = "name = '' if it is None else \"'%s' is l'été\" % it";
+    assert_eq!([8, 30].map(|it| literal_at(line, it)), ["", "'%s' is l'été"].map(Some));
 }

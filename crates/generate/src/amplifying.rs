@@ -26,6 +26,7 @@ use crate::time_limit::{Deadline, TimeLimit};
 /// Of the time that is left. The rest is for checking the tests together.
 const SEARCHS_SHARE: f64 = 0.8;
 const NO_ORIGINAL: &str = "no test function comes near it, so there is none to extend";
+const UNFIT_ORIGINALS: &str = "its nearest tests are of a kind that can't be copied; try --patch";
 
 /// By their place in a copy, the texts of some files.
 type Files = BTreeMap<String, String>;
@@ -145,7 +146,9 @@ impl Amplifier<'_> {
             let seconds = (options.budget * workers as f64).min(deadline.seconds_left() / 4.0);
             let obstacles = watcher.watch(copies, plan, seconds, sightings.path())?;
             self.settle(copies, &order, findings, account)?;
-            batch.iter().for_each(|it| account.note(&it.id, obstacles.get(&it.id).unwrap_or(&NO_ORIGINAL)));
+            batch
+                .iter()
+                .for_each(|it| account.note(&it.id, obstacles.get(&it.id).unwrap_or(&UNFIT_ORIGINALS)));
         }
         Ok(())
     }
@@ -160,9 +163,13 @@ impl Amplifier<'_> {
             }))
         };
         let places = BTreeMap::from_iter(self.destinations.iter().map(|(file, it)| (file, &it.in_copy)));
+        let classes =
+            BTreeSet::from_iter(mutants.iter().flat_map(|it| nearest_tests(it, run)).map(|it| (it.0, it.1)));
+        let is_beside = |it: &Address| !it.1.is_empty() && classes.contains(&(it.0.clone(), it.1.clone()));
+        let methods = run.tests.iter().filter_map(|it| Address::of(&it.id, run)).filter(is_beside);
         Ok(json!({
             "mutants": mutants.iter().map(describe).collect::<Result<Vec<_>>>()?, "destinations": places,
-            "is_patch": self.folder.is_none(),
+            "methods": BTreeSet::from_iter(methods), "is_patch": self.folder.is_none(),
         }))
     }
 

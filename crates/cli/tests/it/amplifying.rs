@@ -105,6 +105,22 @@ fn a_message_that_the_test_itself_asks_for_is_not_pinned() {
 }
 
 #[test]
+fn a_class_that_inherits_tests_from_another_file_is_not_copied() {
+    let tests = "import shop\nfrom common import Common\nclass User:\n    age = 5\n\n\
+                 class TestFee(Common):\n    def test_fee(self):\n        assert shop.fee(User())\n\n\
+                 class TestTax:\n    def test_tax(self):\n        assert shop.tax(User())\n";
+    let project = Project::with(&[
+        ("shop.py", "def fee(user):\n    return user.age + 1\n\ndef tax(user):\n    return user.age * 2\n"),
+        ("common.py", "class Common:\n    def test_nothing(self):\n        pass\n"),
+        ("test_shop.py", tests),
+    ]);
+    project.run(&["shop.py", "--operators=arithmetic"]);
+    assert!(project.command(&["generate", "--output", ".", "--budget=0.2"]).status().unwrap().success());
+    let written = project.read("test_shop_extended.py");
+    assert!(written.contains("TestTax") && !written.contains("TestFee"), "{written}");
+}
+
+#[test]
 fn a_patch_gives_a_table_one_more_row_whatever_paths_pytest_was_given() {
     let tests = "import pytest\nfrom limits import allowed\n\n@pytest.mark.parametrize('n, expected', [\n    (2, True),\n    \
                  (5000, False),  # far over\n])\ndef test_allowed(n, expected):\n    assert allowed(n) is expected\n";
