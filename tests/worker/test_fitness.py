@@ -47,6 +47,11 @@ def test_a_constructor_declares_the_attributes_that_it_sets_to_a_literal():
     assert [fitness.declared_at(tree, line) for line in (2, 3, 5)] == [{"a"}, set(), set()]
 
 
+def test_a_function_that_only_gives_a_literal_declares_its_own_name():
+    tree = ast.parse("def kind(self):\n    'Its tag.'\n    return 10\ndef size(self):\n    return self.n\n")
+    assert [fitness.declared_at(tree, line) for line in (1, 3, 5)] == [{"kind"}, {"kind"}, set()]
+
+
 def test_a_back_door_is_what_no_test_uses_and_the_package_does_not_offer(tmp_path):
     callees = [
         "shop.Cart",
@@ -124,7 +129,7 @@ def test_a_comparison_is_asserted_as_it_stands_or_as_its_opposite():
 
 
 def test_a_default_declares_its_parameter():
-    tree = ast.parse("def wait(a,\n         b=1, *, c=2, d):\n    return a\ndef stop(e=1): return 2\n")
+    tree = ast.parse("def wait(a,\n         b=1, *, c=2, d):\n    return a\ndef stop(e=1): return e\n")
     assert [fitness.declared_at(tree, line) for line in (1, 2, 3, 4)] == [set(), {"b", "c"}, set(), set()]
 
 

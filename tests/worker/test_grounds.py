@@ -74,6 +74,13 @@ def test_a_text_keeps_only_the_difference_from_the_suites_that_it_needs(familiar
     assert shrink(small.replace("June", "Feb"), lambda it: "due" in it, familiarity).endswith("Feb-1-2011')")
 
 
+def test_a_subject_is_made_as_the_suite_makes_one_where_that_serves(familiarity):
+    for call in ("shop.order(1, 'one')", "shop.order(2, 'two')"):
+        familiarity.usage.learn(call, None)
+    small = shrink("subject = shop.order(1, 'two')\nsubject * 'a.b'", lambda it: "two" in it, familiarity)
+    assert small == "subject = shop.order(2, 'two')\nsubject * 'a'"
+
+
 def test_the_words_of_a_parameter_are_those_that_it_is_compared_with():
     source = "def pad(side, fill):\n    return 'x' if side in ('left', 'right') and fill != '-' else 'y'\n"
     assert SourceUses(ast.parse(source)).at(1, "side").words == ["left", "right"]

@@ -143,7 +143,7 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
         if isinstance(thing, list | tuple) and not name.startswith("sorted("):
             # A place in the middle means little to a reader, and moves with any change before it.
             places = enumerate(thing[:MOST_ITEMS])
-            yield from ((f"{name}[{at}]", it, 1 + (0 < at < len(thing) - 1)) for at, it in places)
+            yield from ((f"{name}[{at}]", it, 1 + 2 * (0 < at < len(thing) - 1)) for at, it in places)
     elif isinstance(thing, Path):
         yield from parts_of_path(name, thing)
     elif is_a(thing, "pytest", "LogCaptureFixture"):

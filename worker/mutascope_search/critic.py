@@ -3,6 +3,7 @@
 import ast
 import builtins
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from . import fitness
@@ -11,6 +12,7 @@ from .directed import with_one_change
 from .explorer import Explorer
 from .familiarity import is_a_number
 from .observation import Observation
+from .rewording import with_each
 from .runner import Mutant
 from .syntax import RESULT, SUBJECT, expression, parse, tree_of_file
 from .uses import EMPTY
@@ -57,7 +59,8 @@ class Critic:
         if familiarity.takes_a_back_door(seen.case, self.mutant.is_reached):
             return fitness.INTERNAL
         if seen.raises:
-            is_about_types = seen.raises[0].endswith("TypeError")
+            set_up = seen.case.rpartition("\n")[0]
+            is_about_types = seen.raises[0].endswith("TypeError") and not familiarity.usage.is_odd(set_up)
             is_contrived = familiarity.is_garbled(seen.case) or (seen.is_odd and not is_about_types)
         else:
             is_contrived = seen.is_odd or not familiarity.is_familiar(seen.case)
@@ -79,6 +82,10 @@ class Critic:
             others = map(self.explorer.run, islice(with_one_change(tree), MOST_CHANGES))
             if all(it.checks.get(key, value) == value for it in others if it):
                 return fitness.RESTATES
+        if not seen.raises and any(
+            (it.checks, it.hits) == (seen.checks, seen.hits) for it in self.with_one_emptied(tree)
+        ):
+            return fitness.CONTRIVED
         sources = [ast.unparse(it) for it in getattr(focus(tree), "args", ())]
         if key != RESULT or not value or not sources or any(it in EMPTY for it in sources):
             return None
@@ -86,6 +93,15 @@ class Critic:
         is_idle = value in sources or (value in EMPTY and not (value == "None" and self.mutant.is_reached))
         is_known = any(start in it.case and sources[0] in it.case for it in self.explorer.seeds)
         return fitness.DULL if is_idle and not is_known and not is_a_number(expression(value)) else None
+
+    def with_one_emptied(self, tree: ast.Module) -> Iterator[Observation]:
+        """A made-up collection that lacks what the code looks for only stands for an empty one."""
+        for callee, name, value in self.familiarity.own_arguments(tree):
+            is_full = isinstance(value, ast.Dict | ast.List) and ast.unparse(value) not in EMPTY
+            if is_full and self.familiarity.is_made_up(callee, name, value):
+                empty = expression("{}" if isinstance(value, ast.Dict) else "[]")
+                others = map(self.explorer.run, list(with_each(tree, value, [empty])))
+                yield from (it for it in others if it)
 
     def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
         if key in PREPARATIONS:

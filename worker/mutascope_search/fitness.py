@@ -79,8 +79,8 @@ def flaw_of_check(expression: str, expected: str, test: str, declared: Collectio
 
 
 def declared_at(tree: ast.Module, line: int) -> set[str]:
-    """The names that get their first value there: in a module, a class, a signature or a constructor, or
-    as a table that a method sets up."""
+    """The names that get their first value there: in a module, a class, a signature or a constructor, as a
+    table that a method sets up, or as a property that only gives a literal."""
     block: list[ast.stmt] = tree.body
     while statement := statement_at(block, line):
         match statement:
@@ -97,6 +97,9 @@ def statement_at(block: list[ast.stmt], line: int) -> ast.stmt | None:
 
 
 def declared_in(function: ast.FunctionDef | ast.AsyncFunctionDef, line: int) -> set[str]:
+    match function.body[bool(ast.get_docstring(function)) :]:
+        case [ast.Return(ast.Constant())]:
+            return {function.name}
     match statement_at(function.body, line):
         case None:
             return {

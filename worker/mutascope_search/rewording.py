@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from .familiarity import LONGEST_NUMBER, Familiarity, is_a_number, nearest
-from .syntax import expression, parse, put, slots
+from .syntax import SUBJECT, expression, parse, put, slots
 from .uses import EMPTY
 
 MOST_STAND_INS = 5
@@ -38,6 +38,16 @@ def towards(text: str, example: object) -> Iterator[str]:
         own, its = (re.findall(r"\d+|[^\W\d]+|\W", it) for it in (text, example))
         for kind, a, b, c, d in SequenceMatcher(None, own, its, autojunk=False).get_opcodes():
             yield from ["".join(own[:a] + its[c:d] + own[b:])] * (kind != "equal")
+
+
+def with_a_known_subject(case: str, familiarity: Familiarity) -> Iterator[str]:
+    """Arguments that the suite passes, but never together, may make an object that contradicts itself."""
+    first, *steps = case.split("\n")
+    maker = first.removeprefix(f"{SUBJECT} = ")
+    known = familiarity.usage.calls.get(maker.partition("(")[0], {}) if steps and maker != first else {}
+    if maker not in known:
+        for other in sorted(known, key=len)[:MOST_STAND_INS]:
+            yield "\n".join([f"{SUBJECT} = {other}", *steps])
 
 
 def more_familiar(case: str, familiarity: Familiarity) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .familiarity import ESCAPE, Familiarity, oddities
 from .fitness import is_too_long
-from .rewording import more_familiar, plainer
+from .rewording import more_familiar, plainer, with_a_known_subject
 from .syntax import dotted, parse, pretty, put, slots
 from .usage import Usage
 
@@ -76,14 +76,17 @@ def simpler(case: str, usage: Usage) -> Iterator[str]:
                 for column, item in zip(columns, removed, strict=True):
                     column.insert(index, item)
     for node, slot in (it for it in slots(tree) if it[0] not in whole):
-        is_an_alien = isinstance(slot[0], ast.BinOp | ast.Compare) and bool(oddities(node))
-        for value in smaller_values(node.value) if isinstance(node, ast.Constant) else OPERANDS * is_an_alien:
+        is_a_text = isinstance(getattr(node, "value", None), str)
+        is_an_alien = isinstance(slot[0], ast.BinOp | ast.Compare) and (is_a_text or bool(oddities(node)))
+        smaller = smaller_values(node.value) if isinstance(node, ast.Constant) else []
+        for value in OPERANDS[is_a_text:] * is_an_alien + smaller:
             put(slot, ast.Constant(value))
             yield ast.unparse(tree)
             put(slot, node)
 
 
 def shrink(case: str, serves: Callable[[str], bool], familiarity: Familiarity) -> str:
+    case = next(filter(serves, with_a_known_subject(case, familiarity)), case)
     tried = {case}
     while True:
         # Names make it longer, but each can then be left out by itself.

@@ -43,6 +43,8 @@ class Usage:
         self.passed: dict[object, list[str]] = defaultdict(list)
         self.kinds: dict[tuple[str, str], set[str]] = defaultdict(set)
         self.keywords: dict[str, dict[str, None]] = defaultdict(dict)
+        #: By function, whole calls of it.
+        self.calls: dict[str, dict[str, None]] = defaultdict(dict)
         #: For each class, the known ways to get a `subject`.
         self.subjects: dict[str, list[str]] = defaultdict(list)
         for entry in entries:
@@ -81,6 +83,8 @@ class Usage:
                     and text not in self.passed[key][-200:]
                 ):
                     self.passed[key].append(text)
+        for call in (it for it in ast.walk(tree) if isinstance(it, ast.Call)):
+            self.calls[dotted(call.func)][ast.unparse(call)] = None
         if result_class and len(tree.body) == 1 and len(case) < 100:
             self.subjects[result_class].append(case)
 
