@@ -78,7 +78,7 @@ def test_a_subject_is_made_as_the_suite_makes_one_where_that_serves(familiarity)
     for call in ("shop.order(1, 'one')", "shop.order(2, 'two')"):
         familiarity.usage.learn(call, None)
     small = shrink("subject = shop.order(1, 'two')\nsubject * 'a.b'", lambda it: "two" in it, familiarity)
-    assert small == "subject = shop.order(2, 'two')\nsubject * 'a'"
+    assert small == "subject = shop.order(2, 'two')\nsubject * 1"
 
 
 def test_the_words_of_a_parameter_are_those_that_it_is_compared_with():

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from .familiarity import ESCAPE, Familiarity, oddities
+from .familiarity import ESCAPE, Familiarity, is_a_number
 from .fitness import is_too_long
 from .rewording import more_familiar, plainer, with_a_known_subject
-from .syntax import dotted, parse, pretty, put, slots
+from .syntax import SUBJECT, dotted, parse, pretty, put, slots
 from .usage import Usage
 
 MOST_TRIES = 120
@@ -17,7 +17,7 @@ FEWEST_ITEMS = 2
 SHORT_TEXT, LONG_TEXT = 10, 60
 #: A date in the year 2 is no easier to read.
 YEARS = set(range(1900, 2100))
-#: Where any value of another type would do, these are less of a surprise than a function.
+#: Where any value of another type would do, these are the least of a surprise.
 OPERANDS: list[Any] = [1, "a"]
 
 
@@ -76,10 +76,10 @@ def simpler(case: str, usage: Usage) -> Iterator[str]:
                 for column, item in zip(columns, removed, strict=True):
                     column.insert(index, item)
     for node, slot in (it for it in slots(tree) if it[0] not in whole):
-        is_a_text = isinstance(getattr(node, "value", None), str)
-        is_an_alien = isinstance(slot[0], ast.BinOp | ast.Compare) and (is_a_text or bool(oddities(node)))
+        is_an_operand = isinstance(slot[0], ast.BinOp | ast.Compare)
+        is_an_operand &= not is_a_number(node) and dotted(node) != SUBJECT
         smaller = smaller_values(node.value) if isinstance(node, ast.Constant) else []
-        for value in OPERANDS[is_a_text:] * is_an_alien + smaller:
+        for value in OPERANDS * is_an_operand + smaller:
             put(slot, ast.Constant(value))
             yield ast.unparse(tree)
             put(slot, node)
