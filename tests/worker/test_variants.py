@@ -6,10 +6,12 @@ from pathlib import Path
 from mutascope_amplify import naming, writing
 from mutascope_amplify.checks import RAISES, Check
 from mutascope_amplify.modules import Module
+from mutascope_amplify.tables import Table
 from mutascope_amplify.target import Target
 from mutascope_amplify.text import Text
 from mutascope_amplify.trials import Trial
-from mutascope_amplify.variants import variants, without_checks
+from mutascope_amplify.trimming import without_dead_checks
+from mutascope_amplify.variants import first_case, variants, without_checks
 
 NOTE = '"""a\n# b\n\n\n\n        c"""'
 TEST = f"def test_it():\n    # Gone.\n    with pytest.raises(KeyError):\n        save({NOTE})\n"
@@ -138,3 +140,20 @@ def test_a_literal_is_varied_only_where_it_has_a_name():
     varied = list(variants(trial, target))
     assert "with_most_7" in [it.label for it in varied]
     assert all("freeze(5" in it.text for it in varied)
+
+
+def test_a_copy_leaves_out_a_check_that_never_runs():
+    start = "def test_it():\n    with pytest.raises(KeyError) as caught:\n        find(1)\n"
+    written = without_dead_checks(Text(f"{start}        assert caught.value.key == 1\n"))
+    assert written.text == start
+
+
+def test_a_row_with_a_cell_of_several_lines_has_a_line_for_each():
+    cell = "Cart(\n            size=2,\n        )"
+    table = f"@mark.parametrize('cart, price', [\n    (\n        {cell},\n        6,\n    ),\n])\n"
+    original = Trial(
+        f"{table}def test_it(cart, price):\n    assert total(cart) == price\n", is_unittest=False
+    )
+    varied = original._replace(text=without_checks(first_case(Text(original.text))).text, label="with_size")
+    row = Table.of(original).row_for(varied, Check("", "{}", 2, 0, "result", "==", "9"))
+    assert row == f"(\n        {cell},\n        9,\n    )"

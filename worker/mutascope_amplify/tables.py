@@ -47,7 +47,10 @@ class Table:
         rests = ([*it.function.decorator_list, *it.function.body[count:]] for it in (usual, test))
         if list(cells) != self.names or len({tuple(map(ast.dump, it)) for it in rests}) > 1:
             return None
-        return f"({', '.join((cells | {self.expected: check.value}).values())})"
+        row, indent = (cells | {self.expected: check.value}).values(), self.indent(self.rows.elts[0])
+        if indent.isspace() and any("\n" in it for it in row):
+            return "(\n" + "".join(f"{indent}    {it},\n" for it in row) + f"{indent})"
+        return f"({', '.join(row)})"
 
     def written(self, rows: list[str]) -> str:
         first = self.rows.elts[0]

@@ -63,6 +63,19 @@ def without_idle_lines(test: Text) -> Text:
     return test
 
 
+def without_dead_checks(test: Text) -> Text:
+    """A check of an expected exception that stands inside its `with` never runs."""
+    edits: list[Edit] = []
+    for step in steps(test.function.body):
+        match step:
+            case ast.With([ast.withitem(context, ast.Name(name))], [_, *later]) if re.search(
+                "raises", ast.unparse(context).partition("(")[0], re.IGNORECASE
+            ):
+                dead = (it for it in later if is_plain_check(it) and name in names_in(it))
+                edits += [(*test.line_span(it), "") for it in dead if test.has_lines_to_itself(it)]
+    return Text(test.edited(edits))
+
+
 def without_earlier_examples(test: Text) -> Text:
     """A test may hold several examples, each of which sets the same variables anew."""
     body, fixtures = test.function.body, {it.arg for it in test.function.args.args}

@@ -23,6 +23,7 @@ from .trimming import (
     end_of_new_test,
     later_claims,
     repeated_checks,
+    without_dead_checks,
     without_earlier_examples,
     without_idle_lines,
 )
@@ -186,7 +187,7 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     edits += check_edits(test, checks, trial.is_unittest)
     text = test.edited([*edits, later_claims(test, end_of_checks(test, checks), cut), ending])
     text = Text(text).rewritten(lambda it: it.replace(f"{ASKED}\n", "\n"))
-    written = without_idle_lines(without_earlier_examples(Text(text)))
+    written = without_idle_lines(without_earlier_examples(without_dead_checks(Text(text))))
     before = [":"]
 
     def without_gaps(line: str) -> str:
