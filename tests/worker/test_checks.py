@@ -52,3 +52,15 @@ def test_what_an_object_has_copied_from_a_table_only_restates_the_table():
     assert flaw(1, "len(walker.left_out)", "2") == flaw(1, '".git" in walker.left_out', "True") == RESTATES
     assert flaw(1, "len(found)", "2") is flaw(1, "walker.count", "2") is None
     assert flaw(2, "len(walker.left_out)", "2") is None
+
+
+def test_none_is_checked_only_where_the_mutant_has_another_value():
+    usual = {MOMENT: {(-1, it): Seen(0, "", {"None"}) for it in ("cart.owner", "cart.note")}}
+    mutated = {MOMENT: {(-1, "cart.owner"): Seen(0, "", {"2"})}, (*MOMENT[:2], START): {}}
+    assert [it.expression for _, it in telling(usual, mutated, {MOMENT[0]})] == ["cart.owner"]
+
+
+def test_a_count_is_checked_only_where_a_reader_could_follow_it():
+    things = [[0] * 3, [0] * 44, dict.fromkeys("abc")]
+    counts = [next(it for it in views.views("rows", thing) if it[0] == "len(rows)") for thing in things]
+    assert [it[2] <= DEEPEST for it in counts] == [True, False, False]

@@ -5,7 +5,7 @@ import ast
 import pytest
 from mutascope_search import fitness
 from mutascope_search.api import Entry, Parameter
-from mutascope_search.critic import PASSES_WHAT_IS_PRIVATE, flaw_of_view
+from mutascope_search.critic import PASSES_WHAT_IS_PRIVATE, flaw_of_view, is_a_constant_or_an_echo
 from mutascope_search.documented import documented_cases
 from mutascope_search.familiarity import Familiarity
 from mutascope_search.idioms import idiomatic
@@ -21,6 +21,7 @@ from mutascope_search.variation import Constants
     [
         ("response.data", '{"detail": "Token has expired."}', fitness.PINS_WORDING),
         ("response.data", '{"code": "token_not_valid"}', None),
+        ("event.reason", '"Invalid opcode 0x6"', fitness.PINS_WORDING),
         ("note.title", '"my first note"', None),
         ("result", '"a moment ago"', None),
         ("result", repr("<b>['1', '2']</b>"), fitness.STRAY_REPR),
@@ -184,3 +185,17 @@ def test_escapes_must_be_the_suites_own_and_any_text_is_named_for_its_use():
     assert list(map(familiarity.is_outlandish, cases)) == [False, True, True]
     plainer = [plainest("shop.find('a b', 'lowx')", bool, familiarity, it) for it in (False, True)]
     assert plainer == ["shop.find('item name', 'lowx')", "shop.find('item name', 'invalid')"]
+
+
+@pytest.mark.parametrize(
+    ("case", "key", "is_one"),
+    [
+        ("shop.Cart(size=2)", "result.size", True),
+        ("shop.Cart(size=1)", "result.size", False),
+        ("subject = shop.Cart(size=2)\nsubject.copy()", "result.size", False),
+        ("shop.manual()", "in result", True),
+        ("shop.manual('de')", "in result", False),
+    ],
+)
+def test_a_lone_call_must_work_something_out(case, key, is_one):
+    assert is_a_constant_or_an_echo(Observation(case, checks={"result.size": "2"}), key) == is_one

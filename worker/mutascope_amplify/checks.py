@@ -126,7 +126,8 @@ def telling(usual: Sightings, mutated: Sightings, trials: set[str]) -> Iterator[
                     yield poorness + SHOWN, check._replace(relation="in", value=word)
             elif expression == PASSES or (expression == RAISES and moment in mutated):
                 yield poorness, check
-            elif has_finished or call >= 0:
+            # That something is `None` says nothing where the mutant only lacks it.
+            elif (has_finished or call >= 0) and (seen or value != "None"):
                 part = telling_part(value, other) if len(value) > fitness.LONGEST_VALUE else None
                 relation, value = ("in", part) if part else ("==", value)
                 if len(value) <= fitness.LONGEST_VALUE:

@@ -28,7 +28,9 @@ Part = tuple[str, Any, int]
 
 MOST_VIEWS, MOST_ITEMS, DEEPEST = 400, 6, 5
 LONGEST_WHOLE, LONGEST_TEXT = 60, 20_000
-MESSAGE, UNHEARD_OF, COUNT_OF_KEYS, SHOWN, FOREIGN = 50, 10, 4, 3, 2
+MESSAGE, UNHEARD_OF, SHOWN, FOREIGN = 50, 10, 3, 2
+#: A reader can't tell whether a larger count is right, nor any count of keys.
+MOST_COUNTED = 10
 #: Their values depend on what ran before.
 COUNTED = re.compile(r"(.*_)?(id|pk)")
 #: These headers stand for all of a body, with its ids and times.
@@ -131,13 +133,13 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
             (text, it) for text, it in keys if not COUNTED.fullmatch(str(it)) and not DIGEST.match(str(it))
         ]
         yield from ((f"{name}[{text}]", thing[it], 1) for text, it in fit)
-        yield f"len({name})", len(thing), COUNT_OF_KEYS
+        yield f"len({name})", len(thing), UNHEARD_OF
         if keys and all(isinstance(it, str) for _, it in keys):
             yield f"sorted({name})", sorted(islice(thing, 10 * MOST_ITEMS)), 2
     elif isinstance(thing, tuple) and hasattr(thing, "_fields"):
         yield from ((f"{name}.{it}", getattr(thing, it), 1) for it in filter(is_checked, thing._fields))
     elif isinstance(thing, list | tuple | set | frozenset):
-        yield f"len({name})", len(thing), 1
+        yield f"len({name})", len(thing), 1 if len(thing) <= MOST_COUNTED else UNHEARD_OF
         members = filter(None, map(literal, islice(thing, 10 * MOST_ITEMS)))
         yield from ((f"{it} in {name}", True, 2) for it in members if len(it) < LONGEST_WHOLE)
         if isinstance(thing, list | tuple) and not name.startswith("sorted("):

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import islice
 
 from . import fitness
-from .bodies import MESSAGE, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS
+from .bodies import EXCERPT, MESSAGE, PART, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS
 from .directed import with_one_change
 from .explorer import Explorer
-from .familiarity import is_a_number
+from .familiarity import ESCAPE, is_a_number
 from .observation import Observation
 from .rewording import with_each
 from .runner import Mutant
@@ -23,6 +23,8 @@ PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.",
 ATTRIBUTE = re.compile(rf"\b(?:{RESULT}|{SUBJECT})\.(\w+)")
 PART_OF_AN_OBJECT = re.compile(rf"\b(?:{RESULT}|{SUBJECT})[.\[]|^len\(")
 NAMES_A_FUNCTION = re.compile(r"([\w.]+\.)?[a-z_]\w*")
+EMPTY_OF_ITS_KIND: dict[type, str] = {ast.Dict: "{}", ast.List: "[]", ast.Set: "set()"}
+HOLD_NOTHING = ("[]", "{}", '"{}"', '"[]"')
 MOST_STEPS, MOST_CHANGES = 4, 24
 
 
@@ -38,7 +40,31 @@ def flaw_of_view(seen: Observation, key: str, expected: str) -> str | None:
     is_a_type = key.startswith("type(") or isinstance(vars(builtins).get(expected), type)
     if NAMES_A_FUNCTION.fullmatch(expected) and not is_a_type:
         return fitness.INTERNAL
+    if expected.startswith(("'", '"')) and ESCAPE.search(expected) and not ESCAPE.search(seen.case):
+        return fitness.CONTRIVED
     return fitness.TOO_LONG if fitness.is_too_long(expected) else None
+
+
+def is_a_constant_or_an_echo(seen: Observation, key: str) -> bool:
+    """Of a lone call: part of a text that it gives for no argument, or an argument that it only stores."""
+    match parse(seen.case).body:
+        case [ast.Expr(ast.Call(_, [], []))]:
+            return key in (PART, EXCERPT)
+        case [ast.Expr(ast.Call(_, arguments, keywords))] if ATTRIBUTE.fullmatch(key):
+            stored = ast.dump(expression(seen.checks[key]))
+            return stored in map(ast.dump, [*arguments, *(it.value for it in keywords)])
+    return False
+
+
+def is_as_idle(emptied: Observation, seen: Observation) -> bool:
+    """A truth has only two values, so there the path must be the same too."""
+    is_a_truth = seen.checks.get(RESULT) in ("True", "False")
+    is_alike = (emptied.checks, emptied.long_text, emptied.printed) == (
+        seen.checks,
+        seen.long_text,
+        seen.printed,
+    )
+    return is_alike and not emptied.raises and (emptied.hits == seen.hits or not is_a_truth)
 
 
 class Critic:
@@ -75,17 +101,19 @@ class Critic:
         if self.mutant.switch:
             return None
         tree, value = parse(seen.case), seen.checks.get(key)
-        if not self.mutant.function and key.startswith(f"{SUBJECT}."):
+        if is_a_constant_or_an_echo(seen, key) or (
+            not self.mutant.function and key.startswith(f"{SUBJECT}.")
+        ):
             return fitness.RESTATES
         if PART_OF_AN_OBJECT.search(key) and key not in seen.changed:
             # What the arguments have no say in is a constant or a default.
             others = map(self.explorer.run, islice(with_one_change(tree), MOST_CHANGES))
             if all(it.checks.get(key, value) == value for it in others if it):
                 return fitness.RESTATES
-        if not seen.raises and any(
-            (it.checks, it.hits) == (seen.checks, seen.hits) for it in self.with_one_emptied(tree)
-        ):
+        if not seen.raises and any(is_as_idle(it, seen) for it in self.with_one_emptied(tree)):
             return fitness.CONTRIVED
+        if key == RESULT and value in HOLD_NOTHING and not self.familiarity.own_arguments(tree):
+            return fitness.DULL
         sources = [ast.unparse(it) for it in getattr(focus(tree), "args", ())]
         if key != RESULT or not value or not sources or any(it in EMPTY for it in sources):
             return None
@@ -97,10 +125,9 @@ class Critic:
     def with_one_emptied(self, tree: ast.Module) -> Iterator[Observation]:
         """A made-up collection that lacks what the code looks for only stands for an empty one."""
         for callee, name, value in self.familiarity.own_arguments(tree):
-            is_full = isinstance(value, ast.Dict | ast.List) and ast.unparse(value) not in EMPTY
-            if is_full and self.familiarity.is_made_up(callee, name, value):
-                empty = expression("{}" if isinstance(value, ast.Dict) else "[]")
-                others = map(self.explorer.run, list(with_each(tree, value, [empty])))
+            empty = EMPTY_OF_ITS_KIND.get(type(value))
+            if empty and ast.unparse(value) != empty and self.familiarity.is_made_up(callee, name, value):
+                others = map(self.explorer.run, list(with_each(tree, value, [expression(empty)])))
                 yield from (it for it in others if it)
 
     def flaw_of_check(self, seen: Observation, key: str, expected: str) -> str | None:
@@ -112,6 +139,8 @@ class Critic:
             return "is of a call that is warned against"
         if key == PRINTED and not seen.printed:
             return "would only say that nothing is printed"
+        if key == PRINTED and seen.printed.strip() in ("{}", "[]"):
+            return fitness.DULL
         if key == RAISES:
             return fitness.flaw_of_error(expected)
         if not self.mutant.switch and (flaw := flaw_of_view(seen, key, expected)):

@@ -19,7 +19,7 @@ from .uses import EMPTY, NUMBER, SHORTEST_TELLING_NAME, TRUTH, Uses, uses_in
 FAMILIAR, GARBLED = 1.5, 4.0
 MOST_OWN_EXAMPLES, MOST_EXAMPLES, MOST_COMPARED = 600, 60, 20
 LONGEST_NUMBER = 4
-CHARACTERS_PER_STRANGENESS = 25
+CHARACTERS_PER_STRANGENESS, CHARACTERS_PER_EDIT, MOST_COUNTED_EDITS = 25, 2, 6
 LONG_NUMBER = re.compile(r"(?<=[(=\[ ])-?\d{5,9}(?=[,)\]])")
 HUGE = 10**12
 CLASS_NAME = re.compile(r"[A-Z]+[a-z]")
@@ -246,7 +246,20 @@ class Familiarity:
 
     def rank(self, case: str) -> float:
         """How hard it is to read."""
-        return len(case) + CHARACTERS_PER_STRANGENESS * sum(self.strangeness(case))
+        edits = sum(self.edits_in(*it) for it in self.own_arguments(parse(case)))
+        return (
+            len(case) + CHARACTERS_PER_STRANGENESS * sum(self.strangeness(case)) + CHARACTERS_PER_EDIT * edits
+        )
+
+    def edits_in(self, callee: str, name: str, value: ast.expr) -> int:
+        """Between a text and the nearest that the suite passes. A cut one is shorter, but reads worse."""
+        text = getattr(value, "value", None)
+        if not isinstance(text, str) or repr(text) in self.usage.passed[callee, name]:
+            return 0
+        known = [it for source in self.usage.passed[callee, name][:MOST_EXAMPLES] for it in texts_in(source)]
+        return min(
+            MOST_COUNTED_EDITS, *(edits_between(text, it) for it in nearest(text, known)[:1]), len(text)
+        )
 
     def is_familiar(self, case: str) -> bool:
         """A number may be as long as the limit that it tests."""

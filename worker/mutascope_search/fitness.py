@@ -38,6 +38,11 @@ def is_prose(text: str, least_words: int = LEAST_WORDS) -> bool:
     return sum(len(it) <= LONGEST_WORD and bool(WORD.fullmatch(it)) for it in text.split()) >= least_words
 
 
+def is_a_message(text: str) -> bool:
+    """One of its words may be a value, as in `Invalid opcode 0x6`."""
+    return len(text.split()) >= LEAST_WORDS and is_prose(text, LEAST_WORDS - 1)
+
+
 def new_texts(source: str, test: str) -> list[str]:
     """Those of an expected value that the test did not give."""
     with suppress(SyntaxError, ValueError):
@@ -73,7 +78,7 @@ def flaw_of_check(expression: str, expected: str, test: str, declared: Collectio
         return RESTATES
     texts = new_texts(expected, test)
     # A function whose very result is a sentence, as a formatter's is, can be tested in no other way.
-    if expression != "result" and any(map(is_prose, texts)):
+    if expression != "result" and any(map(is_a_message, texts)):
         return PINS_WORDING
     return STRAY_REPR if any(has_a_stray_repr(it, test) for it in texts) else None
 

@@ -216,6 +216,9 @@ class Search:
         def checks(seen: Observation, key: str) -> dict[str, str]:
             usual = essential_checks(seen).items()
             fit = {it: value for it, value in usual if not self.critic.flaw_of_check(seen, it, value)}
+            # Beside the check that tells, these would say nothing.
+            if fit.get(RESULT, "").replace('"', "'") in ("None", seen.case):
+                del fit[RESULT]
             return fit | {key: (everything(seen) | self.tells_apart(seen))[key]}
 
         def serves(case: str) -> bool:

@@ -5,7 +5,9 @@ import copy
 import inspect
 import io
 import itertools
+import platform
 import re
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import redirect_stdout, suppress
@@ -38,7 +40,11 @@ MISUSE = (
 DECLINED = re.compile(
     "unsupported operand|not supported between|can't multiply sequence|can only concatenate"
 )
-FIRST_ITEMS, MOST_KEYS = 8, 60
+#: A short one, as a host's name may be, could stand in any text.
+OF_THIS_MACHINE = tuple(
+    it for it in (platform.python_version(), platform.node(), platform.release(), sys.prefix) if len(it) > 5
+)
+FIRST_ITEMS, MOST_KEYS, SURE_DIGITS = 8, 60, 8
 #: In characters: the longest string that a test spells, and the longest of which it checks a part.
 LONGEST_LITERAL, LONGEST_TEXT = 96, 20_000
 
@@ -176,7 +182,10 @@ class Observer:
 
         if kind is float and value != value:
             return {f"math.isnan({name})": "True"}
-        if kind is not str or len(value) <= LONGEST_LITERAL:
+        if kind is float and value != (near := float(f"{value:.{SURE_DIGITS}g}")) and not value.is_integer():
+            # Its last digits differ between machines.
+            found[name] = f"pytest.approx({near!r})"
+        elif kind is not str or len(value) <= LONGEST_LITERAL:
             note(name, lambda: value)
         if kind is dict and not depth and not 0 < len(found.get(name, "")) <= LONGEST_LITERAL:
             for key in (it for it in itertools.islice(value, MOST_KEYS) if type(it) is str):
@@ -248,4 +257,4 @@ class Observer:
 
 def is_unsteady(text: str) -> bool:
     marks = (" at 0x", workspace["copy"], 'float("nan")')
-    return any(it in text for it in marks) or has_a_stand_in(text)
+    return any(it in text for it in marks + OF_THIS_MACHINE) or has_a_stand_in(text)

@@ -65,10 +65,16 @@ def more_familiar(case: str, familiarity: Familiarity) -> Iterator[str]:
         yield from with_each(tree, value, stand_ins)
 
 
+def second_items(first: ast.expr) -> list[str]:
+    value = getattr(first, "value", None)
+    return [repr(value + 1)] if type(value) is int else ["'xyz'"] * (value in ANY_TEXTS)
+
+
 def plainer(case: str, familiarity: Familiarity, is_refused: bool) -> Iterator[str]:
     """With one argument that says what it stands for, where another would do as well."""
     tree = parse(case)
     arguments = familiarity.own_arguments(tree)
+    culprit = next((it[2] for it in familiarity.own_arguments(ast.Module(tree.body[-1:], []))[-1:]), None)
     for callee, name, value in arguments:
         uses, source = familiarity.uses_of(callee, name), ast.unparse(value)
         stand_ins: list[str] = []
@@ -80,7 +86,10 @@ def plainer(case: str, familiarity: Familiarity, is_refused: bool) -> Iterator[s
             continue
         elif familiarity.is_unread(callee, name):
             stand_ins = ["None"]
-        elif is_refused and value is arguments[-1][2] and isinstance(getattr(value, "value", None), str):
+        elif isinstance(value, ast.List) and len(value.elts) == 1:
+            # One item shows no order.
+            stand_ins = [f"[{ast.unparse(value.elts[0])}, {it}]" for it in second_items(value.elts[0])]
+        elif is_refused and value is culprit and isinstance(getattr(value, "value", None), str):
             stand_ins = ["'invalid'"] * (source not in EMPTY)
         elif getattr(value, "value", None) in ANY_TEXTS and name.isidentifier() and len(name) > 2:
             stand_ins = [repr(name.replace("_", " "))]

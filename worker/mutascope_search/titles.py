@@ -164,7 +164,7 @@ def outcome(test: Test) -> str:
     if RESULT not in checks:
         part = "repr" if keys[-1].startswith("repr(") else attribute(keys[-1])
         if f"{part}={ast.unparse(expression(checks[keys[-1]]))}" in test.case:
-            return "keeps_it"
+            return f"keeps_its_{part}"
         value = spoken(expression(checks[keys[-1]]))
         return (f"has_{part}_{value}" if value else part) if part and len(keys) == 1 else ""
     value, node = spoken(expression(checks[RESULT])), focus(parse(test.case))
@@ -219,5 +219,9 @@ def title(tests: list[Test]) -> str:
         start, ending = start.replace("_equals_", "_does_not_equal_") if ending == "is_false" else start, ""
     elif "_equals_" in start:
         start = start.replace("_equals_", "_compared_with_")
-    names = ["_".join(filter(None, ["test", start, *said[:count], ending])) for count in (2, 1, 0)]
+    # What is refused says more than the error's class.
+    endings = [ending, *["raises"] * ending.startswith("raises_")]
+    names = [
+        "_".join(filter(None, ["test", start, *said[:count], it])) for count in (2, 1, 0) for it in endings
+    ]
     return next((it for it in names if len(it) <= LONGEST_NAME), f"test_{start}"[:LONGEST_NAME])

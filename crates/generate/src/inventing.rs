@@ -103,8 +103,13 @@ impl Inventor<'_> {
             found.advice.iter().for_each(|(id, it)| account.advise(id, it));
             for test in found.tests {
                 claimed.extend(test.kills.clone());
-                let place = self.drafts.keys().position(|it| **it == test.file);
-                place.into_iter().for_each(|it| drafts.files[it].tests.push(test.clone()));
+                let mut kept = drafts.files.iter_mut().flat_map(|it| &mut it.tests);
+                // The mutants of two files may lead to one test.
+                if let Some(same) = kept.find(|it| (&it.case, &it.checks) == (&test.case, &test.checks)) {
+                    same.kills.extend(test.kills);
+                } else if let Some(place) = self.drafts.keys().position(|it| **it == test.file) {
+                    drafts.files[place].tests.push(test);
+                }
             }
         }
         if !claimed.is_empty() {
