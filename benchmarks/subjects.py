@@ -21,20 +21,28 @@ LIBRARIES = {
     "ujson": "tests",
     "simplejson": "simplejson/tests",
 }
-#: `generate` was tuned on none of these. The last five are applications.
+#: `generate` was tuned on none of these. The last four are applications.
 NEW_TO_GENERATE = {
-    "bleach": Subject("bleach", "tests", ["tinycss2"]),
-    "pyjwt": Subject("jwt", "tests", ["cryptography"]),
-    "rfc3986": Subject("src", "tests", ["idna"]),
-    "shortuuid": Subject("shortuuid", "shortuuid"),
-    "uritemplate": Subject("uritemplate", "tests"),
-    "wsproto": Subject("src", "tests", ["h11"]),
-    "wtforms": Subject("src", "tests", ["babel", "email-validator", "markupsafe"]),
-    "bump2version": Subject("bumpversion", "tests", ["bump2version==1.0.1", "testfixtures"]),
-    "csvkit": Subject("csvkit", "tests", ["csvkit==2.2.0"]),
-    "html2text": Subject("html2text", "test"),
-    "radon": Subject("radon", "radon/tests", ["colorama", "mando", "pytest-mock"]),
-    "twine": Subject("twine", "tests", ["twine==7.0.0", "pretend", "pytest-socket"]),
+    "parsimonious": Subject("parsimonious", "parsimonious/tests", ["regex"]),
+    "priority": Subject("src", "test", ["hypothesis"]),
+    "pymarc": Subject("pymarc", "test"),
+    "python-ulid": Subject("ulid", "tests", ["python-ulid==4.2.0", "freezegun", "pydantic", "hypothesis", "sqlalchemy", "sqlmodel"]),
+    "requirements-parser": Subject("requirements", "tests", ["packaging"]),
+    "vulture": Subject("vulture", "tests", ["pytest-cov", "pint"], ["--no-cov"]),
+    "cssselect": Subject("cssselect", "tests", ["lxml"]),
+    "hyperframe": Subject("src", "tests"),
+    "webcolors": Subject("src", "tests"),
+    "configobj": Subject("src", "src/tests"),
+    "furl": Subject("furl", "tests", ["orderedmultidict", "six"]),
+    "license-expression": Subject("src", "tests", ["boolean.py"], ["tests"]),
+    "parse": Subject("parse", "tests", ["pytest-cov"], ["--no-cov"]),
+    "portion": Subject("portion", "tests", ["sortedcontainers", "pytest-benchmark"]),
+    "semantic-version": Subject("semantic_version", "tests"),
+    "sqids": Subject("sqids", "tests", ["hypothesis"]),
+    "tabulate": Subject("tabulate", "test", ["wcwidth"]),
+    "pip-licenses": Subject("piplicenses", "tests", ["pip-licenses==6.0.2", "docutils", "tomli-w", "pytest-cov"], ["--no-cov"]),
+    "pyflakes": Subject("pyflakes", "pyflakes/test"),
+    "yamllint": Subject("yamllint", "tests", ["pathspec", "pyyaml"]),
 }
 #: Those that mutascope was not tuned for.
 SUBJECTS = {

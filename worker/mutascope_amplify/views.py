@@ -139,10 +139,11 @@ def parts(name: str, thing: Any) -> Iterator[Part]:
     elif isinstance(thing, tuple) and hasattr(thing, "_fields"):
         yield from ((f"{name}.{it}", getattr(thing, it), 1) for it in filter(is_checked, thing._fields))
     elif isinstance(thing, list | tuple | set | frozenset):
-        yield f"len({name})", len(thing), 1 if len(thing) <= MOST_COUNTED else UNHEARD_OF
+        are_keys = name.startswith("sorted(")
+        yield f"len({name})", len(thing), UNHEARD_OF if are_keys or len(thing) > MOST_COUNTED else 1
         members = filter(None, map(literal, islice(thing, 10 * MOST_ITEMS)))
         yield from ((f"{it} in {name}", True, 2) for it in members if len(it) < LONGEST_WHOLE)
-        if isinstance(thing, list | tuple) and not name.startswith("sorted("):
+        if isinstance(thing, list | tuple) and not are_keys:
             # A place in the middle means little to a reader, and moves with any change before it.
             places = enumerate(thing[:MOST_ITEMS])
             yield from ((f"{name}[{at}]", it, 1 + 2 * (0 < at < len(thing) - 1)) for at, it in places)

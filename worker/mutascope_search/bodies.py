@@ -37,7 +37,7 @@ class Test:
     name: str = ""
     parameters: list[str] = field(default_factory=list)
     imports: list[str] = field(default_factory=list)
-    #: The message of the error that it expects.
+    #: The message of the error or the warning that it expects.
     message: str = ""
     leaves_state: bool = False
     kills: list[str] = field(default_factory=list)

@@ -13,7 +13,7 @@ from functools import cache
 
 from .syntax import SUBJECT, dotted, expression, last, parse, texts_of, tree_of_file
 from .usage import AN_OBJECT, Usage, is_a_named_constant, kinds
-from .uses import EMPTY, NUMBER, SHORTEST_TELLING_NAME, TRUTH, Uses, uses_in
+from .uses import EMPTY, NUMBER, SHORTEST_TELLING_NAME, TRUTH, Uses, texts_looked_for, uses_in
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
 FAMILIAR, GARBLED = 1.5, 4.0
@@ -100,6 +100,8 @@ class Familiarity:
     def __init__(self, usage: Usage, sources: dict[str, bytes]) -> None:
         self.usage, self.sources = usage, sources
         self.words = set(re.findall(r"[a-z]{3,}", b" ".join(sources.values()).decode("latin-1").lower()))
+        #: The texts that the code looks for.
+        self.keywords = {it for source in sources.values() for it in texts_looked_for(tree_of_file(source))}
         #: What the nearest tests call, and the attributes that they read.
         self.used_by_tests: set[str] = set()
         self.scores: dict[tuple[str, str, str], float] = {}
@@ -209,6 +211,8 @@ class Familiarity:
         known = [it for source in examples for it in texts_in(source)]
         if text in known or not text:
             return 0
+        if text in self.keywords:
+            return 1
         words = self.words.union(re.findall(r"[a-z]{3,}", " ".join(known).lower()))
         new_words = sum(it not in words for it in re.findall(r"[a-z]{3,}", text.lower()))
         long_numbers = len(re.findall(rf"\d{{{2 * LONGEST_NUMBER + 1},}}", text))
@@ -217,7 +221,7 @@ class Familiarity:
         has_new_widths = bool(widths(text)) and all(widths(text) != widths(it) for it in known)
         distance += any(not it.isascii() and it not in "".join(known) for it in text)
         distance += bool(pairs_of_marks(text) - pairs_of_marks(" ".join(known)))
-        return 0.5 + distance + min(new_words, 1) + long_numbers + has_mixed_case + has_new_widths / 2
+        return 0.5 + distance + FAMILIAR * bool(new_words) + long_numbers + has_mixed_case + has_new_widths / 2
 
     def of_argument(self, callee: str, name: str, value: ast.expr) -> float:
         if (key := (callee, name, ast.unparse(value))) not in self.scores:

@@ -305,7 +305,7 @@ class Search:
     def account(self) -> str:
         counts = self.counts
         parts = [
-            f"{counts['tried']} calls were tried, and {counts['reached']} reached it"
+            f"{max(counts['tried'], counts['reached'])} calls were tried, and {counts['reached']} reached it"
             + f", such as {fitness.shown(self.example)}" * bool(self.example and not self.telling),
             *filter(None, [self.fault]),
         ]
@@ -314,6 +314,12 @@ class Search:
         parts += ["the mutant hangs on some, which would make a poor test"] * bool(counts["hangs"])
         parts += [f"one that tells them apart {reason}" for reason, _ in self.refusals.most_common(1)]
         return "; ".join(parts + ["the budget ran out"] * (time.monotonic() > self.deadline))
+
+
+def report_of(error: Exception) -> str:
+    origin = fitness.origin_of(error)
+    place = f"{os.path.basename(origin.tb_frame.f_code.co_filename)}:{origin.tb_lineno}"
+    return f"the search stopped at a fault in mutascope; please report it: {error!r} at {place}"
 
 
 def kill(
@@ -348,9 +354,7 @@ def kill(
                     left.remove(mutant)
             except Exception as error:
                 # The project's values are of endless kinds, and one must not cost the tests of all the rest.
-                searches[
-                    mutant.id
-                ].fault = f"the search stopped at a fault in mutascope; please report it: {error!r}"
+                searches[mutant.id].fault = report_of(error)
     findings = Findings(
         [replace(test, file=mutants[0].file) for test in tests],
         {it.id: searches[it.id].account() for it in left},

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import takewhile
 
 from .familiarity import LONGEST_NUMBER, Familiarity, is_a_number, nearest
 from .syntax import SUBJECT, expression, parse, put, slots
@@ -41,13 +42,14 @@ def towards(text: str, example: object) -> Iterator[str]:
 
 
 def with_a_known_subject(case: str, familiarity: Familiarity) -> Iterator[str]:
-    """Arguments that the suite passes, but never together, may make an object that contradicts itself."""
+    """Arguments that the suite passes, but never together, may make an object that contradicts itself. Of
+    those that it does make, a reader wonders least about the plainest."""
     first, *steps = case.split("\n")
     maker = first.removeprefix(f"{SUBJECT} = ")
     known = familiarity.usage.calls.get(maker.partition("(")[0], {}) if steps and maker != first else {}
-    if maker not in known:
-        for other in sorted(known, key=len)[:MOST_STAND_INS]:
-            yield "\n".join([f"{SUBJECT} = {other}", *steps])
+    plainest_first = sorted(known, key=lambda it: (len(it), it))[:MOST_STAND_INS]
+    for other in takewhile(maker.__ne__, plainest_first):
+        yield "\n".join([f"{SUBJECT} = {other}", *steps])
 
 
 def more_familiar(case: str, familiarity: Familiarity) -> Iterator[str]:

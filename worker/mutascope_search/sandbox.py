@@ -16,6 +16,8 @@ from mutascope_worker.boot import is_under
 from .clock import is_clock
 
 CPU_SECONDS, WALL_SECONDS = 0.25, 1.5
+#: Then the process ends. Native code heeds no handler, and a loop with a bare `except` swallows what one raises.
+FATAL_CPU_SECONDS = 1
 MEMORY_BYTES = 2 << 30
 FORBIDDEN = (
     *(
@@ -62,7 +64,7 @@ KEEP_THEIR_OWN_TIME = ("asyncio", "logging", "importlib")
 
 
 class Stopped(BaseException):
-    """The code under test can't swallow this: the reason is kept apart."""
+    """The code under test may swallow this, so the reason is kept apart."""
 
 
 class Sandbox:
@@ -118,6 +120,7 @@ class Sandbox:
         self.stopped_for, self.has_read_the_clock = None, False
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS, 0.05)
         signal.setitimer(signal.ITIMER_REAL, WALL_SECONDS, 0.05)
+        signal.setitimer(signal.ITIMER_VIRTUAL, FATAL_CPU_SECONDS)
         self.is_closed = True
         # What a case leaves for the process's exit is part of it, and this process never comes to that.
         atexit._clear()
@@ -127,8 +130,8 @@ class Sandbox:
                 atexit._run_exitfuncs()
         finally:
             self.is_closed = False
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            signal.setitimer(signal.ITIMER_REAL, 0)
+            for timer in (signal.ITIMER_PROF, signal.ITIMER_REAL, signal.ITIMER_VIRTUAL):
+                signal.setitimer(timer, 0)
 
     def note_the_unsteady(self, frame: FrameType, event: str, callee: Any) -> None:
         """A profiler."""

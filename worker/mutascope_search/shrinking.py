@@ -58,6 +58,9 @@ def simpler(case: str, usage: Usage) -> Iterator[str]:
     # A value that the suite's author chose means something only as a whole.
     chosen = (it for *place, it in usage.arguments(tree) if ast.unparse(it) in usage.passed[tuple(place)])
     whole = set() if is_too_long(case) else {node for it in chosen for node in ast.walk(it)}
+    first, _, rest = case.partition("\n")
+    if first.startswith(f"{SUBJECT} = ") and rest and SUBJECT not in rest:
+        yield rest
     # The call around the one that matters may do nothing, as when that one raises.
     for call in (it for it in ast.walk(tree.body[-1]) if isinstance(it, ast.Call)):
         for inner in (it for node in call.args for it in ast.walk(node) if isinstance(it, ast.Call)):

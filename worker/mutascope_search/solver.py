@@ -80,10 +80,12 @@ class Solver:
         if not self.program or not VARIABLE.search(goal):
             return None
         tree, formulas = parse(case), related(goal, path)
-        inputs = list(slots(tree))
-        variables = {
-            name: inputs[int(name[1:])] for name in sorted(set(VARIABLE.findall(" ".join(formulas))))
-        }
+        inputs = {f"v{number}": it for number, it in enumerate(slots(tree)) if kind_of(it[0]) in SORTS}
+        names = sorted(set(VARIABLE.findall(" ".join(formulas))))
+        # The project may have kept an earlier case's input, as in a cache.
+        if not all(name in inputs for name in names):
+            return None
+        variables = {name: inputs[name] for name in names}
         sorts = {name: SORTS[kind_of(node)] for name, (node, _) in variables.items()}
         script = f"(set-option :rlimit {EFFORT})" + "".join(
             f"(declare-const {name} {sort})" for name, (sort, _) in sorts.items()

@@ -204,11 +204,8 @@ def title(tests: list[Test]) -> str:
     said = [it for it in conditions(first) if all(it in conditions(test) for test in tests)]
     ending = outcome(first) * all(outcome(it) == outcome(first) for it in tests)
     start, reasons = action(first), set(map(complaint, tests))
-    if (
-        len(reasons) == 1
-        and all(reasons)
-        and len(name := f"test_{start}_raises_{min(reasons)}") <= LONGEST_NAME
-    ):
+    name = f"test_{start}_{'raises' if RAISES in first.checks else 'warns'}_{min(reasons)}"
+    if len(reasons) == 1 and all(reasons) and len(name) <= LONGEST_NAME:
         return name
     if ending in ("is_true", "is_false") and "_differs_from_" in start:
         start, ending = (

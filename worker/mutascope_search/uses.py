@@ -1,7 +1,9 @@
 """What a function does with a parameter. With no annotation and no caller, only that says what it takes."""
 
 import ast
+import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -17,6 +19,7 @@ TAKE_ANYTHING = {"isinstance", "bool", "str", "repr", "type", "callable"}
 #: A shorter name, such as `x`, means something else in each function.
 SHORTEST_TELLING_NAME = 3
 MOST_FORWARDINGS = 2
+WORD = re.compile(r"-*[A-Za-z][A-Za-z-]+")
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -74,6 +77,15 @@ def of_comparison(node: ast.expr, comparison: ast.Compare) -> Uses:
         [it.value for it in members if isinstance(it, ast.Constant)],
         [name for it in members if (name := dotted(it)).isidentifier() and name.isupper()],
     )
+
+
+def texts_looked_for(tree: ast.Module) -> Iterator[str]:
+    """The words that some value is compared with, or may start with."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(_, _, [other]) | ast.Call(ast.Attribute(attr="startswith"), [other]):
+                members = (getattr(it, "value", None) for it in getattr(other, "elts", [other]))
+                yield from (it for it in members if isinstance(it, str) and WORD.fullmatch(it))
 
 
 def kind_of_use(node: ast.expr, parent: ast.AST) -> str:

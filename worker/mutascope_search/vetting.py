@@ -118,11 +118,11 @@ def vet(explorer: Explorer, case: str, checks: dict[str, str]) -> Test | str:
     owner = entry.owner and (kind or entry.owner)
     name = f"{owner.rpartition('.')[2]}.{entry.name}" if owner else entry.name
     positional = [it.name for it in entry.parameters if it.kind in ("positional", "either")]
-    message = seen.raises[1] if seen and seen.raises and seen.raises_itself else ""
+    complaint = seen and (seen.raises if seen.raises_itself else seen.warns)
     return Test(
         case,
         checks,
-        message=message,
+        message=complaint[1] if complaint else "",
         name=name,
         parameters=positional,
         imports=imports,

@@ -134,9 +134,11 @@ impl Amplifier<'_> {
         let workers = if plain.is_shared() { 1 } else { copies.len() };
         let (copies, mut watcher) =
             (&mut copies[..workers], Watcher::new(self, mutants.len(), usual_seconds));
-        for batch in mutants.chunks(MUTANTS_PER_BUDGET * workers) {
+        let mut waiting = mutants.to_vec();
+        while !waiting.is_empty() {
+            let batch = Vec::from_iter(waiting.drain(..waiting.len().min(MUTANTS_PER_BUDGET * workers)));
             let sightings = tempfile::tempdir().cannot("make a temporary folder")?;
-            let order = search::with(&self.order(batch)?, json!({"sightings": sightings.path()}));
+            let order = search::with(&self.order(&batch)?, json!({"sightings": sightings.path()}));
             self.place(&mut copies[0], &Files::new())?;
             let plan: Plan = ask(
                 &copies[0],
@@ -144,11 +146,14 @@ impl Amplifier<'_> {
                 json!({"do": "plan", "test_files": Vec::from_iter(self.destinations.keys())}),
             )?;
             let seconds = (options.budget * workers as f64).min(deadline.seconds_left() / 4.0);
-            let obstacles = watcher.watch(copies, plan, seconds, sightings.path())?;
+            let obstacles = watcher.watch(copies, plan, (seconds, deadline), sightings.path())?;
             self.settle(copies, &order, findings, account)?;
-            batch
-                .iter()
-                .for_each(|it| account.note(&it.id, obstacles.get(&it.id).unwrap_or(&UNFIT_ORIGINALS)));
+            for mutant in batch {
+                match obstacles.get(&mutant.id).unwrap_or(&Some(UNFIT_ORIGINALS)) {
+                    Some(obstacle) => account.note(&mutant.id, obstacle),
+                    None => waiting.push(mutant),
+                }
+            }
         }
         Ok(())
     }

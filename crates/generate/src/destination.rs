@@ -131,10 +131,15 @@ impl Destination {
             .find(|it| !root.join(it).join("__init__.py").exists());
         let is_found =
             self.root.is_some() && (base == Some(&folder) || root.join(&folder).join("conftest.py").exists());
-        let test = "import importlib.util as it, sys; sys.exit(not it.find_spec(sys.argv[1]))";
+        // `PYTHONPATH` counts, since the suite relies on it too. The working folder does not.
+        let test = "import sys; del sys.path[0]; import importlib.util as it; sys.exit(not it.find_spec(sys.argv[1]))";
         let top = module.split('.').next().unwrap_or_default();
-        let is_installed =
-            Command::new(python).args(["-IBc", test, top]).output().is_ok_and(|it| it.status.success());
+        let found = Command::new(python)
+            .args(["-Bc", test, top])
+            .env_remove("PYTHONSAFEPATH")
+            .current_dir(root)
+            .output();
+        let is_installed = found.is_ok_and(|it| it.status.success());
         (!(sets_path || is_found || is_installed)).then(|| self.path_to(&folder))
     }
 

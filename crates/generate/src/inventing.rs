@@ -70,7 +70,7 @@ pub(crate) fn drafts<'m>(
 pub(crate) struct Inventor<'a> {
     pub work: &'a Work<'a>,
     pub drafts: DraftsByFile<'a>,
-    /// The run's Python files.
+    /// The run's Python files, but for scripts.
     pub python: &'a [&'a String],
 }
 

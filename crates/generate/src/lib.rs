@@ -10,6 +10,7 @@ mod destination;
 mod drafts;
 mod formatting;
 mod inventing;
+mod scripts;
 mod search;
 mod surroundings;
 mod survivors;

@@ -14,6 +14,7 @@ use crate::checking::Checker;
 use crate::destination::Naming;
 use crate::formatting::Formatter;
 use crate::inventing::{self, Inventor};
+use crate::scripts::{IS_A_SCRIPT, scripts};
 use crate::search::{self, Options};
 use crate::surroundings::Surroundings;
 use crate::targets::Targets;
@@ -66,8 +67,10 @@ fn write_tests(
         .transpose()?;
     let destinations = amplifying::destinations((root, run), mutants, (folder, naming), options.force)?;
 
-    let (python, native): (Vec<&String>, Vec<_>) =
+    let (mut python, native): (Vec<&String>, Vec<_>) =
         run.sources.keys().partition(|it| Language::of_file(it) == Some(Language::Python));
+    let scripts = scripts(root, run, &python);
+    python.retain(|it| !scripts.contains(it));
     let build = plain.guarded_build(native.into_iter().cloned().collect(), options.say)?;
     let targets = &Targets::new(root, mutants, build.as_ref());
     let mut copies = (0..options.jobs.clamp(1, mutants.len().max(1)))
@@ -91,6 +94,8 @@ fn write_tests(
         if advice::changes_only_wording(mutant, &targets.source(mutant)?) {
             account.note(&mutant.id, "none was looked for");
             account.advise(&mutant.id, advice::ONLY_WORDING);
+        } else if scripts.contains(&mutant.file) {
+            account.note(&mutant.id, IS_A_SCRIPT);
         } else if targets.needs_no_build(mutant) {
             wanted.push(mutant);
         } else {

@@ -252,6 +252,20 @@ fn a_module_that_needs_conftest_is_searched_after_it_and_imported_as_the_suite_d
     assert!(text.contains("assert allowed(1000) is False"), "{said}{text}");
 }
 
+#[test]
+fn a_script_is_not_run_by_importing_it() {
+    let project = Project::with(&[
+        ("release.py", "def is_due(days):\n    return days > 7\nwhile True:\n    is_due(1)\n"),
+        ("limits.py", "def allowed(n):\n    return n * 7 < 7000\nprint('loaded')\n"),
+        ("test_limits.py", "from limits import allowed\ndef test_it():\n    assert allowed(len('ab'))\n"),
+    ]);
+    let project = project.needing(PACKAGES);
+    project.run(&["--operators=boundary"]);
+    let generated = written(&project, &["generate", "--output=out"]);
+    assert_eq!(generated["killed"].as_array().unwrap().len(), 1, "{generated}");
+    assert!(generated["not_killed"][0]["tried"].as_str().unwrap().contains("would run it"), "{generated}");
+}
+
 /// The second function's mutant is equivalent, and slow enough to keep a search busy for all of its budget.
 fn with_an_endless_search() -> Project {
     let source =

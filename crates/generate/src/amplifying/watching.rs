@@ -16,6 +16,7 @@ use super::{Amplifier, Files};
 use crate::checking::QUICKLY;
 use crate::search;
 use crate::surroundings::AlteredCopy;
+use crate::time_limit::Deadline;
 
 /// Names the file that `mutascope_amplify/schedule.py` reads.
 const SCHEDULE_VARIABLE: &str = "MUTASCOPE_SCHEDULE";
@@ -23,6 +24,8 @@ const SCHEDULE_VARIABLE: &str = "MUTASCOPE_SCHEDULE";
 const RUNS_PER_BUDGET: f64 = 4.0;
 /// With less, a run's start would take longer than its trials.
 const LEAST_SECONDS: f64 = 3.0;
+/// Of the time that is left once the trials have run with no mutant. What they see is lost unless it is checked.
+const SHARE_FOR_CHECKS: f64 = 0.5;
 
 #[derive(Deserialize)]
 pub(super) struct Plan {
@@ -61,14 +64,15 @@ impl<'a> Watcher<'a> {
     }
 
     /// Runs the trials twice with no mutant, in two orders and at two dates; then in altered surroundings; and then
-    /// each mutant's own with it. Gives by id what stands in the way, should no check tell the mutant apart.
+    /// each mutant's own with it. Gives by id what stands in the way, should no check tell the mutant apart; or
+    /// none, if its turn has not come.
     pub fn watch(
         &mut self,
         copies: &mut [Copy],
         Plan { files, mut trials, faces, ref used_by_tests }: Plan,
-        budget: f64,
+        (budget, deadline): (f64, Deadline),
         sightings: &Path,
-    ) -> Result<HashMap<String, &'static str>> {
+    ) -> Result<HashMap<String, Option<&'static str>>> {
         let (amplifier, limit) = (self.amplifier, (budget / RUNS_PER_BUDGET).max(LEAST_SECONDS));
         let mut seconds = 0.0_f64;
         for (name, is_later) in [("first", false), ("second", true)] {
@@ -98,9 +102,14 @@ impl<'a> Watcher<'a> {
         let run_altered = self.watch_altered(&files, schedule, seconds, &sightings.join("altered"))?;
 
         let (workers, work, begun, mutants) = (copies.len(), amplifier.work, &self.begun, self.mutants);
+        let seconds_for_checks = SHARE_FOR_CHECKS * deadline.seconds_left();
         let obstacles = search::in_each(copies, |worker, copy| {
             let mut obstacles = Vec::new();
             for (id, own) in faces.iter().skip(worker).step_by(workers) {
+                if !obstacles.is_empty() && deadline.seconds_left() < seconds_for_checks {
+                    obstacles.push((id.clone(), None));
+                    continue;
+                }
                 let place = begun.fetch_add(1, Ordering::Relaxed) + 1;
                 (work.options.say)(&format!(
                     "[{place}/{mutants}] Extending tests for {}",
@@ -125,7 +134,7 @@ impl<'a> Watcher<'a> {
                         "its nearest tests see no difference that is steady and worth a check"
                     }
                 };
-                obstacles.push((id.clone(), obstacle));
+                obstacles.push((id.clone(), Some(obstacle)));
             }
             Ok(obstacles)
         })?;
