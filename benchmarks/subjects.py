@@ -26,7 +26,11 @@ NEW_TO_GENERATE = {
     "parsimonious": Subject("parsimonious", "parsimonious/tests", ["regex"]),
     "priority": Subject("src", "test", ["hypothesis"]),
     "pymarc": Subject("pymarc", "test"),
-    "python-ulid": Subject("ulid", "tests", ["python-ulid==4.2.0", "freezegun", "pydantic", "hypothesis", "sqlalchemy", "sqlmodel"]),
+    "python-ulid": Subject(
+        "ulid",
+        "tests",
+        ["python-ulid==4.2.0", "freezegun", "pydantic", "hypothesis", "sqlalchemy", "sqlmodel"],
+    ),
     "requirements-parser": Subject("requirements", "tests", ["packaging"]),
     "vulture": Subject("vulture", "tests", ["pytest-cov", "pint"], ["--no-cov"]),
     "cssselect": Subject("cssselect", "tests", ["lxml"]),
@@ -40,7 +44,9 @@ NEW_TO_GENERATE = {
     "semantic-version": Subject("semantic_version", "tests"),
     "sqids": Subject("sqids", "tests", ["hypothesis"]),
     "tabulate": Subject("tabulate", "test", ["wcwidth"]),
-    "pip-licenses": Subject("piplicenses", "tests", ["pip-licenses==6.0.2", "docutils", "tomli-w", "pytest-cov"], ["--no-cov"]),
+    "pip-licenses": Subject(
+        "piplicenses", "tests", ["pip-licenses==6.0.2", "docutils", "tomli-w", "pytest-cov"], ["--no-cov"]
+    ),
     "pyflakes": Subject("pyflakes", "pyflakes/test"),
     "yamllint": Subject("yamllint", "tests", ["pathspec", "pyyaml"]),
 }

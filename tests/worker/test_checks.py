@@ -1,10 +1,11 @@
 import ast
 
+import pytest
 from mutascope_amplify import views
 from mutascope_amplify.checks import DEEPEST, START, Check, Seen, flaw_of, steady, telling
 from mutascope_amplify.target import Target
 from mutascope_amplify.views import MESSAGE
-from mutascope_search.fitness import RESTATES
+from mutascope_search.fitness import DULL, INTERNAL, LEFT_BY_AN_ERROR, OPAQUE, RESTATES
 
 MOMENT = "test_it", "{}", 0
 
@@ -47,7 +48,9 @@ def test_what_an_object_has_copied_from_a_table_only_restates_the_table():
 
     def flaw(line, expression, value):
         target = Target({"file": "lib.py", "module": "lib", "line": line, "code": ""}, trees)
-        return flaw_of(Check("", "{}", 0, -1, expression, "==", value), 1, "", target)
+        return flaw_of(
+            Check("", "{}", 0, -1, expression, "==", value), 1, "def test_it():\n    walk()", target
+        )
 
     assert flaw(1, "len(walker.left_out)", "2") == flaw(1, '".git" in walker.left_out', "True") == RESTATES
     assert flaw(1, "len(found)", "2") is flaw(1, "walker.count", "2") is None
@@ -64,3 +67,32 @@ def test_a_count_is_checked_only_where_a_reader_could_follow_it():
     things = [[0] * 3, [0] * 44, dict.fromkeys("abc")]
     counts = [next(it for it in views.views("rows", thing) if it[0] == "len(rows)") for thing in things]
     assert [it[2] <= DEEPEST for it in counts] == [True, False, False]
+
+
+CART = """def test_cart():
+    cart = Cart(owner="ann")
+    note = add_note(title="pens")
+    expected = [label()]
+    assert repr(cart)
+    with pytest.raises(ValueError):
+        cart.add(None)
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "call", "expression", "value", "flaw"),
+    [
+        (0, 0, "result.owner", '"ann"', RESTATES),
+        (1, -1, "cart.owner", '"ann"', RESTATES),
+        (1, 0, "result.title", '"pens"', None),
+        (1, 0, "result.slug", '"N9ZezvXJcoXvKzw4iNmGYmH"', OPAQUE),
+        (2, 0, "result", '"pens"', DULL),
+        (3, 0, "result", '"Cart()"', INTERNAL),
+        (4, -1, "cart.count", "0", LEFT_BY_AN_ERROR),
+        (4, -1, "cart.count", "2", None),
+        (1, -1, "cart.count", "0", None),
+    ],
+)
+def test_a_check_may_be_poor_for_where_it_stands(step, call, expression, value, flaw):
+    target = Target({"file": "lib.py", "module": "lib", "line": 1, "code": ""}, {"lib.py": ast.parse("")})
+    assert flaw_of(Check("", "{}", step, call, expression, "==", value), 1, CART, target) == flaw

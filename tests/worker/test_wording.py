@@ -5,10 +5,11 @@ from dataclasses import replace
 import pytest
 from mutascope_search import bodies
 from mutascope_search.api import Entry, Parameter
+from mutascope_search.crux import crux_of
 from mutascope_search.familiarity import Familiarity
 from mutascope_search.idioms import idiomatic
-from mutascope_search.shrinking import shrink
-from mutascope_search.titles import title
+from mutascope_search.shrinking import plainest, shrink
+from mutascope_search.titles import states_its_point, title
 from mutascope_search.usage import Usage
 
 
@@ -89,3 +90,26 @@ def test_a_shared_name_says_only_what_is_true_of_each_case():
 def test_a_name_has_only_characters_that_python_allows_in_one():
     names = [title([named("lib.parse(3)", {f'result["{it}"]': "3"})]) for it in ("m²", "½", "৴")]
     assert all(map(str.isidentifier, names)) and "_m2_" in names[0]
+
+
+def test_a_word_that_nobody_wrote_is_strange_but_one_that_the_code_looks_for_is_not(familiarity):
+    familiarity = Familiarity(familiarity.usage, {"lib.py": b"if text.startswith('--today'): pass"})
+    assert familiarity.is_familiar("lib.parse('--today')")
+    familiarity.usage.learn("lib.parse('noon')", None)
+    assert [familiarity.is_familiar(f"lib.parse({it!r})") for it in ("today", "noontoday")] == [True, False]
+    assert familiarity.new_marks("lib.parse('2020-01-15 10:30,')") == {" ", ","}
+
+
+def test_of_the_suites_own_values_the_plainest_is_taken(familiarity):
+    case = "lib.parse('1999-12-31T10:30')"
+    assert plainest(case, lambda _: True, familiarity, is_refused=False) == "lib.parse('2020-01-15')"
+
+
+def test_a_name_gives_the_argument_that_no_other_would_do_for(familiarity):
+    case = "lib.parse('2020-01-15', zones=('utc', '101%'), strict=True)"
+    crux = crux_of(case, lambda it: "'101%'" in it, familiarity)
+    assert crux == [("zones", "'101%'", True)]
+    test = named(case, {"result": "2"})
+    assert title([replace(test, crux=crux)]) == "test_parse_with_101_in_zones_gives_2"
+    assert states_its_point(replace(test, crux=crux))
+    assert not states_its_point(replace(test, crux=[("text", "'{;a:0}'", False)]))

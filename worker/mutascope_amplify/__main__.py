@@ -187,7 +187,7 @@ class Job:
         tests: dict[str, NewTests] = defaultdict(lambda: defaultdict(list))
         imports: dict[str, set[str]] = defaultdict(set)
         patches: dict[str, dict[tuple[int, int], str]] = defaultdict(dict)
-        written, names = [], set[str]()
+        written, names = [], defaultdict[tuple[str, str], set[str]](set)
         for group in sorted([*groups, *new_rows.values()], key=lambda it: (self.trials[it[0].trial][0], it)):
             original, trial = self.trials[group[0].trial]
             module, address = self.modules[original.file], list(original)
@@ -203,10 +203,11 @@ class Job:
                         if table
                         else naming.name_for(original.name, trial, group)
                     )
-                    name = next(it for n in count(1) if (it := wanted + f"_{n}" * (n > 1)) not in names)
+                    taken = names[original.file, original.owner]
+                    name = next(it for n in count(1) if (it := wanted + f"_{n}" * (n > 1)) not in taken)
                     text = table.with_only(rows, name) if table else writing.new_test(trial, group, name)
                     tests[original.file][original.owner].append(text)
-                    names.add(name)
+                    taken.add(name)
                     address = self.address(original, name)
                 imports[original.file] |= writing.imports_of(text, group)
                 written.append({"address": address, "checks": [(it, chosen[it]) for it in group]})

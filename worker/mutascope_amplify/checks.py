@@ -8,14 +8,17 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from mutascope_search import fitness
 from mutascope_search.excerpts import excerpt
+from mutascope_search.syntax import dotted, pretty
 from mutascope_worker.boot import workspace
 
 from .target import Target
+from .text import Text, expects_an_error, results_of, steps
 from .views import COUNTED, LONGEST_WHOLE, MESSAGE, SHOWN, literal
 
 #: A trial, its case as JSON, and a step.
@@ -151,10 +154,41 @@ def flaw_of(check: Check, poorness: int, test: str, target: Target) -> str | Non
         return fitness.RESTATES
     if target.is_in_a_table and lists_what_an_object_holds(check):
         return fitness.RESTATES
+    if flaw := flaw_of_place(check, steps_of(test)):
+        return flaw
+    if not target.is_native and fitness.is_opaque(check.value, test):
+        return fitness.OPAQUE
     # A member that is asked for stands in the expression.
     expected = check.expression if container_of((0, check.expression)) else check.value
     flaw = fitness.flaw_of_check(check.expression, expected, test, declared)
     return flaw or (fitness.INTERNAL if poorness > DEEPEST else None)
+
+
+@cache
+def steps_of(test: str) -> list[ast.stmt]:
+    return list(steps(Text(test).function.body))
+
+
+def flaw_of_place(check: Check, body: list[ast.stmt]) -> str | None:
+    """Some checks are poor only for what the test has done before them."""
+    owner, _, attribute = check.expression.rpartition(".")
+    step, is_an_attribute = body[check.step], bool(owner) and attribute.isidentifier()
+    if is_an_attribute and expects_an_error(step) and check.value in fitness.STARTING_VALUES:
+        return fitness.LEFT_BY_AN_ERROR
+    if check.call >= 0 and ast.unparse(results_of(step)[check.call]).startswith("repr("):
+        return fitness.INTERNAL
+    # The call only fills a cell of the test's own data.
+    if check.call >= 0 and isinstance(step, ast.Assign) and isinstance(step.value, ast.List | ast.Dict):
+        return fitness.DULL
+    for earlier in body[: check.step + 1]:
+        match earlier:
+            case ast.Assign([ast.Name(name)], ast.Call(called, _, keywords)) if name == owner or (
+                earlier is step and check.call >= 0
+            ):
+                is_a_class = dotted(called).rpartition(".")[2][:1].isupper()
+                if is_a_class and check.value in (pretty(it.value) for it in keywords if it.arg == attribute):
+                    return fitness.RESTATES
+    return None
 
 
 def lists_what_an_object_holds(check: Check) -> bool:

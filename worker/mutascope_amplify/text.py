@@ -138,5 +138,12 @@ def calls_in(node: ast.AST) -> Iterator[ast.expr]:
         yield from calls_in(child)
 
 
+def expects_an_error(step: ast.stmt) -> bool:
+    match step:
+        case ast.With([ast.withitem(ast.Call(called))]):
+            return "raises" in ast.unparse(called).lower()
+    return False
+
+
 def holds_a_claim(step: ast.stmt) -> bool:
     return any(isinstance(it, ast.Assert) or is_check(it) for it in ast.walk(step))

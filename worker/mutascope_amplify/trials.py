@@ -7,7 +7,17 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .text import Edit, Function, Text, calls_in, names_in, only_builds_a_text, results_of, steps
+from .text import (
+    Edit,
+    Function,
+    Text,
+    calls_in,
+    expects_an_error,
+    names_in,
+    only_builds_a_text,
+    results_of,
+    steps,
+)
 
 #: Ends the lines that are all that is left of a check. A new test keeps only those that it checks again.
 ASKED = "  # asked"
@@ -56,9 +66,7 @@ def looks_inside(trial: Trial) -> bool:
 
 def unnamed_exception(statement: ast.stmt) -> ast.withitem | None:
     match statement:
-        case ast.With([ast.withitem(ast.Call(called), None) as item]) if (
-            "raises" in ast.unparse(called).lower()
-        ):
+        case ast.With([ast.withitem(_, None) as item]) if expects_an_error(statement):
             return item
     return None
 

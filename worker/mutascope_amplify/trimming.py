@@ -6,7 +6,17 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from .checks import RAISES, Check
-from .text import Edit, Function, Text, holds_a_claim, is_check, names_in, only_builds_a_text, steps
+from .text import (
+    Edit,
+    Function,
+    Text,
+    expects_an_error,
+    holds_a_claim,
+    is_check,
+    names_in,
+    only_builds_a_text,
+    steps,
+)
 from .trials import ASKED
 
 
@@ -68,9 +78,7 @@ def without_dead_checks(test: Text) -> Text:
     edits: list[Edit] = []
     for step in steps(test.function.body):
         match step:
-            case ast.With([ast.withitem(context, ast.Name(name))], [_, *later]) if re.search(
-                "raises", ast.unparse(context).partition("(")[0], re.IGNORECASE
-            ):
+            case ast.With([ast.withitem(_, ast.Name(name))], [_, *later]) if expects_an_error(step):
                 dead = (it for it in later if is_plain_check(it) and name in names_in(it))
                 edits += [(*test.line_span(it), "") for it in dead if test.has_lines_to_itself(it)]
     return Text(test.edited(edits))

@@ -11,6 +11,7 @@ from .checks import PASSES, RAISES, Check
 from .text import (
     Edit,
     Text,
+    holds_a_claim,
     names_in,
     results_of,
     steps,
@@ -121,7 +122,17 @@ def inlined(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool) 
     )
 
 
-def check_edits(test: Text, checks: list[Check], is_unittest: bool) -> list[Edit]:
+def tightened(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool) -> Edit | None:
+    """Beside a check of a call's whole result, the looser one that the original has would say nothing."""
+    match checks, results_of(step):
+        case [Check(call=0, expression="result", relation="==") as check], [ast.Call() as call]:
+            line = test.indent(step) + assertion(test.of(call), check, is_unittest)
+            if isinstance(step, ast.Assert | ast.Expr) and holds_a_claim(step) and len(line) <= WIDTH:
+                return *test.line_span(step), f"{line}\n"
+    return None
+
+
+def check_edits(test: Text, checks: list[Check], is_unittest: bool, is_a_copy: bool) -> list[Edit]:
     numbered, taken = list(steps(test.function.body)), names_in(test.function)
     by_step: dict[int, list[Check]] = defaultdict(list)
     for check in sorted(it for it in checks if it.expression != PASSES):
@@ -132,7 +143,8 @@ def check_edits(test: Text, checks: list[Check], is_unittest: bool) -> list[Edit
         if own[0].expression == RAISES:
             edits.append(expecting(test, step, own[0], is_unittest))
             continue
-        if edit := inlined(test, step, own, is_unittest):
+        edit = tightened(test, step, own, is_unittest) if is_a_copy else None
+        if edit := edit or inlined(test, step, own, is_unittest):
             edits.append(edit)
             continue
         start, indent, calls = test.line_span(step)[0], test.indent(step), results_of(step)
@@ -184,7 +196,7 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
     }
     edits += [(*test.line_span(it), "") for it in spare if test.line_span(it)[1] <= cut]
     ending = cut, len(trial.text), clearing_up(test, cut)
-    edits += check_edits(test, checks, trial.is_unittest)
+    edits += check_edits(test, checks, trial.is_unittest, is_a_copy=True)
     text = test.edited([*edits, later_claims(test, end_of_checks(test, checks), cut), ending])
     text = Text(text).rewritten(lambda it: it.replace(f"{ASKED}\n", "\n"))
     written = without_idle_lines(without_earlier_examples(without_dead_checks(Text(text))))
@@ -201,4 +213,4 @@ def new_test(trial: Trial, checks: list[Check], name: str) -> str:
 
 def patched_test(trial: Trial, checks: list[Check]) -> str:
     test = Text(trial.text)
-    return with_fixtures(test.edited(check_edits(test, checks, trial.is_unittest)), checks)
+    return with_fixtures(test.edited(check_edits(test, checks, trial.is_unittest, is_a_copy=False)), checks)

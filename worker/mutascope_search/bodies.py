@@ -25,6 +25,8 @@ FINALIZER = "request.addfinalizer"
 PREPARATIONS = (IN_A_FOLDER, FINALIZER)
 MOST_PLAIN_CHECKS = 4
 LONGEST_OUTPUT = 64
+#: A parameter's name, the source of a value, and whether that is only one item of the argument.
+Point = tuple[str, str, bool]
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Test:
     imports: list[str] = field(default_factory=list)
     #: The message of the error or the warning that it expects.
     message: str = ""
+    #: The arguments without which it would not tell its mutant apart. None if it has no mutant.
+    crux: list[Point] | None = None
     leaves_state: bool = False
     kills: list[str] = field(default_factory=list)
     reaches: list[int] = field(default_factory=list)

@@ -5,17 +5,20 @@ import builtins
 import re
 from collections.abc import Iterator
 from itertools import islice
+from string import whitespace
 
 from . import fitness
-from .bodies import EXCERPT, MESSAGE, PART, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS
+from .bodies import EXCERPT, MESSAGE, PART, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS, Test
 from .directed import with_one_change
 from .explorer import Explorer
-from .familiarity import ESCAPE, is_a_number
+from .familiarity import is_a_number
 from .observation import Observation
 from .rewording import with_each
 from .runner import Mutant
-from .syntax import RESULT, SUBJECT, expression, parse, tree_of_file
+from .syntax import RESULT, SUBJECT, dotted, expression, parse, tree_of_file
+from .titles import states_its_point
 from .uses import EMPTY
+from .variation import Constants
 from .vetting import focus
 
 #: A private keyword; or something of a private module's, in a case that starts from what is public.
@@ -23,9 +26,12 @@ PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.",
 ATTRIBUTE = re.compile(rf"\b(?:{RESULT}|{SUBJECT})\.(\w+)")
 PART_OF_AN_OBJECT = re.compile(rf"\b(?:{RESULT}|{SUBJECT})[.\[]|^len\(")
 NAMES_A_FUNCTION = re.compile(r"([\w.]+\.)?[a-z_]\w*")
+SEES_SPACES = re.compile(r"strip\(|split\w*\(|space|\\s")
 EMPTY_OF_ITS_KIND: dict[type, str] = {ast.Dict: "{}", ast.List: "[]", ast.Set: "set()"}
 HOLD_NOTHING = ("[]", "{}", '"{}"', '"[]"')
 MOST_STEPS, MOST_CHANGES = 4, 24
+#: Beside so many calls in the suite, one more needs a reason that its reader can see.
+MANY_CALLS = 5
 
 
 def flaw_of_view(seen: Observation, key: str, expected: str) -> str | None:
@@ -40,8 +46,6 @@ def flaw_of_view(seen: Observation, key: str, expected: str) -> str | None:
     is_a_type = key.startswith("type(") or isinstance(vars(builtins).get(expected), type)
     if NAMES_A_FUNCTION.fullmatch(expected) and not is_a_type:
         return fitness.INTERNAL
-    if expected.startswith(("'", '"')) and ESCAPE.search(expected) and not ESCAPE.search(seen.case):
-        return fitness.CONTRIVED
     return fitness.TOO_LONG if fitness.is_too_long(expected) else None
 
 
@@ -68,10 +72,12 @@ def is_as_idle(emptied: Observation, seen: Observation) -> bool:
 
 
 class Critic:
-    def __init__(self, explorer: Explorer, mutant: Mutant) -> None:
+    def __init__(self, explorer: Explorer, mutant: Mutant, near: str) -> None:
         self.explorer, self.familiarity, self.mutant = explorer, explorer.familiarity, mutant
         source = explorer.code.sources.get(mutant.file, b"")
         self.declared = fitness.declared_at(tree_of_file(source), mutant.line)
+        #: The characters that the code around the mutant looks for.
+        self.marks = set("".join(Constants(near).strings) + whitespace * bool(SEES_SPACES.search(near)))
 
     def flaw_of_input(self, seen: Observation) -> str | None:
         """Code that refuses bad input is tested with some, and native code with its buffers with any."""
@@ -84,12 +90,18 @@ class Critic:
             return None
         if familiarity.takes_a_back_door(seen.case, self.mutant.is_reached):
             return fitness.INTERNAL
+        set_up, _, action = seen.case.rpartition("\n")
+        # The suite has a test of it, which only needs to be stricter.
+        if action.startswith("repr(") and self.mutant.is_reached:
+            return fitness.INTERNAL
         if seen.raises:
-            set_up = seen.case.rpartition("\n")[0]
             is_about_types = seen.raises[0].endswith("TypeError") and not familiarity.usage.is_odd(set_up)
             is_contrived = familiarity.is_garbled(seen.case) or (seen.is_odd and not is_about_types)
         else:
             is_contrived = seen.is_odd or not familiarity.is_familiar(seen.case)
+            is_contrived |= (
+                self.is_well_tried(seen.case) and not familiarity.new_marks(seen.case) <= self.marks
+            )
         is_contrived |= seen.case.count("\n") > MOST_STEPS or familiarity.takes_liberties(seen.case)
         is_contrived |= familiarity.is_groundless(seen.case, bool(seen.raises))
         if is_contrived or familiarity.is_outlandish(seen.case):
@@ -101,6 +113,9 @@ class Critic:
         if self.mutant.switch:
             return None
         tree, value = parse(seen.case), seen.checks.get(key)
+        set_up, _, action = seen.case.rpartition("\n")
+        if set_up.startswith(f"{SUBJECT} = ") and SUBJECT not in action:
+            return fitness.CONTRIVED
         if is_a_constant_or_an_echo(seen, key) or (
             not self.mutant.function and key.startswith(f"{SUBJECT}.")
         ):
@@ -121,6 +136,15 @@ class Critic:
         is_idle = value in sources or (value in EMPTY and not (value == "None" and self.mutant.is_reached))
         is_known = any(start in it.case and sources[0] in it.case for it in self.explorer.seeds)
         return fitness.DULL if is_idle and not is_known and not is_a_number(expression(value)) else None
+
+    def is_well_tried(self, case: str) -> bool:
+        """Whether the suite makes many calls of something that the case calls."""
+        calls = (it for it in ast.walk(parse(case)) if isinstance(it, ast.Call))
+        known = (self.familiarity.usage.calls.get(dotted(it.func), ()) for it in calls)
+        return not self.mutant.switch and any(len(it) >= MANY_CALLS for it in known)
+
+    def flaw_of_name(self, test: Test) -> str | None:
+        return fitness.OBSCURE if self.is_well_tried(test.case) and not states_its_point(test) else None
 
     def with_one_emptied(self, tree: ast.Module) -> Iterator[Observation]:
         """A made-up collection that lacks what the code looks for only stands for an empty one."""
@@ -145,6 +169,10 @@ class Critic:
             return fitness.flaw_of_error(expected)
         if not self.mutant.switch and (flaw := flaw_of_view(seen, key, expected)):
             return flaw
+        if seen.raises and expected in fitness.STARTING_VALUES:
+            return fitness.LEFT_BY_AN_ERROR
+        if fitness.is_opaque(expected, seen.case) and self.is_well_tried(seen.case):
+            return fitness.OPAQUE
         # Which of the project's classes a call gives is part of what it promises.
         if key == f"type({RESULT})" and expected.startswith(f"{self.mutant.module.partition('.')[0]}."):
             return None

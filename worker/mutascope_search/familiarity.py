@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import cache
 
+from .fitness import ESCAPE
 from .syntax import SUBJECT, dotted, expression, last, parse, texts_of, tree_of_file
 from .usage import AN_OBJECT, Usage, is_a_named_constant, kinds
 from .uses import EMPTY, NUMBER, SHORTEST_TELLING_NAME, TRUTH, Uses, texts_looked_for, uses_in
@@ -21,10 +22,10 @@ MOST_OWN_EXAMPLES, MOST_EXAMPLES, MOST_COMPARED = 600, 60, 20
 LONGEST_NUMBER = 4
 CHARACTERS_PER_STRANGENESS, CHARACTERS_PER_EDIT, MOST_COUNTED_EDITS = 25, 2, 6
 LONG_NUMBER = re.compile(r"(?<=[(=\[ ])-?\d{5,9}(?=[,)\]])")
+MARK = re.compile(r"\W")
 HUGE = 10**12
 CLASS_NAME = re.compile(r"[A-Z]+[a-z]")
 PRIVATE_FILE = re.compile(r"(^|/)_(?!_init__)")
-ESCAPE = re.compile(r"(?<!\\)\\[xuU]")
 PLAIN_KINDS = {"int", "float", "bool"}
 MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range", "bytearray", "memoryview")
 
@@ -214,14 +215,15 @@ class Familiarity:
         if text in self.keywords:
             return 1
         words = self.words.union(re.findall(r"[a-z]{3,}", " ".join(known).lower()))
-        new_words = sum(it not in words for it in re.findall(r"[a-z]{3,}", text.lower()))
+        has_new_words = any(it not in words for it in re.findall(r"[a-z]{3,}", text.lower()))
         long_numbers = len(re.findall(rf"\d{{{2 * LONGEST_NUMBER + 1},}}", text))
         has_mixed_case = bool(re.search(r"[A-Z]{2}[a-z]", text))
         distance = edits_between(shape(text), nearest(shape(text), map(shape, known or ["a"]))[0])
         has_new_widths = bool(widths(text)) and all(widths(text) != widths(it) for it in known)
         distance += any(not it.isascii() and it not in "".join(known) for it in text)
         distance += bool(pairs_of_marks(text) - pairs_of_marks(" ".join(known)))
-        return 0.5 + distance + FAMILIAR * bool(new_words) + long_numbers + has_mixed_case + has_new_widths / 2
+        distance += long_numbers + has_mixed_case
+        return 0.5 + distance + FAMILIAR * has_new_words + has_new_widths / 2
 
     def of_argument(self, callee: str, name: str, value: ast.expr) -> float:
         if (key := (callee, name, ast.unparse(value))) not in self.scores:
@@ -279,6 +281,15 @@ class Familiarity:
             if (found := oddities(value)) and not found <= set().union(*map(oddities, known)):
                 return True
         return False
+
+    def new_marks(self, case: str) -> set[str]:
+        """The spaces and punctuation in its texts that the suite never passes to the same parameter."""
+        found = set()
+        for callee, name, value in self.own_arguments(parse(case)):
+            if known := [it for source in self.usage.passed[callee, name] for it in texts_in(source)]:
+                own = [] if isinstance(value, ast.Call) else texts_of(value)
+                found |= set(MARK.findall("".join(own))) - set("".join(known))
+        return found
 
     def is_garbled(self, case: str) -> bool:
         return max(self.strangeness(case), default=0) >= GARBLED

@@ -18,14 +18,21 @@ INTERNAL = "would check a detail that callers should not rely on"
 UNWRITTEN = "would pin that some code is not written yet"
 STRAY_REPR = "would pin a text with the `repr` of a value in it, which looks like an accident"
 DULL = "would show nothing of what the function is for"
+LEFT_BY_AN_ERROR = "would pin what an error happens to leave unset"
+OBSCURE = "could not be named for what sets it apart from the suite's own calls"
+OPAQUE = "would expect a value that no reader could check"
 TOO_LONG = "is too long to read"
 
 WORD = re.compile(r"""[("'`]?[^\W\d_]*[a-z][^\W\d_]*[)"'`.,:;!?]*""")
+STARTING_VALUES = ("0", "-1", "None")
 LEAST_WORDS, LONGEST_WORD = 3, 40
 SHOWS_ITS_TYPE = re.compile(r"type\(|repr\(")
 READS_A_CONSTANT = re.compile(r"\.[A-Z][A-Z\d_]+$")
 #: How a list, a dictionary or a tuple of texts starts, or bytes or a class, inside another text.
 REPR = re.compile(r"[\[{(]b?'[^']*'[,:\]]|(?<!\w)b'[^']*'|<class '")
+ESCAPE = re.compile(r"(?<!\\)\\[xuU]")
+#: A long word with a few of these is a digest, a UUID or a token.
+SCRAMBLED = re.compile(r"\d-?[A-Za-z]")
 LONGEST_SHOWN = 70
 #: Of a new call, or of what it must give, without the names of modules.
 LONGEST_VALUE = 100
@@ -64,6 +71,11 @@ def is_unheard_of(attribute: str, used_by_tests: Collection[str]) -> bool:
     return len(used_by_tests) >= MANY_NAMES and attribute not in used_by_tests
 
 
+def is_opaque(expected: str, test: str) -> bool:
+    found = (it for text in new_texts(expected, test) for it in re.findall(r"[\w+/-]{20,200}", text))
+    return any(len(SCRAMBLED.findall(it)) > 1 and it not in test for it in found)
+
+
 def flaw_of_error(kind: str) -> str | None:
     return UNWRITTEN if kind.endswith("NotImplementedError") else None
 
@@ -76,6 +88,8 @@ def flaw_of_check(expression: str, expected: str, test: str, declared: Collectio
         re.search(rf"\b{re.escape(it)}\b(?!\()", expression) for it in declared
     ):
         return RESTATES
+    if expected.startswith(("'", '"')) and ESCAPE.search(expected) and not ESCAPE.search(test):
+        return CONTRIVED
     texts = new_texts(expected, test)
     # A function whose very result is a sentence, as a formatter's is, can be tested in no other way.
     if expression != "result" and any(map(is_a_message, texts)):

@@ -64,7 +64,8 @@ def with_result_inline(lines: list[str]) -> list[str]:
     if not re.match(" (==|is) ", claim) or isinstance(expression(action), ast.Name):
         return lines
     joined = pretty(ast.parse(f"assert {plain_claim(action, claim)}"))
-    return [*lines[:-2], joined] if len(joined) <= LONGEST_LINE else lines
+    is_a_claim = isinstance(expression(action), ast.Compare)
+    return [*lines[:-2], joined] if len(joined) <= LONGEST_LINE or is_a_claim else lines
 
 
 def idiomatic(lines: list[str], kind: str, parameters: list[str]) -> list[str]:

@@ -30,6 +30,7 @@ from .bodies import (
 )
 from .clock import DEPENDS_ON_TIME
 from .critic import Critic
+from .crux import crux_of
 from .explorer import GRACE_SECONDS, Explorer
 from .interpreter import Trial
 from .leads import CHANGED_CASES, in_turn
@@ -92,7 +93,7 @@ class Search:
         self.aim = Aim(explorer, mutant, self.runner)
         self.views = self.views_of(lines)
         self.made_up = self.texts_of_the_mutant_alone()
-        self.critic = Critic(explorer, mutant)
+        self.critic = Critic(explorer, mutant, " ".join(self.views[:3]))
         self.deadline, self.fault = 0.0, ""
         #: A case that reaches it; and of those that tell it apart, the one most fit to be shown.
         self.example = ""
@@ -245,9 +246,16 @@ class Search:
             test = vet(self.explorer, small.case, checks(small, key))
             if isinstance(test, str):
                 self.refusals[test] += 1
+                continue
+            test.crux = crux_of(test.case, serves, familiarity)
+            if flaw := self.critic.flaw_of_name(test):
+                self.refuse(small, flaw)
             elif self.kills(test):
                 return test
         return None
+
+    def is_served_by(self, test: Test) -> bool:
+        return bool(self.fit_checks(self.explorer.run(test.case))) and self.kills(test)
 
     def rank(self, seen: Observation) -> tuple[bool, bool, float]:
         """Lower is better."""
@@ -264,7 +272,7 @@ class Search:
         self.counts["turns"] += 1
         self.explorer.focus(seed, *self.views)
         for test in found:
-            if self.fit_checks(self.explorer.run(test.case)) and self.kills(test):
+            if self.is_served_by(test):
                 return test
         untidy: list[Observation] = []
         tries_left = TRIES_FOR_A_BETTER
@@ -316,6 +324,19 @@ class Search:
         return "; ".join(parts + ["the budget ran out"] * (time.monotonic() > self.deadline))
 
 
+def without_the_spare(tests: list[Test], searches: dict[str, Search]) -> list[Test]:
+    """A test that was found later may also kill all that an earlier one does."""
+    kept: list[Test] = []
+    for test in reversed(tests):
+        if better := next(
+            (it for it in kept if all(searches[id].is_served_by(it) for id in test.kills)), None
+        ):
+            better.kills += test.kills
+        else:
+            kept.insert(0, test)
+    return kept
+
+
 def report_of(error: Exception) -> str:
     origin = fitness.origin_of(error)
     place = f"{os.path.basename(origin.tb_frame.f_code.co_filename)}:{origin.tb_lineno}"
@@ -356,7 +377,7 @@ def kill(
                 # The project's values are of endless kinds, and one must not cost the tests of all the rest.
                 searches[mutant.id].fault = report_of(error)
     findings = Findings(
-        [replace(test, file=mutants[0].file) for test in tests],
+        [replace(test, file=mutants[0].file) for test in without_the_spare(tests, searches)],
         {it.id: searches[it.id].account() for it in left},
         {it.id: advice for it in left if (advice := searches[it.id].advice())},
     )

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import takewhile
 
-from .familiarity import LONGEST_NUMBER, Familiarity, is_a_number, nearest
+from .familiarity import LONGEST_NUMBER, MARK, Familiarity, is_a_number, nearest
 from .syntax import SUBJECT, expression, parse, put, slots
+from .usage import kinds
 from .uses import EMPTY
 
 MOST_STAND_INS = 5
@@ -72,6 +73,12 @@ def second_items(first: ast.expr) -> list[str]:
     return [repr(value + 1)] if type(value) is int else ["'xyz'"] * (value in ANY_TEXTS)
 
 
+def intricacy(source: str) -> tuple[bool, int]:
+    """Of two values that the suite passes, a reader wonders less about the lower."""
+    is_an_edge = not source.isascii() or source.strip("'") in ("0", "-1")
+    return is_an_edge, len(set(MARK.findall(source)))
+
+
 def plainer(case: str, familiarity: Familiarity, is_refused: bool) -> Iterator[str]:
     """With one argument that says what it stands for, where another would do as well."""
     tree = parse(case)
@@ -84,8 +91,10 @@ def plainer(case: str, familiarity: Familiarity, is_refused: bool) -> Iterator[s
             paths = [(it.owner or it.callee).split(".") for it in familiarity.usage.by_callee[callee]]
             homes = dict.fromkeys(".".join(it[:length]) for it in paths for length in range(1, len(it)))
             stand_ins = [f"{home}.{it}" for home in homes for it in dict.fromkeys(uses.constants)]
-        elif source in familiarity.usage.passed[callee, name]:
-            continue
+        elif source in (passed := familiarity.usage.passed[callee, name]):
+            alike = (it for it in passed if kinds(expression(it)) == kinds(value) and it not in EMPTY)
+            stand_ins = [it for it in sorted(alike, key=intricacy) if intricacy(it) < intricacy(source)]
+            stand_ins = stand_ins[:MOST_STAND_INS] * (source not in EMPTY)
         elif familiarity.is_unread(callee, name):
             stand_ins = ["None"]
         elif isinstance(value, ast.List) and len(value.elts) == 1:

@@ -16,7 +16,7 @@ from mutascope_worker.boot import is_under
 from .clock import is_clock
 
 CPU_SECONDS, WALL_SECONDS = 0.25, 1.5
-#: Then the process ends. Native code heeds no handler, and a loop with a bare `except` swallows what one raises.
+#: Then the process ends. Native code heeds no handler, and a bare `except` swallows what one raises.
 FATAL_CPU_SECONDS = 1
 MEMORY_BYTES = 2 << 30
 FORBIDDEN = (

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from .familiarity import ESCAPE, Familiarity, is_a_number
-from .fitness import is_too_long
+from .familiarity import Familiarity, is_a_number
+from .fitness import ESCAPE, is_too_long
 from .rewording import more_familiar, plainer, with_a_known_subject
 from .syntax import SUBJECT, dotted, parse, pretty, put, slots
 from .usage import Usage

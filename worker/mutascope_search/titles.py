@@ -122,6 +122,28 @@ def action(test: Test) -> str:
     return snake(test.name.removesuffix(".call"))
 
 
+def word_for(node: ast.expr) -> str:
+    """One mark beside a word, as in `#09c` or `101%`, need not be said."""
+    marked = re.fullmatch(r"[^\w\s]?([a-z0-9]{2,12})[^\w\s]?", str(getattr(node, "value", "")))
+    return spoken(node) or (marked[1] if marked else "")
+
+
+def condition(name: str, node: ast.expr, is_an_item: bool = False) -> str:
+    """Nothing if it can't be said."""
+    name, value = snake(name), word_for(node)
+    if is_an_item:
+        return f"with_{value}_in_{name}" if value else ""
+    if trait(node):
+        return f"with_{trait(node)}_{name}"
+    return f"with_{name}" + f"_{value}" * (value != name and not is_a_letter(value)) if value else ""
+
+
+def points(test: Test) -> list[str]:
+    """What can be said of the arguments that matter."""
+    said = (condition(name, expression(it), is_an_item) for name, it, is_an_item in test.crux or ())
+    return list(filter(None, said))
+
+
 def conditions(test: Test) -> list[str]:
     """What can be said of the arguments, the most telling first."""
     tree = parse(test.case)
@@ -132,17 +154,19 @@ def conditions(test: Test) -> list[str]:
         call = ast.Call(ast.Name(""), [], made.keywords if isinstance(made, ast.Call) else [])
     given = list(zip([*test.parameters, *["argument"] * len(call.args)], call.args, strict=False))
     named = [(it.arg or "", it.value) for it in call.keywords]
-    special = [f"with_{trait(it)}_{snake(name)}" for name, it in named + given if trait(it)]
-    sayable = ((snake(name), spoken(it)) for name, it in named if spoken(it) and not trait(it))
-    options = [
-        f"with_{name}" + f"_{value}" * (value != name and not is_a_letter(value)) for name, value in sayable
-    ]
-    if 1 <= len(named) <= 2 and not any(spoken(it) for _, it in named):
-        options = [f"with_{'_and_'.join(snake(name) for name, _ in named)}"]
-    words = [spoken(it) for _, it in given]
+    words = [word_for(it) if test.crux else spoken(it) for _, it in given]
     is_sayable = 0 < len(given) <= 2 and all(words) and not any(trait(it) for _, it in given)
     is_sayable &= not any(map(is_a_letter, words))
-    return [f"of_{'_and_'.join(words)}"] * is_sayable + (special + options)[:1]
+    whole = [f"of_{'_and_'.join(words)}"] * is_sayable
+    if test.crux is not None:
+        said = [condition(*it) for it in given if is_sayable]
+        others = [it for it in points(test) if it not in said]
+        return whole * (len(others) < len(test.crux) or not others) + others[:2]
+    special = [condition(*it) for it in named + given if trait(it[1])]
+    options = [condition(*it) for it in named if spoken(it[1]) and not trait(it[1])]
+    if 1 <= len(named) <= 2 and not any(spoken(it) for _, it in named):
+        options = [f"with_{'_and_'.join(snake(name) for name, _ in named)}"]
+    return whole + (special + options)[:1]
 
 
 def outcome(test: Test) -> str:
@@ -157,15 +181,18 @@ def outcome(test: Test) -> str:
         return "is_deprecated" if checks[WARNS].endswith("DeprecationWarning") else "warns"
     if prints or any(key.startswith(FILE) for key in keys):
         return "prints_its_output" if prints else "writes_its_file"
-    if changed := [key for key in keys if RESULT not in key]:
+    changed = [key for key in keys if RESULT not in key]
+    if changed and (changed != [SUBJECT] or RESULT not in checks):
         return "changes_its_argument" if "given" in changed[0] else f"sets_{attribute(changed[0]) or 'state'}"
     if kind := checks.get(f"type({RESULT})"):
         return f"gives_{snake(kind.rpartition('.')[2])}"
     if RESULT not in checks:
         part = "repr" if keys[-1].startswith("repr(") else attribute(keys[-1])
-        if f"{part}={ast.unparse(expression(checks[keys[-1]]))}" in test.case:
+        expected, set_up = expression(checks[keys[-1]]), test.case.rpartition("\n")[0]
+        was_given = any(len(it) > 2 and it in set_up for it in texts_of(expected))
+        if part and (was_given or f"{part}={ast.unparse(expected)}" in test.case):
             return f"keeps_its_{part}"
-        value = spoken(expression(checks[keys[-1]]))
+        value = spoken(expected)
         return (f"has_{part}_{value}" if value else part) if part and len(keys) == 1 else ""
     value, node = spoken(expression(checks[RESULT])), focus(parse(test.case))
     return f"{'gives' if isinstance(node, ast.Call | ast.BinOp) else 'is'}_{value}" if value else ""
@@ -173,7 +200,8 @@ def outcome(test: Test) -> str:
 
 def complaint(test: Test) -> str:
     """Its error's message, without the values, where that is short enough to say why it is raised."""
-    message = QUOTED.sub(" ", test.message)
+    is_quoted_whole = test.checks.get(RAISES) == "KeyError" and " " in test.message
+    message = QUOTED.sub(" ", test.message[1:-1] if is_quoted_whole else test.message)
     for text in (it for it in texts_of(parse(test.case)) if it and it != "invalid"):
         message = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", " ", message)
     sentence = re.split(r"[.:;,](?:\s|$)", message.strip())[0]
@@ -184,6 +212,11 @@ def complaint(test: Test) -> str:
     )
     is_whole = bool(words) and words[-1] not in LITTLE_WORDS
     return "_".join(words) if is_whole and len(words) > 1 else ""
+
+
+def states_its_point(test: Test) -> bool:
+    """Whether its name would tell a reader why these inputs were chosen."""
+    return not test.crux or bool(points(test) or complaint(test))
 
 
 def telling_words(test: Test) -> str:
@@ -218,6 +251,7 @@ def title(tests: list[Test]) -> str:
         start = start.replace("_equals_", "_compared_with_")
     # What is refused says more than the error's class.
     endings = [ending, *["raises"] * ending.startswith("raises_")]
+    said[1:] = [it.replace("with_", "and_", 1) if said[0].startswith("with_") else it for it in said[1:]]
     names = [
         "_".join(filter(None, ["test", start, *said[:count], it])) for count in (2, 1, 0) for it in endings
     ]

@@ -1,14 +1,25 @@
 //! What a person should test, for a survivor that gets no test.
 
+use std::sync::LazyLock;
+
 use audit::Address;
 use languages::Source;
 use model::{Cause, Mutant, Run, Tag, Verdict};
+use regex::Regex;
 
-pub(crate) const ONLY_WORDING: &str = "It only changes the wording of a message, which no test should pin. \
+const ONLY_WORDING: &str = "It only changes the wording of a message, which no test should pin. \
                                        Accept it, unless callers rely on those words.";
+const NOT_TO_BE_COVERED: &str =
+    "Its code has `pragma: no cover`, so the project wants no test of it. Accept it, or remove the pragma.";
+
+/// For a mutant that no test should be written for.
+pub(crate) fn instead_of_a_search(mutant: &Mutant, source: &Source) -> Option<&'static str> {
+    let wording = changes_only_wording(mutant, source).then_some(ONLY_WORDING);
+    wording.or_else(|| is_not_to_be_covered(mutant, source).then_some(NOT_TO_BE_COVERED))
+}
 
 /// Whether it puts other words into a text that is meant for people.
-pub(crate) fn changes_only_wording(mutant: &Mutant, source: &Source) -> bool {
+fn changes_only_wording(mutant: &Mutant, source: &Source) -> bool {
     let text_at = |start| literal_at(&source.text, source.text_offset(start));
     let is_prose = |words: &str| {
         let is_a_word = |it: &&str| {
@@ -20,6 +31,22 @@ pub(crate) fn changes_only_wording(mutant: &Mutant, source: &Source) -> bool {
     mutant.operator == "string"
         && (mutant.tags.contains(&Tag::Incidental)
             || mutant.edits.iter().any(|it| text_at(it.start).is_some_and(is_prose)))
+}
+
+/// Whether coverage.py's pragma is on its line, or on one that opens a block around it.
+fn is_not_to_be_covered(mutant: &Mutant, source: &Source) -> bool {
+    static PRAGMA: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i)#\s*pragma[:\s]?\s*no\s*cover").expect("the pattern is valid"));
+    let mut depth = usize::MAX;
+    let lines = (1..=mutant.line).rev().map(|it| source.line_text(it));
+    let mut openers = lines.filter(|line| {
+        let (code, inner) = (line.trim_start(), depth);
+        if !code.is_empty() && !code.starts_with('#') {
+            depth = depth.min(line.len() - code.len());
+        }
+        depth < inner
+    });
+    openers.any(|it| PRAGMA.is_match(it))
 }
 
 /// The first line of a literal. The operator inserts its mark at `offset`, just after the opening quote.

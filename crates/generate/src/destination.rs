@@ -140,7 +140,21 @@ impl Destination {
             .current_dir(root)
             .output();
         let is_installed = found.is_ok_and(|it| it.status.success());
-        (!(sets_path || is_found || is_installed)).then(|| self.path_to(&folder))
+        let is_needless = sets_path || is_found || is_installed || self.has_neighbours_that_import(top);
+        (!is_needless).then(|| self.path_to(&folder))
+    }
+
+    /// However those are run, a new test will be too.
+    fn has_neighbours_that_import(&self, module: &str) -> bool {
+        let files = self.path.parent().and_then(|it| std::fs::read_dir(Path::new(".").join(it)).ok());
+        let paths = files.into_iter().flatten().flatten().map(|it| it.path());
+        let sources = paths.filter(|it| it.extension().is_some_and(|it| it == "py"));
+        let texts = Vec::from_iter(sources.filter_map(|it| std::fs::read_to_string(it).ok()));
+        let imports = |line: &str| {
+            let mut words = line.split([' ', '.']);
+            matches!(words.next(), Some("from" | "import")) && words.next() == Some(module)
+        };
+        texts.iter().any(|it| it.lines().any(imports)) && !texts.iter().any(|it| it.contains("sys.path"))
     }
 
     pub fn write(&self, text: &str) -> Result<()> {

@@ -104,8 +104,11 @@ impl Inventor<'_> {
             for test in found.tests {
                 claimed.extend(test.kills.clone());
                 let mut kept = drafts.files.iter_mut().flat_map(|it| &mut it.tests);
-                // The mutants of two files may lead to one test.
-                if let Some(same) = kept.find(|it| (&it.case, &it.checks) == (&test.case, &test.checks)) {
+                // The mutants of two functions may lead to one call.
+                if let Some(same) = kept.find(|it| it.case == test.case) {
+                    let is_new = |check: &(String, String)| same.checks.iter().all(|it| it.0 != check.0);
+                    let new = Vec::from_iter(test.checks.into_iter().filter(is_new));
+                    same.checks.extend(new);
                     same.kills.extend(test.kills);
                 } else if let Some(place) = self.drafts.keys().position(|it| **it == test.file) {
                     drafts.files[place].tests.push(test);

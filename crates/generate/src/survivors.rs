@@ -91,9 +91,9 @@ fn write_tests(
     limit.search(PROOFS_SHARE, |_| prove(mutants, targets, options, account))?;
     let mut wanted = Vec::new();
     for mutant in account.open(mutants) {
-        if advice::changes_only_wording(mutant, &targets.source(mutant)?) {
+        if let Some(advice) = advice::instead_of_a_search(mutant, &targets.source(mutant)?) {
             account.note(&mutant.id, "none was looked for");
-            account.advise(&mutant.id, advice::ONLY_WORDING);
+            account.advise(&mutant.id, advice);
         } else if scripts.contains(&mutant.file) {
             account.note(&mutant.id, IS_A_SCRIPT);
         } else if targets.needs_no_build(mutant) {

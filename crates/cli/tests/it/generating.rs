@@ -253,6 +253,17 @@ fn a_module_that_needs_conftest_is_searched_after_it_and_imported_as_the_suite_d
 }
 
 #[test]
+fn code_that_is_not_to_be_covered_gets_no_test() {
+    let source = "def kind(n):\n    if n is None:  # pragma: no cover\n        return 1 < len([n])\n    return n * 7 < 7000\n";
+    let tests = "from lib import kind\ndef test_it():\n    assert kind(len('ab'))\n";
+    let project = Project::with(&[("lib.py", source), ("test_lib.py", tests)]).needing(PACKAGES);
+    project.run(&["--operators=boundary"]);
+    let generated = written(&project, &["generate", "--output=out"]);
+    assert_eq!(generated["killed"].as_array().unwrap().len(), 1, "{generated}");
+    assert!(generated["not_killed"][0]["advice"].as_str().unwrap().contains("no cover"), "{generated}");
+}
+
+#[test]
 fn a_script_is_not_run_by_importing_it() {
     let project = Project::with(&[
         ("release.py", "def is_due(days):\n    return days > 7\nwhile True:\n    is_due(1)\n"),
