@@ -51,7 +51,7 @@ def stem(original: str, trial: Trial, checks: list[Check]) -> str:
     kept = [it for it in test.function.body if test.line_span(it)[1] <= end]
     claims = list(filter(holds_a_claim, test.function.body))
     calls = [it.value if isinstance(it, ast.Await) else it for step in kept for it in outermost_calls(step)]
-    called = [re.findall(r"\w+", ast.unparse(it.func))[-1:] for it in calls if isinstance(it, ast.Call)]
+    called = [re.findall(r"\b[^\W_]\w*$", ast.unparse(it.func)) for it in calls if isinstance(it, ast.Call)]
     # It ends before the original comes to its point, so it is named for what it does.
     if claims and claims[0] not in kept and any(called):
         (name,) = [it for it in called if it][-1]

@@ -124,10 +124,16 @@ def inlined(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool) 
 
 def tightened(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool) -> Edit | None:
     """Beside a check of a call's whole result, the looser one that the original has would say nothing."""
-    match checks, results_of(step):
-        case [Check(call=0, expression="result", relation="==") as check], [ast.Call() as call]:
-            line = test.indent(step) + assertion(test.of(call), check, is_unittest)
-            if isinstance(step, ast.Assert | ast.Expr) and holds_a_claim(step) and len(line) <= WIDTH:
+    match checks:
+        case [Check(expression="result", relation="==") as check] if check.call >= 0:
+            line = test.indent(step) + assertion(test.alone(results_of(step)[check.call]), check, is_unittest)
+            is_a_call = isinstance(results_of(step)[check.call], ast.Call)
+            if (
+                is_a_call
+                and isinstance(step, ast.Assert | ast.Expr)
+                and holds_a_claim(step)
+                and len(line) <= WIDTH
+            ):
                 return *test.line_span(step), f"{line}\n"
     return None
 

@@ -41,7 +41,7 @@ class Test:
     imports: list[str] = field(default_factory=list)
     #: The message of the error or the warning that it expects.
     message: str = ""
-    #: The arguments without which it would not tell its mutant apart. None if it has no mutant.
+    #: The arguments without which it would not tell its mutant apart. None if they were not sought.
     crux: list[Point] | None = None
     leaves_state: bool = False
     kills: list[str] = field(default_factory=list)

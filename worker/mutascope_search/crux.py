@@ -6,11 +6,15 @@ from itertools import islice
 
 from .bodies import Point
 from .directed import neighbours
-from .familiarity import Familiarity
+from .familiarity import Familiarity, is_a_number
 from .rewording import with_each
 from .syntax import expression, parse
 
 MOST_VALUES, MOST_EXAMPLES = 12, 3
+
+
+def items_of(value: ast.expr) -> list[ast.expr]:
+    return getattr(value, "elts", [])
 
 
 def crux_of(case: str, serves: Callable[[str], bool], familiarity: Familiarity) -> list[Point]:
@@ -18,15 +22,18 @@ def crux_of(case: str, serves: Callable[[str], bool], familiarity: Familiarity) 
     values = (
         (callee, name, it, it is not value)
         for callee, name, value in familiarity.own_arguments(tree)
-        for it in getattr(value, "elts", None) or [value]
+        for it in items_of(value) or [value]
         if not isinstance(it, ast.Call | ast.Name)
     )
     found = []
     for callee, name, value, is_an_item in islice(values, MOST_VALUES):
-        examples = [] if is_an_item else familiarity.usage.passed[callee, name][:MOST_EXAMPLES]
-        nearby = map(repr, neighbours(value.value) if isinstance(value, ast.Constant) else ())
-        source = ast.unparse(value)
-        others = [expression(it) for it in [*examples, *nearby] if it != source]
+        passed, source = familiarity.usage.passed[callee, name], ast.unparse(value)
+        if is_an_item and any(source in map(ast.unparse, items_of(expression(it))) for it in passed):
+            continue
+        others = [expression(it) for it in passed if it != source and not is_an_item][:MOST_EXAMPLES]
+        # A text's neighbours are as odd as it is.
+        if isinstance(value, ast.Constant) and (is_a_number(value) or not others):
+            others += [ast.Constant(it) for it in neighbours(value.value) if it != value.value]
         if not any(map(serves, list(with_each(tree, value, others)))):
             found.append((name, source, is_an_item))
     return found

@@ -31,8 +31,9 @@ READS_A_CONSTANT = re.compile(r"\.[A-Z][A-Z\d_]+$")
 #: How a list, a dictionary or a tuple of texts starts, or bytes or a class, inside another text.
 REPR = re.compile(r"[\[{(]b?'[^']*'[,:\]]|(?<!\w)b'[^']*'|<class '")
 ESCAPE = re.compile(r"(?<!\\)\\[xuU]")
-#: A long word with a few of these is a digest, a UUID or a token.
-SCRAMBLED = re.compile(r"\d-?[A-Za-z]")
+#: A long word that has one of these in every few characters is a digest, a UUID or a token.
+BREAK = re.compile(r"\d-?[A-Za-z]|[a-z][A-Z]")
+CHARACTERS_PER_BREAK = 7
 LONGEST_SHOWN = 70
 #: Of a new call, or of what it must give, without the names of modules.
 LONGEST_VALUE = 100
@@ -73,7 +74,7 @@ def is_unheard_of(attribute: str, used_by_tests: Collection[str]) -> bool:
 
 def is_opaque(expected: str, test: str) -> bool:
     found = (it for text in new_texts(expected, test) for it in re.findall(r"[\w+/-]{20,200}", text))
-    return any(len(SCRAMBLED.findall(it)) > 1 and it not in test for it in found)
+    return any(len(BREAK.findall(it)) * CHARACTERS_PER_BREAK >= len(it) and it not in test for it in found)
 
 
 def flaw_of_error(kind: str) -> str | None:
