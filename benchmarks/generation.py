@@ -46,12 +46,17 @@ def passes_shuffled(entry: Entry, seed: int, unsound: list[str]) -> bool:
     return cost.status == 0
 
 
+def is_a_test(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    is_a_fixture = any("fixture" in ast.unparse(it).partition("(")[0] for it in function.decorator_list)
+    return function.name.startswith("test") and not is_a_fixture
+
+
 def review_sheet(folder: Path, seed: int) -> str:
     tests = []
     for file in sorted(folder.glob("*/*.py")):
         lines = (text := file.read_text(encoding="utf-8")).splitlines()
         for node in ast.walk(ast.parse(text)):
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith("test"):
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and is_a_test(node):
                 first = min(it.lineno for it in [node, *node.decorator_list])
                 tests.append((file.relative_to(folder), "\n".join(lines[first - 1 : node.end_lineno])))
     picked = random.Random(seed).sample(tests, min(REVIEWED, len(tests)))

@@ -21,29 +21,14 @@ LIBRARIES = {
     "ujson": "tests",
     "simplejson": "simplejson/tests",
 }
-#: `generate` was tuned on none of these. The last four are applications.
+#: `generate` was tuned on none of these. The last three are applications.
 NEW_TO_GENERATE = {
-    "parsimonious": Subject("parsimonious", "parsimonious/tests", ["regex"]),
-    "priority": Subject("src", "test", ["hypothesis"]),
-    "pymarc": Subject("pymarc", "test"),
-    "python-ulid": Subject(
-        "ulid",
-        "tests",
-        ["python-ulid==4.2.0", "freezegun", "pydantic", "hypothesis", "sqlalchemy", "sqlmodel"],
-    ),
-    "requirements-parser": Subject("requirements", "tests", ["packaging"]),
-    "vulture": Subject("vulture", "tests", ["pytest-cov", "pint"], ["--no-cov"]),
-    "cssselect": Subject("cssselect", "tests", ["lxml"]),
-    "hyperframe": Subject("src", "tests"),
-    "webcolors": Subject("src", "tests"),
-    "configobj": Subject("src", "src/tests"),
-    "furl": Subject("furl", "tests", ["orderedmultidict", "six"]),
-    "license-expression": Subject("src", "tests", ["boolean.py"], ["tests"]),
-    "parse": Subject("parse", "tests", ["pytest-cov"], ["--no-cov"]),
-    "portion": Subject("portion", "tests", ["sortedcontainers", "pytest-benchmark"]),
-    "semantic-version": Subject("semantic_version", "tests"),
-    "sqids": Subject("sqids", "tests", ["hypothesis"]),
-    "tabulate": Subject("tabulate", "test", ["wcwidth"]),
+    "geojson": Subject("geojson", "tests"),
+    "intervaltree": Subject("intervaltree", "test", ["sortedcontainers"]),
+    "portion": Subject("portion", "tests", ["portion==2.6.4", "pytest-benchmark"]),
+    "prettytable": Subject("src", "tests", ["wcwidth", "pytest-lazy-fixtures"]),
+    "python-slugify": Subject("slugify", "tests", ["text-unidecode"]),
+    "tinydb": Subject("tinydb", "tests", ["pytest-cov", "pyyaml"], ["--no-cov"]),
     "pip-licenses": Subject(
         "piplicenses", "tests", ["pip-licenses==6.0.2", "docutils", "tomli-w", "pytest-cov"], ["--no-cov"]
     ),

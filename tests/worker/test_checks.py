@@ -1,4 +1,5 @@
 import ast
+from pathlib import Path
 
 import pytest
 from mutascope_amplify import views
@@ -96,3 +97,11 @@ CART = """def test_cart():
 def test_a_check_may_be_poor_for_where_it_stands(step, call, expression, value, flaw):
     target = Target({"file": "lib.py", "module": "lib", "line": 1, "code": ""}, {"lib.py": ast.parse("")})
     assert flaw_of(Check("", "{}", step, call, expression, "==", value), 1, CART, target) == flaw
+
+
+def test_no_check_reads_a_file_that_the_project_came_with(workspace):
+    root, copy = Path(workspace["root"]), Path(workspace["copy"])
+    for file in (root / "shop.py", copy / "shop.py", copy / "bill.txt"):
+        file.write_text("total = 3")
+    read = ([it[0] for it in views.views("path", copy / name)] for name in ("shop.py", "bill.txt"))
+    assert ["path.read_text()" in it for it in read] == [False, True]

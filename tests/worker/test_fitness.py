@@ -5,7 +5,7 @@ import ast
 import pytest
 from mutascope_search import fitness
 from mutascope_search.api import Entry, Parameter
-from mutascope_search.critic import PASSES_WHAT_IS_PRIVATE, flaw_of_view, is_a_constant_or_an_echo
+from mutascope_search.critic import PASSES_WHAT_IS_PRIVATE, flaw_of_view
 from mutascope_search.documented import documented_cases
 from mutascope_search.familiarity import Familiarity
 from mutascope_search.idioms import idiomatic
@@ -13,6 +13,12 @@ from mutascope_search.observation import Observation
 from mutascope_search.shrinking import plainest
 from mutascope_search.suite_style import names_used_by, with_short_names
 from mutascope_search.usage import Usage
+from mutascope_search.vacuity import (
+    gives_back_its_input,
+    is_a_constant_or_an_echo,
+    repeats_its_action,
+    says_too_little,
+)
 from mutascope_search.variation import Constants
 
 
@@ -199,3 +205,36 @@ def test_escapes_must_be_the_suites_own_and_any_text_is_named_for_its_use():
 )
 def test_a_lone_call_must_work_something_out(case, key, is_one):
     assert is_a_constant_or_an_echo(Observation(case, checks={"result.size": "2"}), key) == is_one
+
+
+@pytest.mark.parametrize(
+    ("case", "key", "expected", "is_vacuous"),
+    [
+        ("lib.Row(1)", "result", "lib.Row(size=1)", True),
+        ("lib.row_of(1)", "result", "lib.Row(size=1)", False),
+        ("lib.Spec('X')", "str(result)", '"X"', True),
+        ("lib.Spec('X')", "str(result)", '"*"', False),
+        ("subject = lib.Row(0)\nsubject.halved()", "result", "lib.Row(0)", True),
+        ("subject = lib.Row(4)\nsubject.halved()", "result", "lib.Row(2)", False),
+        ("subject = lib.Row(4)\nsubject.halved()", "type(result)", "lib.Row", True),
+        ("subject = lib.Bag()\nlist(subject.items())", "result", "[]", True),
+        ("subject = lib.Bag([1])\nsubject.find(2)", "result", "[]", False),
+    ],
+)
+def test_a_check_must_show_some_work(case, key, expected, is_vacuous):
+    seen = Observation(case, checks={key: expected})
+    assert (gives_back_its_input(seen, key) or says_too_little(seen, key)) == is_vacuous
+
+
+def test_only_the_checked_call_counts_as_repeated():
+    steps = ["subject = lib.Stack()", "subject.push(1)", "subject.push(2)", "subject.pop()", "subject.pop()"]
+    assert [repeats_its_action("\n".join(steps[:end])) for end in (2, 4, 5)] == [False, False, True]
+
+
+def test_beside_a_large_suite_no_test_makes_what_only_the_code_does():
+    source = b"__all__ = ['Page']\nclass Page: pass\nclass Row: pass\nclass Cart: pass\nPage(Row())\n"
+    cases = [f"shop.{it}()" for it in ("Page", "Row", "Cart")]
+    familiarity = Familiarity(Usage([Entry(it[:-2], it[5:-2]) for it in cases]), {"shop.py": source})
+    assert not any(map(familiarity.makes_a_part, cases))
+    familiarity.used_by_tests = {f"name_{it}" for it in range(fitness.MANY_NAMES)}
+    assert list(filter(familiarity.makes_a_part, cases)) == ["shop.Row()"]

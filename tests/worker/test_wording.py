@@ -97,6 +97,8 @@ def test_a_word_that_nobody_wrote_is_strange_but_one_that_the_code_looks_for_is_
     assert familiarity.is_familiar("lib.parse('--today')")
     familiarity.usage.learn("lib.parse('noon')", None)
     assert [familiarity.is_familiar(f"lib.parse({it!r})") for it in ("today", "noontoday")] == [True, False]
+    stored = (f"operator.setitem(subject, 'abc', {it!r})" for it in ("noon", "noontoday"))
+    assert list(map(familiarity.is_outlandish, stored)) == [False, True]
     assert familiarity.new_marks("lib.parse('2020-01-15 10:30,')") == {" ", ","}
 
 
@@ -107,7 +109,7 @@ def test_of_the_suites_own_values_the_plainest_is_taken(familiarity):
 
 def test_a_name_gives_the_argument_that_no_other_would_do_for(familiarity):
     case = "lib.parse('2020-01-15', zones=('utc', '101%'), strict=True)"
-    crux = crux_of(case, lambda it: "'101%'" in it, familiarity)
+    crux = crux_of(case, lambda it: "'101%'" in it, familiarity, is_refused=False)
     assert crux == [("zones", "'101%'", True)]
     test = named(case, {"result": "2"})
     assert title([replace(test, crux=crux)]) == "test_parse_with_101_in_zones_gives_2"

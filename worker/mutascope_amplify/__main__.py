@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mutascope_search.fitness import shown
+from mutascope_search.fitness import COPIES_TOO_MUCH, shown
 from mutascope_search.suite_style import names_used_by
 
 from . import checks, leaks, naming, schedule, writing
@@ -30,6 +30,7 @@ EXTENDED = "Each test is one of {}, with a check that it lacked."
 BAND = 8
 #: A new test repeats all the steps before its check.
 STEPS_PER_POORNESS = 4
+MOST_COPIED_LINES = 15
 
 
 class Original(NamedTuple):
@@ -128,6 +129,13 @@ class Job:
         table = self.tables[original]
         return table.row_for(trial, check) if table and check.call >= 0 else None
 
+    def flaw_of_copying(self, check: Check) -> str | None:
+        trial = self.trials[check.trial][1]
+        if self.order["is_patch"] or trial.label is not None:
+            return None
+        body = checks.steps_of(trial.text)
+        return COPIES_TOO_MUCH if body[check.step].lineno - body[0].lineno > MOST_COPIED_LINES else None
+
     def advice(self, check: Check, flaw: str) -> str:
         """It leaves out the mutant's value, which was seen only in the real surroundings."""
         original, trial = self.trials[check.trial]
@@ -151,7 +159,8 @@ class Job:
             nearest = self.trials[self.faces[mutant][0]][0]
             for poorness, check in checks.telling(usual, mutated, set(self.faces[mutant])):
                 original, trial = self.trials[check.trial]
-                if flaw := checks.flaw_of(check, poorness, trial.text, self.targets[mutant]):
+                flaw = checks.flaw_of(check, poorness, trial.text, self.targets[mutant])
+                if flaw := flaw or self.flaw_of_copying(check):
                     # No run bears advice out, and a value may be missing only because a cache is empty.
                     if (check.call, check.expression) in mutated.get(check[:3], {}):
                         unfit.append((trial.poorness, poorness, check, flaw))

@@ -37,6 +37,7 @@ YEAR_SECONDS = 3e7
 #: A dictionary or a JSON text with an id in it.
 HOLDS_AN_ID = re.compile(rf'"(?:{COUNTED.pattern})\\?": ?\d')
 ATTRIBUTE_OR_ITS_LENGTH = re.compile(r"(len\()?\w+(\.\w+)+\)?")
+INNER_DETAIL = re.compile(r"^repr\(|\._\w+$")
 WORD = re.compile(r"[^\W\d][\w@.-]{2,30}")
 
 
@@ -173,9 +174,10 @@ def flaw_of_place(check: Check, body: list[ast.stmt]) -> str | None:
     """Some checks are poor only for what the test has done before them."""
     owner, _, attribute = check.expression.rpartition(".")
     step, is_an_attribute = body[check.step], bool(owner) and attribute.isidentifier()
-    if is_an_attribute and expects_an_error(step) and check.value in fitness.STARTING_VALUES:
+    follows_an_error = any(map(expects_an_error, body[: check.step + 1]))
+    if is_an_attribute and follows_an_error and check.value in fitness.STARTING_VALUES:
         return fitness.LEFT_BY_AN_ERROR
-    if check.call >= 0 and ast.unparse(results_of(step)[check.call]).startswith("repr("):
+    if check.call >= 0 and INNER_DETAIL.search(ast.unparse(results_of(step)[check.call])):
         return fitness.INTERNAL
     # The call only fills a cell of the test's own data.
     if check.call >= 0 and isinstance(step, ast.Assign) and isinstance(step.value, ast.List | ast.Dict):

@@ -5,6 +5,7 @@ import decimal
 import enum
 import inspect
 import logging
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -19,7 +20,7 @@ from unittest import TestCase
 
 from mutascope_search.fitness import is_unheard_of
 from mutascope_search.spelling import Literals
-from mutascope_worker.boot import project_file
+from mutascope_worker.boot import project_file, workspace
 
 #: An expression, the literal that it equals, and how poor a thing to check it is.
 View = tuple[str, str, int]
@@ -207,8 +208,14 @@ def parts_of_path(name: str, path: Path) -> Iterator[Part]:
         entries = sorted(islice(path.iterdir(), 3 * MOST_ITEMS))
         yield f"sorted(entry.name for entry in {name}.iterdir())", [it.name for it in entries], 1
         yield from ((f"({name} / {literal(it.name)})", it, 1) for it in entries[:MOST_ITEMS])
-    elif path.is_file() and path.stat().st_size < LONGEST_TEXT:
+    # The text of a mutated file differs, whatever its code does.
+    elif path.is_file() and path.stat().st_size < LONGEST_TEXT and not is_the_projects_own(path):
         yield from attempt(f"{name}.read_text()", path.read_text)
+
+
+def is_the_projects_own(path: Path) -> bool:
+    name = project_file(os.path.abspath(path))
+    return bool(name) and os.path.exists(os.path.join(workspace["root"], name or ""))
 
 
 def is_checked(attribute: str) -> bool:

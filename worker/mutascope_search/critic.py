@@ -8,27 +8,34 @@ from itertools import islice
 from string import whitespace
 
 from . import fitness
-from .bodies import EXCERPT, MESSAGE, PART, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS, Test
+from .bodies import MESSAGE, PREPARATIONS, PRINTED, RAISES, WARNING, WARNS, Test
 from .directed import with_one_change
 from .explorer import Explorer
 from .familiarity import is_a_number
 from .observation import Observation
 from .rewording import with_each
 from .runner import Mutant
-from .syntax import RESULT, SUBJECT, dotted, expression, parse, tree_of_file
+from .syntax import RESULT, SUBJECT, dotted, expression, last, parse, tree_of_file
 from .titles import states_its_point
 from .uses import EMPTY
+from .vacuity import (
+    ATTRIBUTE,
+    HOLD_NOTHING,
+    gives_back_its_input,
+    is_a_constant_or_an_echo,
+    is_as_idle,
+    repeats_its_action,
+    says_too_little,
+)
 from .variation import Constants
 from .vetting import focus
 
 #: A private keyword; or something of a private module's, in a case that starts from what is public.
 PASSES_WHAT_IS_PRIVATE = re.compile(r"[(,] ?_\w+=|\A((?!\._)[^(])*\(.*\._\w+\.", re.DOTALL)
-ATTRIBUTE = re.compile(rf"\b(?:{RESULT}|{SUBJECT})\.(\w+)")
 PART_OF_AN_OBJECT = re.compile(rf"\b(?:{RESULT}|{SUBJECT})[.\[]|^len\(")
 NAMES_A_FUNCTION = re.compile(r"([\w.]+\.)?[a-z_]\w*")
 SEES_SPACES = re.compile(r"strip\(|split\w*\(|space|\\s")
 EMPTY_OF_ITS_KIND: dict[type, str] = {ast.Dict: "{}", ast.List: "[]", ast.Set: "set()"}
-HOLD_NOTHING = ("[]", "{}", '"{}"', '"[]"')
 MOST_STEPS, MOST_CHANGES = 4, 24
 #: Beside so many calls in the suite, one more needs a reason that its reader can see.
 MANY_CALLS = 5
@@ -49,33 +56,12 @@ def flaw_of_view(seen: Observation, key: str, expected: str) -> str | None:
     return fitness.TOO_LONG if fitness.is_too_long(expected) else None
 
 
-def is_a_constant_or_an_echo(seen: Observation, key: str) -> bool:
-    """Of a lone call: part of a text that it gives for no argument, or an argument that it only stores."""
-    match parse(seen.case).body:
-        case [ast.Expr(ast.Call(_, [], []))]:
-            return key in (PART, EXCERPT)
-        case [ast.Expr(ast.Call(_, arguments, keywords))] if ATTRIBUTE.fullmatch(key):
-            stored = ast.dump(expression(seen.checks[key]))
-            return stored in map(ast.dump, [*arguments, *(it.value for it in keywords)])
-    return False
-
-
-def is_as_idle(emptied: Observation, seen: Observation) -> bool:
-    """A truth has only two values, so there the path must be the same too."""
-    is_a_truth = seen.checks.get(RESULT) in ("True", "False")
-    is_alike = (emptied.checks, emptied.long_text, emptied.printed) == (
-        seen.checks,
-        seen.long_text,
-        seen.printed,
-    )
-    return is_alike and not emptied.raises and (emptied.hits == seen.hits or not is_a_truth)
-
-
 class Critic:
     def __init__(self, explorer: Explorer, mutant: Mutant, near: str) -> None:
         self.explorer, self.familiarity, self.mutant = explorer, explorer.familiarity, mutant
         source = explorer.code.sources.get(mutant.file, b"")
         self.declared = fitness.declared_at(tree_of_file(source), mutant.line)
+        self.is_near_a_warning = "warn" in near.lower() or bool(mutant.switch)
         #: The characters that the code around the mutant looks for.
         self.marks = set("".join(Constants(near).strings) + whitespace * bool(SEES_SPACES.search(near)))
 
@@ -88,7 +74,9 @@ class Critic:
             return fitness.INTERNAL
         if self.mutant.switch:
             return None
-        if familiarity.takes_a_back_door(seen.case, self.mutant.is_reached):
+        if familiarity.takes_a_back_door(seen.case, self.mutant.is_reached) or familiarity.makes_a_part(
+            seen.case
+        ):
             return fitness.INTERNAL
         set_up, _, action = seen.case.rpartition("\n")
         # The suite has a test of it, which only needs to be stricter.
@@ -120,6 +108,13 @@ class Critic:
             not self.mutant.function and key.startswith(f"{SUBJECT}.")
         ):
             return fitness.RESTATES
+        if gives_back_its_input(seen, key) or says_too_little(seen, key):
+            return fitness.DULL
+        if not seen.raises and (
+            self.ignores_its_operand(seen)
+            or (self.is_well_tried(seen.case) and repeats_its_action(seen.case))
+        ):
+            return fitness.CONTRIVED
         if PART_OF_AN_OBJECT.search(key) and key not in seen.changed:
             # What the arguments have no say in is a constant or a default.
             others = map(self.explorer.run, islice(with_one_change(tree), MOST_CHANGES))
@@ -136,6 +131,15 @@ class Critic:
         is_idle = value in sources or (value in EMPTY and not (value == "None" and self.mutant.is_reached))
         is_known = any(start in it.case and sources[0] in it.case for it in self.explorer.seeds)
         return fitness.DULL if is_idle and not is_known and not is_a_number(expression(value)) else None
+
+    def ignores_its_operand(self, seen: Observation) -> bool:
+        """As `always | 1` does, which gives the same for a text."""
+        match last(tree := parse(seen.case)):
+            case ast.BinOp(ast.Constant() as operand) | ast.BinOp(right=ast.Constant() as operand):
+                stand_in = ast.Constant("a" if is_a_number(operand) else 1)
+                others = map(self.explorer.run, list(with_each(tree, operand, [stand_in])))
+                return any(it and it.checks == seen.checks and not it.raises for it in others)
+        return False
 
     def is_well_tried(self, case: str) -> bool:
         """Whether the suite makes many calls of something that the case calls."""
@@ -159,7 +163,7 @@ class Critic:
             return None
         if key in (MESSAGE, WARNING):
             return fitness.PINS_WORDING
-        if seen.warns and key != WARNS:
+        if seen.warns and not (key == WARNS and self.is_near_a_warning):
             return "is of a call that is warned against"
         if key == PRINTED and not seen.printed:
             return "would only say that nothing is printed"

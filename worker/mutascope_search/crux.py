@@ -17,7 +17,9 @@ def items_of(value: ast.expr) -> list[ast.expr]:
     return getattr(value, "elts", [])
 
 
-def crux_of(case: str, serves: Callable[[str], bool], familiarity: Familiarity) -> list[Point]:
+def crux_of(
+    case: str, serves: Callable[[str], bool], familiarity: Familiarity, is_refused: bool
+) -> list[Point]:
     tree = parse(case)
     values = (
         (callee, name, it, it is not value)
@@ -30,9 +32,12 @@ def crux_of(case: str, serves: Callable[[str], bool], familiarity: Familiarity) 
         passed, source = familiarity.usage.passed[callee, name], ast.unparse(value)
         if is_an_item and any(source in map(ast.unparse, items_of(expression(it))) for it in passed):
             continue
-        others = [expression(it) for it in passed if it != source and not is_an_item][:MOST_EXAMPLES]
-        # A text's neighbours are as odd as it is.
-        if isinstance(value, ast.Constant) and (is_a_number(value) or not others):
+        usual = [] if is_an_item else familiarity.examples(callee, name)[0]
+        others = [expression(it) for it in usual if it != source and (it != "None" or is_refused)][
+            :MOST_EXAMPLES
+        ]
+        # A text's neighbours are as odd as it is, and a bad value's as bad.
+        if isinstance(value, ast.Constant) and (is_a_number(value) or not others) and not is_refused:
             others += [ast.Constant(it) for it in neighbours(value.value) if it != value.value]
         if not any(map(serves, list(with_each(tree, value, others)))):
             found.append((name, source, is_an_item))

@@ -11,10 +11,19 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import cache
 
-from .fitness import ESCAPE
+from .fitness import ESCAPE, MANY_NAMES
 from .syntax import SUBJECT, dotted, expression, last, parse, texts_of, tree_of_file
 from .usage import AN_OBJECT, Usage, is_a_named_constant, kinds
-from .uses import EMPTY, NUMBER, SHORTEST_TELLING_NAME, TRUTH, Uses, texts_looked_for, uses_in
+from .uses import (
+    EMPTY,
+    NUMBER,
+    SHORTEST_TELLING_NAME,
+    TRUTH,
+    Uses,
+    classes_for_own_use,
+    texts_looked_for,
+    uses_in,
+)
 
 #: A case up to this is as good as one that a person would choose. From the second on, a text is only noise.
 FAMILIAR, GARBLED = 1.5, 4.0
@@ -26,6 +35,8 @@ MARK = re.compile(r"\W")
 HUGE = 10**12
 CLASS_NAME = re.compile(r"[A-Z]+[a-z]")
 PRIVATE_FILE = re.compile(r"(^|/)_(?!_init__)")
+#: A reader takes these to stand for any word.
+FILLERS = {"abc", "xyz"}
 PLAIN_KINDS = {"int", "float", "bool"}
 MAKE_COLLECTIONS = ("list", "set", "iter", "frozenset", "range", "bytearray", "memoryview")
 
@@ -36,6 +47,10 @@ def shape(text: str) -> str:
     for run, mark in ((r"\d+", "9"), (r"[a-z]+", "a"), (r"[A-Z]+", "A")):
         text = re.sub(run, mark, text)
     return text
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"[a-z]{3,}", text.lower()))
 
 
 def widths(text: str) -> list[int]:
@@ -100,9 +115,10 @@ def operands(tree: ast.Module) -> list[ast.expr]:
 class Familiarity:
     def __init__(self, usage: Usage, sources: dict[str, bytes]) -> None:
         self.usage, self.sources = usage, sources
-        self.words = set(re.findall(r"[a-z]{3,}", b" ".join(sources.values()).decode("latin-1").lower()))
+        self.words = words_in(b" ".join(sources.values()).decode("latin-1")) | FILLERS
         #: The texts that the code looks for.
         self.keywords = {it for source in sources.values() for it in texts_looked_for(tree_of_file(source))}
+        self.parts = classes_for_own_use(map(tree_of_file, sources.values()))
         #: What the nearest tests call, and the attributes that they read.
         self.used_by_tests: set[str] = set()
         self.scores: dict[tuple[str, str, str], float] = {}
@@ -126,6 +142,13 @@ class Familiarity:
             if is_hidden or (is_reached and (owner != home or owner == SUBJECT or not is_offered)):
                 return True
         return False
+
+    def makes_a_part(self, case: str) -> bool:
+        """Whether it makes an object that only the project's own code does, by the look of a large suite."""
+        called = (dotted(it.func) for it in ast.walk(parse(case)) if isinstance(it, ast.Call))
+        names = (it.rpartition(".")[2] for it in called if self.usage.by_callee.get(it))
+        size = max(len(self.used_by_tests), sum(map(len, self.usage.calls.values())))
+        return size >= MANY_NAMES and any(it in self.parts and it not in self.used_by_tests for it in names)
 
     def is_placeholder(self, callee: str, name: str, value: ast.expr) -> bool:
         """A value that stands for none, unless the suite passes it too."""
@@ -214,8 +237,7 @@ class Familiarity:
             return 0
         if text in self.keywords:
             return 1
-        words = self.words.union(re.findall(r"[a-z]{3,}", " ".join(known).lower()))
-        has_new_words = any(it not in words for it in re.findall(r"[a-z]{3,}", text.lower()))
+        has_new_words = bool(words_in(text) - self.words - words_in(" ".join(known)))
         long_numbers = len(re.findall(rf"\d{{{2 * LONGEST_NUMBER + 1},}}", text))
         has_mixed_case = bool(re.search(r"[A-Z]{2}[a-z]", text))
         distance = edits_between(shape(text), nearest(shape(text), map(shape, known or ["a"]))[0])
@@ -274,13 +296,21 @@ class Familiarity:
     def is_outlandish(self, case: str) -> bool:
         """Whether it has a value that nobody would choose unless the suite or a signature suggests it."""
         tree = parse(case)
-        if any(map(oddities, operands(tree))):
+        if any(map(oddities, operands(tree))) or self.stores_a_made_up_word(tree):
             return True
         for callee, name, value in self.own_arguments(tree):
             known = (expression(it) for row in self.examples(callee, name) for it in row)
             if (found := oddities(value)) and not found <= set().union(*map(oddities, known)):
                 return True
         return False
+
+    def stores_a_made_up_word(self, tree: ast.Module) -> bool:
+        """As the value of an item, which is no argument of the project's."""
+        calls = (
+            it for it in ast.walk(tree) if isinstance(it, ast.Call) and dotted(it.func) == "operator.setitem"
+        )
+        new = words_in(" ".join(text for it in calls for text in texts_of(it))) - self.words
+        return bool(new and new - words_in(" ".join(self.usage.passed[None])))
 
     def new_marks(self, case: str) -> set[str]:
         """The spaces and punctuation in its texts that the suite never passes to the same parameter."""

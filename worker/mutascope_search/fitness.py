@@ -20,11 +20,12 @@ STRAY_REPR = "would pin a text with the `repr` of a value in it, which looks lik
 DULL = "would show nothing of what the function is for"
 LEFT_BY_AN_ERROR = "would pin what an error happens to leave unset"
 OBSCURE = "could not be named for what sets it apart from the suite's own calls"
+COPIES_TOO_MUCH = "would copy a long test for one line; add it to that test, as --patch does"
 OPAQUE = "would expect a value that no reader could check"
 TOO_LONG = "is too long to read"
 
 WORD = re.compile(r"""[("'`]?[^\W\d_]*[a-z][^\W\d_]*[)"'`.,:;!?]*""")
-STARTING_VALUES = ("0", "-1", "None")
+STARTING_VALUES = ("0", "-1", "None", '""')
 LEAST_WORDS, LONGEST_WORD = 3, 40
 SHOWS_ITS_TYPE = re.compile(r"type\(|repr\(")
 READS_A_CONSTANT = re.compile(r"\.[A-Z][A-Z\d_]+$")
@@ -78,6 +79,8 @@ def is_opaque(expected: str, test: str) -> bool:
 
 
 def flaw_of_error(kind: str) -> str | None:
+    if kind.removeprefix("builtins.") == "Exception":
+        return "would expect `Exception`, which any fault would satisfy"
     return UNWRITTEN if kind.endswith("NotImplementedError") else None
 
 

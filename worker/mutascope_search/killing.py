@@ -247,8 +247,7 @@ class Search:
             if isinstance(test, str):
                 self.refusals[test] += 1
                 continue
-            # Any bad value would do for an error, and its message says what is wrong with them all.
-            test.crux = None if small.raises else crux_of(test.case, serves, familiarity)
+            test.crux = crux_of(test.case, serves, familiarity, bool(small.raises))
             if flaw := self.critic.flaw_of_name(test):
                 self.refuse(small, flaw)
             elif self.kills(test):

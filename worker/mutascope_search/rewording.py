@@ -12,6 +12,7 @@ from .usage import kinds
 from .uses import EMPTY
 
 MOST_STAND_INS = 5
+ZERO = re.compile(r"\b0\b")
 #: What stands for any text, where neither the suite nor the code suggests one.
 ANY_TEXTS = ("abc", "a b")
 #: These hide wrong arithmetic.
@@ -48,7 +49,7 @@ def with_a_known_subject(case: str, familiarity: Familiarity) -> Iterator[str]:
     first, *steps = case.split("\n")
     maker = first.removeprefix(f"{SUBJECT} = ")
     known = familiarity.usage.calls.get(maker.partition("(")[0], {}) if steps and maker != first else {}
-    plainest_first = sorted(known, key=lambda it: (len(it), it))[:MOST_STAND_INS]
+    plainest_first = sorted(known, key=lambda it: (len(ZERO.findall(it)), len(it), it))[:MOST_STAND_INS]
     for other in takewhile(maker.__ne__, plainest_first):
         yield "\n".join([f"{SUBJECT} = {other}", *steps])
 

@@ -8,7 +8,7 @@ from typing import Any
 from .familiarity import Familiarity, is_a_number
 from .fitness import ESCAPE, is_too_long
 from .rewording import more_familiar, plainer, with_a_known_subject
-from .syntax import SUBJECT, dotted, parse, pretty, put, slots
+from .syntax import SUBJECT, dotted, last, parse, pretty, put, slots
 from .usage import Usage
 
 MOST_TRIES = 120
@@ -61,10 +61,9 @@ def simpler(case: str, usage: Usage) -> Iterator[str]:
     first, _, rest = case.partition("\n")
     if first.startswith(f"{SUBJECT} = ") and rest and SUBJECT not in rest:
         yield rest
-    # The call around the one that matters may do nothing, as when that one raises.
-    for call in (it for it in ast.walk(tree.body[-1]) if isinstance(it, ast.Call)):
-        for inner in (it for node in call.args for it in ast.walk(node) if isinstance(it, ast.Call)):
-            yield ast.unparse(ast.Module([*tree.body[:-1], ast.Expr(inner)], []))
+    # The call or the operator around the one that matters may do nothing, as when that one raises.
+    for inner in (it for it in ast.walk(last(tree)) if isinstance(it, ast.Call) and it is not last(tree)):
+        yield ast.unparse(ast.Module([*tree.body[:-1], ast.Expr(inner)], []))
     for node in (it for it in ast.walk(tree) if it not in whole):
         groups: list[list[Any]] = [[node.keys, node.values]] if isinstance(node, ast.Dict) else []
         groups += [[getattr(node, name)] for name in ("keywords", "elts") if hasattr(node, name)]

@@ -59,6 +59,8 @@ def spoken(node: ast.expr) -> str:
             return "empty_text"
         case ast.List([]) | ast.Tuple([]) | ast.Dict([]):
             return f"empty_{snake(type(node).__name__)}"
+        case ast.Constant("None" | "True" | "False" as text):
+            return f"the_text_{text.lower()}"
         case ast.Constant(bool() | None as value):
             return str(value).lower()
         case ast.Constant(int() | float() as number) if len(text := f"{number:g}") < 8 and "e" not in text:
@@ -132,7 +134,7 @@ def condition(name: str, node: ast.expr, is_an_item: bool = False) -> str:
     """Nothing if it can't be said."""
     name, value = snake(name), word_for(node)
     if is_an_item:
-        return f"with_{value}_in_{name}" if value else ""
+        return f"with_{value}_in_{name}" if value and isinstance(node, ast.Constant) else ""
     if trait(node):
         return f"with_{trait(node)}_{name}"
     return f"with_{name}" + f"_{value}" * (value != name and not is_a_letter(value)) if value else ""
@@ -158,10 +160,13 @@ def conditions(test: Test) -> list[str]:
     is_sayable = 0 < len(given) <= 2 and all(words) and not any(trait(it) for _, it in given)
     is_sayable &= not any(map(is_a_letter, words))
     whole = [f"of_{'_and_'.join(words)}"] * is_sayable
+    if test.crux is not None and isinstance(focus(tree), ast.Compare):
+        # It is the two sides together that matter.
+        return []
     if test.crux is not None:
         said = [condition(*it) for it in given if is_sayable]
         others = [it for it in points(test) if it not in said]
-        return whole * (len(others) < len(test.crux) or not others) + others[:2]
+        return whole * (len(others) < len(points(test)) or not others) + others[:2]
     special = [condition(*it) for it in named + given if trait(it[1])]
     options = [condition(*it) for it in named if spoken(it[1]) and not trait(it[1])]
     if 1 <= len(named) <= 2 and not any(spoken(it) for _, it in named):
@@ -183,9 +188,15 @@ def outcome(test: Test) -> str:
         return "prints_its_output" if prints else "writes_its_file"
     changed = [key for key in keys if RESULT not in key]
     if changed and (changed != [SUBJECT] or RESULT not in checks):
+        if (
+            f"{attribute(changed[0])}={ast.unparse(expression(checks[changed[0]]))}"
+            in test.case.partition("\n")[0]
+        ):
+            return f"keeps_its_{attribute(changed[0])}"
         return "changes_its_argument" if "given" in changed[0] else f"sets_{attribute(changed[0]) or 'state'}"
     if kind := checks.get(f"type({RESULT})"):
-        return f"gives_{snake(kind.rpartition('.')[2])}"
+        is_made = test.case.startswith(f"{kind}(")
+        return "is_accepted" if is_made and test.crux else f"gives_{snake(kind.rpartition('.')[2])}"
     if RESULT not in checks:
         part = "repr" if keys[-1].startswith("repr(") else attribute(keys[-1])
         expected, set_up = expression(checks[keys[-1]]), test.case.rpartition("\n")[0]
@@ -216,7 +227,8 @@ def complaint(test: Test) -> str:
 
 def states_its_point(test: Test) -> bool:
     """Whether its name would tell a reader why these inputs were chosen."""
-    return not test.crux or bool(points(test) or complaint(test))
+    is_a_comparison = isinstance(focus(parse(test.case)), ast.Compare)
+    return not test.crux or is_a_comparison or bool(points(test) or complaint(test))
 
 
 def telling_words(test: Test) -> str:

@@ -1,13 +1,13 @@
-"""What a function does with a parameter. With no annotation and no caller, only that says what it takes."""
+"""What the code does with its parameters and classes. With no caller, only that says what they are for."""
 
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from .syntax import dotted
+from .syntax import dotted, texts_of
 
 NUMBER, TEXT, COLLECTION, MAPPING, FUNCTION = "number", "text", "collection", "mapping", "function"
 #: It is tested for truth, for `None` or for its length; it is only shown or compared; or anything else.
@@ -86,6 +86,21 @@ def texts_looked_for(tree: ast.Module) -> Iterator[str]:
             case ast.Compare(_, _, [other]) | ast.Call(ast.Attribute(attr="startswith"), [other]):
                 members = (getattr(it, "value", None) for it in getattr(other, "elts", [other]))
                 yield from (it for it in members if isinstance(it, str) and WORD.fullmatch(it))
+
+
+def classes_for_own_use(trees: Iterable[ast.Module]) -> set[str]:
+    """Those that the code itself makes or derives from, and that no `__all__` offers."""
+    classes, used, offered = set(), set[str](), set[str]()
+    for node in (it for tree in trees for it in ast.walk(tree)):
+        match node:
+            case ast.ClassDef(name, bases):
+                classes.add(name)
+                used.update(map(dotted, bases))
+            case ast.Call(called):
+                used.add(dotted(called))
+            case ast.Assign([ast.Name("__all__")], names):
+                offered.update(texts_of(names))
+    return classes.intersection(it.rpartition(".")[2] for it in used) - offered
 
 
 def kind_of_use(node: ast.expr, parent: ast.AST) -> str:

@@ -32,7 +32,7 @@ HEADER = '''"""Written by mutascope. These tests pin what the code does today.
 A person must decide whether that is right: read each expected value before merging.
 """'''
 LABELS = {PRINTED: "output", EXCERPT: "excerpt", PART: "part"}
-#: What tests that become one function share: a callee and statements; or an index, for one that stays alone.
+#: What tests that become one function share: what they are about, and statements. One alone has an index.
 Likeness = tuple[str, tuple[str, ...], int | None]
 
 
@@ -127,7 +127,9 @@ def write(
     groups: dict[Likeness, list[tuple[int, dict[str, str]]]] = defaultdict(list)
     for index, test in enumerate(tests):
         lines, values = template(test)
-        groups[action(test), lines, None if merges and values else index].append((index, values))
+        # A shared name could not say what each is about.
+        about = " ".join([action(test), *(name for name, _, _ in test.crux or ())])
+        groups[about, lines, None if merges and values else index].append((index, values))
     used: Counter[str] = Counter()
     names, blocks = [""] * len(tests), []
 

@@ -141,7 +141,7 @@ fn a_suite_that_a_script_runs_gets_tests_in_its_own_style() {
     let arguments = ["--operators=arithmetic", "--test-command", "python -m unittest"];
     project.run(&arguments);
     assert!(project.command(&["generate", "--output", "."]).status().unwrap().success());
-    assert!(project.read("test_fees_extended.py").contains("self.assertEqual(result, 35)"));
+    assert!(project.read("test_fees_extended.py").contains("self.assertEqual(fees.fee(self.age), 35)"));
     assert!(project.run(&arguments).mutants[0].is_killed());
 }
 
