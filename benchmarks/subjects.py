@@ -21,7 +21,8 @@ LIBRARIES = {
     "ujson": "tests",
     "simplejson": "simplejson/tests",
 }
-#: `generate` was tuned on none of these. The last three are applications.
+#: `generate` had been tuned on none of these when docs/performance.md got its figures.
+#: The last three are applications.
 NEW_TO_GENERATE = {
     "geojson": Subject("geojson", "tests"),
     "intervaltree": Subject("intervaltree", "test", ["sortedcontainers"]),

@@ -3,10 +3,20 @@ from pathlib import Path
 
 import pytest
 from mutascope_amplify import views
-from mutascope_amplify.checks import DEEPEST, START, Check, Seen, flaw_of, steady, telling
+from mutascope_amplify.checks import (
+    DEEPEST,
+    START,
+    Check,
+    Seen,
+    flaw_of,
+    flaw_of_place,
+    steady,
+    steps_of,
+    telling,
+)
 from mutascope_amplify.target import Target
 from mutascope_amplify.views import MESSAGE
-from mutascope_search.fitness import DULL, INTERNAL, LEFT_BY_AN_ERROR, OPAQUE, RESTATES
+from mutascope_search.fitness import DULL, INTERNAL, LEFT_BY_AN_ERROR, OPAQUE, PINS_WORDING, RESTATES
 
 MOMENT = "test_it", "{}", 0
 
@@ -97,6 +107,11 @@ CART = """def test_cart():
 def test_a_check_may_be_poor_for_where_it_stands(step, call, expression, value, flaw):
     target = Target({"file": "lib.py", "module": "lib", "line": 1, "code": ""}, {"lib.py": ast.parse("")})
     assert flaw_of(Check("", "{}", step, call, expression, "==", value), 1, CART, target) == flaw
+
+
+def test_no_check_quotes_what_is_printed_with_an_error():
+    checks = (Check("", "{}", step, -1, "captured.err", "in", '"usage"') for step in (1, 4))
+    assert [flaw_of_place(it, steps_of(CART)) for it in checks] == [None, PINS_WORDING]
 
 
 def test_no_check_reads_a_file_that_the_project_came_with(workspace):

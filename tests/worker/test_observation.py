@@ -18,3 +18,12 @@ def test_a_float_with_many_digits_is_checked_roughly():
 def test_a_text_with_pythons_version_is_not_checked():
     assert "result" in checks_of("shop on 2.7.18")
     assert "result" not in checks_of(f"shop on {platform.python_version()}")
+
+
+def test_a_dictionary_of_the_projects_is_checked_with_its_values(load):
+    point = load("class Point(dict):\n    pass\n").Point(x=1)
+    names = Names()
+    names.refresh()
+    found = Observer(names).checks("result", point)
+    assert names.is_own(type(point))
+    assert found["dict(result)"] == '{"x": 1}' and "list(result)" not in found

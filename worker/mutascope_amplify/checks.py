@@ -177,6 +177,9 @@ def flaw_of_place(check: Check, body: list[ast.stmt]) -> str | None:
     follows_an_error = any(map(expects_an_error, body[: check.step + 1]))
     if is_an_attribute and follows_an_error and check.value in fitness.STARTING_VALUES:
         return fitness.LEFT_BY_AN_ERROR
+    # What a program prints as it gives up is its message, or its help.
+    if follows_an_error and attribute in ("out", "err") and check.relation == "in":
+        return fitness.PINS_WORDING
     if check.call >= 0 and INNER_DETAIL.search(ast.unparse(results_of(step)[check.call])):
         return fitness.INTERNAL
     # The call only fills a cell of the test's own data.

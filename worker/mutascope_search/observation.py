@@ -195,7 +195,7 @@ class Observer:
             is_mapping = hasattr(kind, "keys") and hasattr(kind, "__getitem__")
             # A record's fields say more by their names than by their places.
             if hasattr(kind, "__len__") and kind not in (str, bytes) and not hasattr(kind, "_fields"):
-                if not self.names.is_own(kind):
+                if not self.names.is_own(kind) or issubclass(kind, dict):
                     note(
                         f"dict({name})" if is_mapping else f"list({name})",
                         lambda: dict(value) if is_mapping else list(value),
