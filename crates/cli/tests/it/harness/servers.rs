@@ -134,10 +134,13 @@ impl Server {
 }
 
 impl Drop for Server {
-    /// At SIGQUIT each of them ends at once, and takes its own processes with it.
+    /// At SIGQUIT each of them ends at once, and takes its own processes with it. Redis ignores that signal if
+    /// the tests do, as a shell's background job does.
     fn drop(&mut self) {
         if let Some(mut process) = self.process.take() {
-            let _ = Command::new("kill").args(["-QUIT", &process.id().to_string()]).status();
+            for signal in ["-QUIT", "-TERM"] {
+                let _ = Command::new("kill").args([signal, &process.id().to_string()]).status();
+            }
             let _ = process.wait();
         }
     }
