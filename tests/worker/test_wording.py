@@ -1,6 +1,7 @@
 """What makes an invented test fit to merge: its input and its name."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from mutascope_search import bodies
@@ -8,6 +9,7 @@ from mutascope_search.api import Entry, Parameter
 from mutascope_search.crux import crux_of
 from mutascope_search.familiarity import Familiarity
 from mutascope_search.idioms import idiomatic
+from mutascope_search.killing import without_the_spare
 from mutascope_search.shrinking import plainest, shrink
 from mutascope_search.titles import states_its_point, title
 from mutascope_search.usage import Usage
@@ -115,3 +117,15 @@ def test_a_name_gives_the_argument_that_no_other_would_do_for(familiarity):
     assert title([replace(test, crux=crux)]) == "test_parse_with_101_in_zones_gives_2"
     assert states_its_point(replace(test, crux=crux))
     assert not states_its_point(replace(test, crux=[("text", "'{;a:0}'", False)]))
+
+
+def test_a_test_gives_way_to_a_later_one_only_if_that_kills_all_of_its_mutants():
+    def search(*cases):
+        return SimpleNamespace(is_served_by=lambda test: test.case in cases)
+
+    searches = {"a": search("f(1)", "f(3)"), "b": search("f(2)", "f(3)"), "c": search("f(2)")}
+    found = [bodies.Test(f"f({n})", {}, kills=list(ids)) for n, ids in enumerate(["a", "bc", "d"], 1)]
+    assert [(it.case, it.kills) for it in without_the_spare(found, searches)] == [
+        ("f(2)", ["b", "c"]),
+        ("f(3)", ["d", "a"]),
+    ]
