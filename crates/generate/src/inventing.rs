@@ -104,10 +104,15 @@ impl Inventor<'_> {
             for test in found.tests {
                 claimed.extend(test.kills.clone());
                 let mut kept = drafts.files.iter_mut().flat_map(|it| &mut it.tests);
-                // The mutants of two functions may lead to one call.
-                if let Some(same) = kept.find(|it| it.case == test.case) {
-                    let is_new = |check: &(String, String)| same.checks.iter().all(|it| it.0 != check.0);
-                    let new = Vec::from_iter(test.checks.into_iter().filter(is_new));
+                // The mutants of two functions may lead to one call. A test has room for only one part of a long text.
+                let fits = |kept: &Test| {
+                    let clashes = |(key, value): &(String, String)| {
+                        test.checks.iter().any(|it| it.0 == *key && it.1 != *value)
+                    };
+                    kept.case == test.case && !kept.checks.iter().any(clashes)
+                };
+                if let Some(same) = kept.find(|it| fits(it)) {
+                    let new = Vec::from_iter(test.checks.into_iter().filter(|it| !same.checks.contains(it)));
                     same.checks.extend(new);
                     same.kills.extend(test.kills);
                 } else if let Some(place) = self.drafts.keys().position(|it| **it == test.file) {

@@ -264,6 +264,20 @@ fn code_that_is_not_to_be_covered_gets_no_test() {
 }
 
 #[test]
+fn two_parts_of_one_long_text_both_keep_their_checks() {
+    let source = "def _top(n):\n    return n + 4\ndef _end(n):\n    return n + 9\ndef page(n):\n    \
+                  return f'<h1>{_top(n)}</h1>\\n' + '<hr>\\n' * 40 + f'<p>{_end(n)}</p>\\n'\n";
+    let tests = "from lib import page\ndef test_it():\n    assert page(30)\n";
+    let project = Project::with(&[("lib.py", source), ("test_lib.py", tests)]).needing(PACKAGES);
+    let run = project.run(&["--operators=arithmetic"]);
+    let id = |line, becomes| &*project.mutants_making(&run, "lib.py", line, becomes)[0].id;
+    let ids = [id(2, "return n - 4"), id(4, "return n - 9")];
+    written(&project, &[&["generate", "--output=out", "--budget=3"], &ids[..]].concat());
+    let again = project.run(&["--operators=arithmetic"]);
+    assert_eq!(again.mutants.iter().filter(|it| ids.contains(&&*it.id) && it.is_killed()).count(), 2);
+}
+
+#[test]
 fn a_script_is_not_run_by_importing_it() {
     let project = Project::with(&[
         ("release.py", "def is_due(days):\n    return days > 7\nwhile True:\n    is_due(1)\n"),
