@@ -126,14 +126,10 @@ def tightened(test: Text, step: ast.stmt, checks: list[Check], is_unittest: bool
     """Beside a check of a call's whole result, the looser one that the original has would say nothing."""
     match checks:
         case [Check(expression="result", relation="==") as check] if check.call >= 0:
-            line = test.indent(step) + assertion(test.alone(results_of(step)[check.call]), check, is_unittest)
-            is_a_call = isinstance(results_of(step)[check.call], ast.Call)
-            if (
-                is_a_call
-                and isinstance(step, ast.Assert | ast.Expr)
-                and holds_a_claim(step)
-                and len(line) <= WIDTH
-            ):
+            call = results_of(step)[check.call]
+            line = test.indent(step) + assertion(test.alone(call), check, is_unittest)
+            is_a_check = isinstance(step, ast.Assert | ast.Expr) and holds_a_claim(step)
+            if isinstance(call, ast.Call) and is_a_check and len(line) <= WIDTH:
                 return *test.line_span(step), f"{line}\n"
     return None
 

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, cached_property
 
 from .fitness import ESCAPE, MANY_NAMES
 from .syntax import SUBJECT, dotted, expression, last, parse, texts_of, tree_of_file
@@ -116,13 +116,19 @@ class Familiarity:
     def __init__(self, usage: Usage, sources: dict[str, bytes]) -> None:
         self.usage, self.sources = usage, sources
         self.words = words_in(b" ".join(sources.values()).decode("latin-1")) | FILLERS
-        #: The texts that the code looks for.
-        self.keywords = {it for source in sources.values() for it in texts_looked_for(tree_of_file(source))}
-        self.parts = classes_for_own_use(map(tree_of_file, sources.values()))
         #: What the nearest tests call, and the attributes that they read.
         self.used_by_tests: set[str] = set()
         self.scores: dict[tuple[str, str, str], float] = {}
         self.uses_of = cache(self.find_uses)
+
+    @cached_property
+    def keywords(self) -> set[str]:
+        """The texts that the code looks for."""
+        return {it for source in self.sources.values() for it in texts_looked_for(tree_of_file(source))}
+
+    @cached_property
+    def parts(self) -> set[str]:
+        return classes_for_own_use(map(tree_of_file, self.sources.values()))
 
     def takes_a_back_door(self, case: str, is_reached: bool) -> bool:
         """Whether it uses what no test does, and no package offers. Code that the suite reaches has a way in

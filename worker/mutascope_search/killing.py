@@ -92,8 +92,9 @@ class Search:
         self.runner = Runner(explorer.code, mutant)
         self.aim = Aim(explorer, mutant, self.runner)
         self.views = self.views_of(lines)
+        self.near = " ".join(self.views[:3])
         self.made_up = self.texts_of_the_mutant_alone()
-        self.critic = Critic(explorer, mutant, " ".join(self.views[:3]))
+        self.critic = Critic(explorer, mutant, self.near)
         self.deadline, self.fault = 0.0, ""
         #: A case that reaches it; and of those that tell it apart, the one most fit to be shown.
         self.example = ""
@@ -150,7 +151,7 @@ class Search:
     def candidates(self) -> Iterator[Observation | None]:
         explorer, known = self.explorer, leads.known(self.aim)
         known[:0] = keyed = leads.at_keys(self.aim, known)
-        edited, near = Constants(self.views[0]), Constants(" ".join(self.views[:3]))
+        edited, near = Constants(self.views[0]), Constants(self.near)
         untried = (it for it in known if self.aim.is_met(it) and it.case not in self.tried)
         for seen in keyed[:SHAPED_FIRST]:
             yield from map(explorer.run, directed.with_other_shapes(seen.case, edited))

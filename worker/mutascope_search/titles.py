@@ -164,9 +164,9 @@ def conditions(test: Test) -> list[str]:
         # It is the two sides together that matter.
         return []
     if test.crux is not None:
-        said = [condition(*it) for it in given if is_sayable]
-        others = [it for it in points(test) if it not in said]
-        return whole * (len(others) < len(points(test)) or not others) + others[:2]
+        said, telling = [condition(*it) for it in given if is_sayable], points(test)
+        others = [it for it in telling if it not in said]
+        return whole * (len(others) < len(telling) or not others) + others[:2]
     special = [condition(*it) for it in named + given if trait(it[1])]
     options = [condition(*it) for it in named if spoken(it[1]) and not trait(it[1])]
     if 1 <= len(named) <= 2 and not any(spoken(it) for _, it in named):

@@ -134,13 +134,12 @@ impl Destination {
         // `PYTHONPATH` counts, since the suite relies on it too. The working folder does not.
         let test = "import sys; del sys.path[0]; import importlib.util as it; sys.exit(not it.find_spec(sys.argv[1]))";
         let top = module.split('.').next().unwrap_or_default();
-        let found = Command::new(python)
-            .args(["-Bc", test, top])
-            .env_remove("PYTHONSAFEPATH")
-            .current_dir(root)
-            .output();
-        let is_installed = found.is_ok_and(|it| it.status.success());
-        let is_needless = sets_path || is_found || is_installed || self.has_neighbours_that_import(top);
+        let mut search = Command::new(python);
+        search.args(["-Bc", test, top]).env_remove("PYTHONSAFEPATH").current_dir(root);
+        let is_needless = sets_path
+            || is_found
+            || search.output().is_ok_and(|it| it.status.success())
+            || self.has_neighbours_that_import(top);
         (!is_needless).then(|| self.path_to(&folder))
     }
 
